@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(memscout VERSION 0.1.0 LANGUAGES CXX)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(MEMSCOUT_UNITY "Compile each library as one unit: a faster clean build, slower rebuilds" ON)
+option(MEMSCOUT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Targets.cmake)
+include(cmake/Bpf.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
+
+add_library(memscout_types INTERFACE)
+target_include_directories(memscout_types INTERFACE include "${PROJECT_SOURCE_DIR}")
+target_link_libraries(memscout_types INTERFACE fmt::fmt tl::expected)
+
+foreach(folder history analysis probes host replay profile output cli)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/agent/${folder}/CMakeLists.txt")
+    add_subdirectory(agent/${folder})
+  endif()
+endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

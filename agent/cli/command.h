@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "memscout/result.h"
+
+namespace CLI {
+class App;
+}
+
+namespace memscout::cli {
+
+enum class ExitCode { done = 0, failed = 1, bad_input = 2, fail_on_matched = 3 };
+
+/// A subcommand whose flags are registered, and what to do once they are parsed.
+struct Command {
+  CLI::App* app;
+  std::function<ExitCode()> run;
+};
+
+enum class OutputFormat { text, json };
+
+/// Adds `--output text|json`, which every command that reports takes.
+void add_output_option(CLI::App& command, OutputFormat& format);
+
+/// Prints "memscout: MESSAGE" to standard error and returns `code`.
+ExitCode report_error(const Error& error, ExitCode code);
+
+}  // namespace memscout::cli

@@ -1,0 +1,112 @@
+#pragma once
+
+// What one pass read about one target, before any judgement. A reading that could not be had is absent, never 0.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "memscout/units.h"
+
+namespace memscout {
+
+/// The inode of a cgroup's directory, in the hierarchy that has the memory controller.
+using CgroupId = std::uint64_t;
+
+struct PodContainer {
+  std::string pod_namespace;
+  std::string pod;
+  std::string container;
+};
+
+struct TargetIdentity {
+  std::string name;      ///< The `target` label: unique among live targets, and kept by a restarted container.
+  std::string kind;      ///< k8s_container, container, systemd, nomad, lxc, talos or cgroup.
+  std::string workload;  ///< Survives restarts and redeploys. Replicas on one node share it.
+  std::string cgroup;    ///< Path from the root of the hierarchy.
+  CgroupId id = 0;       ///< Changes when the target is restarted in a new cgroup.
+  std::string pod_uid;   ///< Empty outside Kubernetes.
+  std::optional<PodContainer> pod;
+};
+
+/// Memory by type. The types never overlap.
+struct MemoryUse {
+  Bytes anon = 0;               ///< Private and locked pages, less those given up with MADV_FREE.
+  Bytes shmem = 0;              ///< tmpfs, memfd and shared mappings.
+  std::optional<Bytes> kernel;  ///< What the kernel cannot reclaim: slab, stacks, page tables, sockets.
+  std::optional<Bytes> swap;
+  Bytes cache = 0;                     ///< All that reclaim can drop: page cache, dentries, lazily freed pages.
+  std::optional<Bytes> kernel_stacks;  ///< The part of `kernel` that is threads' stacks.
+
+  [[nodiscard]] Bytes held() const { return anon + shmem + kernel.value_or(0) + swap.value_or(0); }
+};
+
+/// What a growing target runs into.
+enum class Bound { container, pod, node, numa_node, pids };
+
+/// How much more the target can hold before it meets a bound: bytes, or tasks for `pids`. What other members of a
+/// shared bound hold is already taken off, and cache that would be reclaimed is not.
+struct Room {
+  Bound bound = Bound::node;
+  std::uint64_t left = 0;
+  std::uint64_t limit = 0;  ///< The size of the bound itself.
+};
+
+/// The kernel's own counts.
+struct PageFaults {
+  std::uint64_t minor = 0;
+  std::uint64_t major = 0;
+};
+
+struct NodeBytes {
+  Bytes anon = 0;
+  Bytes file = 0;
+};
+
+struct TaskCounts {
+  std::uint64_t threads = 0;  ///< Live ones; zombies are apart.
+  std::optional<std::uint64_t> processes;
+  std::optional<std::uint64_t> idle;  ///< Threads that have not run for minutes.
+  std::optional<std::uint64_t> zombies;
+};
+
+struct Allocated {
+  Bytes local = 0;
+  Bytes remote = 0;
+};
+
+/// Counted in BPF since the cgroup's birth or the agent's start. They never go down.
+struct TracedCounts {
+  std::optional<Allocated> allocated;
+  std::optional<std::uint64_t> user_faults;
+  std::optional<std::uint64_t> threads_started;
+  std::optional<std::uint64_t> threads_exited;
+  std::optional<std::uint64_t> pages_migrated;  ///< By automatic NUMA balancing, like the next.
+  std::optional<std::uint64_t> tasks_migrated;
+};
+
+/// Where a target's memory is, where it runs, and where it may.
+struct Placement {
+  std::map<int, NodeBytes> memory;  ///< By NUMA node; empty where the kernel does not say.
+  std::map<int, Seconds> cpu_time;  ///< Real CPU time since the previous pass, by NUMA node; empty if none or unknown.
+  std::optional<Seconds> interleaving_cpu_time;   ///< The part of it spent by tasks under an interleave policy.
+  std::vector<int> bound_nodes;                   ///< The nodes of its tasks' MPOL_BIND policy, if all tasks have one.
+  std::optional<std::vector<int>> allowed_nodes;  ///< Effective cpuset.mems.
+  std::optional<std::vector<int>> allowed_cpus;   ///< Effective cpuset.cpus.
+};
+
+struct TargetSample {
+  TargetIdentity identity;
+  std::optional<MemoryUse> memory;
+  std::optional<Bytes> limit;  ///< The tightest of its own and its ancestors' limits.
+  std::vector<Room> rooms;     ///< One for each bound that applies.
+  std::optional<PageFaults> faults;
+  std::optional<TaskCounts> tasks;
+  TracedCounts traced;
+  Placement placement;
+  std::optional<std::uint64_t> oom_kills;  ///< Under this target's name, across restarts.
+};
+
+}  // namespace memscout

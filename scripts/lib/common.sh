@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Shared by the scripts: where things are, and how to install what is missing.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=${BUILD:-$ROOT/build}
+# Kernels and test programs are large and the same for every checkout.
+CACHE=${MEMSCOUT_CACHE:-${XDG_CACHE_HOME:-${HOME:-/root}/.cache}/memscout}
+export ROOT BUILD CACHE PATH=$PATH:/usr/sbin:/sbin
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# install_packages GROUP...: the Debian packages listed in scripts/packages/GROUP*.txt.
+install_packages() {
+  local group package missing=()
+  command -v dpkg-query > /dev/null || return 0 # elsewhere, CMake names what it lacks
+  for group in "$@"; do
+    while read -r package; do
+      [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
+    done < <(cat "$ROOT/scripts/packages/$group"*.txt)
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || die "these packages are missing, so run this with sudo: ${missing[*]}"
+  echo "Installing ${missing[*]}"
+  apt-get -qq update
+  without_starting_services apt-get -qq install -y --no-install-recommends "${missing[@]}" > /dev/null
+}
+
+# Debian starts a server as it installs it, but the tests only want the programs.
+without_starting_services() (
+  policy=/usr/sbin/policy-rc.d
+  if [[ ! -e $policy ]]; then
+    trap 'rm -f "$policy"' EXIT
+    printf '#!/bin/sh\nexit 101\n' > "$policy" && chmod +x "$policy"
+  fi
+  DEBIAN_FRONTEND=noninteractive "$@"
+)
+
+# conda_programs NAME SPEC...: installs programs from conda-forge once, and prints the folder that holds them.
+conda_programs() {
+  local prefix=$CACHE/conda/$1
+  shift
+  if [[ $(cat "$prefix/.specs" 2> /dev/null) != "$*" ]]; then
+    command -v micromamba > /dev/null || return 1
+    rm -rf "$prefix"
+    micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 || return 1
+    echo "$*" > "$prefix/.specs"
+  fi
+  echo "$prefix/bin"
+}

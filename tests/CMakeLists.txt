@@ -1,0 +1,49 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Small programs whose true behaviour is known: tests/workloads/NAME.cpp becomes workloads/NAME in the build folder.
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
+foreach(source ${workloads})
+  cmake_path(GET source STEM name)
+  add_executable(workload_${name} "${source}")
+  target_link_libraries(workload_${name} PRIVATE Threads::Threads)
+  memscout_defaults(workload_${name})
+  set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name} UNITY_BUILD OFF
+                                                    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/workloads")
+endforeach()
+
+# One test program for each folder of agent/.
+foreach(folder history analysis probes host replay profile output cli)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  if(sources)
+    add_executable(${folder}_test ${sources})
+    target_link_libraries(${folder}_test PRIVATE memscout_${folder} GTest::gmock GTest::gtest_main ${RAPIDCHECK})
+    target_compile_definitions(${folder}_test PRIVATE "MEMSCOUT_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\""
+                                                      "MEMSCOUT_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
+    target_compile_options(${folder}_test PRIVATE -O0) # these take far longer to optimise than to run
+    memscout_defaults(${folder}_test)
+    gtest_discover_tests(${folder}_test TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)
+  endif()
+endforeach()
+
+# Each script under tests/lab/cases says where it runs in a line such as "# runs on: host 5.10 6.12".
+file(GLOB cases CONFIGURE_DEPENDS lab/cases/*.sh)
+foreach(script ${cases})
+  cmake_path(GET script STEM name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
+  file(STRINGS "${script}" places REGEX "^# runs on: ")
+  string(REGEX MATCHALL "host|[0-9]+\\.[0-9]+" places "${places}")
+  if(NOT places)
+    message(FATAL_ERROR "${script} has no '# runs on:' line")
+  endif()
+  foreach(place ${places})
+    add_test(NAME lab.${name}.${place} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/lab/run" ${place} ${name})
+    set_tests_properties(lab.${name}.${place} PROPERTIES ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR}" SKIP_RETURN_CODE 77)
+    if(place STREQUAL host)
+      set_tests_properties(lab.${name}.${place} PROPERTIES LABELS host)
+    else()
+      set_tests_properties(lab.${name}.${place} PROPERTIES LABELS guest RESOURCE_LOCK guest)
+    endif()
+  endforeach()
+endforeach()
