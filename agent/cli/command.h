@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "agent/host/roots.h"
 #include "memscout/result.h"
 
 namespace CLI {
@@ -23,6 +24,12 @@ enum class OutputFormat { text, json };
 
 /// Adds `--output text|json`, which every command that reports takes.
 void add_output_option(CLI::App& command, OutputFormat& format);
+
+/// Adds the `--path.*` flags.
+void add_root_options(CLI::App& command, host::Roots& roots);
+
+/// Adds `--agent URL`, and sets `url` to its default.
+void add_agent_option(CLI::App& command, std::string& url);
 
 /// Prints "memscout: MESSAGE" to standard error and returns `code`.
 ExitCode report_error(const Error& error, ExitCode code);

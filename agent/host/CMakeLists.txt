@@ -1,0 +1,1 @@
+memscout_library(host nlohmann_json::nlohmann_json)
