@@ -1,0 +1,152 @@
+#include "agent/history/state_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include <cstdio>
+
+#include "agent/history/codec.h"
+
+namespace memscout::history {
+namespace {
+
+constexpr std::string_view kMagic = "memscout";
+constexpr std::uint32_t kFileVersion = 1;
+constexpr const char* kFileName = "state";
+constexpr const char* kDraftName = "state.new";
+constexpr off_t kLargestFile = off_t{1} << 28;
+
+std::uint32_t checksum(std::string_view bytes, std::uint32_t so_far = 0) {
+  return static_cast<std::uint32_t>(crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+Result<std::string> read_whole(const Descriptor& folder) {
+  // O_NONBLOCK, so that a FIFO in the file's place cannot hang the start.
+  const Descriptor file(::openat(folder.get(), kFileName, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) return fail_errno("it cannot be opened");
+  if (!S_ISREG(status.st_mode)) return fail("it is not a regular file");
+  if (status.st_size > kLargestFile) return fail("it is too large to be a state file");
+  std::string bytes(status.st_size, '\0');
+  for (std::size_t done = 0; done < bytes.size();) {
+    const auto count = ::read(file.get(), &bytes[done], bytes.size() - done);
+    if (count == 0) return fail("it shrank while it was read");
+    if (count < 0 && errno != EINTR) return fail_errno("it cannot be read");
+    if (count > 0) done += count;
+  }
+  return bytes;
+}
+
+Result<Sections> parse_sections(std::string_view bytes) {
+  std::uint32_t version = 0;
+  std::uint32_t stored_checksum = 0;
+  if (!bytes.starts_with(kMagic)) return fail("it is not a state file");
+  if (bytes.size() < kMagic.size() + sizeof version + sizeof stored_checksum) return fail("it is cut short");
+  const auto checked = bytes.substr(0, bytes.size() - sizeof stored_checksum);
+  Reader{bytes.substr(checked.size())}(stored_checksum);
+  Reader reader(checked.substr(kMagic.size()));
+  reader(version);
+  if (version != kFileVersion) return fail("it has format {}, and this version reads format {}", version, kFileVersion);
+  if (stored_checksum != checksum(checked)) return fail("its checksum does not match");
+
+  Sections sections;
+  while (reader.sound() && !reader.finished()) {
+    std::string name;
+    reader(name);
+    reader(sections[name]);
+  }
+  if (!reader.finished()) return fail("a section is cut short");
+  return sections;
+}
+
+bool write_whole(const Descriptor& file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto count = ::write(file.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return true;
+}
+
+/// Sections are written from where they lie: a copy would double the agent's largest allocation.
+bool write_sections(const Descriptor& file, const Sections& sections) {
+  std::uint32_t sum = 0;
+  const auto write_bytes = [&](std::string_view bytes) {
+    sum = checksum(bytes, sum);
+    return write_whole(file, bytes);
+  };
+  const auto write_fields = [&](auto... fields) {
+    Writer writer;
+    writer(fields...);
+    return write_bytes(writer.bytes());
+  };
+  if (!write_bytes(kMagic) || !write_fields(kFileVersion)) return false;
+  for (const auto& [name, bytes] : sections) {
+    if (!write_fields(name, static_cast<std::uint32_t>(bytes.size())) || !write_bytes(bytes)) return false;
+  }
+  return write_fields(sum);
+}
+
+}  // namespace
+
+Result<StateFile> StateFile::open(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) return fail_errno(fmt::format("cannot create the state folder {}", folder.string()), error.value());
+  Descriptor locked(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!locked) return fail_errno(folder.string());
+  if (::flock(locked.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return fail_errno(folder.string());
+    return tl::unexpected(Error{fmt::format("another agent uses the state folder {}", folder.string()), EWOULDBLOCK});
+  }
+  return StateFile(folder, std::move(locked));
+}
+
+std::filesystem::path StateFile::path() const { return folder_ / kFileName; }
+
+LoadedState StateFile::load() {
+  auto sections = read_whole(locked_).and_then(parse_sections);
+  if (sections) return {.sections = std::move(*sections)};
+  if (sections.error().code == ENOENT) return {};
+  return {.warning = set_aside(sections.error().message)};
+}
+
+std::string StateFile::set_aside(std::string_view reason) {
+  const auto moved = move_to_unused_name();
+  return fmt::format("cannot use {}: {}; {}", path().string(), reason,
+                     moved ? "it is now " + moved->string() : moved.error().message);
+}
+
+Result<std::filesystem::path> StateFile::move_to_unused_name() {
+  // The folder's lock keeps the name free between the look and the move.
+  std::string name;
+  struct stat status {};
+  for (int number = 1; name.empty() || ::fstatat(locked_.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0;) {
+    name = fmt::format("{}.set-aside.{}", kFileName, number++);
+  }
+  must_set_aside_ = ::renameat(locked_.get(), kFileName, locked_.get(), name.c_str()) != 0 && errno != ENOENT;
+  if (must_set_aside_) {
+    const int code = errno;
+    return fail_errno(fmt::format("cannot set {} aside", path().string()), code);
+  }
+  return folder_ / name;
+}
+
+Result<void> StateFile::save(const Sections& sections) {
+  if (must_set_aside_) {
+    if (auto moved = move_to_unused_name(); !moved) return tl::unexpected(moved.error());
+  }
+  const int folder = locked_.get();
+  const Descriptor draft(::openat(folder, kDraftName, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
+  if (draft && write_sections(draft, sections) && ::fsync(draft.get()) == 0 &&
+      ::renameat(folder, kDraftName, folder, kFileName) == 0 && ::fsync(folder) == 0) {
+    return {};
+  }
+  const int code = errno;
+  ::unlinkat(folder, kDraftName, 0);
+  return fail_errno(fmt::format("cannot save {}", path().string()), code);
+}
+
+}  // namespace memscout::history

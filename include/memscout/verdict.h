@@ -1,0 +1,119 @@
+#pragma once
+
+// What the leak detector concludes. Every time, duration and rate here is on the detector's clock.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "memscout/sample.h"
+#include "memscout/units.h"
+
+namespace memscout {
+
+// The state file stores these enumerators by value: add new ones at the end.
+
+/// In order of severity. Only `leaking` alerts.
+enum class State : std::uint8_t { learning, stable, suspect, leaking };
+
+/// Why a target is in its state.
+enum class Shape : std::uint8_t {
+  unknown,     ///< Too little has been seen.
+  flat,        ///< Level, or falling.
+  steady,      ///< Grows evenly.
+  staircase,   ///< Grows in steps.
+  sawtooth,    ///< Has teeth; the state says whether the troughs rise.
+  crash_loop,  ///< Grows until it is killed, again and again.
+  warm_up,     ///< Grows after a start, ever more slowly.
+  plateau,     ///< Grew, then stopped.
+  cache,       ///< What grows is reclaimable.
+  cyclic,      ///< Rises and falls back.
+  fixed,       ///< Leaked before its last restart, and now grows far more slowly or not at all.
+};
+
+enum class Resource : std::uint8_t { memory, threads, processes };
+
+/// The types of memory that count as held.
+enum class MemoryType : std::uint8_t { anon, shmem, kernel, swap };
+
+constexpr std::string_view name_of(State state) {
+  return std::array{"learning", "stable", "suspect", "leaking"}[static_cast<std::size_t>(state)];
+}
+constexpr std::string_view name_of(Shape shape) {
+  return std::array{"unknown", "flat",    "steady", "staircase", "sawtooth", "crash_loop",
+                    "warm_up", "plateau", "cache",  "cyclic",    "fixed"}[static_cast<std::size_t>(shape)];
+}
+constexpr std::string_view name_of(Resource resource) {
+  return std::array{"memory", "threads", "processes"}[static_cast<std::size_t>(resource)];
+}
+constexpr std::string_view name_of(MemoryType type) {
+  return std::array{"anon", "shmem", "kernel", "swap"}[static_cast<std::size_t>(type)];
+}
+constexpr std::string_view name_of(Bound bound) {
+  return std::array{"container", "pod", "node", "numa_node", "pids"}[static_cast<std::size_t>(bound)];
+}
+
+/// How fast the floor rises, in bytes or tasks.
+struct Growth {
+  double per_second = 0;
+  double low_per_second = 0;  ///< With the next, the range that the rate is likely to lie in.
+  double high_per_second = 0;
+  Seconds observed{};  ///< How long the growth has been seen for.
+};
+
+/// The rhythm of a staircase.
+struct Steps {
+  Seconds period{};
+  double size = 0;  ///< Bytes or tasks.
+};
+
+/// When the peaks meet the nearest bound, counted from the last sample.
+struct Exhaustion {
+  Bound bound = Bound::node;
+  Seconds left{};
+};
+
+struct Verdict {
+  State state = State::learning;
+  Shape shape = Shape::unknown;
+  Time since{};                                   ///< When `state` was entered.
+  std::optional<Growth> growth;                   ///< Only while `suspect` or `leaking`; a crash loop may lack it.
+  std::optional<Steps> steps;                     ///< For a regular `staircase`.
+  std::optional<Exhaustion> exhaustion;           ///< Needs `growth` and a bound.
+  std::optional<MemoryType> growing_type;         ///< The type that has grown most; needs samples by type.
+  std::optional<double> earlier_leak_per_second;  ///< Of the leak before the last restart: `fixed`, or back again.
+  std::optional<double> plateau_rise;             ///< For `plateau`: bytes or tasks kept above the earlier level.
+  std::uint32_t restarts = 0;                     ///< Container restarts and pod replacements seen.
+  std::uint32_t recent_kills = 0;                 ///< For `crash_loop`: the kills that make the loop.
+};
+
+struct TargetVerdicts {
+  Verdict memory;
+  std::optional<Verdict> threads;
+  std::optional<Verdict> processes;  ///< Zombies included.
+};
+
+/// The least and the most that was held in a stretch of time that begins at `time`.
+struct ChartPoint {
+  Time time{};
+  double floor = 0;
+  double peak = 0;
+};
+
+/// Oldest first. Older points stand for longer stretches, and a gap in the samples is a gap in the points.
+using Chart = std::vector<ChartPoint>;
+
+/// The detector's thresholds; docs/detector.md explains each.
+struct LeakSettings {
+  Bytes min_growth_bytes = 8 * kMiB;    ///< Memory must have grown by this much to be a leak.
+  std::uint64_t min_growth_tasks = 50;  ///< Likewise threads and processes.
+  double min_growth_ratio = 0.05;       ///< And by this part of its level; short evidence needs a multiple of it.
+  Seconds warm_up{20 * 60};             ///< Growth that began with a start is only `suspect` for this long.
+  std::uint32_t crash_loop_kills = 3;   ///< This many OOM kills in a row are a leak.
+  std::vector<std::string> ignore;      ///< Shell patterns; a target whose name or workload matches is not judged.
+};
+
+}  // namespace memscout
