@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "memscout/units.h"
+
+namespace memscout::analysis {
+
+/// Holds a finding back until it has lasted. Time with the condition counts up and time without it counts down five
+/// times as fast, so a short gap neither restarts the wait nor clears the finding, and what comes and goes is not
+/// raised.
+template <typename Evidence>
+class Lasting {
+ public:
+  /// Returns the latest evidence while the finding is raised.
+  std::optional<Evidence> update(std::optional<Evidence> seen, Seconds elapsed, Seconds lasts) {
+    elapsed = std::min(elapsed, lasts / 3);  // one reading after a stall is not a lasting condition
+    held_ = std::clamp(held_ + (seen ? elapsed : -5 * elapsed), Seconds{0}, lasts);
+    if (!seen && held_ <= Seconds{0}) raised_.reset();
+    if (seen && (raised_ || held_ >= lasts)) raised_ = std::move(seen);
+    return raised_;
+  }
+
+ private:
+  Seconds held_{0};
+  std::optional<Evidence> raised_;
+};
+
+}  // namespace memscout::analysis
