@@ -1,0 +1,97 @@
+// Who leaks, and who runs out first.
+import { board, graph, inPods, list, number, onNodes } from './parts.js';
+
+const verdicts = `memscout_verdict_info{${inPods}, state=~"suspect|leaking"}`;
+const growthAnHour = `memscout_memory_growth_bytes_per_second{${inPods}} * 3600`;
+const inNamespaces = 'namespace=~"$namespace"';
+
+export const fleet = board('Fleet', [
+  number(
+    { title: 'Leaking workloads', about: 'Workloads with a replica that leaks memory, threads or processes.' },
+    `sum(max by (workload) (memscout_leaking{${inPods}}))`,
+  ),
+  number(
+    { title: 'Leaking targets', about: 'Containers and services that leak.' },
+    `sum(max by (instance, target) (memscout_leaking{${inPods}}))`,
+  ),
+  number(
+    { title: 'Suspects', about: 'Targets that grow, without enough evidence to alert.', neutral: true },
+    `count(memscout_verdict_info{${inPods}, state="suspect"}) or 0 * count(memscout_target_info{${inPods}})`,
+  ),
+  number(
+    { title: 'Targets watched', about: 'Containers, services and other cgroups.', neutral: true },
+    `count(memscout_target_info{${inPods}})`,
+  ),
+  number(
+    { title: 'Agents down', about: 'Nothing on these nodes can raise an alert.' },
+    `sum(1 - up{job="memscout", ${onNodes}})`,
+  ),
+  number(
+    { title: 'Agents without BPF', about: 'Their task probe is off. `memscout doctor` says why.' },
+    `sum(1 - memscout_probe_up{${onNodes}, probe="tasks"})`,
+  ),
+
+  list(
+    {
+      title: 'Who grows', about: 'Growth of the floor of held memory. Only "leaking" alerts.', unit: 'bytes',
+      columns: ['target', 'node', 'state', 'shape'], valueName: 'an hour', empty: 'Nothing grows',
+    },
+    `topk(50, ${growthAnHour} * on (instance, target) group_left (state, shape) memscout_verdict_info{${inPods}, resource="memory"})`,
+  ),
+  list(
+    {
+      title: 'Who runs out first', about: 'Time until the peaks meet the nearest bound, suspects included.', unit: 's',
+      columns: ['target', 'node', 'bound'], valueName: 'time left', ascending: true, empty: 'Nothing is running out',
+    },
+    `bottomk(50, memscout_exhaustion_seconds{${inPods}})`,
+  ),
+
+  graph(
+    { title: 'Held memory of what leaks', about: 'The ten largest targets that were leaking at the time.', unit: 'bytes' },
+    {
+      '{{target}} on {{instance}}':
+        `topk(10, memscout_memory_held_bytes{${inPods}} and on (instance, target) memscout_leaking{${inPods}, resource="memory"} == 1)`,
+    },
+  ),
+  list(
+    {
+      title: 'Every open verdict', about: 'Leaks and suspects of memory, threads and processes.',
+      columns: ['target', 'node', 'resource', 'state', 'shape'], empty: 'None',
+    },
+    `topk(200, ${verdicts})`,
+  ),
+
+  graph(
+    {
+      title: 'Growth an hour, by revision', unit: 'bytes',
+      about: 'The fastest replica of each revision, on any node, for workloads that leaked in the last day. ' +
+        'A new revision starts high while it warms up.',
+    },
+    {
+      '{{workload}} {{revision}}':
+        `3600 * revision:memscout_memory_growth_bytes_per_second:max{${inNamespaces}} ` +
+        `and on (workload) last_over_time(revision:memscout_leak_bytes_per_second:max{${inNamespaces}}[1d])`,
+    },
+  ),
+  list(
+    {
+      title: 'Did the new revision fix it?', unit: 'percentunit',
+      about: 'Growth of each running revision against the leak of one that ended in the last day, on any node. ' +
+        'Near 0% is a fix. Give a revision half an hour after its warm-up.',
+      columns: ['workload', 'revision'], valueName: 'of the old leak', empty: 'No leaking revision was replaced',
+    },
+    `revision:memscout_growth_to_earlier_leak:ratio{${inNamespaces}}`,
+  ),
+
+  list(
+    {
+      title: 'OOM kills', about: 'The last kill of each target in this time range, also of targets that are gone.',
+      unit: 'dateTimeAsIso', columns: ['target', 'node'], valueName: 'killed at', empty: 'None',
+    },
+    `topk(50, 1000 * max_over_time(memscout_last_oom_kill_timestamp_seconds{${inPods}}[$__range]))`,
+  ),
+  graph(
+    { title: 'Largest workloads', about: 'Held memory, summed over the replicas on all nodes.', unit: 'bytes' },
+    { '{{workload}}': `topk(10, workload:memscout_memory_held_bytes:sum{${inNamespaces}})` },
+  ),
+]);

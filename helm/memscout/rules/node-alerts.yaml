@@ -1,0 +1,79 @@
+# Alerts about a node, or about its agent.
+groups:
+  - name: memscout.node-alerts
+    rules:
+      # Only for the node's own kubelet where its version is known, and else for each version that would fail.
+      - alert: MemscoutKubeletCannotRestart
+        expr: |
+          max by (instance, node, kubelet) (
+            memscout_kubelet_restart_blocked == 1 and on (node, kubelet) node:memscout_kubelet:info
+            or memscout_kubelet_restart_blocked == 1 unless on (node) node:memscout_kubelet:info
+          )
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The kubelet on {{ or $labels.node $labels.instance }} may not survive a restart.
+          description: >-
+            A kubelet {{ if eq $labels.kubelet "before_1_32" }}before 1.32{{ else }}of 1.32 or later{{ end }} would
+            refuse, or could refuse, this node's memory manager checkpoint. Drain the node before restarting it.
+          explain: >-
+            {{ with $labels.node }}kubectl -n memscout exec "$(kubectl -n memscout get pod -o name
+            -l app.kubernetes.io/name=memscout --field-selector spec.nodeName={{ . }})" -- {{ end }}memscout numa
+          runbook_url: docs/runbooks.md#memscoutkubeletcannotrestart
+
+      - alert: MemscoutAgentDown
+        expr: max by (instance, node) (up{job="memscout"}) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: memscout on {{ or $labels.node $labels.instance }} does not answer.
+          description: No leak or OOM kill on this node will raise an alert.
+          runbook_url: docs/runbooks.md#memscoutagentdown
+
+      - alert: MemscoutAgentsAbsent
+        expr: absent(up{job="memscout"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Prometheus knows of no memscout agent.
+          description: No target has the job "memscout", so either no agent runs or none is scraped.
+          runbook_url: docs/runbooks.md#memscoutagentsabsent
+
+      - alert: MemscoutAgentBlind
+        expr: |
+          max by (instance, node, cause) (
+            label_replace(memscout_targets == 0, "cause", "no_targets", "", "")
+            or label_replace(time() - memscout_last_pass_timestamp_seconds > 300, "cause", "stuck", "", "")
+          )
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: memscout on {{ or $labels.node $labels.instance }} answers, but sees nothing.
+          description: >-
+            {{ if eq $labels.cause "stuck" }}It has stopped reading the node.{{ else }}It finds no container or
+            service.{{ end }} No leak on this node will raise an alert.
+          explain: &doctor >-
+            {{ with $labels.node }}kubectl -n memscout exec "$(kubectl -n memscout get pod -o name
+            -l app.kubernetes.io/name=memscout --field-selector spec.nodeName={{ . }})" -- {{ end }}memscout doctor
+          runbook_url: docs/runbooks.md#memscoutagentblind
+
+      # The other probes are off on purpose on some machines, and no alert rests on them.
+      - alert: MemscoutProbesDown
+        expr: count by (instance, node) (memscout_probe_up{probe=~"tasks|threads|oom"} == 0)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: memscout on {{ or $labels.node $labels.instance }} runs without some of its BPF probes.
+          description: Memory leaks are still found. Thread leaks, remote memory and OOM kills may be missed.
+          explain: *doctor
+          runbook_url: docs/runbooks.md#memscoutprobesdown
+
+      - alert: MemscoutHistoryNotSaved
+        expr: min by (instance, node) (memscout_state_save_ok) == 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: memscout on {{ or $labels.node $labels.instance }} cannot save its history.
+          description: At its next restart it will forget what it has learned since the last save.
+          explain: *doctor
+          runbook_url: docs/runbooks.md#memscouthistorynotsaved

@@ -1,0 +1,154 @@
+# Rolls targets up into workloads, for the alerts and the dashboards. docs/kubernetes.md lists these series.
+# A target is identified by (instance, target): every node has its own kubelet.service.
+groups:
+  - name: memscout.workloads
+    rules:
+      - record: workload:memscout_targets:count
+        expr: count by (namespace, workload) (memscout_target_info)
+
+      - record: workload:memscout_leaking:sum
+        expr: sum by (namespace, workload, resource) (memscout_leaking)
+
+      - record: workload:memscout_memory_held_bytes:sum
+        expr: |
+          sum by (namespace, workload) (
+            memscout_memory_held_bytes * on (instance, target) group_left (workload)
+            group by (instance, target, workload) (memscout_target_info)
+          )
+
+  # One series for each target that has a problem. Its value ranks the replicas of a workload.
+  - name: memscout.problems
+    rules:
+      # Bytes a second. A crash loop may have no rate, and ranks last.
+      - record: target:memscout_problem:score
+        labels: {problem: memory}
+        expr: |
+          max without (resource) (
+            (memscout_leaking{resource="memory"} == 1) * on (instance, target) group_left ()
+            max by (instance, target) (memscout_memory_growth_bytes_per_second)
+            or (memscout_leaking{resource="memory"} == 1) * 0
+          )
+
+      # Live threads.
+      - record: target:memscout_problem:score
+        labels: {problem: threads}
+        expr: |
+          max without (resource) (
+            (memscout_leaking{resource="threads"} == 1) * on (instance, target) group_left ()
+            max by (instance, target) (memscout_threads)
+            or (memscout_leaking{resource="threads"} == 1) * 0
+          )
+
+      # Always 1: any replica will do.
+      - record: target:memscout_problem:score
+        labels: {problem: processes}
+        expr: max without (resource) (memscout_leaking{resource="processes"} == 1)
+
+      # Seconds left, where the resource that runs out is the one that leaks: a suspect's forecast is no reason to page.
+      - record: target:memscout_problem:score
+        labels: {problem: exhaustion}
+        expr: |
+          (
+            memscout_exhaustion_seconds{bound!="pids"} * on (instance, target) group_left (workload)
+            group by (instance, target, workload) (memscout_leaking{resource="memory"} == 1)
+            or
+            memscout_exhaustion_seconds{bound="pids"} * on (instance, target) group_left (workload)
+            group by (instance, target, workload) (memscout_leaking{resource!="memory"} == 1)
+          ) < 2 * 3600
+
+      # The time of the kill. A counter's first kill cannot be seen as an increase; its time can.
+      - record: target:memscout_problem:score
+        labels: {problem: oom_kill}
+        expr: memscout_last_oom_kill_timestamp_seconds > time() - 600
+
+      # The remote share. Remote memory is only a fault where placement was asked for.
+      - record: target:memscout_problem:score
+        labels: {problem: remote}
+        expr: |
+          group by (instance, node, namespace, pod, container, target, workload) (memscout_target_info)
+          * on (instance, target) group_left () max by (instance, target) (memscout_numa_remote_ratio)
+          and on (instance, target) memscout_numa_finding_info{reason="remote", pinned="true"}
+
+      # Always 1.
+      - record: target:memscout_problem:score
+        labels: {problem: outside_promise}
+        expr: |
+          group by (instance, node, namespace, pod, container, target, workload) (memscout_target_info)
+          and on (instance, target) memscout_numa_finding_info{reason="outside_promise"}
+
+      # The worst replica. It is kept for 10 minutes after the last one has gone, so that neither a container that
+      # waits to be restarted nor an upgrade of the agents resolves an alert and fires it anew.
+      - record: workload:memscout_problem:worst
+        expr: |
+          topk by (workload, problem) (1,
+            target:memscout_problem:score{problem!="exhaustion"}
+            or on (workload, problem) last_over_time(target:memscout_problem:score{problem!="exhaustion"}[10m])
+          )
+          or
+          bottomk by (workload) (1,
+            target:memscout_problem:score{problem="exhaustion"}
+            or on (workload) last_over_time(target:memscout_problem:score{problem="exhaustion"}[10m])
+          )
+
+      - record: workload:memscout_problem:count
+        expr: count by (namespace, workload, problem) (target:memscout_problem:score)
+
+  # An agent can only call a leak fixed if the new pod lands on its node. These compare revisions across nodes.
+  - name: memscout.revisions
+    rules:
+      # The fastest replica of each revision, by the agent's estimate where it has one and else by the slope of half
+      # an hour. A Deployment's revision is the hash in its pods' names. Other pods' names hold none, so theirs is the
+      # image, if kube-state-metrics tells it.
+      - record: revision:memscout_memory_growth_bytes_per_second:max
+        expr: |
+          max by (namespace, workload, revision) (
+            (
+              max by (instance, target) (memscout_memory_growth_bytes_per_second)
+              or max by (instance, target) (clamp_min(deriv(memscout_memory_held_bytes{pod!=""}[30m]), 0))
+            )
+            * on (instance, target) group_right ()
+            topk by (instance, target) (1,
+              label_replace(
+                memscout_target_info{pod=~".+-[bcdfghjklmnpqrstvwxz2456789]{6,10}-[a-z0-9]{5}"},
+                "revision", "$1", "pod", ".+-([a-z0-9]+)-[a-z0-9]{5}"
+              )
+              or on (instance, target)
+              memscout_target_info{pod!=""} * on (namespace, pod, container) group_left (revision)
+              topk by (namespace, pod, container) (1,
+                label_replace(kube_pod_container_info, "revision", "$1", "image", "(.+)")
+              )
+            )
+          )
+
+      - record: revision:memscout_leak_bytes_per_second:max
+        expr: |
+          revision:memscout_memory_growth_bytes_per_second:max > 0
+          and on (workload) workload:memscout_problem:count{problem="memory"}
+
+      # Each running revision against the fastest leak among those that ended in the last day: near 0 is a fix.
+      - record: revision:memscout_growth_to_earlier_leak:ratio
+        expr: |
+          revision:memscout_memory_growth_bytes_per_second:max / on (workload) group_left ()
+          max by (workload) (
+            last_over_time(revision:memscout_leak_bytes_per_second:max[1d])
+            unless on (workload, revision) revision:memscout_memory_growth_bytes_per_second:max
+          )
+
+  # Which of the two ways to check a checkpoint each node's kubelet has, where kube-state-metrics or the kubelet tells.
+  - name: memscout.kubelets
+    rules:
+      - record: node:memscout_kubelet:info
+        labels: {kubelet: before_1_32}
+        expr: |
+          group by (node) (
+            kube_node_info{kubelet_version=~"v1\\.([12]?[0-9]|3[01])\\..*"}
+            or kubernetes_build_info{job="kubelet", node!="", git_version=~"v1\\.([12]?[0-9]|3[01])\\..*"}
+          )
+
+      - record: node:memscout_kubelet:info
+        labels: {kubelet: since_1_32}
+        expr: |
+          group by (node) (
+            kube_node_info{kubelet_version=~"v1\\.(3[2-9]|[4-9][0-9])\\..*"}
+            or kubernetes_build_info{job="kubelet", node!="", git_version=~"v1\\.(3[2-9]|[4-9][0-9])\\..*"}
+          )

@@ -1,0 +1,91 @@
+# One alert for each workload, however many replicas share the problem. The worst replica is in the annotations and
+# not the labels, so the alert stays the same one when another replica takes the lead.
+# None has a `for`: the agent has already waited for evidence.
+groups:
+  - name: memscout.workload-alerts
+    rules:
+      - alert: MemscoutMemoryLeak
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem="memory"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is leaking memory."
+          description: >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            {{ with printf "vector(%f) * 3600 > 0" $value | query -}}
+            grows by {{ . | first | value | humanize1024 }}B an hour.{{ else }}keeps running out of memory.{{ end }}
+          replicas: &replicas >-
+            {{ with printf "workload:memscout_problem:count{workload=%q,problem=%q}" $labels.workload $labels.problem | query -}}
+            {{ . | first | value }}{{ else }}0{{ end }}
+          # A host service's name may hold anything, so it is quoted for the shell.
+          explain: &explain >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            {{ with .Labels.node }}kubectl -n memscout exec "$(kubectl -n memscout get pod -o name
+            -l app.kubernetes.io/name=memscout --field-selector spec.nodeName={{ . }})" -- {{ end -}}
+            memscout explain '{{ reReplaceAll "'" `'\''` .Labels.target }}'{{ end }}
+          runbook_url: docs/runbooks.md#memscoutmemoryleak
+
+      - alert: MemscoutExhaustionSoon
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem="exhaustion"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.workload }} is leaking and will run out within 2 hours."
+          description: >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }} reaches its {{ .Labels.bound }} limit{{ end }}
+            in about {{ $value | humanizeDuration }}.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutexhaustionsoon
+
+      - alert: MemscoutTaskLeak
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem=~"threads|processes"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is leaking {{ $labels.problem }}."
+          description: >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            keeps gaining {{ $labels.problem }}.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscouttaskleak
+
+      - alert: MemscoutOOMKill
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem="oom_kill"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} had a process killed for lack of memory."
+          description: >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            The latest kill was in {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }},
+            at {{ printf "%.0f" $value | humanizeTimestamp }}.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutoomkill
+
+      - alert: MemscoutNumaImbalance
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem="remote"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is pinned, but its memory is on another NUMA node."
+          description: >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            has {{ $value | humanizePercentage }} of its anonymous memory away from where its threads run.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutnumaimbalance
+
+      - alert: MemscoutNumaPromiseBroken
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem="outside_promise"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is not placed as the kubelet promised."
+          description: >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            has memory or CPUs outside those that the kubelet reserved for it.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutnumapromisebroken

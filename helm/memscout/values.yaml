@@ -1,0 +1,131 @@
+# docs/kubernetes.md explains these values and gives the reason for each privilege.
+
+image:
+  # No image is published: build packaging/Dockerfile, push it, and name it here.
+  repository: memscout
+  tag: "" # the chart's appVersion when empty
+  digest: "" # sha256:...; wins over the tag
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The agent's configuration file (docs/configuration.md). A change rolls the pods, and verdicts survive that.
+config: {}
+extraArgs: []
+
+# --- Privileges. The agent always has hostPID, BPF and PERFMON. Each switch says what it adds.
+
+oldKernels:
+  # Grants SYS_RESOURCE, which kernels before 5.11 need to make BPF maps. Turn it off if no node is that old.
+  enabled: true
+kubeletCheckpoints:
+  # Mounts the kubelet's folder, which also holds EVERY POD'S SECRETS.
+  # For broken NUMA promises, and for a kubelet that would not restart.
+  enabled: false
+profiling:
+  # Grants SYS_PTRACE and DAC_READ_SEARCH, which can READ ANY POD'S MEMORY and files.
+  # For naming the code that holds a leak's memory.
+  enabled: false
+uprobes:
+  # Grants SYS_ADMIN, which is as good as ROOT ON THE NODE. For tracing malloc in suspects. Needs profiling.enabled.
+  enabled: false
+
+# --- Confinement
+
+seccompProfile:
+  type: RuntimeDefault
+# Empty gives the runtime's default profile on nodes that have AppArmor. Naming any profile but Unconfined, even
+# RuntimeDefault, makes nodes without AppArmor refuse the pod.
+appArmorProfile: {}
+# container_t may neither load BPF programs nor read the node's folders. Nodes without SELinux ignore this.
+seLinuxOptions:
+  type: spc_t
+
+podSecurityContext:
+  # A container's added capabilities only reach a process of user 0.
+  runAsUser: 0
+  runAsGroup: 0
+# The switches above add to capabilities.add.
+securityContext:
+  privileged: false
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+    add: [BPF, PERFMON]
+
+# Where the node keeps each folder.
+hostPaths:
+  cgroup: /sys/fs/cgroup
+  logs: /var/log # only its containers/ and pods/ are mounted
+  kubelet: /var/lib/kubelet
+  state: /var/lib/memscout
+
+# --- The pods
+
+resources:
+  requests:
+    cpu: 10m
+    memory: 64Mi
+  limits:
+    memory: 256Mi
+
+port: 9477
+hostNetwork: false
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations:
+  - operator: Exists
+affinity: {}
+priorityClassName: ""
+# An existing account, for admission rules that grant by account. Its token is never mounted.
+serviceAccountName: ""
+podLabels: {}
+podAnnotations: {}
+updateStrategy:
+  type: RollingUpdate
+  rollingUpdate:
+    maxUnavailable: 10%
+fullnameOverride: ""
+
+# --- Monitoring. kube-prometheus-stack only picks up monitors and rules with labels: {release: ITS_RELEASE_NAME}.
+
+# Enable one of the two monitors.
+podMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
+  scrapeTimeout: 10s
+  relabelings: [] # after the chart's own
+  metricRelabelings: []
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
+  scrapeTimeout: 10s
+  relabelings: []
+  metricRelabelings: []
+
+prometheusRule:
+  enabled: false
+  labels: {}
+  alertLabels: {} # added to every alert
+  # Where your team can read docs/runbooks.md. Each alert links to its own heading there.
+  runbookUrl: docs/runbooks.md
+  # By alert name: enabled, expr, for, labels and annotations. For example:
+  #   MemscoutOOMKill: {enabled: false}
+  #   MemscoutMemoryLeak: {for: 1h, labels: {severity: info}}
+  overrides: {}
+
+# ConfigMaps for Grafana's sidecar. The dashboards need the recording rules.
+dashboards:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+  namespace: "" # the release's when empty
+
+# Lets in only the metrics port, and lets nothing out. Most networks do not apply it to hostNetwork pods.
+networkPolicy:
+  enabled: false
+  labels: {}
+  from: [] # NetworkPolicy peers that may scrape; anyone when empty
