@@ -1,0 +1,51 @@
+#pragma once
+
+// What the BPF programs saw, and how they are doing.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "memscout/oom.h"
+#include "memscout/sample.h"
+
+namespace memscout {
+
+/// For each live cgroup, the cgroup that it counts towards: itself, or the container or unit that it is part of.
+using CgroupOwners = std::unordered_map<CgroupId, CgroupId>;
+
+/// The kernel's own count of page faults, by owner.
+using FaultCounts = std::unordered_map<CgroupId, std::uint64_t>;
+
+/// One owner's tasks, as the task iterator found them.
+struct TaskSurvey {
+  TaskCounts counts;
+  std::map<int, Seconds> cpu_time;  ///< Since the previous pass, by NUMA node. Empty if no task ran.
+  Seconds interleaving_cpu_time{};
+  std::vector<int> bound_nodes;
+};
+using TaskSurveys = std::unordered_map<CgroupId, TaskSurvey>;
+
+/// An OOM kill before its cgroup has a name.
+struct TracedOomKill {
+  std::string cgroup_path;        ///< From the root of the whole hierarchy.
+  std::vector<CgroupId> cgroups;  ///< One for each part of that path, outermost first.
+  OomVictim victim;
+  CgroupId tightest_cgroup = 0;  ///< The one with the least room under its limit.
+  Bytes tightest_usage = 0;
+  Bytes tightest_limit = 0;
+  std::optional<CgroupId> trigger_cgroup;  ///< Of the task whose allocation failed, unless it was the kernel's own.
+  std::vector<int> trigger_nodes;          ///< Where that task could take memory from.
+};
+
+struct ProbeStatus {
+  std::string name;
+  std::optional<std::string> problem;            ///< Why it is down, and how to mend that.
+  std::optional<double> duty;                    ///< The share of time that it is attached.
+  std::map<std::string, std::uint64_t> dropped;  ///< Events that it could not count, by reason.
+};
+
+}  // namespace memscout
