@@ -1,0 +1,176 @@
+#include "agent/cli/analyze_command.h"
+
+#include <fnmatch.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "agent/cli/analyze_output.h"
+#include "agent/cli/user_output.h"
+#include "agent/replay/cells.h"
+#include "memscout/quantity.h"
+#include "memscout/text.h"
+
+namespace memscout::cli {
+namespace {
+
+struct AnalyzeFlags {
+  std::string file;
+  std::string config_file;
+  std::string plot_file;
+  std::optional<Bytes> limit;
+  std::optional<State> fail_on;
+  OutputFormat format = OutputFormat::text;
+  replay::ReadOptions read;
+};
+
+/// Adds a flag whose value `parse` turns into an optional or a Result; `expected` completes "'x' is not ...".
+template <typename T, typename Parse>
+CLI::Option* add_parsed_flag(CLI::App& command, const std::string& name, std::optional<T>& target, Parse parse,
+                             const std::string& expected, const std::string& help) {
+  const auto store = [=, &target](const std::string& text) {
+    const auto value = parse(text);
+    if (!value) throw CLI::ValidationError(name, fmt::format("'{}' is not {}", printable(text), expected));
+    target = *value;
+  };
+  return command.add_option_function<std::string>(name, store, help);
+}
+
+template <typename T>
+auto one_of(std::vector<std::pair<std::string, T>> choices) {
+  return [choices = std::move(choices)](const std::string& text) -> std::optional<T> {
+    const auto found = std::ranges::find(choices, lower_case(text), &std::pair<std::string, T>::first);
+    return found == choices.end() ? std::nullopt : std::optional(found->second);
+  };
+}
+
+void add_reading_flags(CLI::App& command, replay::ReadOptions& read) {
+  using replay::DateOrder;
+  const auto positive_duration = [](const std::string& text) {
+    const auto duration = parse_duration(text).value_or(Seconds(0));
+    return duration > Seconds(0) ? std::optional(duration) : std::nullopt;
+  };
+  const std::vector<std::pair<CLI::Option*, const char*>> flags{
+      {command
+           .add_option("--column", read.value_columns,
+                       "A column of memory sizes, by heading or number; may be repeated")
+           ->allow_extra_args(false),
+       "COLUMN"},
+      {command.add_option("--time-column", read.time_column, "The column of times"), "COLUMN"},
+      {command.add_option("--name-column", read.name_columns, "A column that tells series apart; may be repeated")
+           ->allow_extra_args(false),
+       "COLUMN"},
+      {add_parsed_flag(command, "--unit", read.bytes_per_unit, replay::file_bytes_per_unit,
+                       "a unit such as B, KiB, MiB or GB",
+                       "The unit of values that carry none, such as MiB (default: from the heading, else bytes)"),
+       "UNIT"},
+      {add_parsed_flag(command, "--time-unit", read.seconds_per_unit, replay::seconds_per_unit,
+                       "ns, us, ms, s, min, h or d",
+                       "The unit of times that are plain numbers: ns, us, ms, s, min, h or d"),
+       "UNIT"},
+      {add_parsed_flag(command, "--interval", read.interval, positive_duration, "a duration such as 10s or 5m",
+                       "The time between rows, for a file without times")
+           ->excludes("--time-column"),
+       "DURATION"},
+      {add_parsed_flag(command, "--date-order", read.date_order,
+                       one_of<DateOrder>({{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}}),
+                       "dmy or mdy", "Whether 01/02/2025 puts the day or the month first"),
+       "dmy|mdy"},
+      {add_parsed_flag(command, "--decimal", read.decimal_mark,
+                       one_of<char>({{"point", '.'}, {".", '.'}, {"comma", ','}, {",", ','}}), "point or comma",
+                       "The decimal mark"),
+       "point|comma"},
+      {add_parsed_flag(command, "--separator", read.separator,
+                       one_of<char>({{",", ','},
+                                     {";", ';'},
+                                     {"|", '|'},
+                                     {"tab", '\t'},
+                                     {"\t", '\t'},
+                                     {"\\t", '\t'},
+                                     {"space", ' '},
+                                     {" ", ' '}}),
+                       "one of , ; | tab space", "What separates cells: , ; | tab or space"),
+       "SEPARATOR"},
+      {command.add_flag("--skip-bad-rows", read.skip_bad_rows, "Leave out rows that cannot be read, and go on"), ""}};
+  for (const auto& [flag, value_name] : flags) flag->type_name(value_name)->group("Where the file leaves it open");
+}
+
+void print_analyze_note(std::string_view note) { fmt::print(stderr, "memscout: note: {}\n", printable(note)); }
+
+Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
+  LeakSettings settings;
+  auto recording = replay::read_recording(flags.file, flags.read);
+  if (!recording) return tl::unexpected(recording.error());
+  std::ranges::for_each(recording->notes, print_analyze_note);
+
+  Analysis analysis{.limit = flags.limit};
+  analysis.series.reserve(recording->series.size());
+  for (auto& series : recording->series) {
+    const auto matches = [&series](const std::string& pattern) {
+      return ::fnmatch(pattern.c_str(), series.name.c_str(), 0) == 0;
+    };
+    if (std::ranges::any_of(settings.ignore, matches)) {
+      print_analyze_note(fmt::format("the configuration ignores {}", series.name));
+      continue;
+    }
+    auto outcome = replay::replay_series(series, flags.limit, settings);
+    analysis.series.push_back({std::move(series), std::move(outcome)});
+  }
+  return analysis;
+}
+
+ExitCode run_analyze(const AnalyzeFlags& flags) {
+  std::error_code no_such_file;
+  if (std::filesystem::equivalent(flags.file == "-" ? "/dev/stdin" : flags.file, flags.plot_file, no_such_file)) {
+    return report_error({"--plot would overwrite the file to be read"}, ExitCode::bad_input);
+  }
+  const auto analysis = analyze_file(flags);
+  if (!analysis) return report_error(analysis.error(), ExitCode::bad_input);
+
+  Result<void> written;
+  if (flags.plot_file != "-") {
+    written = write_result("-", flags.format == OutputFormat::json ? analysis_json(*analysis)
+                                                                   : analysis_text(*analysis, paragraph_columns()));
+  }
+  if (written && !flags.plot_file.empty()) {
+    written = write_result(flags.plot_file, analysis_svg(*analysis));
+    if (analysis->series.size() > kMaxPlottedSeries) {
+      print_analyze_note(
+          fmt::format("the plot shows the worst {} of {} series", kMaxPlottedSeries, analysis->series.size()));
+    }
+  }
+  if (!written) return report_error(written.error(), ExitCode::failed);
+  const auto fails = [&flags](const AnalyzedSeries& series) { return series.outcome.verdict.state >= *flags.fail_on; };
+  return flags.fail_on && std::ranges::any_of(analysis->series, fails) ? ExitCode::fail_on_matched : ExitCode::done;
+}
+
+}  // namespace
+
+Command add_analyze_command(CLI::App& app) {
+  auto flags = std::make_shared<AnalyzeFlags>();
+  auto& command = *app.add_subcommand("analyze", "Look for leaks in an exported series; needs no agent and no root");
+  command
+      .add_option("FILE", flags->file, "CSV, TSV, a Grafana export or Prometheus query_range JSON; - is standard input")
+      ->required()
+      ->type_name("");
+  const auto positive_size = [](const std::string& text) {
+    const auto size = parse_bytes(text).value_or(0);
+    return size > 0 ? std::optional(size) : std::nullopt;
+  };
+  add_parsed_flag(command, "--limit", flags->limit, positive_size, "a size such as 512Mi or 2Gi",
+                  "The memory limit, such as 2Gi, to forecast the time left")
+      ->type_name("SIZE");
+  add_parsed_flag(command, "--fail-on", flags->fail_on,
+                  one_of<State>({{"suspect", State::suspect}, {"leaking", State::leaking}}), "suspect or leaking",
+                  "Exit with 3 if a series ends in this state or a worse one")
+      ->type_name("suspect|leaking");
+  command.add_option("--plot", flags->plot_file, "Draw the series, floor, verdicts and forecast")
+      ->type_name("FILE.svg");
+  add_output_option(command, flags->format);
+  add_reading_flags(command, flags->read);
+  return {&command, [flags] { return run_analyze(*flags); }};
+}
+
+}  // namespace memscout::cli

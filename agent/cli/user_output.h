@@ -1,0 +1,18 @@
+#pragma once
+
+// Where a command's result goes: the terminal, or a file that the user named.
+
+#include <string>
+#include <string_view>
+
+#include "memscout/result.h"
+
+namespace memscout::cli {
+
+/// How wide paragraphs may be on standard output. Off a terminal they are not wrapped, so that grep finds sentences.
+std::size_t paragraph_columns();
+
+/// Writes all of `content` to `path`, or to standard output for "-".
+Result<void> write_result(const std::string& path, std::string_view content);
+
+}  // namespace memscout::cli

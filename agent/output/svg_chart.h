@@ -1,0 +1,37 @@
+#pragma once
+
+// A series with its floor, its verdicts and its forecast, as SVG.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "memscout/verdict.h"
+
+namespace memscout::output {
+
+struct Plot {
+  std::string title;
+  std::string caption;
+  Resource resource = Resource::memory;
+  Chart chart;
+  std::vector<std::pair<Time, State>> transitions;  ///< Oldest first.
+  Verdict verdict;
+  std::optional<double> ceiling;  ///< What would be held on meeting the nearest bound.
+  std::string ceiling_label;
+};
+
+/// Whether the point after `point` comes so late that nothing is known in between.
+bool gap_follows(const Chart& chart, std::size_t point);
+
+/// The CSS that chart_element() needs, for light and dark.
+std::string_view chart_style();
+
+/// An <svg> element for a page: the chart and its legend, without title or caption.
+std::string chart_element(const Plot& plot);
+
+/// A whole SVG file: the charts with their titles and captions, one below the other.
+std::string chart_document(std::span<const Plot> plots);
+
+}  // namespace memscout::output

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace memscout::output {
+
+/// Makes any bytes plain text in HTML or SVG, between tags or in a quoted attribute.
+std::string escape_markup(std::string_view text);
+
+/// At most `characters` of printable text, ending in an ellipsis if it was cut.
+std::string shorten(std::string_view text, std::size_t characters);
+
+}  // namespace memscout::output
