@@ -32,8 +32,8 @@ start_service() {
   local name=$1 cgroup=/sys/fs/cgroup/system.slice/$1.service
   shift
   if under_systemd; then
-    systemd-run --quiet --collect --unit "$name" --setenv PATH="$PATH" -p DefaultDependencies=no -p Delegate=yes \
-      -p KillMode=process -p TasksMax=infinity -p StandardOutput="append:/out/$name.log" "$@"
+    systemd-run --quiet --collect --unit "$name" --setenv PATH="$PATH" -p Delegate=yes -p KillMode=process \
+      -p TasksMax=infinity -p OOMPolicy=continue "$@"
     systemctl show --value -p MainPID "$name" > "$CLUSTER_DIR/$name.pid"
   else
     mkdir -p "$cgroup"
@@ -67,6 +67,18 @@ import_folder() {
   jq -n --arg image "$image" '[{RepoTags: [$image], Config: "image.json", Layers: ["files.tar"]}]' > "$work/manifest.json"
   tar -c -C "$work" files.tar image.json manifest.json | import_archive -
   rm -r "$work"
+}
+
+# import_program IMAGE PROGRAM: an image that holds PROGRAM under /bin, its libraries and busybox.
+import_program() {
+  local folder
+  folder=$(mktemp -d -p "$CLUSTER_DIR")
+  chmod 755 "$folder"
+  cp -a "$CLUSTER_DIR/busybox/bin" "$folder"
+  cp --remove-destination "$2" "$folder/bin"
+  ldd "$2" | grep -o '/[^ ]*' | xargs cp --parents --dereference -t "$folder"
+  import_folder "$1" "$folder" "/bin/${2##*/}"
+  rm -r "$folder"
 }
 
 # Pods get addresses that the node can reach, and nothing leads further.
@@ -112,7 +124,7 @@ TOML
 start_control_plane() {
   local programs key=$CLUSTER_DIR/api.key certificate=$CLUSTER_DIR/api.crt server=https://127.0.0.1:6443 token
   programs=$(control_plane_programs)
-  export KUBECONFIG=$CLUSTER_DIR/admin.conf PATH=$PATH:$programs
+  export KUBECONFIG=$CLUSTER_DIR/admin.conf PATH=$programs:$PATH
   token=$(< /proc/sys/kernel/random/uuid)
   echo "$token,lab-admin,lab-admin,system:masters" > "$CLUSTER_DIR/tokens.csv"
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout "$key" -out "$certificate" \
