@@ -149,6 +149,9 @@ std::vector<MemoryBlock> read_memory_blocks(const CheckpointValue& list) {
 Result<MemoryCheckpoint> parse_memory_checkpoint(std::string_view text) {
   return read_checkpoint(text, [](const CheckpointValue& root) {
     MemoryCheckpoint checkpoint{.policy = root["policyName"].text()};
+    if (checkpoint.policy != "None" && checkpoint.policy != "Static" && checkpoint.policy != "BestEffort") {
+      root["policyName"].reject("None, Static or BestEffort");
+    }
     if (!root.has("machineState") && checkpoint.policy != "None") root["machineState"].reject("an object");
     for (const auto& [key, node] : root["machineState"].members()) {
       const auto id = parse_number(key);

@@ -121,13 +121,17 @@ Result<NumaNodes> read_numa_nodes(const Roots& roots) {
   return nodes;
 }
 
-void read_named_checkpoint(const std::filesystem::path& path, NumaSample& sample) {
+Result<void> read_named_checkpoint(const std::filesystem::path& path, NumaSample& sample) {
   const auto text = read_file(path);
-  if (text && text->find("defaultCpuSet") != std::string::npos) {
+  const bool of_cpus = text && text->find("defaultCpuSet") != std::string::npos;
+  if (of_cpus) {
     sample.cpu_checkpoint = to_checkpoint_file(path, text, parse_cpu_checkpoint);
   } else {
     sample.memory_checkpoint = to_checkpoint_file(path, text, parse_memory_checkpoint);
   }
+  const auto& error = of_cpus ? sample.cpu_checkpoint.error : sample.memory_checkpoint.error;
+  if (!error.empty()) return fail("{}", error);
+  return {};
 }
 
 template <typename T>

@@ -14,8 +14,9 @@ namespace memscout::host {
 /// The online NUMA nodes. There are none on a kernel built without NUMA.
 Result<NumaNodes> read_numa_nodes(const Roots& roots);
 
-/// Reads a file that is either of the kubelet's checkpoints into its place in `sample`.
-void read_named_checkpoint(const std::filesystem::path& path, NumaSample& sample);
+/// Reads a file that is either of the kubelet's checkpoints into its place in `sample`. It may be missing, but not
+/// unreadable or malformed.
+Result<void> read_named_checkpoint(const std::filesystem::path& path, NumaSample& sample);
 
 /// Reads the machine's nodes and the kubelet's checkpoints, parsing a checkpoint again only when it has changed.
 class NumaReader {

@@ -70,6 +70,7 @@ TEST(KubeletCheckpoint, SaysWhatIsWrongAndWhere) {
       {"cat: no such file", "it is not valid JSON at byte 1"},
       {"\xff\xfe{", "it is UTF-16"},
       {"{}", "policyName is missing"},
+      {memory_state_with("Static", "Dynamic"), "policyName should be None, Static or BestEffort"},
       {R"({"policyName":"Static"})", "machineState is missing"},
       {memory_state_with("\"2\"", "\"two\""), "machineState.two is not a NUMA node"},
       {memory_state_with("\"free\":4", "\"free\":-4"), "machineState.2.memoryMap.memory.free should be a whole number"},

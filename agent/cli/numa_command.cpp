@@ -1,0 +1,102 @@
+#include "agent/cli/numa_command.h"
+
+#include <CLI/CLI.hpp>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "agent/analysis/numa_judge.h"
+#include "agent/cli/agent_client.h"
+#include "agent/cli/user_output.h"
+#include "agent/host/numa_reader.h"
+#include "agent/output/numa_json.h"
+#include "agent/output/numa_view.h"
+
+namespace memscout::cli {
+namespace {
+
+struct NumaOptions {
+  std::string agent;
+  host::Roots roots;
+  std::string checkpoint;
+  bool offline = false;
+  bool all_targets = false;
+  OutputFormat format = OutputFormat::text;
+};
+
+ExitCode print_numa(const nlohmann::json& machine, const NumaOptions& options, const std::string& note = "") {
+  // Made for JSON output too, so that what is not a NUMA report is never passed on as one.
+  const auto view = output::numa_view(machine, options.all_targets, paragraph_columns());
+  if (!view) return report_error(view.error(), ExitCode::failed);
+  const auto written = write_result("-", options.format == OutputFormat::json ? machine.dump(2) + "\n" : *view + note);
+  return written ? ExitCode::done : report_error(written.error(), ExitCode::failed);
+}
+
+ExitCode print_agents_numa(const AgentAnswer& answer, const NumaOptions& options) {
+  if (answer.status != 200) return report_error(answer.error(), ExitCode::failed);
+  return print_numa(nlohmann::json::parse(answer.body, nullptr, false), options);
+}
+
+ExitCode judge_numa_once(const NumaOptions& options) {
+  auto sample = options.offline ? NumaSample{} : host::NumaReader(options.roots).read();
+  if (!options.checkpoint.empty()) {
+    const auto read = host::read_named_checkpoint(options.checkpoint, sample);
+    if (!read) return report_error(read.error(), ExitCode::bad_input);
+  }
+
+  std::vector<TargetSample> targets;
+
+  const auto machine = analysis::NumaJudge({.lasts = Seconds{0}}).judge(Time{}, sample, targets);
+  const char* note = "";
+  if (!options.checkpoint.empty() && machine.restart &&
+      std::ranges::count(machine.restart->causes, RestartCause::machine_changed) > 0) {
+    note = "\nIf the file is from another machine, add --offline.\n";
+  } else if (sample.nodes.size() > 1) {
+    note = "\nThis is one reading. A running agent also sees where threads run, what migrates and what lasts.\n";
+  } else if (sample.nodes.empty() && sample.error.empty() && !options.offline) {
+    note = "\nThis kernel shows no NUMA nodes.\n";
+  }
+  const auto printed = print_numa(output::numa_json(machine), options, note);
+  if (sample.memory_checkpoint.state == CheckpointState::malformed) {
+    return report_error({sample.memory_checkpoint.error}, ExitCode::bad_input);
+  }
+  if (sample.cpu_checkpoint.state == CheckpointState::malformed) {
+    return report_error({sample.cpu_checkpoint.error}, ExitCode::bad_input);
+  }
+  return printed;
+}
+
+ExitCode run_numa(const CLI::App& command, const NumaOptions& options) {
+  const auto given = command.get_options([](const CLI::Option* option) {
+    return option->count() > 0 && (option->get_name().starts_with("--path.") || option->get_name() == "--checkpoint");
+  });
+  if (!given.empty()) return judge_numa_once(options);
+
+  const auto answer = ask_agent(options.agent, "/api/v1/numa");
+  if (answer) return print_agents_numa(*answer, options);
+  if (command.count("--agent") == 0) return judge_numa_once(options);
+  return report_error(answer.error(), answer.error().code == EINVAL ? ExitCode::bad_input : ExitCode::failed);
+}
+
+}  // namespace
+
+Command add_numa_command(CLI::App& app) {
+  auto* command =
+      app.add_subcommand("numa", "Show where memory is, where it was promised, and whether the kubelet would restart");
+  command->footer(
+      "It asks the running agent. With none, or with --checkpoint or a --path flag, it reads the machine once.");
+  const auto options = std::make_shared<NumaOptions>();
+  add_agent_option(*command, options->agent);
+  auto* checkpoint =
+      command
+          ->add_option("--checkpoint", options->checkpoint, "A memory_manager_state to judge in place of the kubelet's")
+          ->type_name("FILE")
+          ->check([](const std::string& path) { return path.empty() ? "the file's name is empty" : ""; });
+  command->add_flag("--offline", options->offline, "Judge that file alone: it is from another machine")
+      ->needs(checkpoint);
+  command->add_flag("--all", options->all_targets, "List every target, however small");
+  add_root_options(*command, options->roots);
+  add_output_option(*command, options->format);
+  return {command, [command, options] { return run_numa(*command, *options); }};
+}
+
+}  // namespace memscout::cli

@@ -1,0 +1,134 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <sstream>
+
+#include "agent/output/numa_json.h"
+#include "agent/output/numa_metrics.h"
+#include "agent/output/numa_view.h"
+#include "agent/output/numa_words.h"
+#include "tests/support/numa_machines.h"
+
+namespace memscout::output {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class NumaOutput : public ::testing::Test {
+ protected:
+  NumaOutput() {
+    machine.sample.nodes[1].huge_pages["hugepages-2Mi"] = {2 * kGiB, kGiB};
+    machine.sample.memory_checkpoint =
+        testing::checkpoint_file(testing::RunningKubelet(machine.sample.nodes).add("uid", {0}, kGiB).checkpoint);
+  }
+
+  [[nodiscard]] std::string scrape() const {
+    const TargetIdentity identity{.name = "db"};
+    Families families;
+    add_numa_metrics(families, machine);
+    add_numa_metrics(families, identity, machine.targets.at(0));
+    return families.serialize();
+  }
+  [[nodiscard]] std::string view(bool all_targets = false) const {
+    return numa_view(nlohmann::json::parse(numa_json(machine).dump()), all_targets, 100).value();
+  }
+  TargetNuma& target() { return machine.targets.at(0); }
+
+  MachineNuma machine{.sample = testing::numa_machine({0, 1}),
+                      .skew = Skew{.ratio = 0.125},
+                      .restart = RestartPrediction{},
+                      .targets = {{.name = "db",
+                                   .memory = {{0, {.anon = 32 * kMiB, .file = kGiB}}, {1, {.anon = 96 * kMiB}}},
+                                   .cpu_share = {{0, 1}},
+                                   .remote_ratio = 0.75,
+                                   .file_remote_ratio = 0}}};
+};
+
+TEST_F(NumaOutput, MetricsOfAHealthyMachine) {
+  EXPECT_THAT(scrape(),
+              AllOf(HasSubstr("memscout_numa_imbalanced{target=\"db\"} 0\n"),
+                    HasSubstr("memscout_numa_remote_ratio{target=\"db\"} 0.75\n"),
+                    HasSubstr("memscout_numa_node_memory_bytes{numa_node=\"1\",type=\"used\"} 6442450944\n"),
+                    HasSubstr("memscout_kubelet_free_bytes{numa_node=\"0\",resource=\"memory\"} 16106127360\n"),
+                    HasSubstr("memscout_kubelet_restart_blocked{kubelet=\"since_1_32\"} 0\n"),
+                    HasSubstr("memscout_numa_skewed 0\n"), Not(HasSubstr("finding_info"))));
+}
+
+TEST_F(NumaOutput, OnlyRemoteMakesATargetImbalanced) {
+  target().migration_storm = MigrationRates{};
+  EXPECT_THAT(scrape(), AllOf(HasSubstr("memscout_numa_imbalanced{target=\"db\"} 0\n"),
+                              HasSubstr("reason=\"migration_storm\",pinned=\"false\"} 1\n")));
+  target().remote = RemoteMemory{};
+  EXPECT_THAT(scrape(), HasSubstr("memscout_numa_imbalanced{target=\"db\"} 1\n"));
+}
+
+TEST_F(NumaOutput, ARestartThatMayFailIsBlockedAndAnUnknownOneIsAbsent) {
+  machine.restart->since_1_32 = RestartOutcome::may_fail;
+  EXPECT_THAT(scrape(), AllOf(HasSubstr("memscout_kubelet_restart_blocked{kubelet=\"since_1_32\"} 1\n"),
+                              HasSubstr("{kubelet=\"since_1_32\",outcome=\"may_fail\"} 1\n")));
+  machine.restart.reset();
+  machine.sample.memory_checkpoint = {"state", CheckpointState::malformed, nullptr, "state is cut"};
+  EXPECT_THAT(scrape(), AllOf(Not(HasSubstr("restart_blocked")), HasSubstr("{checkpoint=\"memory_manager\"} 0\n")));
+  EXPECT_THAT(view(), HasSubstr("not judged. state is cut"));
+}
+
+TEST_F(NumaOutput, EachFindingHasItsEvidenceAndARemedy) {
+  target().pinned = true;
+  target().remote = RemoteMemory{0.75, {1}, {0}};
+  target().outside_promise = BrokenPromise{.promised_nodes = {0},
+                                           .allowed_nodes = {{0, 1}},
+                                           .outside_bytes = 96 * kMiB,
+                                           .promised_cpus = {2, 3, 8},
+                                           .allowed_cpus = {{0, 1, 2, 3}}};
+  target().node_pressure = NodePressure{{1}, {Bound::numa_node, 200 * kMiB, 16 * kGiB}, 8 * kGiB};
+  target().migration_storm = MigrationRates{40.0 * kMiB, 2};
+  EXPECT_THAT(numa_paragraphs(target()),
+              ::testing::ElementsAre(
+                  AllOf(HasSubstr("96 MiB is on node 1, while they run on node 0"), HasSubstr("migratepages PID 1 0")),
+                  AllOf(HasSubstr("node 0, but its cpuset.mems is 0-1 and 96 MiB"), HasSubstr("CPUs 2-3,8, but")),
+                  HasSubstr("node 1, where 200 MiB of 16 GiB is left, while other nodes have 8.0 GiB"),
+                  AllOf(HasSubstr("40 MiB of pages and 2.0 tasks a second"), HasSubstr("numa_balancing=0"))));
+  EXPECT_THAT(view(), HasSubstr("remote,outside_promise,node_pressure,migration_storm"));
+}
+
+TEST_F(NumaOutput, TheViewSetsTheKubeletsBeliefBesideWhatIsFree) {
+  machine.skew = Skew{0.6, true, 1, 0, {{"db", 64 * kMiB}}};
+  machine.local_oom_kills = {{.target = {.name = "db"}, .numa_nodes = {1}, .caused_by = "batch"}};
+  EXPECT_THAT(view(), AllOf(ContainsRegex("16 GiB +8.0 GiB +2.0 GiB +6.0 GiB +15 GiB\n"),
+                            ContainsRegex("hugepages-2Mi +2.0 GiB +1.0 GiB +2.0 GiB +the kubelet may promise"),
+                            HasSubstr("node 1 is 60 points fuller than node 0. Most responsible: db (64 MiB)"),
+                            ContainsRegex("db +██······  32 MiB +██████··  96 MiB +0 +75%"),
+                            HasSubstr("because node 1 ran out, when batch asked for more")));
+}
+
+TEST_F(NumaOutput, SixteenNodesFitATerminalAndFindingsComeFirst) {
+  std::vector<int> ids(16);
+  std::iota(ids.begin(), ids.end(), 0);
+  machine.sample = testing::numa_machine(ids, 4, 32);
+  machine.targets.resize(40, target());
+  machine.targets.push_back({.name = "small", .memory = {{15, {.anon = kMiB}}}, .migration_storm = MigrationRates{}});
+  EXPECT_THAT(view(), AllOf(ContainsRegex("FINDINGS\nsmall +(· +){15}█ +1.0 MiB"), HasSubstr("and 25 smaller")));
+  EXPECT_THAT(view(true), Not(HasSubstr("smaller")));
+  std::istringstream lines(view());
+  for (std::string line; std::getline(lines, line);) {
+    EXPECT_LE(std::ranges::count_if(line, [](char byte) { return (byte & 0xc0) != 0x80; }), 120) << line;
+  }
+}
+
+TEST_F(NumaOutput, NamesFromACheckpointStayText) {
+  machine.restart = {.before_1_32 = RestartOutcome::fails, .involved = {{"\x1b[2J", "\xff", "", {{0}, "a\nb", 1}}}};
+  EXPECT_THAT(view(), ContainsRegex(R"(\\x1b\[2J +\\xff +0 +a\\x0ab)"));
+}
+
+TEST_F(NumaOutput, AnotherDocumentIsAnError) {
+  for (const auto* text : {"null", "[]", R"({"nodes": [1]})"}) {
+    EXPECT_FALSE(numa_view(nlohmann::json::parse(text), false, 100));
+  }
+}
+
+}  // namespace
+}  // namespace memscout::output
