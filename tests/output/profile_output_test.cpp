@@ -1,0 +1,88 @@
+#include "agent/output/profile_output.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "agent/output/profile_json.h"
+
+namespace memscout::output {
+namespace {
+
+Profile cart_profile() {
+  const Frame allocator{.function = "runtime.makeslice"};
+  const Frame serve{.function = "main.serve", .file = "/src/main.go", .line = 12};
+  const auto reload = [](int line) { return Frame{.function = "main.reload", .file = "/src/config.go", .line = line}; };
+  const Frame unknown{.module = "/usr/lib/libzip.so", .build_id = "3f9c", .offset = 0x1a2b};
+  return {
+      .target = "shop/cart/app",
+      .started = WallTime(Seconds(1700000000)),
+      .duration = Seconds(600),
+      .evidence = {{Evidence::go_heap,
+                    Seconds(600),
+                    {{"cart", {unknown}, 0, 40 * kMiB},
+                     {"cart", {allocator, reload(88), serve}, 1, 35 * kMiB},
+                     {"cart", {allocator, reload(90), serve}, 1, 25 * kMiB}},
+                    100 * kMiB},
+                   {Evidence::threads, Seconds(600), {{"a;b", {{.function = "spawn<[u8; 4]>"}}, 0, 7}}, 7, 2}},
+      .processes = {{41, "cart", 120 * kMiB, 7, {{MappingKind::shared_memory, "/dev/shm/queue", 20 * kMiB}}}},
+      .thread_groups = {{"cart", "worker-N", "spawn", 7, Seconds(300)}},
+      .lost_samples = 2,
+      .notes = {"Something was missing."},
+  };
+}
+
+TEST(ProfileText, StacksThatBlameOneFunctionCountTogether) {
+  EXPECT_EQ(profile_headline(cart_profile()), "60% of the growth was allocated by main.reload (config.go:88).");
+}
+
+TEST(ProfileText, TellsEveryPartOfTheProfile) {
+  EXPECT_EQ(
+      profile_paragraphs(cart_profile()),
+      "60% of the growth was allocated by main.reload (config.go:88), called from main.serve: 60 MiB of 100 MiB "
+      "in 10 min. Then libzip.so+0x1a2b (build id 3f9c) with 40%. This comes from the Go runtime's heap profile.\n"
+      "100% of the new threads were created by spawn<[u8; 4]>: 7 of 7 threads in 10 min. This comes from "
+      "thread births.\n"
+      "cart (pid 41) grew by 120 MiB and 7 threads in 10 min: about 20 MiB in the tmpfs file /dev/shm/queue.\n"
+      "Alive now: 7 threads named \"worker-N\" in cart, created by spawn, typically idle for 5 min.\n"
+      "Samples lost: 2. The amounts may be too low.\n"
+      "Something was missing.\n");
+}
+
+TEST(ProfileText, AnEmptyProfileBlamesNobody) {
+  const Profile profile{.duration = Seconds(30)};
+  EXPECT_EQ(profile_headline(profile), "");
+  EXPECT_EQ(profile_paragraphs(profile), "No stack holds growth after 30 s of profiling.\n");
+  EXPECT_EQ(profile_folded(profile), "");
+}
+
+TEST(ProfileFolded, ListsTheMostTellingEvidenceFromTheOutermostFrame) {
+  EXPECT_EQ(profile_folded(cart_profile()),
+            "cart;libzip.so+0x1a2b (build id 3f9c) 41943040\n"
+            "cart;main.serve;main.reload;runtime.makeslice 62914560\n");
+}
+
+TEST(ProfileFolded, NamesCannotAddFrames) {
+  EXPECT_EQ(profile_folded(cart_profile(), Evidence::threads), "a:b;spawn<[u8: 4]> 7\n");
+}
+
+TEST(ProfileJson, SurvivesTheRoundTrip) {
+  const auto json = profile_json(cart_profile());
+  EXPECT_EQ(json["evidence"][0]["stacks"][1]["blamed"], "main.reload");
+  const auto read = profile_from_json(json);
+  EXPECT_EQ(profile_json(read), json);
+  EXPECT_EQ(profile_paragraphs(read), profile_paragraphs(cart_profile()));
+}
+
+TEST(ProfileJson, SkipsWhatItCannotShow) {
+  auto json = profile_json(cart_profile());
+  json["evidence"][1]["kind"] = "from_a_newer_agent";
+  json["evidence"][0]["stacks"][0]["blamed_frame"] = 9;
+  const auto read = profile_from_json(json);
+  ASSERT_THAT(read.evidence, ::testing::SizeIs(1));
+  EXPECT_THAT(read.evidence[0].stacks, ::testing::SizeIs(2));
+}
+
+}  // namespace
+}  // namespace memscout::output
