@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/analysis/series_detector.h"
+#include "agent/analysis/target_tracker.h"
 #include "memscout/result.h"
 #include "memscout/sample.h"
 #include "memscout/verdict.h"
@@ -17,6 +17,9 @@ namespace memscout::analysis {
 /// Judges every target of a node, and follows each workload across restarts and pod replacements.
 class LeakJudge {
  public:
+  /// How many ended targets are remembered for a successor that may come.
+  static constexpr std::size_t kMostEnded = 256;
+
   explicit LeakJudge(LeakSettings settings = {}) : settings_(std::move(settings)) {}
 
   /// Takes one pass: a sample of every live target, since one that is left out has ended. A target that was not read
@@ -34,8 +37,18 @@ class LeakJudge {
   Result<void> restore(std::string_view bytes);
 
  private:
+  using Trackers = std::map<std::string, TargetTracker, std::less<>>;
+
+  [[nodiscard]] bool is_ignored(const TargetIdentity& identity) const;
+  TargetTracker& tracker_for(Time now, const TargetIdentity& identity);
+  bool pass_on(Time now, TargetTracker& ended);
+  void forget_ended(Time now);
+
   LeakSettings settings_;
-  std::map<std::string, SeriesDetector, std::less<>> detectors_;
+  Trackers live_;  ///< By target name, like the next.
+  Trackers ended_;
+  std::optional<Time> last_pass_;
+  bool watching_ = false;  ///< This process has judged a pass, so a target that it does not know is new.
 };
 
 }  // namespace memscout::analysis

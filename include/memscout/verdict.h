@@ -110,8 +110,8 @@ using Chart = std::vector<ChartPoint>;
 struct LeakSettings {
   Bytes min_growth_bytes = 8 * kMiB;    ///< Memory must have grown by this much to be a leak.
   std::uint64_t min_growth_tasks = 50;  ///< Likewise threads and processes.
-  double min_growth_ratio = 0.05;       ///< And by this part of its level; short evidence needs a multiple of it.
-  Seconds warm_up{20 * 60};             ///< Growth that began with a start is only `suspect` for this long.
+  double min_growth_ratio = 0.08;       ///< And by this part of its level; short evidence needs a multiple of it.
+  Seconds warm_up{26 * 60};             ///< Growth that began with a start is only `suspect` for this long.
   std::uint32_t crash_loop_kills = 3;   ///< This many OOM kills in a row are a leak.
   std::vector<std::string> ignore;      ///< Shell patterns; a target whose name or workload matches is not judged.
 };
