@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+namespace memscout::profile {
+
+struct Environment {
+  std::filesystem::path procfs = "/proc";
+  bool cgroup_v1 = false;  ///< The memory controller is on cgroup v1.
+  double speedup = 1;
+  /// Takes a line for the user, such as the cost of malloc probes before they are attached. It may be empty.
+  std::function<void(const std::string&)> log;
+};
+
+}  // namespace memscout::profile

@@ -1,0 +1,165 @@
+#include "agent/profile/profiler.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "agent/profile/sessions.h"
+#include "agent/profile/turns.h"
+#include "memscout/text.h"
+
+namespace memscout::profile {
+namespace {
+
+constexpr std::chrono::milliseconds kEventWait{100};
+
+/// Reports on a large target are spaced out until they take no more than a fiftieth of one CPU.
+Clock::time_point next_report_time(Seconds interval, Clock::duration cpu_time_before) {
+  constexpr int kRestFactor = 50;
+  return after(Clock::now(), std::max<Seconds>(interval, (thread_cpu_time() - cpu_time_before) * kRestFactor));
+}
+
+}  // namespace
+
+class Profiler::Worker {
+ public:
+  Worker(ProfileSettings settings, Environment environment)
+      : settings_(settings),
+        environment_(std::move(environment)),
+        thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+  void update(std::vector<Suspect> suspects) {
+    constexpr std::chrono::minutes kKeptFor{30};
+    const std::lock_guard lock(mutex_);
+    suspects_ = std::move(suspects);
+    std::erase_if(profiles_, [&](const auto& entry) {
+      return Clock::now() > entry.second.written + kKeptFor &&
+             std::ranges::count(suspects_, entry.first, &Suspect::name) == 0;
+    });
+    if (!suspects_.empty()) wanted_.notify_one();
+  }
+
+  std::shared_ptr<const Profile> latest(const std::string& target) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = profiles_.find(target);
+    return found == profiles_.end() ? nullptr : found->second.profile;
+  }
+
+ private:
+  struct Kept {
+    std::shared_ptr<const Profile> profile;
+    Clock::time_point written;
+  };
+
+  void run(const std::stop_token& stop) {
+    constexpr std::chrono::minutes kPauseAfterFailure{1};
+    std::unique_lock lock(mutex_);
+    while (wanted_.wait(lock, stop, [&] { return !suspects_.empty(); }) && !stop.stop_requested()) {
+      lock.unlock();
+      try {
+        profile_suspects(stop);
+        lock.lock();
+      } catch (const std::exception& error) {  // the rest of the agent matters more
+        if (environment_.log) environment_.log(fmt::format("Profiling failed: {}", error.what()));
+        lock.lock();
+        wanted_.wait_for(lock, stop, kPauseAfterFailure, [] { return false; });
+      }
+    }
+  }
+
+  /// Returns when no suspect is left, and so unloads everything.
+  void profile_suspects(const std::stop_token& stop) {
+    const auto interval = std::max(Seconds(10) / environment_.speedup, Seconds(0.5));
+    Sessions sessions(settings_, environment_, stop);
+    Turns turns(settings_.max_targets, settings_.turn / environment_.speedup);
+    std::map<std::string, Clock::time_point> next_reports;
+    while (!stop.stop_requested()) {
+      const auto suspects = choose(turns);
+      if (suspects.empty()) return;
+      sessions.assign(suspects);
+      std::erase_if(next_reports,
+                    [&](const auto& entry) { return std::ranges::count(suspects, entry.first, &Suspect::name) == 0; });
+      for (const auto& suspect : suspects) {
+        if (Clock::now() < next_reports[suspect.name] || stop.stop_requested()) continue;
+        const auto cpu_time = thread_cpu_time();
+        if (auto profile = sessions.report(suspect.name)) publish(suspect.name, std::move(*profile));
+        next_reports[suspect.name] = next_report_time(interval, cpu_time);
+      }
+      sessions.work(kEventWait);
+    }
+  }
+
+  std::vector<Suspect> choose(Turns& turns) const {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::string> names;
+    names.reserve(suspects_.size());
+    for (const auto& suspect : suspects_) names.push_back(suspect.name);
+    const auto chosen = turns.choose(names, Clock::now());
+    std::vector<Suspect> suspects;
+    std::ranges::copy_if(suspects_, std::back_inserter(suspects),
+                         [&](const Suspect& next) { return chosen.contains(next.name); });
+    return suspects;
+  }
+
+  void publish(const std::string& target, Profile profile) {
+    const std::lock_guard lock(mutex_);
+    auto& kept = profiles_[target];
+    // What an earlier session found, perhaps just before an OOM kill, stands until this one has as good a basis.
+    if (kept.profile && kept.profile->started != profile.started && !kept.profile->evidence.empty()) {
+      const auto enough = std::min(kept.profile->duration, Seconds(300) / environment_.speedup);
+      if (profile.evidence.empty() || profile.duration < enough) return;
+    }
+    kept = {std::make_shared<const Profile>(std::move(profile)), Clock::now()};
+    if (profiles_.size() > std::max<std::size_t>(32, 2 * settings_.max_targets)) {
+      profiles_.erase(std::ranges::min_element(profiles_, {}, [](const auto& entry) { return entry.second.written; }));
+    }
+  }
+
+  const ProfileSettings settings_;
+  const Environment environment_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any wanted_;
+  std::vector<Suspect> suspects_;
+  std::map<std::string, Kept> profiles_;
+  std::jthread thread_;  ///< Last, so that it stops before what it uses is destroyed.
+};
+
+Profiler::Profiler(ProfileSettings settings, Environment environment) {
+  if (settings.enabled && settings.max_targets > 0)
+    worker_ = std::make_unique<Worker>(settings, std::move(environment));
+}
+
+Profiler::~Profiler() = default;
+
+void Profiler::update(std::vector<Suspect> suspects) {
+  if (worker_) worker_->update(std::move(suspects));
+}
+
+std::shared_ptr<const Profile> Profiler::latest(const std::string& target) const {
+  return worker_ ? worker_->latest(target) : nullptr;
+}
+
+Result<Profile> profile_once(const Suspect& suspect, Seconds duration, const ProfileSettings& settings,
+                             const Environment& environment) {
+  Sessions sessions(settings, environment, {});
+  sessions.assign({suspect});
+  const auto end = after(Clock::now(), duration);
+  std::optional<Profile> last;
+  // Reports on the way keep what was found should the process die, and show which threads are idle.
+  for (auto next_report = Clock::now();; sessions.work(kEventWait)) {
+    const bool over = Clock::now() >= end;
+    if (!over && Clock::now() < next_report) continue;
+    const auto cpu_time = thread_cpu_time();
+    auto profile = sessions.report(suspect.name);
+    if (!profile) break;
+    if (over) return *profile;
+    last = std::move(profile);
+    next_report = next_report_time(Seconds(1), cpu_time);
+  }
+  if (!last) return fail("{} could not be profiled", printable(suspect.name));
+  last->notes.push_back(fmt::format("The process that was growing ended after {}.", format_duration(last->duration)));
+  return *last;
+}
+
+}  // namespace memscout::profile

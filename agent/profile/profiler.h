@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agent/profile/environment.h"
+#include "memscout/profile.h"
+#include "memscout/result.h"
+
+namespace memscout::profile {
+
+/// Profiles the suspects on a thread of its own. While there are none, nothing is loaded and the thread sleeps.
+class Profiler {
+ public:
+  Profiler(ProfileSettings settings, Environment environment);
+  ~Profiler();
+
+  /// The suspects of this pass, the most urgent first. It does not wait for any profiling.
+  void update(std::vector<Suspect> suspects);
+
+  /// Null if there is none. A profile is kept for half an hour after its target has gone or been cleared.
+  [[nodiscard]] std::shared_ptr<const Profile> latest(const std::string& target) const;
+
+ private:
+  class Worker;
+  std::unique_ptr<Worker> worker_;
+};
+
+/// Profiles one target for `duration` on the calling thread, or until the process that was growing has gone.
+Result<Profile> profile_once(const Suspect& suspect, Seconds duration, const ProfileSettings& settings,
+                             const Environment& environment);
+
+}  // namespace memscout::profile

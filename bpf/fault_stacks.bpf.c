@@ -1,0 +1,68 @@
+// The stacks that first write to a profiled cgroup's pages. Every fault on the node comes through here, so most must
+// leave before the cgroup is looked up.
+
+#include "bpf/stack_capture.h"
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+enum { FAULT_IS_WRITE = 2, RECENT_REGIONS = 64 };
+
+struct recent_region {
+  __u64 id;
+  __u64 first_page;  ///< Of the fault that opened it; 0 once a second page has faulted.
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, RECENT_REGIONS);
+  __type(key, __u32);
+  __type(value, struct recent_region);
+} recent_regions SEC(".maps");
+
+enum region_news { REGION_KNOWN, REGION_OPENED, REGION_HAS_SMALL_PAGES };
+
+/// One fault can bring in a huge page, which sampling by page would miss or count as 4 KiB. The hook runs too early
+/// to know, so it reports each fault that may be a region's first, and then any second one, which rules that out.
+static __always_inline enum region_news note_region(__u32 pid, __u64 page) {
+  const __u64 region = page >> REGION_BITS;
+  const __u32 slot = (region + pid) % RECENT_REGIONS;
+  struct recent_region* recent = bpf_map_lookup_elem(&recent_regions, &slot);
+  if (!recent) return REGION_KNOWN;
+  const __u64 id = region ^ ((__u64)pid << 40);
+  if (recent->id != id || page == region << REGION_BITS || page == recent->first_page) {
+    recent->id = id;
+    recent->first_page = page;
+    return REGION_OPENED;
+  }
+  if (recent->first_page == 0) return REGION_KNOWN;
+  recent->first_page = 0;
+  return REGION_HAS_SMALL_PAGES;
+}
+
+/// `registers` is NULL for a fault inside a system call.
+static __always_inline int on_fault(__u64 address, __u64 error_code, const struct pt_regs___x86* registers) {
+  if (!(error_code & FAULT_IS_WRITE)) return 0;  // reading brings in a file's page or the shared page of zeros
+  const __u32 pid = current_pid();
+  const __u64 page = address >> PAGE_BITS;
+  const enum region_news news = note_region(pid, page);
+  if (news == REGION_KNOWN && !is_sampled(pid, page, LEAST_PAGE_SHIFT)) return 0;
+  const struct stack_watch* watch = current_watch();
+  if (!watch) return 0;
+  if (!registers) registers = entry_registers();
+  if (news != REGION_KNOWN) {
+    send_if_sampled(watch, STREAM_REGIONS, page >> REGION_BITS, page, news == REGION_OPENED ? registers : 0);
+  }
+  send_if_sampled(watch, STREAM_PAGES, page, page, registers);
+  return 0;
+}
+
+SEC("tp_btf/page_fault_user")
+int BPF_PROG(user_fault_stack, __u64 address, struct pt_regs___x86* registers, __u64 error_code) {
+  return on_fault(address, error_code, registers);
+}
+
+/// read() and its kin fill fresh pages from inside the kernel.
+SEC("tp_btf/page_fault_kernel")
+int BPF_PROG(call_fault_stack, __u64 address, void* registers, __u64 error_code) {
+  return (__s64)address > 0 ? on_fault(address, error_code, 0) : 0;
+}

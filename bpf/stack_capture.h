@@ -1,0 +1,122 @@
+#pragma once
+
+// Sends the registers and the top of a user stack to the agent, which unwinds them. The loader makes these maps once
+// and gives them to every stack program.
+
+#include "bpf/cgroup.h"
+#include "bpf/stack_event.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct pt_regs___x86 {
+  unsigned long ax, dx, si, di, bp, ip, sp;
+};
+
+struct task_struct___with_stack {
+  void* stack;
+};
+
+#pragma clang attribute pop
+
+enum bpf_func_id___since_5_15 { BPF_FUNC_task_pt_regs___since_5_15 };
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, 4 << 20);
+} stack_events SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, 4096);
+  __type(key, __u64);
+  __type(value, struct stack_watch);
+} stack_watches SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, 1024);
+  __type(key, __u32);
+  __type(value, struct stack_losses);
+} stack_losses SEC(".maps");
+
+static __always_inline __u32 current_pid(void) { return bpf_get_current_pid_tgid() >> 32; }
+
+static __always_inline struct stack_watch* current_watch(void) {
+  const __u64 cgroup = current_cgroup_id();
+  return bpf_map_lookup_elem(&stack_watches, &cgroup);
+}
+
+/// The registers with which the current task entered the kernel.
+static __always_inline struct pt_regs___x86* entry_registers(void) {
+  if (bpf_core_enum_value_exists(enum bpf_func_id___since_5_15, BPF_FUNC_task_pt_regs___since_5_15)) {
+    return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
+  }
+  const __u64 kernel_stack_bytes = 16384;
+  const struct task_struct___with_stack* task = (void*)current_task();
+  return BPF_CORE_READ(task, stack) + kernel_stack_bytes - bpf_core_type_size(struct pt_regs___x86);
+}
+
+static __always_inline void count_loss(__u32 session, enum stack_stream stream) {
+  struct stack_losses* losses = bpf_map_lookup_elem(&stack_losses, &session);
+  if (losses) __sync_fetch_and_add(&losses->events[stream], 1);
+}
+
+static __always_inline __u32 ring_eighths_used(void) {
+  return bpf_ringbuf_query(&stack_events, BPF_RB_AVAIL_DATA) * 8 / bpf_ringbuf_query(&stack_events, BPF_RB_RING_SIZE);
+}
+
+static __always_inline void send_without_stack(const struct stack_event* event, enum stack_stream stream) {
+  if (bpf_ringbuf_output(&stack_events, (void*)event, sizeof *event, BPF_RB_NO_WAKEUP)) {
+    count_loss(event->session, stream);
+  }
+}
+
+static __always_inline void send_with_stack(const struct stack_event* event, enum stack_stream stream,
+                                            const struct pt_regs___x86* registers) {
+  struct stack_event_with_stack* sent = bpf_ringbuf_reserve(&stack_events, sizeof *sent, 0);
+  if (!sent) {
+    count_loss(event->session, stream);
+    return;
+  }
+  const __u64 sp = BPF_CORE_READ(registers, sp);
+  const char* bottom = (char*)(sp & ~(STACK_CHUNK_BYTES - 1ULL));
+  __u16 copied = 0;
+#pragma unroll
+  for (int chunk = 0; chunk < STACK_CHUNKS; ++chunk) {
+    // The first chunks are missing when this very fault is to bring them in. A later gap is the end of the stack.
+    if (bpf_probe_read_user(sent->stack[chunk], STACK_CHUNK_BYTES, bottom + chunk * STACK_CHUNK_BYTES) == 0) {
+      copied = (chunk + 1) * STACK_CHUNK_BYTES;
+    } else if (copied > 0) {
+      break;
+    }
+  }
+  sent->event = *event;
+  sent->event.ip = BPF_CORE_READ(registers, ip);
+  sent->event.sp = sp;
+  sent->event.bp = BPF_CORE_READ(registers, bp);
+  sent->event.stack_bytes = copied > 0 ? copied : STACK_CHUNK_BYTES;
+  // The agent looks several times a second anyway, and waking it costs the workload an interrupt.
+  bpf_ringbuf_submit(sent, ring_eighths_used() == 1 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+/// Sends `subject` if it is sampled. As the ring fills, fewer are sent and each stands for more, so that a burst
+/// costs precision and not bytes. `unit` is what sampling goes by.
+static __always_inline void send_if_sampled(const struct stack_watch* watch, enum stack_stream stream, __u64 unit,
+                                            __u64 subject, const struct pt_regs___x86* registers) {
+  const __u32 pid = current_pid();
+  const __u32 shift = watch->shifts[stream];
+  if (!is_sampled(pid, unit, shift)) return;
+  const __u32 used = ring_eighths_used();
+  struct stack_event event;
+  __builtin_memset(&event, 0, sizeof event);
+  event.subject = subject;
+  event.session = watch->session;
+  event.pid = pid;
+  event.stream = stream;
+  event.shift = used > 2 ? shift + used - 2 : shift;
+  if (registers && is_sampled(pid, unit, event.shift)) {
+    send_with_stack(&event, stream, registers);
+  } else {
+    send_without_stack(&event, stream);
+  }
+}

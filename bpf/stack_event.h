@@ -1,0 +1,56 @@
+#pragma once
+
+// What the stack programs and agent/profile share.
+
+#include <linux/types.h>
+
+enum {
+  STACK_CHUNK_BYTES = 2048,  // divides a page, so a chunk is readable as a whole or not at all
+  STACK_CHUNKS = 9,
+  PAGE_BITS = 12,
+  REGION_BITS = 9,  // a region is the 512 pages that one huge page would cover
+  LEAST_PAGE_SHIFT = 3,
+  MOST_SHIFT = 24,
+};
+
+/// Each stream is sampled at a rate of its own.
+enum stack_stream { STREAM_PAGES, STREAM_REGIONS, STREAM_THREADS, STREAM_ALLOCATIONS, STREAM_COUNT };
+
+/// The entry of a cgroup that is being profiled.
+struct stack_watch {
+  __u32 session;
+  __u8 shifts[STREAM_COUNT];  ///< One in 2^shift is sampled. Above MOST_SHIFT the stream is off.
+};
+
+struct stack_losses {
+  __u64 events[STREAM_COUNT];
+};
+
+struct stack_event {
+  __u64 subject;  ///< A page number, a thread id or the address of an allocation.
+  __u64 bytes;    ///< What an allocation stands for. It is also its value in the map of live allocations.
+  __u64 ip, sp, bp;
+  __u32 session;
+  __u32 pid;
+  __u16 stack_bytes;  ///< From `sp` rounded down to a chunk. 0: what was known of the subject no longer holds.
+  __u8 stream;
+  __u8 shift;
+};
+
+struct stack_event_with_stack {
+  struct stack_event event;
+  __u8 stack[STACK_CHUNKS][STACK_CHUNK_BYTES];
+};
+
+struct allocation_key {
+  __u64 pid;
+  __u64 address;
+};
+
+/// Whether a page, region or thread is among the one in 2^shift that are sampled. Choosing by subject, not by event,
+/// means that a sampled page is seen again when other code takes it over. Multiplying by the golden ratio spreads the
+/// choice evenly over any range, and each rate's choice is a subset of the next finer one's.
+static inline int is_sampled(__u32 pid, __u64 subject, __u32 shift) {
+  const __u64 hash = (subject + ((__u64)pid << 36)) * 0x9e3779b97f4a7c15ULL;
+  return shift <= MOST_SHIFT && (hash >> 32) >> (32 - shift) == 0;
+}

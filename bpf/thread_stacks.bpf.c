@@ -1,0 +1,14 @@
+// The stacks that create a profiled cgroup's threads.
+
+#include "bpf/stack_capture.h"
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(thread_stack, struct task_struct* parent, struct task_struct* child) {
+  const int thread = child->pid;
+  if (thread == child->tgid) return 0;
+  const struct stack_watch* watch = current_watch();
+  if (watch) send_if_sampled(watch, STREAM_THREADS, thread, thread, entry_registers());
+  return 0;
+}
