@@ -46,6 +46,10 @@ std::string growth_clause(Resource resource, const Verdict& verdict) {
 std::string growing_sentences(std::string_view subject, Resource resource, const Verdict& verdict) {
   auto text = fmt::format("{} {} leaking", subject, verdict.state == State::leaking ? "is" : "may be");
   if (resource != Resource::memory) text += fmt::format(" {}", name_of(resource));
+  if (!verdict.growth && verdict.earlier_leak_per_second && verdict.shape != Shape::crash_loop) {
+    return fmt::format("{}: it grew by {} before its last restart, and it is too early to tell whether that is fixed.",
+                       text, format_rate(resource, *verdict.earlier_leak_per_second));
+  }
   if (verdict.shape == Shape::crash_loop) {
     text += ": it grows until it is killed";
     text += verdict.recent_kills > 1 ? fmt::format(", {} times in a row", verdict.recent_kills) : ", again and again";
@@ -71,7 +75,7 @@ std::string calm_reason(Resource resource, const Verdict& verdict) {
       return resource == Resource::memory ? "what it holds is level or falling" : "their number is level or falling";
     case Shape::steady:
     case Shape::staircase:
-      return "it grows, but too little to count as a leak";
+      return "it rises, but too slowly to count as a leak";
     case Shape::sawtooth:
       return "it rises and drops like a saw, as under a garbage collector, and the troughs are level";
     case Shape::crash_loop:

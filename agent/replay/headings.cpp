@@ -50,6 +50,9 @@ Heading::Heading(std::string_view text) : text_(lower_case(trim(text.substr(0, s
       word += c;
       continue;
     }
+    if (word == "b" && !words_.empty() && words_.back().size() <= 2 && memscout::bytes_per_unit(words_.back() + word)) {
+      words_.back() += std::exchange(word, {});  // "Mi B", from a tool that puts a space before each capital
+    }
     if (!word.empty()) words_.push_back(std::exchange(word, {}));
     if (c == '%') words_.emplace_back("%");
   }

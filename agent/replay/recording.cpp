@@ -48,35 +48,49 @@ Result<void> put_in_order(Series& series, std::vector<std::string>& notes) {
   return {};
 }
 
+/// "'cart'", or "'cart' and 2 more".
+std::string first_and_count(const std::vector<std::string>& names) {
+  return quote_cell(names.front()) + (names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
+}
+
 Result<Recording> tidy_recording(Recording recording) {
-  std::erase_if(recording.series, [](const Series& series) { return series.points.empty(); });
-  if (recording.series.empty()) {
+  std::vector<std::string> empty;
+  std::vector<std::string> tiny;
+  for (auto& series : recording.series) {
+    series.name = printable(series.name);
+    if (series.points.empty()) {
+      empty.push_back(series.name);
+      continue;
+    }
+    if (auto ordered = put_in_order(series, recording.notes); !ordered) return tl::unexpected(ordered.error());
+    if (std::ranges::max(series.points, {}, &Point::bytes).bytes < kMiB) tiny.push_back(series.name);
+  }
+  if (empty.size() == recording.series.size()) {
     return fail("no row has both a time and a memory size{}",
                 recording.notes.empty() ? "" : ": " + recording.notes.back());
   }
-  double largest_bytes = 0;
-  for (auto& series : recording.series) {
-    if (auto ordered = put_in_order(series, recording.notes); !ordered) return tl::unexpected(ordered.error());
-    series.name = printable(series.name);
-    largest_bytes = std::max(largest_bytes, std::ranges::max(series.points, {}, &Point::bytes).bytes);
-  }
-  if (largest_bytes < kMiB) {
-    recording.notes.push_back(fmt::format(
-        "the largest value is only {}; if the file counts in another unit, give --unit", format_bytes(largest_bytes)));
+  std::erase_if(recording.series, [](const Series& series) { return series.points.empty(); });
+  if (!empty.empty()) recording.notes.push_back(fmt::format("left out {}, with no values", first_and_count(empty)));
+  if (!tiny.empty()) {
+    recording.notes.push_back(
+        fmt::format("all values of {} are below 1 MiB; if they are not bytes, give --unit", first_and_count(tiny)));
   }
   return recording;
+}
+
+Result<Recording> read_any_format(Input input, const ReadOptions& options) {
+  const auto head = trim(input.head());
+  if (head.starts_with("<!") || head.starts_with("<html"))
+    return fail("it is a web page, perhaps a login form, and not an export");
+  if (head.starts_with("```json")) return fail("line 1 is a Markdown code fence; remove it and the one at the end");
+  return looks_like_json(head) ? read_prometheus(input, options) : read_table(input, options);
 }
 
 }  // namespace
 
 Result<Recording> read_recording(const std::string& path, const ReadOptions& options) {
   return Input::open(path)
-      .and_then([&options](Input input) -> Result<Recording> {
-        if (trim(input.head()).starts_with("<!") || trim(input.head()).starts_with("<html")) {
-          return fail("it is a web page, perhaps a login form, and not an export");
-        }
-        return looks_like_json(input.head()) ? read_prometheus(input, options) : read_table(input, options);
-      })
+      .and_then([&options](Input input) { return read_any_format(std::move(input), options); })
       .and_then(tidy_recording)
       .map_error([&path](Error error) {
         error.message = fmt::format("{}: {}", path == "-" ? "standard input" : path, error.message);

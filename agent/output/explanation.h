@@ -1,0 +1,42 @@
+#pragma once
+
+// A target's report in plain words: the verdict, its evidence, and what to do next.
+
+#include <string>
+#include <vector>
+
+#include "memscout/report.h"
+
+namespace memscout::output {
+
+/// Paragraphs of printable text, not wrapped. Any part but the first may be empty.
+struct Explanation {
+  std::vector<std::string> verdicts;
+  std::vector<std::string> post_mortem;
+  std::vector<std::string> profile;
+  std::vector<std::string> numa;
+  std::vector<std::string> next_steps;
+};
+
+Explanation explain_in_parts(const TargetReport& target, const Report& report);
+
+/// All the parts, in that order.
+std::vector<std::string> explain(const TargetReport& target, const Report& report);
+
+std::vector<std::string> explain_profile(const Profile& profile);
+
+struct ResourceVerdict {
+  Resource resource;
+  const Verdict* verdict;
+};
+
+/// Worst first, and memory first among equals.
+std::vector<ResourceVerdict> verdicts_worst_first(const TargetVerdicts& verdicts);
+
+/// The room that `verdict`'s forecast runs out of, if it has one.
+const Room* exhausted_room(const TargetSample& sample, const Verdict& verdict);
+
+/// "its limit", "the node's memory".
+std::string_view bound_words(Bound bound);
+
+}  // namespace memscout::output

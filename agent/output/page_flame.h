@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "memscout/profile.h"
+
+namespace memscout::output {
+
+/// Markup for a flame graph of each kind of evidence, under its heading. Empty if there is none.
+std::string flame_graphs(const Profile& profile);
+
+}  // namespace memscout::output
