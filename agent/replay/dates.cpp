@@ -117,7 +117,8 @@ std::optional<Stamp> stamp_in_format(const char* cell, const char* format) {
   if (format[1] == 'Y' && fields.tm_year < 0) return std::nullopt;  // "01/02/25" does not start with its year
   Stamp stamp{.has_time_of_day = !scanner.done()};
   if (stamp.has_time_of_day) {
-    scanner.skip(" Tt,_@:-");
+    // Web servers put a colon after the year, but in "Jan 31 13:05:00" the 13 is no year.
+    scanner.skip(fields.tm_year >= 0 ? " Tt,_@:-" : " Tt,_@-");
     scanner.take("at ");
     const auto time_of_day = scanner.take_time_of_day();
     if (!time_of_day || *time_of_day > kSecondsInDay) return std::nullopt;
