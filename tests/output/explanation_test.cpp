@@ -1,0 +1,131 @@
+#include "agent/output/explanation.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "agent/output/verdict_words.h"
+#include "tests/output/sample_reports.h"
+
+namespace memscout::output {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+std::string explained(const TargetReport& target) {
+  return fmt::to_string(fmt::join(explain(target, report_of()), "\n"));
+}
+
+TEST(Explanation, AStaircaseWithoutALimit) {
+  const auto text = explained(staircase_target());
+  EXPECT_THAT(
+      text,
+      StartsWith("shop/cart/app is leaking: +33 MiB every 60 s for 42 min (1.9 GiB/h, range 1.8 to 2.0). It has no "
+                 "limit; the node runs out in about 6 h. The growth is heap, not cache."));
+  EXPECT_THAT(text, AllOf(HasSubstr("Threads are level."), HasSubstr("`memscout explain shop/cart/app --profile`"),
+                          HasSubstr("runs every 60 s"), HasSubstr("Give it a memory limit")));
+}
+
+TEST(Explanation, NamesTheBoundAndTheTypeThatGrows) {
+  auto target = staircase_target();
+  target.sample.limit = 2 * kGiB;
+  target.sample.rooms = {{Bound::pod, 600 * kMiB, 2 * kGiB}};
+  target.verdicts->memory.exhaustion = {Bound::pod, Seconds(1200)};
+  target.verdicts->memory.growing_type = MemoryType::shmem;
+  EXPECT_THAT(explained(target),
+              AllOf(HasSubstr("reaches its pod's limit of 2.0 GiB in about 20 min"), HasSubstr("growth is tmpfs"),
+                    HasSubstr("/dev/shm"), Not(HasSubstr("Give it a memory limit"))));
+}
+
+TEST(Explanation, NamesTheCodeWhenItIsKnown) {
+  auto target = staircase_target();
+  target.profile = profile_blaming("reload_config");
+  EXPECT_THAT(explained(target),
+              AllOf(HasSubstr("75% of the growth"), HasSubstr("reload_config"), Not(HasSubstr("--profile"))));
+}
+
+TEST(Explanation, IdleThreadsAfterABurstAreNoAlarm) {
+  auto target = stable_target();
+  target.sample.tasks = {.threads = 400, .idle = 384};
+  target.sample.memory->kernel_stacks = 400 * 32 * kKiB;
+  target.verdicts->threads = {.state = State::stable, .shape = Shape::plateau, .plateau_rise = 380};
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("not leaking threads: it grew by 380 threads, then stopped"),
+                                       HasSubstr("384 of its 400 threads are idle. They pin about 12 MiB"),
+                                       HasSubstr("Nothing needs doing")));
+}
+
+TEST(Explanation, ZombiesComeFirstWhenTheyAreTheLeak) {
+  auto target = stable_target();
+  target.sample.tasks = {.threads = 1, .processes = 1, .zombies = 300};
+  target.sample.rooms = {{Bound::pids, 723, 1024}};
+  target.verdicts->processes = {.state = State::leaking,
+                                .shape = Shape::steady,
+                                .growth = Growth{0.1, 0.09, 0.11, Seconds(3000)},
+                                .exhaustion = Exhaustion{Bound::pids, Seconds(7230)}};
+  EXPECT_THAT(explained(target),
+              AllOf(StartsWith("shop/cart/app is leaking processes: +360 processes/h for 50 min (range 324 to 396). "
+                               "It reaches the pid limit of 1024 in about 2 h. It has 300 zombies"),
+                    HasSubstr("Its memory is not leaking"), HasSubstr("wait for its children")));
+}
+
+TEST(Explanation, APostMortemTellsOnlyWhatIsKnown) {
+  TargetReport target{.sample = {.identity = {.name = "job"}}, .gone = true};
+  target.post_mortem = {.kill = {.time = WallTime(Seconds(kReportTime - 180))}, .kills = 1};
+  EXPECT_THAT(explained(target), AllOf(StartsWith("job has ended."), HasSubstr("3 min ago, at 2025-01-31 23:57:00 UTC"),
+                                       HasSubstr("did not say which limit"), Not(HasSubstr(" 0 B"))));
+
+  auto& known = *target.post_mortem;
+  known.kills = 4;
+  known.kill.victim = {41, "cart", 500 * kMiB};
+  known.kill.bound = Bound::container;
+  known.kill.limit = 512 * kMiB;
+  known.memory = MemoryUse{.anon = 490 * kMiB, .shmem = 2 * kMiB};
+  known.verdict = staircase_target().verdicts->memory;
+  known.profile = profile_blaming("reload_config");
+  EXPECT_THAT(explained(target),
+              AllOf(HasSubstr("killed cart (pid 41)"), HasSubstr("the last of 4 kills"),
+                    HasSubstr("its limit of 512 MiB (inferred)"), HasSubstr("490 MiB of heap and 2.0 MiB of tmpfs"),
+                    HasSubstr("verdict then was leaking"), HasSubstr("reload_config"),
+                    HasSubstr("only put off the next kill")));
+
+  known.kill.bound = Bound::numa_node;
+  known.kill.numa_nodes = {1};
+  known.kill.caused_by = "neighbour";
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("NUMA node 1"), HasSubstr("made by neighbour")));
+}
+
+TEST(Explanation, AfterARestartItSaysWhetherTheLeakIsFixed) {
+  auto target = stable_target();
+  target.verdicts->memory = {
+      .state = State::suspect, .shape = Shape::steady, .earlier_leak_per_second = 1e5, .restarts = 1};
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("343 MiB/h before its last restart"), HasSubstr("too early to tell")));
+  target.verdicts->memory.state = State::stable;
+  target.verdicts->memory.shape = Shape::fixed;
+  EXPECT_THAT(explained(target), StartsWith("shop/cart/app looks fixed: it leaked 343 MiB/h"));
+}
+
+TEST(Explanation, EachCalmShapeHasItsOwnWords) {
+  std::set<std::string> sentences;
+  for (const auto shape : {Shape::unknown, Shape::flat, Shape::steady, Shape::sawtooth, Shape::crash_loop,
+                           Shape::warm_up, Shape::plateau, Shape::cache, Shape::cyclic, Shape::fixed}) {
+    const auto text = verdict_sentences("x", Resource::memory, {.state = State::stable, .shape = shape});
+    EXPECT_TRUE(sentences.insert(text).second) << text;
+    EXPECT_THAT(text, Not(HasSubstr("is leaking")));
+  }
+}
+
+TEST(Explanation, NamesStayTextInTheTerminalAndInCommands) {
+  EXPECT_THAT(explained(staircase_target("a\x1b[2J'; reboot")),
+              AllOf(Not(HasSubstr("\x1b")), HasSubstr(R"(explain 'a\x1b[2J'\''; reboot' --profile)")));
+}
+
+TEST(Explanation, WrapsAtSpacesOnly) {
+  EXPECT_EQ(wrap_paragraph("one two three unbreakable word", 7), "one two\nthree\nunbreakable\nword\n");
+}
+
+}  // namespace
+}  // namespace memscout::output

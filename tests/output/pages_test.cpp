@@ -1,0 +1,144 @@
+// The pages and the plot, as headless Chromium shows them.
+
+#include "agent/output/pages.h"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "agent/output/svg_chart.h"
+#include "tests/output/sample_reports.h"
+#include "tests/support/file_tree.h"
+
+namespace memscout::output {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+const std::string kHostileName =
+    R"("'><img src=x onerror="window.attacked=1"></title></svg><script>window.attacked=1</script>&lt;{})";
+
+/// Runs at the end of a page, and replaces it with what it saw.
+constexpr std::string_view kObserver = R"js(
+const light = colour => colour.match(/[\d.]+/g).slice(0, 3).map(v => (v / 255) ** 2.2)
+  .reduce((sum, v, i) => sum + v * [0.2126, 0.7152, 0.0722][i], 0.05);
+const behind = node => getComputedStyle(node).backgroundColor.endsWith(" 0)") ? behind(node.parentElement)
+  : getComputedStyle(node).backgroundColor;
+const contrast = node => {
+  const style = getComputedStyle(node), ratio = light(node.tagName === "text" ? style.fill : style.color) / light(behind(node));
+  return Math.max(ratio, 1 / ratio);
+};
+const all = selector => [...document.querySelectorAll(selector)];
+const shares = () => Object.fromEntries(all(".flame div").map(frame =>
+  [frame.textContent, Math.round(100 * frame.offsetWidth / frame.parentElement.offsetWidth)]));
+addEventListener("load", () => {
+  const seen = {
+    attacked: "attacked" in window, strangers: all("main img, main script").length,
+    requests: performance.getEntriesByType("resource").length,
+    links: all("a").map(link => new URL(link.href).searchParams.get("target")),
+    title: document.title, text: document.body.textContent, paper: light(behind(document.body)),
+    contrast: Math.min(...all("h1, h2, h3, p, a, td, th, code, .badge, .faint, .flame div, text").map(contrast)),
+    overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth, shares: shares(),
+  };
+  all(".flame div").find(frame => frame.textContent === "serve")?.click();
+  seen.zoomed = shares();
+  if (typeof plot !== "undefined") seen.plot = new DOMParser().parseFromString(plot, "image/svg+xml").querySelector("parsererror, .title").textContent;
+  document.documentElement.textContent = "SEEN" + JSON.stringify(seen).replace(/[<>&\u00a0]/g,
+    c => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0")) + "SEEN";
+});
+)js";
+
+class PageInChromium : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (!succeeds("command -v chromium > /dev/null")) GTEST_SKIP() << "needs chromium on PATH";
+  }
+
+  static bool succeeds(const std::string& command) {
+    return std::system(command.c_str()) == 0;  // NOLINT(concurrency-mt-unsafe): the tests have one thread
+  }
+
+  static nlohmann::json observe(const std::string& page, bool dark, const std::string& script = "") {
+    const memscout::testing::FileTree tree{
+        {"page.html", fmt::format("{}<script>{}{}</script>", page, script, kObserver)}};
+    EXPECT_TRUE(succeeds(fmt::format(
+        "timeout 120 chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' {0} "
+        "--user-data-dir={1}/profile "
+        "--window-size=800,600 --blink-settings=preferredColorScheme={2} --dump-dom file://{1}/page.html > {1}/dom 2> "
+        "/dev/null",
+        ::geteuid() == 0 ? "--no-sandbox" : "", tree.root().string(), dark ? 0 : 1)));
+    const auto dom = (std::ostringstream() << std::ifstream(tree / "dom").rdbuf()).str();
+    const auto start = dom.find("SEEN") + 4;
+    auto seen = nlohmann::json::parse(dom.substr(start, dom.rfind("SEEN") - start));
+    EXPECT_EQ(seen["attacked"], false);
+    EXPECT_EQ(seen["strangers"], 0);
+    EXPECT_EQ(seen["requests"], 0);
+    EXPECT_EQ(seen["overflow"], 0);
+    EXPECT_EQ(seen["paper"] < 0.5, dark);
+    EXPECT_GE(seen["contrast"].get<double>(), 4.5);  // WCAG's level AA
+    return seen;
+  }
+
+  /// With every section, and the hostile name wherever a workload has a say.
+  static TargetReport hostile_target() {
+    auto target = staircase_target(kHostileName);
+    target.profile = profile_blaming(kHostileName, "\xff`" + std::string(300, 'W'));
+    target.numa = {.memory = {{0, {900 * kMiB, kMiB}}, {1, {500 * kMiB, 0}}}, .cpu_share = {{1, 1.0}}};
+    target.post_mortem = {
+        .kill = {.victim = OomVictim{7, kHostileName}, .bound = Bound::node, .caused_by = kHostileName + "2"},
+        .kills = 1};
+    return target;
+  }
+};
+
+TEST_F(PageInChromium, ATargetIsReadableInLightAndDarkAndItsNamesStayText) {
+  for (const bool dark : {false, true}) {
+    auto seen = observe(target_page(hostile_target(), report_of()), dark);
+    EXPECT_EQ(seen["title"], kHostileName + " · memscout");
+    EXPECT_THAT(seen["text"].get<std::string>(),
+                AllOf(HasSubstr(kHostileName + " is leaking"), HasSubstr("killed " + kHostileName),
+                      HasSubstr("forecast"), HasSubstr("Memory by type"), HasSubstr("900 MiB")));
+    EXPECT_EQ(seen["shares"][kHostileName], 75);
+    EXPECT_EQ(seen["shares"]["serve"], 25);
+    EXPECT_EQ(seen["zoomed"][kHostileName], 0);
+    EXPECT_EQ(seen["zoomed"]["serve"], 100);
+  }
+}
+
+TEST_F(PageInChromium, TheIndexLinksEachTargetAndThePlotIsWellFormed) {
+  auto suspect = staircase_target("a b&c#d+é");
+  suspect.verdicts->memory.state = State::suspect;
+  const std::vector<Plot> plots{
+      {.title = "<a>&\xff\xef\xbf\xbf", .caption = kHostileName, .chart = suspect.memory_chart}};
+  const auto script = fmt::format("const plot = {};", nlohmann::json(chart_document(plots)).dump());
+  auto seen = observe(index_page(report_of({hostile_target(), suspect, stable_target("db")})), true, script);
+  EXPECT_EQ(seen["links"], nlohmann::json({kHostileName, "a b&c#d+é", "db"}));
+  EXPECT_THAT(seen["text"].get<std::string>(), HasSubstr("1 leaking, 1 suspect, 1 stable"));
+  EXPECT_EQ(seen["plot"], "<a>&\\xff\ufffd");
+}
+
+TEST(SavedPage, DropsTheLinkToTheAgentAndGainsTheNewProfile) {
+  const auto served = target_page(staircase_target(), report_of());
+  ASSERT_THAT(served, HasSubstr("href="));
+  const auto profile = profile_blaming("reload_config");
+  EXPECT_THAT(page_to_save(served, profile.get()),
+              AllOf(Not(HasSubstr("href=")), HasSubstr("is leaking"), HasSubstr(">reload_config</div>")));
+  EXPECT_THAT(page_to_save("", profile.get()), AllOf(HasSubstr("<!doctype html>"), HasSubstr(">reload_config</div>")));
+}
+
+TEST(SavedPage, DeepStacksKeepTheirInnermostFrames) {
+  auto profile = *profile_blaming("reload_config");
+  profile.evidence[0].stacks[0].frames.resize(1024, {.function = "recurse"});
+  const auto page = page_to_save("", &profile);
+  EXPECT_THAT(page, AllOf(HasSubstr(">reload_config</div>"), HasSubstr("(outer frames)")));
+  EXPECT_LT(page.size(), 20 * kKiB);
+}
+
+}  // namespace
+}  // namespace memscout::output
