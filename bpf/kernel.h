@@ -12,8 +12,9 @@
 #include <bpf/bpf_tracing.h>
 // clang-format on
 
+enum { KERNEL_THREAD = 0x00200000 };  // PF_KTHREAD, a macro that BTF does not carry
+
 enum cgroup_subsys_id { memory_cgrp_id };
-enum zone_type { __MAX_NR_ZONES };
 enum migratetype { MIGRATE_MOVABLE };
 enum migrate_reason { MR_NUMA_MISPLACED };
 
@@ -108,20 +109,13 @@ struct task_struct {
   struct mm_struct* mm;
   struct css_set* cgroups;
   struct signal_struct* signal;
+  struct task_struct* group_leader;
   struct mempolicy* mempolicy;
   nodemask_t mems_allowed;
 };
 
 struct task_struct___before_5_16 {
   unsigned int cpu;
-};
-
-struct zoneref {
-  int zone_idx;
-};
-
-struct zonelist {
-  struct zoneref _zonerefs[1];
 };
 
 struct bpf_iter__task {

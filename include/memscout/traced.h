@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "memscout/oom.h"
@@ -31,8 +32,7 @@ using TaskSurveys = std::unordered_map<CgroupId, TaskSurvey>;
 
 /// An OOM kill before its cgroup has a name.
 struct TracedOomKill {
-  std::string cgroup_path;        ///< From the root of the whole hierarchy.
-  std::vector<CgroupId> cgroups;  ///< One for each part of that path, outermost first.
+  std::vector<std::pair<CgroupId, std::string>> cgroups;  ///< The steps of its path, from below the hierarchy's root.
   OomVictim victim;
   CgroupId tightest_cgroup = 0;  ///< The one with the least room under its limit.
   Bytes tightest_usage = 0;

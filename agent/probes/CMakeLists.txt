@@ -1,0 +1,2 @@
+memscout_library(probes PkgConfig::libbpf)
+memscout_skeletons(memscout_probes allocations faults numa oom tasks threads)

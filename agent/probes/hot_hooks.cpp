@@ -1,0 +1,154 @@
+#include "agent/probes/hot_hooks.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+
+namespace memscout::probes {
+namespace {
+
+Result<Program<allocations_bpf>> load_allocations(const LoadContext& context, const Options& options, int counters) {
+  const auto node_bits = options.numa_nodes.size() > 1 ? context.types.node_bits() : 0;
+  if (!node_bits) return fail("this kernel's BTF does not show where a page keeps its NUMA node");
+  return load_program<allocations_bpf>(context, {"mm_page_alloc"}, [&](allocations_bpf& program) {
+    program.rodata->node_bits = *node_bits;
+    program.rodata->highest_node = options.numa_nodes.back();
+    bpf_map__reuse_fd(program.maps.counters, counters);
+  });
+}
+
+Seconds thread_cpu_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+/// The CPU time of one page fault, as the best of a few short storms.
+Seconds time_one_fault() {
+  constexpr std::size_t kPages = 256;  // too few for a huge page
+  const std::size_t page_bytes = ::getpagesize();
+  auto best = Seconds::max();
+  for (int round = 0; round < 12; ++round) {
+    const auto start = thread_cpu_time();
+    void* area = ::mmap(nullptr, kPages * page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (area == MAP_FAILED) continue;
+    for (std::size_t page = 0; page < kPages; ++page) static_cast<volatile char*>(area)[page * page_bytes] = 1;
+    ::munmap(area, kPages * page_bytes);
+    best = std::min(best, thread_cpu_time() - start);
+  }
+  return best / kPages;
+}
+
+}  // namespace
+
+HotHooks::HotHooks(const LoadContext& context, const Options& options, int counters_map)
+    : confinement_(context.confinement),
+      duty_(options.duty),
+      allocations_(load_allocations(context, options, counters_map)),
+      faults_(load_program<faults_bpf>(context, {"page_fault_user"}, [&](faults_bpf& program) {
+        bpf_map__reuse_fd(program.maps.counters, counters_map);
+      })) {
+  if (duty_ == Duty::always) attach();
+  if (duty_ == Duty::automatic && (allocations_ || faults_)) {
+    const auto cost = measure_cost();
+    ration_.emplace(cost, std::chrono::steady_clock::now(), std::random_device{}());
+  }
+}
+
+void HotHooks::attach() {
+  allocations_ = attached(std::move(allocations_), confinement_);
+  faults_ = attached(std::move(faults_), confinement_);
+}
+
+void HotHooks::detach() {
+  if (allocations_) allocations_bpf::detach(allocations_->get());
+  if (faults_) faults_bpf::detach(faults_->get());
+}
+
+HookCost HotHooks::measure_cost() {
+  const auto plain = time_one_fault();
+  attach();
+  const auto hooked = time_one_fault();
+  detach();
+  // Empty programs on both hooks cost a tenth, so a lower figure is noise.
+  const double slowdown = std::max(hooked / plain - 1, 0.1);
+  return {.per_event = plain * slowdown / 2, .storm_slowdown = slowdown};
+}
+
+std::optional<SteadyTime> HotHooks::next_switch() const {
+  if (!ration_) return std::nullopt;
+  return opened_ ? *opened_ + ration_->length() : ration_->opens();
+}
+
+void HotHooks::switch_if_due(const std::function<FaultCounts()>& read_faults) {
+  const auto due = next_switch();
+  if (!due || std::chrono::steady_clock::now() < *due) return;
+  if (!opened_) {
+    attach();
+    opened_ = std::chrono::steady_clock::now();
+    faults_at_opening_ = read_faults();
+    return;
+  }
+  for (const auto& [owner, faults] : read_faults()) {
+    const auto before = faults_at_opening_.find(owner);
+    if (before != faults_at_opening_.end()) closed_.kernel_faults[owner] += minus_or_zero(faults, before->second);
+  }
+  const SteadyTime now = std::chrono::steady_clock::now();
+  detach();
+  closed_.attached += now - *opened_;
+  closed_.stood_for += Ration::kSlot;
+  opened_.reset();
+  ration_->plan_next(now);
+}
+
+void HotHooks::estimate(std::span<const TargetSample> targets, const Ledger& ledger) {
+  // While a window is open, the ledger holds a part of it that the kernel's count does not yet cover.
+  const bool settling = !opened_ && closed_.attached > Seconds::zero();
+  std::unordered_map<CgroupId, HotEstimator> kept;
+  std::uint64_t most_events = 0;
+  for (const auto& target : targets) {
+    const auto id = target.identity.id;
+    auto& estimator = kept[id] = estimators_[id];
+    if (target.faults) estimator.advance(target.faults->minor + target.faults->major);
+    if (!settling) continue;
+    const auto events =
+        estimator.settle(ledger.totals(id), closed_.kernel_faults[id], closed_.stood_for / closed_.attached);
+    most_events = std::max(most_events, events);
+  }
+  estimators_ = std::move(kept);
+  if (settling) {
+    ration_->adapt(static_cast<double>(most_events) / closed_.attached.count());
+    closed_ = {};
+  }
+}
+
+void HotHooks::count(std::span<TargetSample> targets, const Ledger& ledger) {
+  if (duty_ == Duty::off) return;
+  if (ration_) estimate(targets, ledger);
+  const Bytes page_bytes = ::getpagesize();
+  for (auto& target : targets) {
+    auto counts = ledger.totals(target.identity.id);
+    if (ration_) {
+      const auto& estimator = estimators_[target.identity.id];
+      if (!estimator.has_evidence()) continue;
+      counts[COUNT_USER_FAULTS] = estimator.user_faults();
+      counts[COUNT_LOCAL_PAGES] = estimator.local_pages();
+      counts[COUNT_REMOTE_PAGES] = estimator.remote_pages();
+    }
+    if (faults_) target.traced.user_faults = counts[COUNT_USER_FAULTS];
+    if (allocations_) {
+      target.traced.allocated = {counts[COUNT_LOCAL_PAGES] * page_bytes, counts[COUNT_REMOTE_PAGES] * page_bytes};
+    }
+  }
+}
+
+void HotHooks::describe(std::vector<ProbeStatus>& statuses) const {
+  const double duty = ration_ ? ration_->duty() : duty_ == Duty::always ? 1 : 0;
+  statuses.push_back(status_of("allocations", allocations_, duty));
+  if (allocations_) statuses.back().dropped["unknown_node"] = (*allocations_)->bss->unknown_node;
+  statuses.push_back(status_of("faults", faults_, duty));
+}
+
+}  // namespace memscout::probes

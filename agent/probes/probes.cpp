@@ -1,0 +1,149 @@
+#include "agent/probes/probes.h"
+
+#include <algorithm>
+
+#include "agent/probes/hot_hooks.h"
+#include "agent/probes/ledger.h"
+#include "agent/probes/map_reader.h"
+#include "agent/probes/oom_probe.h"
+#include "agent/probes/task_probe.h"
+#include "memscout/descriptor.h"
+
+#include <numa.skel.h>
+#include <threads.skel.h>
+
+namespace memscout::probes {
+namespace {
+
+Result<Program<threads_bpf>> start_threads(const LoadContext& context, int counters) {
+  const auto configure = [&](threads_bpf& program) { bpf_map__reuse_fd(program.maps.counters, counters); };
+  return attached(load_program<threads_bpf>(context, {"sched_process_fork", "sched_process_exit"}, configure),
+                  context.confinement);
+}
+
+Result<Program<numa_bpf>> start_numa(const LoadContext& context, int counters) {
+  const auto configure = [&](numa_bpf& program) {
+    bpf_map__reuse_fd(program.maps.counters, counters);
+    program.rodata->migrate_has_8_arguments = context.types.tracepoint_arguments("mm_migrate_pages") == 8;
+    const bool sees_tasks =
+        context.types.tracepoint_arguments("sched_move_numa") && context.types.tracepoint_arguments("sched_swap_numa");
+    bpf_program__set_autoload(program.progs.task_moved, sees_tasks);
+    bpf_program__set_autoload(program.progs.tasks_swapped, sees_tasks);
+  };
+  return attached(load_program<numa_bpf>(context, {"mm_migrate_pages"}, configure), context.confinement);
+}
+
+}  // namespace
+
+struct Probes::Loaded {
+  Loaded(const LoadContext& context, const Options& options, Descriptor map)
+      : counters(std::move(map)),
+        threads(start_threads(context, counters.get())),
+        oom(context),
+        tasks(context, options),
+        hot(context, options, counters.get()) {
+    if (options.numa_nodes.size() > 1) numa = start_numa(context, counters.get());
+  }
+
+  Descriptor counters;
+  Result<Program<threads_bpf>> threads;
+  OomProbe oom;
+  TaskProbe tasks;
+  HotHooks hot;
+  std::optional<Result<Program<numa_bpf>>> numa;  ///< Absent on a machine with one node, where nothing can move.
+  std::vector<CounterEntry> entries;
+  Result<void> last_read;
+  Ledger ledger;
+};
+
+Result<std::unique_ptr<Probes::Loaded>> Probes::load(const Options& options) {
+  if (!options.unusable_because.empty()) return fail("{}", options.unusable_because);
+  quieten_libbpf();
+  const auto confinement = read_confinement();
+  // Some kernels let anyone make a map, so look first for what would stop every program.
+  if (const auto cause = explain_denial(confinement, 0); !cause.empty()) return fail("{}", cause);
+  const auto types = KernelTypes::load();
+  if (!types) return tl::unexpected(types.error());
+
+  const auto shards = static_cast<__u32>(std::min<std::size_t>(options.numa_nodes.size(), COUNTER_SHARDS));
+  Descriptor counters(bpf_map_create(BPF_MAP_TYPE_HASH, "memscout_counts", sizeof(cgroup_node_key),
+                                     sizeof(cgroup_counters), options.max_cgroups * shards, nullptr));
+  if (!counters) return refusal("creating a map", -counters.get(), confinement);
+  return std::make_unique<Loaded>(LoadContext{*types, confinement, options.memory_on_v1}, options, std::move(counters));
+}
+
+Probes::Probes(const Options& options) : loaded_(load(options)) {}
+Probes::~Probes() = default;
+
+void Probes::read(const std::map<int, int>& cpu_nodes) {
+  if (!loaded_) return;
+  auto& loaded = **loaded_;
+  loaded.tasks.visit(cpu_nodes);
+  loaded.entries.clear();
+  loaded.last_read = read_map<cgroup_node_key, cgroup_counters>(
+      loaded.counters.get(), AfterReading::keep, [&](const cgroup_node_key& key, const cgroup_counters& value) {
+        loaded.entries.push_back({key, value});
+      });
+}
+
+Activity Probes::attribute(const CgroupOwners& owners) {
+  if (!loaded_) return {};
+  auto& loaded = **loaded_;
+  for (auto& [key, value] : loaded.entries) {
+    if (owners.contains(key.cgroup)) continue;
+    bpf_map_lookup_elem(loaded.counters.get(), &key, &value);  // what it counted between the read and its end
+    bpf_map_delete_elem(loaded.counters.get(), &key);
+  }
+  return {.tasks = loaded.tasks.by_owner(owners), .counted = loaded.ledger.absorb(loaded.entries, owners)};
+}
+
+void Probes::count(std::span<TargetSample> targets) {
+  if (!loaded_ || !(*loaded_)->last_read) return;
+  auto& loaded = **loaded_;
+  loaded.hot.count(targets, loaded.ledger);
+  const auto* numa = loaded.numa && *loaded.numa ? (*loaded.numa)->get() : nullptr;
+  for (auto& target : targets) {
+    const auto counts = loaded.ledger.totals(target.identity.id);
+    if (loaded.threads) {
+      target.traced.threads_started = counts[COUNT_THREADS_STARTED];
+      target.traced.threads_exited = counts[COUNT_THREADS_EXITED];
+    }
+    if (numa == nullptr) continue;
+    target.traced.pages_migrated = counts[COUNT_PAGES_MIGRATED];
+    if (numa->links.task_moved != nullptr) target.traced.tasks_migrated = counts[COUNT_TASKS_MIGRATED];
+  }
+}
+
+std::optional<SteadyTime> Probes::next_switch() const { return loaded_ ? (*loaded_)->hot.next_switch() : std::nullopt; }
+
+void Probes::switch_if_due(const std::function<FaultCounts()>& read_faults) {
+  if (loaded_) (*loaded_)->hot.switch_if_due(read_faults);
+}
+
+int Probes::oom_descriptor() const { return loaded_ ? (*loaded_)->oom.descriptor() : -1; }
+
+std::vector<TracedOomKill> Probes::take_oom_kills() {
+  return loaded_ ? (*loaded_)->oom.take() : std::vector<TracedOomKill>{};
+}
+
+std::vector<ProbeStatus> Probes::statuses() const {
+  std::vector<ProbeStatus> statuses;
+  if (!loaded_) {
+    for (const char* name : {"allocations", "faults", "threads", "tasks", "oom", "numa"}) {
+      statuses.push_back({.name = name, .problem = loaded_.error().message});
+    }
+    return statuses;
+  }
+  const auto& loaded = **loaded_;
+  loaded.hot.describe(statuses);
+  statuses.push_back(status_of("threads", loaded.threads));
+  if (loaded.numa) statuses.push_back(status_of("numa", *loaded.numa));
+  if (!loaded.last_read) {
+    for (auto& status : statuses) status.problem = loaded.last_read.error().message;
+  }
+  statuses.push_back(loaded.tasks.status());
+  statuses.push_back(loaded.oom.status());
+  return statuses;
+}
+
+}  // namespace memscout::probes

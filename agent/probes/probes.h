@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "agent/probes/options.h"
+#include "agent/probes/ration.h"
+#include "memscout/result.h"
+#include "memscout/traced.h"
+
+namespace memscout::probes {
+
+/// What the programs tell about the owners of a pass.
+struct Activity {
+  std::optional<TaskSurveys> tasks;
+  std::unordered_set<CgroupId> counted;  ///< Owners in which a thread started or ended, or another counter moved.
+};
+
+/// All the always-on BPF programs. Whatever does not load is reported by `statuses`, and the rest carry on.
+///
+/// A pass calls `read`, then walks the cgroups, then calls `attribute` and `count`. In that order, a cgroup that is
+/// in the maps but not in the walk has certainly ended, so its entries can be freed.
+class Probes {
+ public:
+  explicit Probes(const Options& options);
+  Probes(const Probes&) = delete;
+  Probes& operator=(const Probes&) = delete;
+  ~Probes();
+
+  void read(const std::map<int, int>& cpu_nodes);
+  Activity attribute(const CgroupOwners& owners);
+
+  /// Fills in each target's `traced`.
+  void count(std::span<TargetSample> targets);
+
+  /// When the rationed hooks next need `switch_if_due`.
+  [[nodiscard]] std::optional<SteadyTime> next_switch() const;
+  void switch_if_due(const std::function<FaultCounts()>& read_faults);
+
+  /// Readable when there are kills to take; -1 if they are not traced.
+  [[nodiscard]] int oom_descriptor() const;
+  std::vector<TracedOomKill> take_oom_kills();
+
+  [[nodiscard]] std::vector<ProbeStatus> statuses() const;
+
+ private:
+  struct Loaded;
+  static Result<std::unique_ptr<Loaded>> load(const Options& options);
+
+  Result<std::unique_ptr<Loaded>> loaded_;
+};
+
+}  // namespace memscout::probes
