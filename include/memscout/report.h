@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "memscout/numa.h"
@@ -16,6 +17,25 @@
 #include "memscout/verdict.h"
 
 namespace memscout {
+
+using ResourceVerdict = std::pair<Resource, const Verdict*>;
+
+/// Those that there are, memory first.
+inline std::vector<ResourceVerdict> verdicts_by_resource(const TargetVerdicts& verdicts) {
+  std::vector<ResourceVerdict> all{{Resource::memory, &verdicts.memory}};
+  if (verdicts.threads) all.emplace_back(Resource::threads, &*verdicts.threads);
+  if (verdicts.processes) all.emplace_back(Resource::processes, &*verdicts.processes);
+  return all;
+}
+
+/// The verdict on memory, unless threads or processes are under worse suspicion.
+inline ResourceVerdict worst_verdict(const TargetVerdicts& verdicts) {
+  ResourceVerdict worst{Resource::memory, &verdicts.memory};
+  for (const auto& other : verdicts_by_resource(verdicts)) {
+    if (other.second->state >= State::suspect && other.second->state > worst.second->state) worst = other;
+  }
+  return worst;
+}
 
 /// The latest OOM kill under a target's name, with what was known of the target before it.
 struct PostMortem {
@@ -45,6 +65,7 @@ struct Report {
   std::string node;  ///< The host's name.
   WallTime time;
   double speedup = 1;
+  std::uint64_t passes = 0;
   std::vector<TargetReport> targets;   ///< Worst first.
   std::uint64_t targets_left_out = 0;  ///< The smallest, when there are more than `targets.max`.
   MachineNuma numa;

@@ -1,0 +1,149 @@
+#include "agent/cli/doctor_command.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "agent/cli/collector.h"
+#include "agent/cli/config_flags.h"
+#include "agent/cli/user_output.h"
+#include "agent/output/json_fields.h"
+#include "agent/output/table.h"
+#include "agent/probes/privileges.h"
+
+namespace memscout::cli {
+namespace {
+
+enum class Health { ok, limited, failed };
+
+struct Check {
+  std::string name;
+  Health health;
+  std::string detail;
+};
+
+Check check_kernel() {
+  utsname system{};
+  ::uname(&system);
+  return {"kernel", Health::ok, fmt::format("Linux {} on {}", system.release, system.machine)};
+}
+
+Check check_probe(const ProbeStatus& probe, const Config& config) {
+  const auto name = "probe " + probe.name;
+  if (probe.problem) return {name, Health::failed, *probe.problem};
+  if (probe.duty == 1) return {name, Health::ok, "attached"};
+  if (probe.duty > 0) return {name, Health::ok, fmt::format("attached {:.0f}% of the time", *probe.duty * 100)};
+  if (config.probes.duty == probes::Duty::off) return {name, Health::limited, "off, because probes.duty is 0"};
+  return {name, Health::limited, "off, because this machine has isolated CPUs; set probes.duty to 1 to attach it once"};
+}
+
+Check check_targets(const NodeSample& sample, const host::Hierarchy& hierarchy) {
+  const auto& targets = sample.targets;
+  const auto unread = std::ranges::count_if(targets, [](const TargetSample& target) { return !target.memory; });
+  const auto found =
+      fmt::format("v{} at {}, with {} targets", hierarchy.v1 ? 1 : 2, hierarchy.memory.native(), targets.size());
+  if (targets.empty())
+    return {"cgroups", Health::limited,
+            found + "; in a container, mount the host's /sys/fs/cgroup and share its pid namespace"};
+  if (unread > 0)
+    return {"cgroups", Health::limited,
+            fmt::format("{}; {} have no memory.stat, so enable the memory controller for them", found, unread)};
+  return {"cgroups", Health::ok, found + (hierarchy.v1 ? "; v1 does not show unreclaimable kernel memory" : "")};
+}
+
+Check check_pod_names(const NodeSample& sample, const host::Roots& roots) {
+  const auto count = [&](bool named) {
+    return std::ranges::count_if(sample.targets, [&](const TargetSample& target) {
+      return target.identity.kind == "k8s_container" && target.identity.pod.has_value() == named;
+    });
+  };
+  if (count(false) == 0)
+    return {"pod names", Health::ok,
+            count(true) > 0 ? fmt::format("{} containers named", count(true)) : "no pods here"};
+  return {"pod names", Health::limited,
+          fmt::format("{} containers have no name; mount the node's /var/log/containers and /var/log/pods under {}",
+                      count(false), roots.logs.native())};
+}
+
+Check check_numa(const NumaSample& machine) {
+  if (!machine.error.empty()) return {"numa", Health::failed, machine.error};
+  return {"numa", Health::ok,
+          machine.nodes.size() > 1 ? fmt::format("{} nodes", machine.nodes.size()) : "one node, so nothing to judge"};
+}
+
+Check check_checkpoints(const NumaSample& machine, const host::Roots& roots) {
+  for (const auto* error : {&machine.memory_checkpoint.error, &machine.cpu_checkpoint.error}) {
+    if (!error->empty()) return {"kubelet", Health::limited, *error};
+  }
+  if (machine.memory_checkpoint.content || machine.cpu_checkpoint.content)
+    return {"kubelet", Health::ok, "its checkpoints are readable"};
+  return {"kubelet", Health::ok,
+          fmt::format("no checkpoints in {}, so promises are not checked", roots.kubelet.native())};
+}
+
+/// It looks without creating anything, and without taking the lock of an agent that is running.
+Check check_state_folder(const std::filesystem::path& folder) {
+  auto nearest = std::filesystem::absolute(folder);
+  while (::access(nearest.c_str(), F_OK) != 0 && nearest.has_relative_path()) nearest = nearest.parent_path();
+  if (::access((nearest / ".").c_str(), W_OK) == 0) return {"history", Health::ok, "kept in " + folder.native()};
+  const auto cause = fail_errno(nearest.native()).value().message;
+  return {"history", Health::limited, cause + "; it will not outlast a restart unless --state.dir is writable"};
+}
+
+Check check_confinement() {
+  const auto confinement = probes::read_confinement();
+  std::string detail =
+      confinement.security_label.empty() ? "no security label" : "security label " + confinement.security_label;
+  detail += confinement.seccomp_blocks_bpf ? "; seccomp blocks bpf()" : "; seccomp allows bpf()";
+  return {"confinement", confinement.seccomp_blocks_bpf ? Health::failed : Health::ok, detail};
+}
+
+std::vector<Check> run_checks(const Config& config) {
+  std::vector<Check> checks{check_kernel(), check_confinement()};
+  auto catalogue = host::Catalogue::open(config.roots, config.subtree);
+  const auto hierarchy = catalogue ? catalogue->hierarchy() : host::Hierarchy{};
+  const auto sample = std::move(catalogue).and_then(
+      [&](host::Catalogue&& found) { return Collector(config, std::move(found)).pass(Time{}, {}); });
+  if (sample) {
+    checks.push_back(check_targets(*sample, hierarchy));
+    for (const auto& probe : sample->probes) checks.push_back(check_probe(probe, config));
+    checks.insert(checks.end(), {check_pod_names(*sample, config.roots), check_numa(sample->machine),
+                                 check_checkpoints(sample->machine, config.roots)});
+  } else {
+    checks.push_back({"cgroups", Health::failed, sample.error().message});
+  }
+  checks.push_back(check_state_folder(config.state_dir));
+  return checks;
+}
+
+ExitCode run_doctor(const Config& config, OutputFormat format) {
+  const auto checks = run_checks(config);
+  const bool sound = std::ranges::count(checks, Health::failed, &Check::health) == 0;
+  output::TableRows rows;
+  nlohmann::json json{{"ok", sound}};
+  for (const auto& [name, health, detail] : checks) {
+    const auto* status = std::array{"ok", "limited", "failed"}.at(static_cast<std::size_t>(health));
+    rows.push_back({status, name, detail});
+    json["checks"].push_back({{"name", name}, {"status", status}, {"detail", detail}});
+  }
+  const auto written =
+      write_result("-", format == OutputFormat::json ? output::json_text(json, 2) : output::format_table(rows));
+  if (!written) return report_error(written.error(), ExitCode::failed);
+  return sound ? ExitCode::done : ExitCode::failed;
+}
+
+}  // namespace
+
+Command add_doctor_command(CLI::App& app) {
+  auto* command = app.add_subcommand("doctor", "Say what works here, and how to mend the rest");
+  auto format = std::make_shared<OutputFormat>(OutputFormat::text);
+  add_output_option(*command, *format);
+  return {command, [format, load = add_config_options(*command, {"path.", "cgroup.", "probes.", "state.dir"})] {
+            const auto config = load();
+            return config ? run_doctor(*config, *format) : report_error(config.error(), ExitCode::bad_input);
+          }};
+}
+
+}  // namespace memscout::cli

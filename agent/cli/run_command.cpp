@@ -1,0 +1,81 @@
+#include "agent/cli/run_command.h"
+
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <future>
+
+#include "agent/cli/agent.h"
+#include "agent/cli/config_flags.h"
+#include "agent/cli/event_log.h"
+#include "agent/output/http_server.h"
+
+namespace memscout::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kLongestShutdown{1500};
+
+/// Each target keeps its folder open.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+ExitCode run_agent(const Config& config) {
+  // Blocked before any thread starts, so that only the wait below takes them.
+  sigset_t endings;
+  ::sigemptyset(&endings);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) ::sigaddset(&endings, signal);
+  ::pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));  // a client may leave before its answer
+  raise_descriptor_limit();
+
+  auto catalogue = host::Catalogue::open(config.roots, config.subtree);
+  if (!catalogue) return report_error(catalogue.error(), ExitCode::bad_input);
+  auto listener = output::listen_on(config.listen_address);
+  if (!listener) return report_error(listener.error(), ExitCode::failed);
+  auto state_file = history::StateFile::open(config.state_dir);
+  if (!state_file && state_file.error().code == EWOULDBLOCK) return report_error(state_file.error(), ExitCode::failed);
+
+  log_event(
+      Severity::info, "started",
+      {{"version", MEMSCOUT_VERSION}, {"url", listener->url}, {"cgroup", catalogue->hierarchy().v1 ? "v1" : "v2"}});
+  Agent agent(config, std::move(state_file));
+  const output::HttpServer server(std::move(listener->socket), [&agent](const output::HttpRequest& request) {
+    return agent.routes().answer(request, std::chrono::steady_clock::now());
+  });
+  const Descriptor stop(::eventfd(0, EFD_CLOEXEC));
+  std::promise<void> finished;
+  const std::jthread loop([&] {
+    agent.run(std::move(*catalogue), stop.get());
+    finished.set_value();
+  });
+
+  int signal = 0;
+  ::sigwait(&endings, &signal);
+  ::eventfd_write(stop.get(), 1);
+  if (finished.get_future().wait_for(kLongestShutdown) == std::future_status::timeout) {
+    // The state file is replaced atomically, and the kernel detaches every program of a process that ends.
+    log_event(Severity::warning, "stopped",
+              {{"cause", "the pass under way did not end in time; history is as last saved"}});
+    std::_Exit(static_cast<int>(ExitCode::done));
+  }
+  log_event(Severity::info, "stopped");
+  return ExitCode::done;
+}
+
+}  // namespace
+
+Command add_run_command(CLI::App& app) {
+  auto* command = app.add_subcommand("run", "Run the agent");
+  return {command, [load = add_config_options(*command)] {
+            const auto config = load();
+            return config ? run_agent(*config) : report_error(config.error(), ExitCode::bad_input);
+          }};
+}
+
+}  // namespace memscout::cli
