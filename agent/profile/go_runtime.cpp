@@ -79,8 +79,12 @@ Result<GoRuntime> GoRuntime::find(Process& process, const Process::Code& code, s
   };
   GoRuntime runtime;
   runtime.memory_ = std::move(*memory);
-  const auto rates = candidates(0, {"runtime.nextSample", "runtime.profilealloc"}, table->plain_data());
-  if (!rates.empty()) runtime.rate_at_ = rates.front();
+  const std::initializer_list<std::string_view> samplers{"runtime.nextSample", "runtime.profilealloc"};
+  if (const auto rates = candidates(0, samplers, table->plain_data()); !rates.empty()) {
+    runtime.rate_at_ = rates.front();
+  } else if (const auto set_at_start = candidates(0, samplers, table->zeroed_data()); !set_at_start.empty()) {
+    runtime.rate_at_ = set_at_start.back();  // up to Go 1.19, where profilealloc looks at its cache first
+  }
   runtime.bucket_lists_ = candidates(1, {"runtime.stkbucket"}, table->zeroed_data());
   if (const auto main_function = table->runtime_function("runtime.main")) {
     runtime.find_goroutines(candidates(2, {"runtime.allgadd"}, table->zeroed_data()), main_function->start + bias);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numeric>
 #include <set>
 #include <thread>
@@ -66,11 +67,11 @@ Result<std::unique_ptr<MallocProbes>> MallocProbes::load(const Tracer& tracer) {
 }
 
 MallocProbes::~MallocProbes() {
-  {
-    // Each detachment waits for an RCU grace period, and they can share one.
+  // Each detachment waits for RCU grace periods, some of which they can share. The workload is relieved first.
+  for (const auto* links : {&hot_links_, &other_links_}) {
     std::vector<std::jthread> closers;
-    closers.reserve(links_.size());
-    for (auto* link : links_) closers.emplace_back([link] { bpf_link__destroy(link); });
+    closers.reserve(links->size());
+    for (auto* link : *links) closers.emplace_back([link] { bpf_link__destroy(link); });
   }
   malloc_stacks_bpf__destroy(programs_);
 }
@@ -135,29 +136,28 @@ Result<bool> MallocProbes::attach_module(int pid, const Module& module) {
       auto* link = bpf_program__attach_uprobe(bpf_object__find_program_by_name(programs_->obj, name), on_return, pid,
                                               path.c_str(), *offset);
       if (link == nullptr) return fail_errno(fmt::format("attaching a uprobe to {}", names[index]));
-      links_.push_back(link);
+      (names[index].ends_with("malloc") || names[index].ends_with("free") ? hot_links_ : other_links_).push_back(link);
     }
   }
   return true;
 }
 
 Result<MallocProbes::Attached> MallocProbes::attach(Process& process) {
-  constexpr std::size_t kMostAllocators = 2;  // the C library's, and one that replaces it
-  Attached attached;
-  std::set<const Module*> seen;
-  std::size_t allocators = 0;
+  // An allocator that replaces the C library's is the one in use, and the loader's own is only for starting up.
+  std::multimap<int, const Module*> modules;
   for (const auto& mapping : process.map()) {
-    const auto* module = process.first_code(mapping).first.module;
-    if (module == nullptr || !seen.insert(module).second || allocators == kMostAllocators) continue;
+    const auto file = mapping.path.substr(mapping.path.rfind('/') + 1);
+    const int rank = file.starts_with("ld-") ? 2 : file.starts_with("libc.") || file.starts_with("libc-") ? 1 : 0;
+    if (const auto* module = process.first_code(mapping).first.module) modules.emplace(rank, module);
+  }
+  for (const auto& [rank, module] : modules) {
     const auto found = attach_module(process.pid(), *module);
     if (!found) return tl::unexpected(found.error());
     if (!*found) continue;
-    ++allocators;
     const std::array<std::string, 2> marks{kAllocatorOperators.front(), "mallocx"};
-    attached.misses_operator_new |= std::ranges::all_of(find_symbols(module->elf(), marks), is_defined);
+    return Attached{.misses_operator_new = std::ranges::all_of(find_symbols(module->elf(), marks), is_defined)};
   }
-  if (allocators == 0) return fail("none of its files has a symbol for malloc");
-  return attached;
+  return fail("none of its files has a symbol for malloc");
 }
 
 }  // namespace memscout::profile

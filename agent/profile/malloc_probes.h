@@ -41,7 +41,7 @@ class MallocProbes {
   [[nodiscard]] std::uint64_t hits() const;
 
   malloc_stacks_bpf* programs_ = nullptr;
-  std::vector<bpf_link*> links_;
+  std::vector<bpf_link*> hot_links_, other_links_;
   Seconds hit_cost_{};
   std::uint64_t own_hits_ = 0;
 };

@@ -21,8 +21,8 @@ bool is_unmounted_shared_memory(std::string_view path) {
 }
 
 MappingKind anonymous_kind(const Mapping& mapping, std::string_view label, bool behind_guard) {
-  constexpr Bytes kArenaBytes = 64 * kMiB;  // glibc's heaps for other threads, and Go's, are aligned to this
-  if (label == "[heap]" || mapping.start % kArenaBytes == 0 || label.ends_with("Go: heap]")) return MappingKind::heap;
+  constexpr Bytes kArenaBytes = 64 * kMiB;  // glibc's heaps for other threads are aligned to this
+  if (label == "[heap]" || mapping.start % kArenaBytes == 0) return MappingKind::heap;
   return label == "[stack]" || behind_guard ? MappingKind::thread_stacks : MappingKind::anonymous;
 }
 

@@ -155,7 +155,7 @@ Result<Profile> profile_once(const Suspect& suspect, Seconds duration, const Pro
     if (!profile) break;
     if (over) return *profile;
     last = std::move(profile);
-    next_report = next_report_time(Seconds(1), cpu_time);
+    next_report = std::min(next_report_time(Seconds(1), cpu_time), after(Clock::now(), duration / 4));
   }
   if (!last) return fail("{} could not be profiled", printable(suspect.name));
   last->notes.push_back(fmt::format("The process that was growing ended after {}.", format_duration(last->duration)));

@@ -7,6 +7,8 @@
 namespace memscout::profile {
 namespace {
 
+constexpr double kLeastShareExplained = 0.2;  // a Go heap takes twice its live bytes, and more between collections
+
 Youth youth_of(Clock::time_point started, Clock::time_point now) {
   const Seconds duration = std::max<Seconds>(now - started, Seconds(1e-3));
   const auto young_for = std::min(duration / 5, Seconds(120));
@@ -32,8 +34,9 @@ struct Findings {
 /// An allocator's own account beats page faults, unless it explains little of the growth that they show. Threads and
 /// goroutines come first when they are many and the memory is no more than their stacks would take.
 std::vector<StackSet> most_telling_first(Findings found) {
-  constexpr double kLeastShareExplained = 0.2;  // a Go heap takes twice its live bytes, and more between collections
   constexpr std::uint64_t kManyTasks = 8;
+  constexpr Bytes kLeastFaultBytes = 256 * kKiB;  // fewer than eight samples would name some code by chance
+  if (found.faults && found.faults->held < kLeastFaultBytes) found.faults.reset();
   const auto explains = [&](const std::optional<StackSet>& set) {
     return held_per_second(set) >= kLeastShareExplained * held_per_second(found.faults);
   };
@@ -81,14 +84,18 @@ void Session::gather_evidence(Profile& profile, Clock::time_point now, Notes& no
     const auto growth = watched->growth(youth);
     if (!growth) continue;
     const auto go = watched->tally_go(go_heap, goroutines, notes, bench_.stop);
-    if (go == WatchedProcess::GoHeap::waiting && growth->growth_bytes > 0) {
+    const auto grown = static_cast<double>(growth->growth_bytes);
+    // In a collected heap the churn touches most new pages first, so faults are shown only for what the heap leaves
+    // open.
+    const bool explained = go && static_cast<double>(go->bytes) >= kLeastShareExplained * grown;
+    if (go && !go->collected && !explained) {
       notes.insert(
           fmt::format("Go brings the heap profile of {} up to date when it collects garbage, at least every 2 "
                       "min, and has not done so yet.",
                       growth->command));
-    } else if (growth->growth_bytes > 0) {
-      watched->tally(STREAM_PAGES, youth, faults);
-      watched->tally(STREAM_REGIONS, youth, faults);
+    } else if (grown > 0 && !explained) {
+      const auto leave_out = growth->growth_threads > 0 ? std::optional(MappingKind::thread_stacks) : std::nullopt;
+      for (const auto stream : {STREAM_PAGES, STREAM_REGIONS}) watched->tally(stream, youth, faults, leave_out);
     }
     if (growth->growth_threads > 0) watched->tally(STREAM_THREADS, youth, threads);
     if (suspect_.threads) std::ranges::move(watched->thread_groups(now), std::back_inserter(profile.thread_groups));
@@ -134,6 +141,12 @@ std::optional<Profile> Session::report() {
     if (set.kind == Evidence::faults) set.lost_samples = losses.events[STREAM_PAGES] + losses.events[STREAM_REGIONS];
     if (set.kind == Evidence::threads) set.lost_samples = losses.events[STREAM_THREADS];
     if (set.kind == Evidence::allocations) set.lost_samples = losses.events[STREAM_ALLOCATIONS];
+  }
+  const bool by_faults = !profile.evidence.empty() && profile.evidence.front().kind == Evidence::faults;
+  if (by_faults && !bench_.settings.uprobes && !(main_grower_ && processes_[*main_grower_]->may_have_go_code())) {
+    notes.insert(
+        "If that code frees what it takes, it only touched the pages first and other code has them now. Malloc "
+        "probes (explain --profile --uprobes, or profiling.uprobes) name the code that allocated them.");
   }
   profile.notes.assign(notes.begin(), notes.end());
   return profile;

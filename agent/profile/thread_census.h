@@ -15,9 +15,13 @@ std::string thread_family(std::string_view name);
 /// A process's threads by name and creator, with how long they have been idle.
 class ThreadCensus {
  public:
-  /// Each call is one more look at whether each thread has run. `creator` gives the code that made a thread, if known.
+  struct Birth {
+    std::string creator;       ///< Empty unless this thread's birth was sampled.
+    std::uint64_t weight = 0;  ///< How many threads that sample stands for.
+  };
+  /// Each call is one more look at whether each thread has run.
   std::vector<ThreadGroup> take(const Process& process, Clock::time_point now,
-                                const std::function<std::string(int thread)>& creator);
+                                const std::function<Birth(int thread)>& birth_of);
 
  private:
   struct Seen {

@@ -17,12 +17,16 @@ AgedAmount aged(const HeldSample& sample, Youth youth) {
   return sample.born > youth.since ? AgedAmount{.young = sample.weight()} : AgedAmount{.old = sample.weight()};
 }
 
-void tally_increases(Process& process, const AmountByTrace& before, const AmountByTrace& now, StackTally& tally) {
+std::uint64_t tally_increases(Process& process, const AmountByTrace& before, const AmountByTrace& now,
+                              StackTally& tally) {
+  std::uint64_t total = 0;
   for (const auto& [trace, amount] : now) {
     const auto earlier = before.find(trace);
     const auto increase = minus_or_zero(amount, earlier == before.end() ? 0 : earlier->second);
     if (increase > 0) tally.add(process, trace, {.old = increase});
+    total += increase;
   }
+  return total;
 }
 
 }  // namespace
@@ -73,10 +77,13 @@ std::uint64_t WatchedProcess::held_amount(stack_stream stream, std::uint64_t sub
     return ::faccessat(process_->folder(), fmt::format("task/{}", subject).c_str(), F_OK, 0) == 0 ? 1 : 0;
   }
   const auto pages = stream == STREAM_REGIONS ? kRegionPages : 1;
-  if (const auto* mapping = find_mapping(process_->map(), subject * pages * kPageBytes)) {
+  if (const auto* mapping = sample.stack ? find_mapping(process_->map(), subject * pages * kPageBytes) : nullptr) {
     if (!mapping->kind) return 0;
     sample.mapping = *mapping->kind;
     sample.mapped_file = mapping->path;
+    const auto* toucher = process_->code_at(sample.stack->ip).module;
+    if (sample.mapping == MappingKind::anonymous && toucher != nullptr && toucher->is_go())
+      sample.mapping = MappingKind::heap;
   }
   const bool shared = sample.mapping == MappingKind::shared_memory;
   return count_new_pages(page_map, earlier_pages_, subject * pages, pages, shared) * kPageBytes;
@@ -109,9 +116,9 @@ void WatchedProcess::check_samples(Clock::time_point born_before, bool everythin
   }
 }
 
-void WatchedProcess::tally(stack_stream stream, Youth youth, StackTally& tally) {
+void WatchedProcess::tally(stack_stream stream, Youth youth, StackTally& tally, std::optional<MappingKind> leave_out) {
   for (const auto& [subject, sample] : ledger_.samples(stream)) {
-    if (!sample.trace.empty()) tally.add(*process_, sample.trace, aged(sample, youth));
+    if (!sample.trace.empty() && sample.mapping != leave_out) tally.add(*process_, sample.trace, aged(sample, youth));
   }
 }
 
@@ -129,10 +136,10 @@ void WatchedProcess::find_go_runtime() {
   if (code.module != nullptr && code.module->is_go()) go_ = GoRuntime::find(*process_, code, address);
 }
 
-WatchedProcess::GoHeap WatchedProcess::tally_go(StackTally& heap, StackTally& goroutines, Notes& notes,
-                                                const std::stop_token& stop) {
+std::optional<WatchedProcess::GoHeapGrowth> WatchedProcess::tally_go(StackTally& heap, StackTally& goroutines,
+                                                                     Notes& notes, const std::stop_token& stop) {
   find_go_runtime();
-  if (!go_) return GoHeap::none;
+  if (!go_) return std::nullopt;
   if (const auto live = *go_ ? (*go_)->read_goroutines(stop) : std::nullopt) {
     if (!first_goroutines_) first_goroutines_ = live;
     tally_increases(*process_, *first_goroutines_, *live, goroutines);
@@ -143,11 +150,11 @@ WatchedProcess::GoHeap WatchedProcess::tally_go(StackTally& heap, StackTally& go
         fmt::format("The Go heap profile of {} cannot be used, because {}. Page faults are used instead, which "
                     "in Go often blame the code that allocates most.",
                     process_->command(), now.error().message));
-    return GoHeap::none;
+    return std::nullopt;
   }
   if (!first_heap_) first_heap_ = *now;
-  tally_increases(*process_, first_heap_->bytes, now->bytes, heap);
-  return now->published == first_heap_->published ? GoHeap::waiting : GoHeap::read;
+  return GoHeapGrowth{tally_increases(*process_, first_heap_->bytes, now->bytes, heap),
+                      now->published != first_heap_->published};
 }
 
 /// A file that is filled with write() causes no faults.
@@ -203,7 +210,7 @@ std::optional<ProcessGrowth> WatchedProcess::growth(Youth youth) {
 std::vector<ThreadGroup> WatchedProcess::thread_groups(Clock::time_point now) {
   const auto& births = ledger_.samples(STREAM_THREADS);
   std::map<Trace, std::string> creators;
-  return census_.take(*process_, now, [&](int thread) -> std::string {
+  return census_.take(*process_, now, [&](int thread) -> ThreadCensus::Birth {
     const auto birth = births.find(thread);
     if (birth == births.end() || birth->second.trace.empty()) return {};
     const auto [creator, added] = creators.try_emplace(birth->second.trace);
@@ -211,7 +218,7 @@ std::vector<ThreadGroup> WatchedProcess::thread_groups(Clock::time_point now) {
       const auto frames = process_->name(birth->second.trace);
       creator->second = frames[blamed_frame(frames)].label();
     }
-    return creator->second;
+    return {creator->second, birth->second.weight()};
   });
 }
 

@@ -56,11 +56,16 @@ class WatchedProcess {
   /// and born before `born_before`; with `everything`, at the others too.
   void check_samples(Clock::time_point born_before, bool everything, const MallocProbes* probes);
 
-  void tally(stack_stream stream, Youth youth, StackTally& tally);
+  /// `leave_out` is a kind of mapping whose growth other evidence explains better.
+  void tally(stack_stream stream, Youth youth, StackTally& tally, std::optional<MappingKind> leave_out = {});
 
-  /// The first call takes the reading that later ones are compared with.
-  enum class GoHeap { none, waiting, read };
-  GoHeap tally_go(StackTally& heap, StackTally& goroutines, Notes& notes, const std::stop_token& stop);
+  struct GoHeapGrowth {
+    Bytes bytes = 0;
+    bool collected = false;  ///< There has been a garbage collection since the first reading.
+  };
+  /// The first call takes the reading that later ones are compared with. Nothing if there is no Go heap profile.
+  std::optional<GoHeapGrowth> tally_go(StackTally& heap, StackTally& goroutines, Notes& notes,
+                                       const std::stop_token& stop);
 
   /// Nothing if it has gone.
   std::optional<ProcessGrowth> growth(Youth youth);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <memory>
+#include <stdexcept>
+
+#include "agent/profile/process.h"
+
+namespace memscout::profile {
+
+/// The test program itself, seen as a workload would be.
+struct OwnProcess {
+  ModuleCache modules;
+  std::unique_ptr<Process> process = Process::open("/proc", ::getpid(), modules).value();
+
+  OwnProcess() {
+    if (!process->refresh_map()) throw std::runtime_error("cannot read our own memory map");
+  }
+};
+
+}  // namespace memscout::profile
