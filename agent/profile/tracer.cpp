@@ -11,9 +11,13 @@
 
 namespace memscout::profile {
 
+// The skeletons' own functions are static, so a member's type cannot name them.
+void destroy_thread_stacks(thread_stacks_bpf* programs) { thread_stacks_bpf__destroy(programs); }
+void destroy_fault_stacks(fault_stacks_bpf* programs) { fault_stacks_bpf__destroy(programs); }
+
 struct Tracer::Programs {
-  Owned<thread_stacks_bpf, thread_stacks_bpf__destroy> threads;  ///< Its maps serve all the programs.
-  Owned<fault_stacks_bpf, fault_stacks_bpf__destroy> faults;
+  Owned<thread_stacks_bpf, destroy_thread_stacks> threads;  ///< Its maps serve all the programs.
+  Owned<fault_stacks_bpf, destroy_fault_stacks> faults;
   Owned<ring_buffer, ring_buffer__free> ring;
 
   [[nodiscard]] int watches() const { return bpf_map__fd(threads->maps.stack_watches); }
@@ -58,7 +62,7 @@ Result<void> Tracer::share_maps(bpf_object* program) const {
 Result<void> Tracer::trace_faults(bool wanted) {
   if (!wanted) programs_->faults.reset();
   if (!wanted || programs_->faults) return {};
-  Owned<fault_stacks_bpf, fault_stacks_bpf__destroy> faults(fault_stacks_bpf__open());
+  Owned<fault_stacks_bpf, destroy_fault_stacks> faults(fault_stacks_bpf__open());
   if (!faults) return fail_errno("opening the BPF program");
   faults->rodata->memory_on_v1 = cgroup_v1_;
   if (auto shared = share_maps(faults->obj); !shared) return shared;

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# For the cases that profile the leak_and_churn workloads. Each keeps NAME.truth, what the workload says it has leaked
+# and when, and NAME.json, the profile.
+
+# leak NAME COMMAND...: starts a workload, and returns once it is under way.
+leak() {
+  spawn "$1" "${@:2}" > "$OUT/$1.truth"
+  await 60 test -s "$OUT/$1.truth"
+}
+
+# profile NAME SECONDS [FLAG...]: as a user would ask for one. PROFILE_WRAPPER is a command to run it through.
+profile() {
+  "${PROFILE_WRAPPER[@]}" "$MEMSCOUT" explain "$(target_of "$1")" --cgroup.subtree "$SUBTREE" --profile "$2s" "${@:3}" \
+    --output json 2> "$OUT/$1.log" | jq .profile > "$OUT/$1.json"
+}
+
+# found NAME JQ_FILTER
+found() { jq -r "$2" "$OUT/$1.json"; }
+
+# expect_blame NAME KIND FUNCTION: that kind of evidence comes first and gives FUNCTION at least 80% of the blame, for
+# an amount within 30% of what the workload leaked in the same time.
+expect_blame() {
+  local result
+  result=$(jq -c --arg function "$3" --rawfile log "$OUT/$1.truth" '
+    ($log | split("\n")[:-1] | map(split(" ") | map(tonumber))) as $truth
+    | def leaked_by($time): [0, ($truth[] | select(.[0] <= $time) | .[1])] | last;
+    (.evidence[0] // error("no evidence: \(.notes)")) as $set
+    | ([$set.stacks[] | select(.blamed == $function) | .held] | add // 0) as $blamed
+    | (.started + .duration_seconds) as $ended
+    | {kind: $set.kind, first: $set.stacks[0].blamed, share: ($blamed / $set.held),
+       of_truth: ($blamed / (leaked_by($ended) - leaked_by($ended - $set.duration_seconds))), lost: .lost_samples}
+    ' "$OUT/$1.json")
+  jq -e --arg kind "$2" '.kind == $kind and .share >= 0.8 and .of_truth >= 0.7 and .of_truth <= 1.3' <<< "$result" \
+    > /dev/null || fail "$1: wanted $2 to blame $3, but got $result"
+  step "ok: $1 $result"
+}
+
+# expect_note NAME TEXT
+expect_note() {
+  expect_text "$2" <(found "$1" '.notes[]')
+  step "ok: $1 notes '$2'"
+}
+
+# build_go OUTPUT [FLAG...]: the Go workload, stripped.
+build_go() {
+  GOCACHE=$CACHE/go-build CGO_ENABLED=0 "${GO:-go}" build -ldflags '-s -w' -o "$@" "$ROOT/tests/workloads/leak_and_churn.go"
+}
