@@ -97,8 +97,11 @@ FloorTrend trend_through(const WindowParts& parts, Time begin, Time end) {
   trend.late_rate = parts.slope(parts.quarter(2), last);
 
   const auto quarters = lasting_rates(parts);
-  trend.sustained = trend.rate > 0 && std::min(std::ranges::min(quarters), trend.low) >= trend.rate / 4;
-  const double others = std::reduce(quarters.begin(), quarters.end()) - std::ranges::max(quarters);
+  const double steepest = std::ranges::max(quarters);
+  const double others = std::reduce(quarters.begin(), quarters.end()) - steepest;
+  trend.sustained =
+      trend.rate > 0 && steepest <= others && std::min(std::ranges::min(quarters), trend.low) >= trend.rate / 4;
+
   trend.sure_rise = std::min(trend.rate, others / 2.5) * trend.length().count();
   // Noise makes halves differ by chance, but seldom puts four quarters in order: then a smaller difference counts.
   const bool ever_slower = std::ranges::is_sorted(quarters, std::greater{});

@@ -24,7 +24,7 @@ struct FloorTrend {
   double early_rate = 0;  ///< Of the window's first half.
   double late_rate = 0;
   double sure_rise = 0;    ///< The rise without the help of its steepest quarter, which may hold a single step.
-  bool sustained = false;  ///< Every quarter of the window added to what was never given back.
+  bool sustained = false;  ///< Every quarter of the window added to what was never given back, and none added most.
   bool slowing = false;
 
   [[nodiscard]] Seconds length() const { return end - begin; }

@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 LeakEpisode::LeakEpisode(const LeakFinding& finding, Seconds least_patience)
     : state_(finding.state),
       onset_(finding.trend.begin),
+      pace_since_(finding.trend.begin),
       base_(finding.trend.base),
       found_rate_(finding.trend.rate),
       trend_(finding.trend),
@@ -21,17 +22,20 @@ void LeakEpisode::confirm(const LeakFinding& finding) {
   if (finding.state < state_) return;
   // A suspicion may have begun with something else, such as a warm-up.
   if (finding.state > state_ || finding.trend.begin < onset_) {
-    onset_ = finding.trend.begin;
+    onset_ = pace_since_ = finding.trend.begin;
     base_ = finding.trend.base;
     found_rate_ = finding.trend.rate;
     patience_ = patience_for(finding.trend);
+  } else if (finding.trend.rate >= kQuickening * trend_.rate) {
+    pace_since_ = finding.trend.begin;
+    least_patience_ = patience();  // the slower leak may outlast this one
   }
   state_ = finding.state;
   trend_ = finding.trend;
 }
 
 void LeakEpisode::measure(const history::History& history, Time now, Seconds spacing) {
-  const Seconds whole = std::min<Seconds>(now - onset_, std::max<Seconds>(14 * 24h, 30 * spacing));
+  const Seconds whole = std::min<Seconds>(now - pace_since_, std::max<Seconds>(14 * 24h, 30 * spacing));
   std::optional<FloorTrend> chosen;
   for (Seconds length = whole; length >= std::max<Seconds>(whole / 8, 3min); length /= 1.5) {
     const auto trend = fit_rising_trend(history, now - length, now, 0);
@@ -43,7 +47,9 @@ void LeakEpisode::measure(const history::History& history, Time now, Seconds spa
   }
   if (!chosen) return;
   trend_ = *chosen;
-  if (trend_.straight() && trend_.length() > whole / 3) patience_ = patience_for(trend_);
+  // The bend where growth stops widens the band, and must not pass for a habit of pausing.
+  const bool keeps_pace = trend_.straight() && trend_.late_rate >= 0.9 * trend_.early_rate;
+  if (keeps_pace && trend_.length() > whole / 3) patience_ = patience_for(trend_);
   toothed_ = has_teeth(trend_, toothed_);
   if (const auto steps = find_steps(history, trend_)) steps_ = Rhythm{*steps};
   // Steps drown in noise as the level rises. While the pace is the same, they are taken to go on.
@@ -51,8 +57,11 @@ void LeakEpisode::measure(const history::History& history, Time now, Seconds spa
 }
 
 bool LeakEpisode::has_ended(const history::History& history, Time now, Seconds spacing) const {
-  const Seconds shortest = state_ == State::leaking ? 10min : 5min;
-  return has_stalled(history, now, std::max({patience(), shortest, 10 * spacing}), std::min(found_rate_, trend_.rate));
+  // Slow growth is easily hidden by the wandering of the level, so it gets the time to add a tenth.
+  const Seconds shortest =
+      std::clamp<Seconds>(Seconds{trend_.level / 10 / found_rate_}, state_ == State::leaking ? 10min : 5min, 3h);
+  const double rate = std::clamp(trend_.rate, found_rate_ / 2, found_rate_);
+  return has_stalled(history, now, std::max({patience(), shortest, 10 * spacing}), rate);
 }
 
 void LeakEpisode::describe(Verdict& verdict, Time now, double value, const std::optional<Room>& room) const {

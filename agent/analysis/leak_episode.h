@@ -30,13 +30,14 @@ class LeakEpisode {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] Shape shape() const { return steps_ ? Shape::staircase : toothed_ ? Shape::sawtooth : Shape::steady; }
   [[nodiscard]] Time onset() const { return onset_; }
+  [[nodiscard]] Time pace_since() const { return pace_since_; }
   [[nodiscard]] const FloorTrend& trend() const { return trend_; }
   [[nodiscard]] Seconds patience() const { return std::max(patience_, least_patience_); }
 
   static void fields(auto& codec, auto& self) {
-    codec(self.state_, self.onset_, self.base_, self.found_rate_, self.trend_, self.patience_, self.least_patience_,
-          self.steps_, self.toothed_);
-    codec.require(self.state_ <= State::leaking && self.trend_.rate > 0);
+    codec(self.state_, self.onset_, self.pace_since_, self.base_, self.found_rate_, self.trend_, self.patience_,
+          self.least_patience_, self.steps_, self.toothed_);
+    codec.require(self.state_ <= State::leaking && self.trend_.rate > 0 && self.found_rate_ > 0);
   }
 
  private:
@@ -45,8 +46,9 @@ class LeakEpisode {
   };
   State state_ = State::suspect;
   Time onset_{};
+  Time pace_since_{};      ///< The onset, or when the growth last became much faster.
   double base_ = 0;        ///< The floor at the onset.
-  double found_rate_ = 0;  ///< What a stall is measured against: the latest rate would follow a slowing curve down.
+  double found_rate_ = 0;  ///< Anchors the test for a stall, or that would follow a slowing curve down for ever.
   FloorTrend trend_;
   Seconds patience_{};
   Seconds least_patience_{};

@@ -5,11 +5,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "agent/analysis/precedents.h"
+
 namespace memscout::analysis {
 namespace {
 
 using namespace std::chrono_literals;
-using history::Bucket;
+
 using history::History;
 
 constexpr Seconds kShortestWindow = 195s;
@@ -19,129 +21,91 @@ constexpr Seconds kShortestLeak = 13min;  ///< Longer than the ramp of a typical
 constexpr double kAmpleSamples = 24;      ///< Fewer line up by chance, so they must show more growth.
 constexpr Seconds kLookBack = 8 * 24h;    ///< Takes in a weekly cycle.
 
-/// The highest level that `buckets` stayed at or above for `duration`. Those too wide to tell count with their peak,
-/// unless the narrow ones reach as high: then these show what such a peak is worth.
-double highest_level_held(std::span<const Bucket> buckets, Seconds duration) {
-  float held = 0;
-  float narrow_peak = 0;
-  float wide_peak = 0;
-  for (std::size_t first = 0; first < buckets.size(); ++first) {
-    std::size_t end = first + 1;
-    float floor = buckets[first].floor;
-    for (; end < buckets.size() && buckets[end].begin - buckets[first].begin < duration && floor > held; ++end) {
-      floor = std::min(floor, buckets[end].floor);
-    }
-    held = std::max(held, floor);
-    const bool wide = first + 1 < buckets.size() && buckets[first + 1].begin - buckets[first].begin > duration;
-    float& peak = wide ? wide_peak : narrow_peak;
-    peak = std::max(peak, buckets[first].peak);
-  }
-  return wide_peak > narrow_peak * 1.1F ? std::max(held, wide_peak) : held;
-}
-
-/// How far floors that are `duration` apart are wont to fall. The largest fall is passed over as a one-off.
-double usual_setback(std::span<const Bucket> buckets, Seconds duration) {
-  std::array<float, 2> largest{};
-  float fall = 0;
-  const auto end_fall = [&] {
-    largest = {std::max(largest[0], fall), std::max(largest[1], std::min(largest[0], fall))};
-    fall = 0;
-  };
-  float previous = 0;
-  for (auto bucket = buckets.begin(); bucket != buckets.end();) {
-    const Time end = bucket->begin + duration;
-    float floor = bucket->floor;
-    while (++bucket != buckets.end() && bucket->begin < end) floor = std::min(floor, bucket->floor);
-    if (floor < previous) {
-      fall += previous - floor;
-    } else {
-      end_fall();
-    }
-    previous = floor;
-  }
-  end_fall();
-  return largest[1];
-}
-
-/// The growth in the half-length before a window, unless that reaches back past the start.
-std::optional<double> lead_in_rate(const History& history, const SeriesPast& past, const FloorTrend& trend) {
-  const Time begin = trend.begin - trend.length() / 2;
-  if (begin < past.started) return {};
-  const Seconds part = trend.length() / kTrendParts;
-  const auto before = history::merged(history.between(begin, begin + 2 * part));
-  const auto after = history::merged(history.between(trend.begin, trend.begin + 2 * part));
-  if (!before || !after) return {};
-  return (after->floor - before->floor) / (after->begin - before->begin).count();
-}
-
-/// Weighs one window that is known to rise in a sustained way.
+/// One window that ends now, and the tests that it must pass.
 class WindowEvidence {
  public:
-  WindowEvidence(const History& history, const SeriesPast& past, const LeakThresholds& thresholds,
-                 const FloorTrend& trend)
-      : history_(history), past_(past), thresholds_(thresholds), trend_(trend) {}
+  WindowEvidence(const History& history, const SeriesPast& past, const LeakThresholds& thresholds, Time begin, Time end)
+      : history_(history), past_(past), thresholds_(thresholds), begin_(begin), end_(end) {}
 
-  std::optional<State> state(double needed, std::optional<double> room) const {
-    if (trend_.slowing) return {};
-    const auto lead_in = lead_in_rate(history_, past_, trend_);
-    const bool runaway = is_runaway(room);
-    if (lead_in > 1.3 * trend_.rate && !runaway) return {};
-    if (!is_still_rising(history_, trend_) || !stands_out()) return {};
-    if (is_back(needed)) return State::leaking;
+  /// `needed` is the rise that makes a leak of this window; half of it makes a suspect.
+  [[nodiscard]] std::optional<State> state(const FloorTrend& trend, double needed, std::optional<double> room) const {
+    const auto lead_in = lead_in_rate();
+    const bool runaway = is_runaway(trend, room);
+    // A lead-in that the start cuts short is measured less well.
+    if (trend.slowing || (lead_in > (from_start() ? 2 : 1.3) * trend.rate && !runaway)) return {};
+    if (!is_still_rising(history_, trend) || !stands_out(trend)) return {};
+    if (is_back(trend, needed)) return State::leaking;
+    if (runaway && is_news(trend.level - trend.rise() / 2)) return State::leaking;
 
-    const double news = trend_.level - level_seen_before();
-    if (runaway && news >= trend_.rise() / 2) return State::leaking;
     // After a level stretch, growth is known not to be a warm-up.
-    const bool onset = lead_in && std::abs(*lead_in) < trend_.rate / 2;
-    const bool long_enough = (onset && trend_.length() >= kShortestLeak) || outlasts(thresholds_.warm_up);
-    if (long_enough && trend_.sure_rise >= needed && news >= needed / 2) return State::leaking;
-    if (trend_.length() >= kShortestSuspicion && news >= needed / 4) return State::suspect;
+    const bool onset = lead_in && std::abs(*lead_in) < trend.rate / 2 && !from_start();
+    const bool long_enough = (onset && length() >= kShortestLeak) || outlasts(trend, thresholds_.warm_up);
+    const double margin = std::max(needed / 2, trend.rise() / 4);
+    if (long_enough && trend.sure_rise >= needed && is_news(trend.level - margin)) return State::leaking;
+    if (length() >= kShortestSuspicion && is_news(trend.level - margin / 2)) return State::suspect;
     return {};
   }
 
+  /// Growth from the start is judged afresh: that the last instance got as far before it ended proves nothing.
+  [[nodiscard]] bool was_held_before(double level) const {
+    const Time since = std::max(from_start() ? past_.started : past_.relevant_since, begin_ - kLookBack);
+    return was_held(history_.between(since, begin_), level, part());
+  }
+
  private:
+  [[nodiscard]] Seconds length() const { return end_ - begin_; }
+  [[nodiscard]] Seconds part() const { return length() / kTrendParts; }
+  [[nodiscard]] bool from_start() const { return begin_ - past_.started <= length() / 2; }
+
+  [[nodiscard]] bool is_news(double level) const {
+    return level >= std::max(past_.usual_level, past_.cleared_level) && !was_held_before(level);
+  }
+
+  /// The growth just before the window, if there is enough of that after the rush of the start.
+  [[nodiscard]] std::optional<double> lead_in_rate() const {
+    const Time begin = std::max(begin_ - length() / 2, past_.started + thresholds_.warm_up / 5);
+    if (begin_ - begin < length() / 6) return {};
+    const Seconds width = (begin_ - begin) / 2;
+    const auto before = history::merged(history_.between(begin, begin + width));
+    const auto after = history::merged(history_.between(begin_, begin_ + width));
+    if (!before || !after) return {};
+    return (after->floor - before->floor) / (after->begin - before->begin).count();
+  }
+
   /// From the noise: what can fall by some amount can rise as far by chance.
-  [[nodiscard]] bool stands_out() const {
+  [[nodiscard]] bool stands_out(const FloorTrend& trend) const {
+    constexpr double kTimesNoise = 2.5;
     // Teeth may be taller than the rise if there have been many, and their troughs lie on a line.
-    const bool even_troughs = trend_.length() >= 6h && trend_.sure_rise >= 10 * trend_.scatter;
-    if (trend_.sure_rise < 2.5 * trend_.band && !even_troughs) return false;
-    const Time recent = std::max(past_.started, trend_.begin - 16 * trend_.length());
-    return trend_.sure_rise >= 2.5 * usual_setback(history_.between(recent), trend_.length() / kTrendParts);
+    const bool even_troughs = length() >= 6h && trend.sure_rise >= 4 * kTimesNoise * trend.scatter;
+    if (trend.sure_rise < kTimesNoise * trend.band && !even_troughs) return false;
+    const Time recent = std::max(past_.started, begin_ - 16 * length());
+    return trend.sure_rise >= kTimesNoise * usual_setback(history_.between(recent), part());
   }
 
   /// The window may leave out the first fifth of the time, when everything grows fast.
-  [[nodiscard]] bool outlasts(Seconds warm_up) const {
-    const Seconds age = trend_.end - past_.started;
+  [[nodiscard]] bool outlasts(const FloorTrend& trend, Seconds warm_up) const {
+    const Seconds age = end_ - past_.started;
     // In its first hours an instance is likely to be warming up, and gets the benefit of the doubt.
-    if (age < 4 * warm_up && trend_.late_rate < 0.9 * trend_.early_rate) return false;
-    return age >= warm_up && trend_.length() >= std::max(warm_up * 0.8, kShortestLeak);
+    if (age < 4 * warm_up && trend.late_rate < 0.9 * trend.early_rate) return false;
+    return age >= warm_up && length() >= std::max(warm_up * 0.8, kShortestLeak);
   }
 
-  [[nodiscard]] bool is_runaway(std::optional<double> room) const {
-    const bool pressing = !room || *room < trend_.rate * Seconds{1h}.count();
-    return thresholds_.runaway_per_second && trend_.rate >= *thresholds_.runaway_per_second && pressing &&
-           trend_.rise() >= trend_.base / 4;
+  [[nodiscard]] bool is_runaway(const FloorTrend& trend, std::optional<double> room) const {
+    const bool pressing = !room || *room < trend.rate * Seconds{1h}.count();
+    return trend.rate >= thresholds_.runaway_per_second && trend.rise() >= trend.base / 4 && pressing;
   }
 
   /// Growth at the rate of the leak that the last restart cut off needs less evidence.
-  [[nodiscard]] bool is_back(double needed) const {
-    return past_.earlier_rate && trend_.rate >= *past_.earlier_rate / 2 && trend_.rate <= *past_.earlier_rate * 2 &&
-           from_start() && trend_.sure_rise >= needed / 2 && outlasts(thresholds_.warm_up / 2);
-  }
-
-  [[nodiscard]] bool from_start() const { return trend_.begin - past_.started <= trend_.length() / 2; }
-
-  /// Growth from the start is judged afresh: that the last instance got as far before it ended proves nothing.
-  [[nodiscard]] double level_seen_before() const {
-    const Time since = std::max(from_start() ? past_.started : past_.relevant_since, trend_.begin - kLookBack);
-    const double held = highest_level_held(history_.between(since, trend_.begin), trend_.length() / kTrendParts);
-    return std::max({held, trend_.base, past_.usual_level, past_.cleared_level});
+  [[nodiscard]] bool is_back(const FloorTrend& trend, double needed) const {
+    return past_.earlier_rate && trend.rate >= *past_.earlier_rate / 2 && trend.rate <= *past_.earlier_rate * 2 &&
+           from_start() && trend.sure_rise >= needed / 2 && outlasts(trend, thresholds_.warm_up / 2);
   }
 
   const History& history_;
   const SeriesPast& past_;
   const LeakThresholds& thresholds_;
-  const FloorTrend& trend_;
+  Time begin_;
+  Time end_;
 };
 
 }  // namespace
@@ -153,7 +117,7 @@ LeakThresholds thresholds_for(Resource resource, const LeakSettings& settings) {
           .least_ratio = settings.min_growth_ratio,
           .warm_up = settings.warm_up,
           .crash_loop_kills = settings.crash_loop_kills,
-          .runaway_per_second = memory ? std::optional(kRunawayBytesPerSecond) : std::nullopt};
+          .runaway_per_second = memory ? kRunawayBytesPerSecond : HUGE_VAL};
 }
 
 double ratio_needed(Seconds length, bool week_seen, const LeakThresholds& thresholds) {
@@ -182,20 +146,24 @@ std::optional<LeakFinding> search_for_leak(const History& history, const SeriesP
     if (begin < past.started) break;
     for (; oldest != buckets.rend() && oldest->begin >= begin; ++oldest)
       lowest = std::min<double>(lowest, oldest->floor);
-    if (length < scope.shortest || oldest - buckets.rbegin() < kTrendParts) continue;
+    const double known_rise = length < scope.known_length ? kQuickening * scope.known_rate * length.count() : 0;
+    if (oldest - buckets.rbegin() < kTrendParts || latest - lowest < known_rise * 2 / 3) continue;
     if (latest - lowest < std::max(thresholds.least_growth, thresholds.least_ratio * lowest) / 3) continue;
 
     const bool week_seen = begin - past.relevant_since >= 7 * 24h;
     const double scarcity = std::max(1.0, kAmpleSamples / static_cast<double>(oldest - buckets.rbegin()));
     const double needed =
         std::max(thresholds.least_growth, lowest * scarcity * ratio_needed(length, week_seen, thresholds));
-    const double runaway = thresholds.runaway_per_second.value_or(HUGE_VAL) * length.count();
-    const double least_rise = length < kShortestSuspicion ? runaway : std::min(needed / 2, runaway);
+    const double runaway = thresholds.runaway_per_second * length.count();
+    const double least_rise =
+        std::max(known_rise, length < kShortestSuspicion ? runaway : std::min(needed / 2, runaway));
     if (latest - lowest < least_rise * 2 / 3) continue;
 
+    const WindowEvidence evidence(history, past, thresholds, begin, scope.now);
+    if (evidence.was_held_before(latest - least_rise / 4)) continue;
     const auto trend = fit_rising_trend(history, begin, scope.now, least_rise);
     if (!trend) continue;
-    const auto state = WindowEvidence(history, past, thresholds, *trend).state(needed, scope.room);
+    const auto state = evidence.state(*trend, needed, scope.room);
     if (state && (!best || *state >= best->state)) best = LeakFinding{*state, *trend};
   }
   return best;

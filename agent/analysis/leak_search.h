@@ -12,7 +12,7 @@ struct LeakThresholds {
   double least_ratio = 0;
   Seconds warm_up{};
   std::uint32_t crash_loop_kills = 0;
-  std::optional<double> runaway_per_second;  ///< Growth so fast that it is not waited out.
+  double runaway_per_second = 0;  ///< Growth so fast that it is not waited out.
 };
 
 LeakThresholds thresholds_for(Resource resource, const LeakSettings& settings);
@@ -34,11 +34,15 @@ struct LeakFinding {
 /// Windows come in octaves: each has four lengths, and the next starts at twice the shortest of them.
 inline constexpr int kWindowOctaves = 15;
 
+/// Growth this many times faster than before is taken to have a new cause.
+inline constexpr double kQuickening = 3;
+
 /// What a search looks at.
 struct SearchScope {
   Time now{};
   int octaves = kWindowOctaves;  ///< Only this many of the shortest.
-  Seconds shortest{};
+  Seconds known_length{};  ///< Growth that is known already: shorter windows matter only if they show it quickening.
+  double known_rate = 0;
   std::optional<double> room;  ///< What is left until the nearest bound, where one is known.
 };
 

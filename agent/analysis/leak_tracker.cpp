@@ -63,10 +63,14 @@ bool LeakTracker::is_due(Seconds interval, int octaves) const {
   return octaves == kWindowOctaves || kJudgingTick * (1 << octaves) > std::max(interval, 2 * spacing_);
 }
 
-std::optional<LeakFinding> LeakTracker::search(int octaves, Seconds shortest, const LeakThresholds& thresholds) {
+std::optional<LeakFinding> LeakTracker::search(int octaves, bool beyond_episode, const LeakThresholds& thresholds) {
   past_.earlier_rate.reset();
   if (earlier_ && earlier_->ended <= past_.started && !earlier_->fixed) past_.earlier_rate = earlier_->rate;
-  SearchScope scope{.now = latest_.time, .octaves = octaves, .shortest = shortest};
+  SearchScope scope{.now = latest_.time, .octaves = octaves};
+  if (beyond_episode) {
+    scope.known_length = latest_.time - episode_->onset();
+    scope.known_rate = episode_->trend().rate;
+  }
   if (latest_.room) scope.room = static_cast<double>(latest_.room->left);
   return search_for_leak(history_, past_, thresholds, scope);
 }
@@ -75,7 +79,7 @@ void LeakTracker::judge(int octaves, const LeakThresholds& thresholds) {
   const Time now = latest_.time;
   if (episode_) {
     follow_episode(octaves, thresholds);
-  } else if (const auto finding = search(octaves, {}, thresholds)) {
+  } else if (const auto finding = search(octaves, false, thresholds)) {
     // Growth that resumes within a day only paused, as a leak per request does at night: wait longer next time.
     const bool resumed = paused_since_ && finding->trend.begin - *paused_since_ < 24h;
     episode_.emplace(*finding, resumed ? std::min<Seconds>(now - *paused_since_, 36h) : 0s);
@@ -85,7 +89,8 @@ void LeakTracker::judge(int octaves, const LeakThresholds& thresholds) {
 
   const Seconds age = now - past_.started;
   const bool shapeless = resting_.shape == Shape::unknown;
-  if (!episode_ && age >= kLearningTime && (shapeless || is_due(std::min<Seconds>(age / 16, 32 * spacing_), octaves))) {
+  if (!episode_ && age >= kLearningTime &&
+      (shapeless || is_due(std::min<Seconds>(age / 16, 128 * spacing_), octaves))) {
     const auto shape = resting_shape(history_, past_.started, now, thresholds);
     if (shape.shape != Shape::unknown) resting_ = shape;
   }
@@ -93,12 +98,12 @@ void LeakTracker::judge(int octaves, const LeakThresholds& thresholds) {
 
 void LeakTracker::follow_episode(int octaves, const LeakThresholds& thresholds) {
   const Time now = latest_.time;
-  const Seconds length = now - episode_->onset();
+  const Seconds length = now - episode_->pace_since();
   const bool leaking = episode_->state() == State::leaking;
-  const bool due = is_due(std::min<Seconds>(length / 32, 64 * spacing_), octaves);
+  const bool due = is_due(std::min<Seconds>(length / 32, 256 * spacing_), octaves);
   const bool ended = due && episode_->has_ended(history_, now, spacing_);
-  // A leak only has use for longer windows. Before it is cleared, all of those get their say.
-  const auto finding = search(ended ? kWindowOctaves : octaves, leaking || ended ? length : 0s, thresholds);
+  // Before an episode is closed, every longer window gets its say.
+  const auto finding = search(ended ? kWindowOctaves : octaves, leaking || ended, thresholds);
   const bool confirmed = finding && finding->state >= episode_->state();
   if (confirmed) episode_->confirm(*finding);
   if (ended && !confirmed) {

@@ -80,7 +80,7 @@ class LeakTracker {
   void record(const LeakReading& reading, const LeakThresholds& thresholds);
   void judge(int octaves, const LeakThresholds& thresholds);
   void follow_episode(int octaves, const LeakThresholds& thresholds);
-  [[nodiscard]] std::optional<LeakFinding> search(int octaves, Seconds shortest, const LeakThresholds& thresholds);
+  [[nodiscard]] std::optional<LeakFinding> search(int octaves, bool beyond_episode, const LeakThresholds& thresholds);
   [[nodiscard]] bool is_due(Seconds interval, int octaves) const;
 
   history::History history_;

@@ -68,7 +68,7 @@ void LeakTracker::end_instance(Time now, bool certain, const LeakThresholds& thr
 
   // Where an instance came to rest, the next may go without alarm: that is the same cache, filling again.
   if (leaked) past_.usual_level = 0;
-  if (!episode_ && latest_.time - past_.started >= thresholds.warm_up) {
+  if (!episode_ && !was_killed(now) && latest_.time - past_.started >= thresholds.warm_up) {
     const Seconds late = (latest_.time - past_.started) / 3;
     const auto trend = fit_floor_trend(history_, latest_.time - late, latest_.time);
     const double gained = trend ? trend->level - history::merged(history_.between(past_.started))->floor : 0;
