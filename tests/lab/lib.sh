@@ -11,7 +11,7 @@ if [[ $OUT == /out && -z ${GUEST_INIT:-} ]]; then
   echo +cpuset +memory +pids > /sys/fs/cgroup/cgroup.subtree_control
 fi
 
-step() { echo "[${SECONDS}s] $*"; }
+step() { printf '[%ss] %.200s\n' "$SECONDS" "$*"; }
 
 fail() {
   echo "FAILED: $*" >&2
@@ -46,7 +46,7 @@ await() {
   shift
   until "$@"; do
     ((SECONDS < deadline)) || fail "gave up waiting for: $*"
-    sleep 0.5
+    sleep 0.7
   done
 }
 
