@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "agent/cli/analyze_output.h"
+#include "agent/cli/config_flags.h"
 #include "agent/cli/user_output.h"
 #include "agent/replay/cells.h"
 #include "memscout/quantity.h"
@@ -18,7 +19,7 @@ namespace {
 
 struct AnalyzeFlags {
   std::string file;
-  std::string config_file;
+  ConfigLoader load_config;
   std::string plot_file;
   std::optional<Bytes> limit;
   std::optional<State> fail_on;
@@ -97,13 +98,13 @@ void add_reading_flags(CLI::App& command, replay::ReadOptions& read) {
   for (const auto& [flag, value_name] : flags) flag->type_name(value_name)->group("Where the file leaves it open");
 }
 
-void print_analyze_note(std::string_view note) { fmt::print(stderr, "memscout: note: {}\n", printable(note)); }
-
 Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
-  LeakSettings settings;
+  const auto config = flags.load_config();
+  if (!config) return tl::unexpected(config.error());
+  const auto& settings = config->leaks;
   auto recording = replay::read_recording(flags.file, flags.read);
   if (!recording) return tl::unexpected(recording.error());
-  std::ranges::for_each(recording->notes, print_analyze_note);
+  std::ranges::for_each(recording->notes, print_note);
 
   Analysis analysis{.limit = flags.limit};
   analysis.series.reserve(recording->series.size());
@@ -112,7 +113,7 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
       return ::fnmatch(pattern.c_str(), series.name.c_str(), 0) == 0;
     };
     if (std::ranges::any_of(settings.ignore, matches)) {
-      print_analyze_note(fmt::format("the configuration ignores {}", series.name));
+      print_note(fmt::format("the configuration ignores {}", series.name));
       continue;
     }
     auto outcome = replay::replay_series(series, flags.limit, settings);
@@ -137,8 +138,7 @@ ExitCode run_analyze(const AnalyzeFlags& flags) {
   if (written && !flags.plot_file.empty()) {
     written = write_result(flags.plot_file, analysis_svg(*analysis));
     if (analysis->series.size() > kMaxPlottedSeries) {
-      print_analyze_note(
-          fmt::format("the plot shows the worst {} of {} series", kMaxPlottedSeries, analysis->series.size()));
+      print_note(fmt::format("the plot shows the worst {} of {} series", kMaxPlottedSeries, analysis->series.size()));
     }
   }
   if (!written) return report_error(written.error(), ExitCode::failed);
@@ -169,6 +169,8 @@ Command add_analyze_command(CLI::App& app) {
   command.add_option("--plot", flags->plot_file, "Draw the series, floor, verdicts and forecast")
       ->type_name("FILE.svg");
   add_output_option(command, flags->format);
+  flags->load_config =
+      add_config_options(command, {"leaks.min_growth_bytes", "leaks.min_growth_ratio", "leaks.warm_up", "ignore"});
   add_reading_flags(command, flags->read);
   return {&command, [flags] { return run_analyze(*flags); }};
 }

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "memscout/text.h"
+
 namespace memscout::cli {
 
 std::size_t paragraph_columns() {
@@ -13,6 +15,8 @@ std::size_t paragraph_columns() {
   if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return std::string_view::npos;
   return size.ws_col == 0 ? 80 : std::clamp<std::size_t>(size.ws_col, 40, 110);
 }
+
+void print_note(std::string_view note) { fmt::print(stderr, "memscout: note: {}\n", printable(note)); }
 
 Result<void> write_result(const std::string& path, std::string_view content) {
   const bool to_stdout = path == "-";

@@ -12,6 +12,9 @@ namespace memscout::cli {
 /// How wide paragraphs may be on standard output. Off a terminal they are not wrapped, so that grep finds sentences.
 std::size_t paragraph_columns();
 
+/// Prints "memscout: note: NOTE" to standard error.
+void print_note(std::string_view note);
+
 /// Writes all of `content` to `path`, or to standard output for "-".
 Result<void> write_result(const std::string& path, std::string_view content);
 

@@ -15,6 +15,8 @@ namespace {
 
 using Paragraphs = std::vector<std::string>;
 
+constexpr std::string_view kProfileAdviceStart = "To find the code that ";
+constexpr std::string_view kProfileAdviceEnd = " as root on the node.";
 constexpr std::uint64_t kIdleThreadsWorthTelling = 20;
 constexpr Bytes kUsualKernelStackBytes = 16 * kKiB;  // on x86-64 and arm64
 
@@ -159,8 +161,8 @@ std::string where_to_look(const TargetReport& target, Resource resource, const V
         "bug report.",
         name);
   }
-  return fmt::format("To find the code that {}, run `memscout explain {} --profile` as root on the node.",
-                     resource == Resource::memory ? "holds the memory" : "starts the threads", name);
+  return fmt::format("{}{}, run `memscout explain {} --profile`{}", kProfileAdviceStart,
+                     resource == Resource::memory ? "holds the memory" : "starts the threads", name, kProfileAdviceEnd);
 }
 
 std::string leak_advice(const TargetReport& target, Resource resource, const Verdict& verdict) {
@@ -189,7 +191,7 @@ std::string leak_advice(const TargetReport& target, Resource resource, const Ver
 Paragraphs next_step_paragraphs(const TargetReport& target) {
   Paragraphs steps;
   if (target.verdicts) {
-    const auto [resource, verdict] = verdicts_worst_first(*target.verdicts).front();
+    const auto [resource, verdict] = worst_verdict(*target.verdicts);
     if (verdict->state >= State::suspect) steps.push_back(leak_advice(target, resource, *verdict));
   }
   if (target.post_mortem) steps.push_back(post_mortem_advice(*target.post_mortem));
@@ -204,11 +206,9 @@ Paragraphs next_step_paragraphs(const TargetReport& target) {
 }  // namespace
 
 std::vector<ResourceVerdict> verdicts_worst_first(const TargetVerdicts& verdicts) {
-  std::vector<ResourceVerdict> all{{Resource::memory, &verdicts.memory}};
-  if (verdicts.threads) all.push_back({Resource::threads, &*verdicts.threads});
-  if (verdicts.processes) all.push_back({Resource::processes, &*verdicts.processes});
+  auto all = verdicts_by_resource(verdicts);
   std::ranges::stable_sort(all, std::greater(),
-                           [](const auto& entry) { return std::max(entry.verdict->state, State::stable); });
+                           [](const auto& entry) { return std::max(entry.second->state, State::stable); });
   return all;
 }
 
@@ -231,6 +231,13 @@ std::vector<std::string> explain_profile(const Profile& profile) {
     if (end > start) paragraphs.push_back(text.substr(start, end - start));
   }
   return paragraphs;
+}
+
+std::string without_advice_to_profile(std::string paragraph) {
+  const auto start = paragraph.find(kProfileAdviceStart);
+  const auto end = paragraph.rfind(kProfileAdviceEnd);
+  if (start > end || end == std::string::npos) return paragraph;
+  return paragraph.replace(start, end + kProfileAdviceEnd.size() - start, "Start at the code that the profile names.");
 }
 
 Explanation explain_in_parts(const TargetReport& target, const Report& report) {

@@ -25,10 +25,8 @@ std::vector<std::string> explain(const TargetReport& target, const Report& repor
 
 std::vector<std::string> explain_profile(const Profile& profile);
 
-struct ResourceVerdict {
-  Resource resource;
-  const Verdict* verdict;
-};
+/// `paragraph` without its advice to take a profile, for a user who has just done so.
+std::string without_advice_to_profile(std::string paragraph);
 
 /// Worst first, and memory first among equals.
 std::vector<ResourceVerdict> verdicts_worst_first(const TargetVerdicts& verdicts);

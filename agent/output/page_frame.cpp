@@ -1,6 +1,5 @@
 #include "agent/output/page_frame.h"
 
-#include "agent/output/explanation.h"
 #include "agent/output/svg_axes.h"
 #include "agent/output/svg_chart.h"
 #include "agent/output/svg_markup.h"
@@ -86,7 +85,7 @@ std::string page_paragraphs(const std::vector<std::string>& paragraphs) {
 
 std::string state_badge(const TargetReport& target) {
   std::string_view state = target.gone ? "ended" : "ignored";
-  if (target.verdicts) state = name_of(verdicts_worst_first(*target.verdicts).front().verdict->state);
+  if (target.verdicts) state = name_of(worst_verdict(*target.verdicts).second->state);
   return fmt::format(R"(<span class="badge {0}">{0}</span>)", state);
 }
 

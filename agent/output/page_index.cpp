@@ -42,7 +42,7 @@ std::string index_row(const TargetReport& target) {
   std::string growth;
   std::string left;
   if (target.verdicts) {
-    const auto [resource, verdict] = verdicts_worst_first(*target.verdicts).front();
+    const auto [resource, verdict] = worst_verdict(*target.verdicts);
     if (verdict->growth) growth = "+" + format_rate(resource, verdict->growth->per_second);
     if (verdict->exhaustion) left = format_duration(verdict->exhaustion->left);
   }
@@ -59,7 +59,7 @@ std::string index_row(const TargetReport& target) {
 std::vector<std::string> index_summary(const Report& report) {
   std::map<State, std::size_t> counts;
   for (const auto& target : report.targets) {
-    if (target.verdicts) ++counts[verdicts_worst_first(*target.verdicts).front().verdict->state];
+    if (target.verdicts) ++counts[worst_verdict(*target.verdicts).second->state];
   }
   std::vector<std::string> lines{fmt::format("{} leaking, {} suspect, {} stable and {} still learning.",
                                              counts[State::leaking], counts[State::suspect], counts[State::stable],

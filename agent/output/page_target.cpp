@@ -124,6 +124,7 @@ std::string page_to_save(std::string served, const Profile* profile) {
   }
   if (const auto link = served.find(kLinkToIndex); link != std::string::npos) served.erase(link, kLinkToIndex.size());
   if (profile != nullptr) {
+    served = without_advice_to_profile(std::move(served));
     served.insert(std::min(served.rfind("</main>"), served.size()),
                   page_section("Profile taken on request", profile_html(*profile)));
   }

@@ -127,8 +127,8 @@ TEST(SavedPage, DropsTheLinkToTheAgentAndGainsTheNewProfile) {
   const auto served = target_page(staircase_target(), report_of());
   ASSERT_THAT(served, HasSubstr("href="));
   const auto profile = profile_blaming("reload_config");
-  EXPECT_THAT(page_to_save(served, profile.get()),
-              AllOf(Not(HasSubstr("href=")), HasSubstr("is leaking"), HasSubstr(">reload_config</div>")));
+  EXPECT_THAT(page_to_save(served, profile.get()), AllOf(Not(HasSubstr("href=")), Not(HasSubstr("--profile")),
+                                                         HasSubstr("is leaking"), HasSubstr(">reload_config</div>")));
   EXPECT_THAT(page_to_save("", profile.get()), AllOf(HasSubstr("<!doctype html>"), HasSubstr(">reload_config</div>")));
 }
 

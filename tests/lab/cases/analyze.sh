@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# runs on: host
+# `analyze` from the command line: its outputs, its exit codes, and the answer of a real Prometheus.
+# shellcheck disable=SC2034 # the harness reads it
+NEEDS_ROOT=no
+
+# exits_with CODE ARGUMENT...: leaves what `analyze` printed in $OUT/out and $OUT/err.
+exits_with() {
+  local status=0
+  "$MEMSCOUT" analyze "${@:2}" > "$OUT/out" 2> "$OUT/err" || status=$?
+  ((status == $1)) || fail "analyze ${*:2} exited with $status, not $1: $(< "$OUT/err")"
+}
+
+field() { jq -r "$1" "$OUT/out"; }
+
+main() {
+  # `cart` gains 33 MiB a minute for an hour, and ends 1916 MiB, or 58 minutes, short of 4 GiB.
+  local file=$OUT/pods.csv start=1738368000
+  awk -v start=$start 'BEGIN {
+    print "Time,db,cart"
+    for (t = 0; t <= 3600; t += 10) printf "%d000,1.5 GiB,%d MiB\n", start + t, 200 + 33 * int(t / 60)
+  }' > "$file"
+
+  exits_with 0 - --limit 4Gi --output json --plot "$OUT/plot.svg" < "$file"
+  [[ $(field '[.series[] | .name, .state] | join(" ")') == 'db stable cart leaking' ]] || fail "$(< "$OUT/out")"
+  expect 'x > 0.9 && x < 1.1' field '.series[1].growth_bytes_per_second / (33 * 1048576 / 60)'
+  expect 'x > 0.8 && x < 1.2' field '.series[1].seconds_to_limit / (58 * 60)'
+  expect 'x > 0 && x <= 1800' field ".series[1].transitions[-1].time - $start"
+  expect_absent field '.series[0] | .growth_bytes_per_second // .seconds_to_limit // empty'
+  expect_text 'limit 4.0 GiB, reached in' "$OUT/plot.svg"
+  local from_table
+  from_table=$(field '.series[1].transitions')
+
+  exits_with 3 "$file" --fail-on leaking
+  [[ $(head -n 1 "$OUT/out") == 'cart is leaking: +33 MiB every 60 s'* ]] || fail "$(< "$OUT/out")"
+  exits_with 0 "$file" --fail-on suspect --column db
+  echo 'leaks: {min_growth_bytes: 8Gi}' > "$OUT/config.yaml"
+  exits_with 0 "$file" --fail-on leaking --config.file "$OUT/config.yaml"
+  exits_with 0 "$file" --fail-on leaking --ignore 'c*'
+
+  exits_with 2 "$OUT/missing.csv"
+  expect_text 'missing.csv: cannot open it: No such file' "$OUT/err"
+  exits_with 2 "$file" --limit lots
+  exits_with 2 "$file" --plot "$file"
+  exits_with 1 "$file" --plot "$OUT/no-folder/plot.svg"
+
+  command -v prometheus > /dev/null || skip "the rest needs prometheus"
+  awk -F '[, ]' 'NR > 1 { printf "container_memory_rss{namespace=\"shop\",pod=\"cart\"} %.0f %.0f\n", $4 * 2^20, $1 / 1000 }
+    END { print "# EOF" }' "$file" > "$OUT/samples.txt"
+  promtool tsdb create-blocks-from openmetrics "$OUT/samples.txt" "$OUT/tsdb" > /dev/null
+  prometheus --config.file=/dev/null --storage.tsdb.path="$OUT/tsdb" --storage.tsdb.retention.time=100y \
+    --web.listen-address=127.0.0.1:0 2> "$OUT/prometheus.log" &
+  PROMETHEUS_PID=$!
+  await 60 grep -q 'ready to receive' "$OUT/prometheus.log"
+  local address
+  address=$(sed -nE 's/.*Listening on.*address=([0-9.:]+).*/\1/p' "$OUT/prometheus.log")
+  curl --silent --fail --noproxy '*' "http://$address/api/v1/query_range" -d query=container_memory_rss \
+    -d start=$start -d end=$((start + 3600)) -d step=10 > "$OUT/answer.json"
+  exits_with 0 "$OUT/answer.json" --limit 4Gi --output json
+  [[ $(field '.series[0].name') == shop/cart && $(field '.series[0].transitions') == "$from_table" ]] ||
+    fail "Prometheus's answer gave another result: $(< "$OUT/out")"
+}
+
+tear_down() { [[ -z ${PROMETHEUS_PID:-} ]] || kill "$PROMETHEUS_PID"; }
