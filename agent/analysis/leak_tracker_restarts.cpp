@@ -28,7 +28,12 @@ void LeakTracker::take_fall(const LeakReading& low, const LeakThresholds& thresh
   // Collectors let a heap double at most before they run, and do not wait for a day.
   constexpr double kDeeperThanCollection = 0.4;
   const bool undone = episode_ && episode_->is_undone_by(low.value);
-  const auto before = recent();
+  auto before = recent();
+  // A level that was only just reached, as by a batch job, is not one that a restart is needed to come down from.
+  if (!episode_ || episode_->state() < State::leaking) {
+    const auto lately = history::merged(history_.between(std::max<Time>(past_.started, low.time - 15min)));
+    before.floor = std::min(before.floor, lately.value_or(before).floor);
+  }
   const bool above_noise = before.floor - low.value > (before.peak - before.floor) / 2;
   if ((low.value < kDeeperThanCollection * before.floor && above_noise) ||
       (undone && low.time - episode_->onset() >= 20h)) {

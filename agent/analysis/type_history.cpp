@@ -49,7 +49,7 @@ std::optional<MemoryType> TypeHistory::fastest_since(Time since) const {
   const Time now = floors_.back().begin;
   // The start is left out, since the entry around it may reach back into a warm-up.
   const auto early = lowest(since + (now - since) / 3, since + (now - since) / 2);
-  const auto late = lowest(now - (now - since) / 6, now);
+  const auto late = lowest(std::ranges::lower_bound(floors_, now - (now - since) / 6, {}, &Floors::begin)->begin, now);
   std::optional<MemoryType> fastest;
   float most = 0;
   for (std::size_t type = 0; type < kCacheIndex; ++type) {
