@@ -29,7 +29,7 @@ ValueType<T> number_between(double least, double most) {
 }
 
 template <typename T>
-ValueType<T> one_of(std::vector<std::pair<std::string_view, T>> choices) {
+ValueType<T> choice_of(std::vector<std::pair<std::string_view, T>> choices) {
   std::vector<std::string_view> names;
   names.reserve(choices.size());
   for (const auto& choice : choices) names.push_back(choice.first);
@@ -69,10 +69,10 @@ std::vector<Setting> make_settings() {
   const ValueType<Seconds> duration{"DURATION", positive_duration};
   const ValueType<std::filesystem::path> path{"PATH", nonempty_path};
   const ValueType<output::ListenAddress> address{"ADDRESS", output::parse_listen_address};
-  const auto truth = one_of<bool>({{"true", true}, {"false", false}});
-  const auto duty = one_of<Duty>({{"auto", Duty::automatic}, {"0", Duty::off}, {"1", Duty::always}});
+  const auto truth = choice_of<bool>({{"true", true}, {"false", false}});
+  const auto duty = choice_of<Duty>({{"auto", Duty::automatic}, {"0", Duty::off}, {"1", Duty::always}});
   const auto level =
-      one_of<output::MetricsLevel>({{"full", output::MetricsLevel::full}, {"lean", output::MetricsLevel::lean}});
+      choice_of<output::MetricsLevel>({{"full", output::MetricsLevel::full}, {"lean", output::MetricsLevel::lean}});
   const auto count = number_between<std::uint32_t>(1, 4'000'000);
   const auto ratio = number_between<double>(0, 1);
   const auto rate = number_between<double>(0, 1e9);

@@ -122,14 +122,14 @@ ExitCode run_doctor(const Config& config, OutputFormat format) {
   const auto checks = run_checks(config);
   const bool sound = std::ranges::count(checks, Health::failed, &Check::health) == 0;
   output::TableRows rows;
-  nlohmann::json json{{"ok", sound}};
+  nlohmann::json answer{{"ok", sound}};
   for (const auto& [name, health, detail] : checks) {
     const auto* status = std::array{"ok", "limited", "failed"}.at(static_cast<std::size_t>(health));
     rows.push_back({status, name, detail});
-    json["checks"].push_back({{"name", name}, {"status", status}, {"detail", detail}});
+    answer["checks"].push_back({{"name", name}, {"status", status}, {"detail", detail}});
   }
   const auto written =
-      write_result("-", format == OutputFormat::json ? output::json_text(json, 2) : output::format_table(rows));
+      write_result("-", format == OutputFormat::json ? output::json_text(answer, 2) : output::format_table(rows));
   if (!written) return report_error(written.error(), ExitCode::failed);
   return sound ? ExitCode::done : ExitCode::failed;
 }

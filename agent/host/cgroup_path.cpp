@@ -78,7 +78,9 @@ bool hides_its_children(CgroupKind kind) {
 
 /// Returns whether the step is a thing of its own, rather than a child of the one before.
 bool take_step(const PathStep& step, CgroupPath& result) {
-  const bool in_kubepods = step.above.find("kubepods") != kNowhere || step.name.find("kubepods") != kNowhere;
+  // From inside a cgroup namespace, ".." stands for the levels above.
+  const bool in_kubepods = step.above.starts_with("/..") || step.above.find("kubepods") != kNowhere ||
+                           step.name.find("kubepods") != kNowhere;
   const auto uid = in_kubepods ? pod_uid_in(step.name) : std::nullopt;
   if (uid) {  // even inside a container, which is then a node of a nested cluster
     const auto is = [&](std::string_view qos) { return step.parent == qos || step.name.find(qos) != kNowhere; };

@@ -76,10 +76,17 @@ stop_agent() {
   AGENT_PID=''
 }
 
-api() { curl --silent --show-error --fail --max-time 60 --noproxy '*' "$MEMSCOUT_AGENT$1" "${@:2}"; }
+# api ROUTE [CURL_OPTION...]. Under emulation curl takes over a second to start, so plain requests go without it.
+api() {
+  if (($# == 1)); then
+    busybox wget -q -Y off -O - "$MEMSCOUT_AGENT$1"
+  else
+    curl --silent --show-error --fail --max-time 60 --noproxy '*' "$MEMSCOUT_AGENT$1" "${@:2}"
+  fi
+}
 
 # report CGROUP [JQ_FILTER]: what the agent knows of one of our cgroups.
-report() { api /api/v1/report --get --data-urlencode "target=$(target_of "$1")" | jq -r "${2:-.}"; }
+report() { api "/api/v1/report?target=$(target_of "$1")" | jq -r "${2:-.}"; }
 
 # node_metric NAME [LABEL=VALUE...]: the sum of the matching series of memscout_NAME; nothing if there is none.
 # With SCRAPE set to a file, it reads that instead of the agent.
