@@ -58,7 +58,11 @@ std::string chart_of_report(const nlohmann::json& report) {
   for (const auto& point : report.value(points, nlohmann::json::array())) {
     chart.push_back({Time(Seconds(point.at(0).get<double>())), point.at(1), point.at(2)});
   }
-  return output::terminal_chart(chart, resource);
+  if (chart.size() < 2) return "";
+  // The chart of a target that has ended stops short of the present.
+  const auto age = Time(Seconds(report.value("time", 0.0))) - chart.back().time;
+  const bool current = age < std::max<Seconds>(std::chrono::seconds(10), (chart.back().time - chart.front().time) / 30);
+  return output::terminal_chart(chart, resource, current ? "now" : format_duration(age) + " ago");
 }
 
 std::string report_as_text(const nlohmann::json& report) {

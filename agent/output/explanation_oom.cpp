@@ -30,6 +30,17 @@ std::string kill_cause_words(const OomKill& kill) {
   return text;
 }
 
+/// "1.2 GiB of heap, 3.0 MiB of swap and ...", without those that are 0.
+std::string list_of_sizes(std::vector<std::pair<Bytes, std::string_view>> sizes) {
+  std::erase_if(sizes, [](const auto& size) { return size.first == 0; });
+  std::string text = sizes.empty() ? "nothing" : "";
+  for (std::size_t index = 0; index < sizes.size(); ++index) {
+    const char* before = index == 0 ? "" : index + 1 < sizes.size() ? ", " : " and ";
+    text += fmt::format("{}{} of {}", before, format_bytes(sizes[index].first), sizes[index].second);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string_view memory_type_words(MemoryType type) {
@@ -37,17 +48,10 @@ std::string_view memory_type_words(MemoryType type) {
 }
 
 std::string held_by_type_words(const MemoryUse& memory) {
-  std::vector<std::string> parts;
-  for (const auto& [type, bytes] : {std::pair(MemoryType::anon, memory.anon),
-                                    {MemoryType::shmem, memory.shmem},
-                                    {MemoryType::kernel, memory.kernel.value_or(0)},
-                                    {MemoryType::swap, memory.swap.value_or(0)}}) {
-    if (bytes > 0) parts.push_back(fmt::format("{} of {}", format_bytes(bytes), memory_type_words(type)));
-  }
-  std::string text = parts.empty() ? "nothing" : parts.front();
-  for (std::size_t part = 1; part < parts.size(); ++part)
-    text += (part + 1 < parts.size() ? ", " : " and ") + parts[part];
-  return text;
+  return list_of_sizes({{memory.anon, memory_type_words(MemoryType::anon)},
+                        {memory.shmem, memory_type_words(MemoryType::shmem)},
+                        {memory.kernel.value_or(0), memory_type_words(MemoryType::kernel)},
+                        {memory.swap.value_or(0), memory_type_words(MemoryType::swap)}});
 }
 
 std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
@@ -59,14 +63,17 @@ std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
                           format_moment(kill.time.time_since_epoch().count()));
   text += post_mortem.kills > 1 ? fmt::format(", the last of {} kills. ", post_mortem.kills) : ". ";
   text += kill_cause_words(kill);
-  if (kill.victim) {
-    text +=
-        fmt::format(" The process had {} of heap, {} of shared memory and {} of mapped files.",
-                    format_bytes(kill.victim->anon), format_bytes(kill.victim->shmem), format_bytes(kill.victim->file));
+  if (kill.victim && kill.victim->anon + kill.victim->shmem + kill.victim->file > 0) {
+    text += fmt::format(" The process had {}.", list_of_sizes({{kill.victim->anon, "heap"},
+                                                               {kill.victim->shmem, "shared memory"},
+                                                               {kill.victim->file, "mapped files"}}));
   }
-  if (!post_mortem.memory) return text + " The target was too young to have been measured.";
-  text += fmt::format(" At the last reading before, the target held {}, beside {} of cache.",
-                      held_by_type_words(*post_mortem.memory), format_bytes(post_mortem.memory->cache));
+  if (const auto& memory = post_mortem.memory) {
+    text += fmt::format(" At the last reading before, the target held {}{}.", held_by_type_words(*memory),
+                        memory->cache > 0 ? fmt::format(", beside {} of cache", format_bytes(memory->cache)) : "");
+  } else {
+    text += " It was too young to have been measured.";
+  }
   if (const auto& verdict = post_mortem.verdict) {
     text += fmt::format(" The verdict then was {}", name_of(verdict->state));
     text +=
@@ -83,6 +90,10 @@ std::string post_mortem_advice(const PostMortem& post_mortem) {
   }
   if (kill.bound == Bound::node) {
     return "The kernel picks a large process, not always the guilty one: see in `memscout top` what else grows here.";
+  }
+  if (!post_mortem.verdict || post_mortem.verdict->state == State::learning) {
+    return "It was killed too soon after a start to tell a leak from a limit that is too low. Try a higher limit, and "
+           "see whether it levels off.";
   }
   return "No lasting growth was seen before the kill, which points to a burst or a limit that is too low. Raise the "
          "limit, or tell the runtime about it (GOMEMLIMIT, -Xmx, --max-old-space-size).";

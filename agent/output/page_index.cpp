@@ -25,9 +25,12 @@ std::string index_reasons(const TargetReport& target) {
   std::vector<std::string> reasons;
   if (target.verdicts) {
     for (const auto& [resource, verdict] : verdicts_worst_first(*target.verdicts)) {
-      if (resource == Resource::memory && verdict->shape != Shape::unknown)
+      if (verdict->shape == Shape::unknown || (verdict->state < State::suspect && !reasons.empty())) continue;
+      if (resource == Resource::memory) {
         reasons.emplace_back(name_of(verdict->shape));
-      if (resource != Resource::memory && verdict->state >= State::suspect) reasons.emplace_back(name_of(resource));
+      } else if (verdict->state >= State::suspect) {
+        reasons.emplace_back(name_of(resource));
+      }
     }
   }
   if (const auto& post_mortem = target.post_mortem) {

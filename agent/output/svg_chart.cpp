@@ -43,17 +43,19 @@ class ChartDrawing {
     double high = std::ranges::max(plot.chart, {}, &ChartPoint::peak).peak;
     if (const auto& growth = plot.verdict.growth) {
       const auto& exhaustion = plot.verdict.exhaustion;
-      meets_ceiling_ = exhaustion && plot.ceiling && exhaustion->left.count() <= 1.5 * span;
+      const bool below_ceiling = exhaustion && plot.ceiling && exhaustion->left > Seconds(0);
+      meets_ceiling_ = below_ceiling && exhaustion->left.count() <= 2 * span;
       ahead_ = meets_ceiling_ ? exhaustion->left.count() : span / 3;
-      forecast_start_ = exhaustion && plot.ceiling ? *plot.ceiling - growth->per_second * exhaustion->left.count()
-                                                   : plot.chart.back().peak;
+      forecast_start_ =
+          below_ceiling ? *plot.ceiling - growth->per_second * exhaustion->left.count() : plot.chart.back().peak;
       high = std::max(high, forecast_start_ + growth->per_second * ahead_);
     }
     shows_ceiling_ = plot.ceiling && *plot.ceiling <= 1.6 * high;
     if (shows_ceiling_) high = std::max(high, *plot.ceiling);
     last_ = first_ + (span + ahead_) * (meets_ceiling_ ? 1.03 : 1);
     // Blown up to the full height, the noise on a level line would look like news.
-    const double low = std::min(std::ranges::min(plot.chart, {}, &ChartPoint::floor).floor, 0.8 * high);
+    const double low = std::min(std::ranges::min(plot.chart, {}, &ChartPoint::floor).floor,
+                                std::min(0.8 * high, plot.ceiling.value_or(high)));
     amounts_ = amount_ticks(plot.resource, low < high / 4 ? 0 : low, 1.03 * high);
   }
 

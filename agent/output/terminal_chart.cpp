@@ -40,9 +40,12 @@ ChartColumns to_columns(const Chart& chart) {
 
 std::string terminal_chart(const Chart& chart, Resource resource, std::string_view end) {
   if (chart.size() < 2 || chart.back().time <= chart.front().time) return "";
-  const double high = std::max(std::ranges::max(chart, {}, &ChartPoint::peak).peak, 1.0);
+  const double most = std::max(std::ranges::max(chart, {}, &ChartPoint::peak).peak, 1.0);
+  const double least = std::ranges::min(chart, {}, &ChartPoint::floor).floor;
   // Blown up to the full height, the noise on a level line would look like news.
-  const double low = std::min(std::ranges::min(chart, {}, &ChartPoint::floor).floor, 0.8 * high);
+  const double margin = std::max(0.2 * most - (most - least), 0.0) / 2;
+  const double high = most + margin;
+  const double low = least - margin;
   const auto eighths = [&](double value) {
     return 1 + static_cast<int>(std::round((value - low) / (high - low) * (8 * kChartRows - 1)));
   };

@@ -115,7 +115,8 @@ std::string format_rate(Resource resource, double per_second) {
 std::string verdict_sentences(std::string_view subject, Resource resource, const Verdict& verdict) {
   if (verdict.state >= State::suspect) return growing_sentences(subject, resource, verdict);
   if (verdict.state == State::learning) {
-    return fmt::format("{} has not been seen for long enough to judge{}.", subject,
+    return fmt::format("{} has not been seen for long enough{} to judge{}.", subject,
+                       verdict.restarts > 0 ? " since its last restart" : "",
                        verdict.shape == Shape::warm_up ? ", and is still warming up" : "");
   }
   const auto what = resource == Resource::memory ? std::string() : fmt::format(" {}", name_of(resource));

@@ -53,6 +53,11 @@ TEST(SvgChart, DrawsAForecastOnlyForGrowth) {
               AllOf(Not(HasSubstr("forecast")), Not(HasSubstr("leaking"))));
 }
 
+TEST(SvgChart, TheAxisReachesALimitBelowTheReadings) {
+  EXPECT_THAT(chart_element({.chart = chart_at({0, 60}, 900 * kMiB, 950 * kMiB), .ceiling = 400 * kMiB}),
+              HasSubstr(">400 MiB<"));
+}
+
 TEST(SvgChart, DegenerateSeriesStillHaveCoordinates) {
   for (const auto& chart : {chart_at({5}, 0, 0), chart_at({0, 1e-3}, 7, 7), chart_at({-9e10, 9e10}, 0, 1e18)}) {
     EXPECT_THAT(chart_element({.chart = chart}),
