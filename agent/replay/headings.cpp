@@ -15,9 +15,10 @@ constexpr std::string_view kTimeWords =
 constexpr std::string_view kMemoryWords =
     " memory mem rss vmrss pss uss vsz vms res resident heap anon swap wss working set used usage memusage size ";
 constexpr std::string_view kMeasureWords =
-    " % cpu cpus cpuperc memperc cores percent percentage perc pct ratio load threads goroutines fds handles pids "
+    " % cpu cpus cpuperc memperc cores percent percentage perc pct ratio threads goroutines fds handles pids "
     "processes count restarts requests request limit limits quota net netio block blockio disk io i o rx tx latency "
-    "index row sample iteration step unnamed ";
+    "capacity provisioned ";
+constexpr std::string_view kCounterWords = " index row sample iteration step load unnamed ";
 constexpr std::string_view kIdentifierWords = " pid tid id uid ip ";
 constexpr std::string_view kNameWords =
     " name series metric label target pod container namespace service process command cmd comm app application job "
@@ -95,14 +96,19 @@ bool Heading::only_words_of(std::string_view list) const {
 
 bool Heading::mentions_time() const { return any_word_of(kTimeWords) || seconds_per_unit(); }
 bool Heading::mentions_memory() const { return any_word_of(kMemoryWords); }
-bool Heading::mentions_other_measure() const { return any_word_of(kMeasureWords) || mentions_time(); }
+bool Heading::mentions_other_measure() const {
+  return any_word_of(kMeasureWords) || any_word_of(kCounterWords) || mentions_time();
+}
 
 bool Heading::is_time() const {
   if (mentions_memory() || bytes_per_unit()) return false;
   return only_words_of(kTimeWords) || (words_.size() == 1 && words_[0].size() > 1 && seconds_per_unit());
 }
 bool Heading::is_date() const { return only_words_of(" date datetime datum fecha "); }
-bool Heading::is_other_measure() const { return only_words_of(kMeasureWords) || is_identifier() || is_time(); }
+bool Heading::is_other_measure() const {
+  const bool rate = text_.find("b/s") != std::string::npos && bytes_per_unit();
+  return only_words_of(kMeasureWords) || is_identifier() || is_time() || rate;
+}
 bool Heading::is_identifier() const {
   return any_word_of(kIdentifierWords) && only_words_of(std::string(kIdentifierWords) + std::string(kNameWords));
 }

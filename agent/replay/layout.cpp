@@ -7,11 +7,14 @@
 #include <set>
 
 #include "agent/replay/cells.h"
+#include "agent/replay/formats.h"
 #include "agent/replay/headings.h"
 #include "memscout/quantity.h"
 
 namespace memscout::replay {
 namespace {
+
+constexpr bool is_recent_unix_time(double seconds) { return seconds >= 1e9 && seconds < 2.5e9; }
 
 class LayoutFinder {
  public:
@@ -109,7 +112,7 @@ class LayoutFinder {
     const auto& heading = headings_[column];
     const auto kind = sample_.kinds[column];
     if (taken_[column] || kind == CellKind::empty) return 0;
-    if (kind == CellKind::text) return heading.is_time() ? 2 : 0;  // the message will then show the cell
+    if (kind == CellKind::text) return heading.is_time() ? 3 : 0;  // the message will then show the cell
     const int varies = count_distinct({column}) > 1 ? 1 : 0;
     if (kind == CellKind::date) return 6 + 2 * varies + (heading.is_time() ? 1 : 0);
     if (heading.is_time()) return 5 + 2 * varies;
@@ -117,8 +120,11 @@ class LayoutFinder {
     if (heading.mentions_memory() || heading.bytes_per_unit() || !runs_one_way(column)) return 0;
     if (heading.mentions_time()) return 3;
     const bool row_numbers =
-        sample_.header_width > 0 && (sample_.headings[column].empty() || heading.is_other_measure());
-    return column == 0 && taken_.size() > 1 && !row_numbers ? 1 : 0;
+        sample_.header_width > 0 && (sample_.headings[column].empty() || heading.mentions_other_measure());
+    if (row_numbers || taken_.size() == 1) return 0;
+    const auto numbers = numbers_in(column);
+    const auto unix_time = [](const Number& number) { return is_recent_unix_time(seconds_by_magnitude(number.value)); };
+    return column == 0 ? 2 : sample_.header_width == 0 && std::ranges::all_of(numbers, unix_time) ? 1 : 0;
   }
 
   Result<std::size_t> choose_time_column() {
@@ -130,7 +136,7 @@ class LayoutFinder {
       return fail("no column of times among {}; name it with --time-column, or give the rows' spacing with --interval",
                   list_columns());
     }
-    if (ranks[best] == 1 && sample_.header_width > 0) {
+    if (ranks[best] == 1 || (ranks[best] == 2 && sample_.header_width > 0)) {
       layout_.notes.push_back(fmt::format("took {} as the time (--time-column)", quote_cell(name_of(best))));
     }
     for (std::size_t other = best + 1; other < ranks.size() && headings_[best].is_time(); ++other) {
@@ -152,6 +158,12 @@ class LayoutFinder {
     time.headed_date = headings_[*column].is_date();
     if (!time.seconds_per_unit) time.seconds_per_unit = Heading(sample_.units[*column]).seconds_per_unit();
     if (!time.seconds_per_unit) time.seconds_per_unit = headings_[*column].seconds_per_unit();
+    if (const auto numbers = numbers_in(*column); !options_.seconds_per_unit &&
+                                                  time.seconds_per_unit.value_or(1) != 1 && !time.stamps &&
+                                                  std::ranges::all_of(numbers, is_recent_unix_time, &Number::value)) {
+      return fail("line {}: {} looks like Unix seconds, but stands under {}; give --time-unit",
+                  sample_.data.front().line, quote_cell(sample_.data.front()[*column]), quote_cell(name_of(*column)));
+    }
     const std::size_t clock = std::ranges::find(sample_.kinds, CellKind::time_of_day) - sample_.kinds.begin();
     if (sample_.kinds[*column] == CellKind::date && clock < taken_.size()) {
       time.time_of_day = clock;

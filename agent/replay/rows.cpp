@@ -123,7 +123,7 @@ char find_separator(std::string_view head) {
   }
   char best = 0;
   double best_fit = 0;
-  for (const char separator : {'\t', ';', '|', ','}) {  // the comma is last since it may be a decimal mark
+  for (const char separator : {';', '|', '\t', ','}) {  // a tab may be padding, and a comma a decimal mark
     const double fit = separator_fit(head, separator);
     if (fit > best_fit) std::tie(best, best_fit) = std::pair(separator, fit);
   }

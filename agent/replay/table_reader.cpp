@@ -81,9 +81,10 @@ class TableReader {
     std::optional<RowTime> time;
     if (times_) {
       time = times_->read(row);
-      // Totals, averages and repeated headers have words where the time would be.
+      // Totals, footers and repeated headers have words where the time would be.
       const auto cell = row[layout_.time->index];
-      if (!time && (cell.find_first_of("0123456789") == std::string_view::npos || is_missing(cell))) {
+      const bool footer = row.cells.size() == 1;
+      if (!time && (footer || cell.find_first_of("0123456789") == std::string_view::npos || is_missing(cell))) {
         timeless_rows_.add(row.line, cell);
         return {};
       }

@@ -26,6 +26,8 @@ TEST(Table, EveryDialectGivesTheSamePoints) {
            "Memory report\nInterval,60\n\ntime,MiB\n0,1.5\n\n60,2\n120,1200.25\nTotal,1203.75\n,\n",
            "# a 5\" disk\n# time,MiB\n0,1.5\n# restarted\n60,2\n120,1200.25\n",
            "time,memory\nmin,MiB\n0,1.5\n1,2\n2,1200.25\n",
+           "time;\tMiB;\tRead [KB/s]\n0;\t1.5;\t9\n60;\t2;\t9\n120;\t1200.25;\t9\nExported 2025-01-31\n",
+           "sample,time,load (MiB)\n1,0,1.5\n2,60,2\n3,120,1200.25\n",
            "MiB,time\n1200.25,120\n2,60\n1.5,0\n",
            "time,MiB\n60,2\n0,1.5\n120,1200.25\n60,2\n",
            "time,MiB\n0,1.5\n10,\n20,NaN\n30,#DIV/0!\n40,-1\n50\n60,2\ntime,MiB\n120,1200.25\n",
@@ -73,6 +75,7 @@ TEST(Table, TimesInEveryForm) {
     EXPECT_EQ(points_in(text), expected) << text;
   }
   EXPECT_EQ(points_in("time,MB\n23:59:00,5\n00:00:00,6\n"), (Points{{86340, 5e6}, {86400, 6e6}}));
+  EXPECT_EQ(points_in("5e6,1738367940\n7e6,1738367950\n6e6,1738368000\n").back(), expected.back());
   EXPECT_EQ(points_in("MB\n5\n6\n", {.interval = Seconds(10)}), (Points{{0, 5e6}, {10, 6e6}}));
 }
 
@@ -139,6 +142,7 @@ TEST(Table, WhatWouldBeMisreadIsRefused) {
   EXPECT_THAT(error_in("time,MB\n0,5\n0,900\n60,5\n60,900\n"), HasSubstr("--name-column"));
   EXPECT_THAT(error_in("time,MB\n0,5\n60,\"6\n120,7\n"), HasSubstr("line 3 opens a quote"));
   EXPECT_THAT(error_in("time,MB\n0,5\n60,6%\n120,7\n"), HasSubstr("'6%'"));
+  EXPECT_THAT(error_in("time_ms,MB\n1738367940,5\n"), HasSubstr("--time-unit"));
   EXPECT_THAT(error_in("rss\n5\n6\n"), HasSubstr("--interval"));
   EXPECT_THAT(error_in("time,cpu\n0,5\n"), HasSubstr("--column"));
   EXPECT_THAT(error_in("time,a,time,b\n0,5,1,6\n"), HasSubstr("different times"));
