@@ -3,9 +3,7 @@ find_package(yaml-cpp REQUIRED)
 
 memscout_library(cli CLI11::CLI11 yaml-cpp spdlog::spdlog nlohmann_json::nlohmann_json Threads::Threads)
 foreach(folder history analysis probes host replay profile output)
-  if(TARGET memscout_${folder})
-    target_link_libraries(memscout_cli PUBLIC memscout_${folder})
-  endif()
+  target_link_libraries(memscout_cli PUBLIC memscout_${folder})
 endforeach()
 target_compile_definitions(memscout_cli PUBLIC "MEMSCOUT_VERSION=\"${PROJECT_VERSION}\"")
 

@@ -1,6 +1,7 @@
 #include "agent/cli/collector.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/analysis/numa_placement.h"
 #include "agent/host/files.h"
@@ -72,8 +73,22 @@ void Collector::keep_those_that_matter(NodeSample& sample) {
   // One that does not last from one pass to the next would only leave dead series behind.
   std::unordered_set<CgroupId> seen;
   for (const auto& target : targets) seen.insert(target.identity.id);
-  if (seen_)
-    std::erase_if(targets, [this](const TargetSample& target) { return !seen_->contains(target.identity.id); });
+  // Its CPU time is kept for the next pass: one that fills its memory and sleeps never shows again where it ran.
+  const auto held_back = std::exchange(held_back_, {});
+  std::erase_if(targets, [this](const TargetSample& target) {
+    if (!seen_ || seen_->contains(target.identity.id)) return false;
+    held_back_.emplace(target.identity.id, target.placement);
+    return true;
+  });
+  for (auto& target : targets) {
+    const auto first = held_back.find(target.identity.id);
+    if (first == held_back.end()) continue;
+    auto& placement = target.placement;
+    for (const auto& [node, time] : first->second.cpu_time) placement.cpu_time[node] += time;
+    if (placement.interleaving_cpu_time) {
+      *placement.interleaving_cpu_time += first->second.interleaving_cpu_time.value_or(Seconds{0});
+    }
+  }
   seen_ = std::move(seen);
 
   if (targets.size() > max_targets_) {

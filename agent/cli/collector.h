@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_set>
 #include <vector>
@@ -49,6 +50,7 @@ class Collector {
   host::TargetReader reader_;
   probes::Probes probes_;
   std::optional<std::unordered_set<CgroupId>> seen_;  ///< In the previous pass.
+  std::map<CgroupId, Placement> held_back_;           ///< Of the targets that were new in the last pass.
   std::unordered_set<CgroupId> kept_;
 };
 

@@ -34,6 +34,28 @@ auto urgency(const TargetReport& target) {
   return std::tuple(rank, left, -held, std::string_view(target.sample.identity.name));
 }
 
+/// Appends a sample without readings for each target that was killed and has no cgroup now, and returns how many of
+/// all samples the leak judge should see. That takes in those killed lately, which may be waiting to be restarted: a
+/// crash loop can be too quick for any pass to see, and its alert must not end between two attempts.
+std::size_t add_killed_and_gone(std::vector<TargetSample>& samples, std::span<const PostMortem> post_mortems,
+                                const Moment& now) {
+  constexpr Seconds kLongestBackOff = std::chrono::minutes(6);  // the kubelet's is 5
+  if (post_mortems.empty()) return samples.size();
+  std::unordered_set<std::string> live;
+  for (const auto& sample : samples) live.insert(sample.identity.name);
+  const auto append = [&](bool lately) {
+    for (const auto& [kill, kills, memory, verdict, profile] : post_mortems) {
+      if (live.contains(kill.target.name) || ((now.wall - kill.time) * now.speedup <= kLongestBackOff) != lately)
+        continue;
+      samples.push_back({.identity = kill.target, .oom_kills = kills});
+    }
+    return samples.size();
+  };
+  const auto judged = append(true);
+  append(false);
+  return judged;
+}
+
 }  // namespace
 
 Reporter::Reporter(const Config& config)
@@ -43,9 +65,9 @@ void Reporter::record_kill(Time now, OomKill kill) {
   PostMortem post_mortem{.kill = std::move(kill)};
   const auto& killed = post_mortem.kill.target;
   for (const auto& target : last_->targets) {
-    if (target.gone || target.sample.identity.name != killed.name) continue;
+    if (target.sample.identity.name != killed.name) continue;
     if (target.verdicts) post_mortem.verdict = target.verdicts->memory;
-    post_mortem.profile = target.profile;
+    post_mortem.profile = target.profile || !target.post_mortem ? target.profile : target.post_mortem->profile;
     if (target.sample.identity.id == killed.id) post_mortem.memory = target.sample.memory;
   }
   if (kills_.record(now, post_mortem)) log_oom_kill(post_mortem);
@@ -62,11 +84,6 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
   kills.reserve(post_mortems.size());
   for (const auto& post_mortem : post_mortems) kills.push_back(post_mortem.kill);
 
-  std::unique_lock lock(mutex_);
-  const auto verdicts = leaks_.judge(now.time, samples);
-  judged_ = now;
-  lock.unlock();
-
   Report report{.version = MEMSCOUT_VERSION,
                 .node = host_name(),
                 .time = now.wall,
@@ -75,22 +92,22 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
                 .targets_left_out = sample.left_out,
                 .numa = numa_.judge(now.time, sample.machine, samples, kills),
                 .probes = std::move(sample.probes)};
-  report.targets.reserve(samples.size() + post_mortems.size());
-  std::unordered_set<std::string> killed_but_live;
+
+  const auto live = samples.size();
+  const auto judged = add_killed_and_gone(samples, post_mortems, now);
+  std::unique_lock lock(mutex_);
+  const auto verdicts = leaks_.judge(now.time, std::span(samples).first(judged));
+  judged_ = now;
+  lock.unlock();
+
+  report.targets.reserve(samples.size());
   for (std::size_t i = 0; i < samples.size(); ++i) {
-    auto& target =
-        report.targets.emplace_back(TargetReport{.sample = std::move(samples[i]), .numa = report.numa.targets[i]});
-    if (verdicts[i]) target.verdicts = now.real(*verdicts[i]);
-    if (const auto* post_mortem = kills_.find(target.sample.identity.name)) {
-      target.post_mortem = *post_mortem;
-      killed_but_live.insert(target.sample.identity.name);
+    auto& target = report.targets.emplace_back(TargetReport{.sample = std::move(samples[i]), .gone = i >= live});
+    if (!target.gone) target.numa = report.numa.targets[i];
+    if (i < judged && verdicts[i] && (!target.gone || verdicts[i]->memory.state == State::leaking)) {
+      target.verdicts = now.real(*verdicts[i]);
     }
-  }
-  for (const auto& post_mortem : post_mortems) {
-    const auto& identity = post_mortem.kill.target;
-    if (killed_but_live.contains(identity.name)) continue;
-    report.targets.push_back(
-        {.sample = {.identity = identity, .oom_kills = post_mortem.kills}, .gone = true, .post_mortem = post_mortem});
+    if (const auto* post_mortem = kills_.find(target.sample.identity.name)) target.post_mortem = *post_mortem;
   }
   std::ranges::sort(report.targets, {}, urgency);
   return report;

@@ -49,7 +49,7 @@ struct PostMortem {
 struct TargetReport {
   TargetSample sample;                     ///< Only the identity, if it is `gone`.
   bool gone = false;                       ///< It has ended, and is reported for its post-mortem.
-  std::optional<TargetVerdicts> verdicts;  ///< Absent if it is gone or ignored.
+  std::optional<TargetVerdicts> verdicts;  ///< Absent if it is ignored, or gone and not in a crash loop.
   TargetNuma numa;
   std::optional<PostMortem> post_mortem;
   std::shared_ptr<const Profile> profile;

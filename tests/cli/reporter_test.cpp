@@ -90,6 +90,23 @@ TEST_F(DeclaredAgent, AVerdictAndAPostMortemSurviveARestart) {
   EXPECT_EQ(target.sample.oom_kills, 1);
 }
 
+TEST_F(DeclaredAgent, ACrashLoopThatNoPassSeesIsLeakingUntilTheRestartsStop) {
+  const auto passes = [&](int count) {
+    for (; count > 1; --count) pass();
+    return pass()->targets.front();
+  };
+  pass();
+  for (CgroupId attempt = 1; attempt <= 3; ++attempt) {
+    reporter_.record_kill(now_.time,
+                          {.target = {.name = "brief", .workload = "brief", .id = attempt}, .time = now_.wall});
+    EXPECT_EQ(passes(30).verdicts.has_value(), attempt == 3);
+  }
+  EXPECT_EQ(pass()->targets.front().verdicts->memory.shape, Shape::crash_loop);
+  const auto later = passes(10);
+  EXPECT_FALSE(later.verdicts);
+  EXPECT_EQ(later.sample.oom_kills, 3);
+}
+
 TEST_F(DeclaredAgent, LeavesOutTheYoungAndPastItsLimitTheSmall) {
   config_.max_targets = 2;
   pass();
