@@ -4,6 +4,7 @@ project(memscout VERSION 0.1.0 LANGUAGES CXX)
 option(BUILD_TESTING "Build the tests" ON)
 option(MEMSCOUT_UNITY "Compile each library as one unit: a faster clean build, slower rebuilds" ON)
 option(MEMSCOUT_WERROR "Treat compiler warnings as errors" OFF)
+option(MEMSCOUT_FUZZ "Link the fuzz targets; see scripts/fuzz" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -31,9 +32,7 @@ target_include_directories(memscout_types INTERFACE include "${PROJECT_SOURCE_DI
 target_link_libraries(memscout_types INTERFACE fmt::fmt tl::expected)
 
 foreach(folder history analysis probes host replay profile output cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/agent/${folder}/CMakeLists.txt")
-    add_subdirectory(agent/${folder})
-  endif()
+  add_subdirectory(agent/${folder})
 endforeach()
 
 if(BUILD_TESTING)

@@ -47,3 +47,5 @@ foreach(script ${cases})
     endif()
   endforeach()
 endforeach()
+
+add_subdirectory(fuzz)

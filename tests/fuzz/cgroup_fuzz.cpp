@@ -1,0 +1,31 @@
+// Cgroup paths, names and files.
+
+#include <cstdlib>
+
+#include "agent/host/cgroup_path.h"
+#include "agent/host/files.h"
+#include "agent/host/identity.h"
+#include "agent/host/kubelet_checkpoint.h"
+#include "agent/host/memory_stat.h"
+#include "agent/host/pod_names.h"
+#include "memscout/text.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace memscout;
+  using namespace memscout::host;
+  const std::string_view text(reinterpret_cast<const char*>(data), size);
+
+  const auto shape = classify_cgroup(text);
+  const auto name = make_identity(text, 1, shape, std::nullopt).name;
+  const bool sound = shape.owner_length <= size && printable(name) == name && text.starts_with(pod_base_name(text));
+  if (!sound) std::abort();
+
+  parse_memory_stat_v1(text);
+  parse_memory_stat_v2(text, parse_limit(text));
+  parse_numa_stat_v1(text, 4 * kKiB);
+  parse_numa_stat_v2(text);
+  static_cast<void>(parse_id_list(text));
+  static_cast<void>(parse_memory_checkpoint(text));
+  static_cast<void>(parse_cpu_checkpoint(text));
+  return 0;
+}
