@@ -174,8 +174,8 @@ std::string leak_advice(const TargetReport& target, Resource resource, const Ver
     steps.emplace_back("Nothing alerts yet: this becomes leaking if the growth goes on, and clears if it stops.");
   steps.push_back(where_to_look(target, resource, verdict));
   if (verdict.steps) {
-    steps.push_back(
-        fmt::format("Ask what runs every {}: a reload, a sync or a timer.", format_duration(verdict.steps->period)));
+    steps.push_back(fmt::format("Ask what runs every {}: a reload, a sync or a garbage collection.",
+                                format_duration(verdict.steps->period)));
   }
   if (verdict.state == State::leaking && verdict.exhaustion) {
     if (verdict.exhaustion->left < std::chrono::days(1)) {

@@ -36,7 +36,7 @@ std::vector<AxisTick> amount_ticks(Resource resource, double low, double high) {
   std::size_t unit = 0;
   double scale = 1;
   for (; resource == Resource::memory && high >= 2048 * scale && unit + 1 < kUnits.size(); ++unit) scale *= 1024;
-  const double step = round_step(std::max((high - low) / 5, 1.0) / scale);
+  const double step = round_step(std::max((high - low) / 6, 1.0) / scale);
   std::vector<AxisTick> ticks;
   for (auto count = static_cast<long>(low / scale / step); ticks.size() < 2 || ticks.back().value < high; ++count) {
     const double value = static_cast<double>(count) * step;
