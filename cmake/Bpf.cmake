@@ -34,4 +34,5 @@ function(memscout_skeletons target)
     target_sources(${target} PRIVATE "${stem}.skel.h")
   endforeach()
   target_include_directories(${target} SYSTEM PRIVATE "${folder}")
+  target_compile_definitions(${target} PRIVATE _Bool=bool) # skeletons use C's name, which clang lacks in strict C++
 endfunction()

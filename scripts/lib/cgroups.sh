@@ -50,6 +50,7 @@ remove_cgroups() {
   local folder=$CGROUP_ROOT$SUBTREE/${1:-} tries
   for ((tries = 0; tries < 100; tries++)); do
     [[ -d $folder ]] || return 0
+    # shellcheck disable=SC2038 # pids, not file names
     find "$folder" -name cgroup.procs -exec cat {} + | xargs -r kill -KILL || true
     find "$folder" -depth -type d -delete || sleep 0.2
   done 2> /dev/null

@@ -8,7 +8,7 @@
 //   warm MIB SECONDS     nears MIB, with SECONDS as the time constant
 //   cache FILE KIB_PER_S reads FILE at that rate
 //   park THREADS ZOMBIES starts threads that never run again, and children that it never waits for
-//   doze SECONDS         wakes that often
+//   tenant THREADS SECONDS  has that many threads, of which one faults a few pages that often
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -88,6 +88,11 @@ void park(const Arguments& arguments) {
   every(Seconds(0.05), [](double) {});
 }
 
+void tenant(int threads, Seconds interval) {
+  for (; threads > 1; --threads) std::thread(::pause).detach();
+  every(interval, [](double) { ::munmap(touch(kBlock), kBlock); });
+}
+
 void run(const std::string& mode, const Arguments& arguments) {
   const auto number = [&](std::size_t position) { return std::stod(arguments.at(position)); };
   const auto mebibytes = [&] { return static_cast<std::size_t>(number(0) * kMiB); };
@@ -106,7 +111,7 @@ void run(const std::string& mode, const Arguments& arguments) {
       {"churn", [&] { churn(arguments); }},
       {"cache", [&] { fill_cache(arguments); }},
       {"park", [&] { park(arguments); }},
-      {"doze", [&] { every(Seconds(number(0)), [](double) {}); }},
+      {"tenant", [&] { tenant(std::stoi(arguments.at(0)), Seconds(number(1))); }},
   };
   modes.at(mode)();
 }

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Shared by the benchmarks.
+
+source "$ROOT/tests/lab/footprint.sh"
+
+# spread FILE 'AWK EXPRESSION': its median over the file's rows, with the least and the most.
+spread() {
+  awk "{ print $2 }" "$1" | sort -g |
+    awk '{ v[NR] = $1 } END { printf "%.4g (%.4g to %.4g)\n", (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[1], v[NR] }'
+}
+
+figure() { printf '%-52s %s\n' "$1" "$2" | tee -a "$OUT/figures.txt"; }
+
+# populate COUNT THREADS: pod-like cgroups of THREADS threads each. Every tenth is busy, and the rest sleep.
+populate() {
+  local i id pod
+  for ((i = POPULATION; i < $1; i++)); do
+    printf -v id '%064x' $i
+    printf -v pod '%032x' $((i / 2))
+    mkdir -p "$OUT/log/containers"
+    : > "$OUT/log/containers/shop-$((i / 2))_bench_c$i-$id.log"
+    if ((i % 10 == 0)); then
+      spawn "kubepods/pod$pod/$id" "$WORKLOADS/pattern" tenant "$2" 1
+    else
+      spawn "kubepods/pod$pod/$id" "$WORKLOADS/pattern" tenant "$2" 86400
+    fi
+  done
+  POPULATION=$1
+  disown -a
+}
+POPULATION=0

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# How much more CPU time four workloads take with the agent at its default settings. Each round runs a workload
+# without the agent, with it, and without it again, in an order that turns; the two runs without are the control.
+# A run lasts about one slot of the rationed hooks, so that it meets its fair share of them.
+
+source "$ROOT/tests/bench/figures.sh"
+ROUNDS=${ROUNDS:-7}
+
+prepare() { install_packages bench; }
+
+work_faults() { "$WORKLOADS/pattern" faults 16 $((100 * $1)); }
+work_threads() { "$WORKLOADS/pattern" threads $((20000 * $1)); }
+work_compile() { for _ in $(seq "$1"); do c++ -std=c++20 -c -o /dev/null "$ROOT/tests/workloads/cgroup_churn.cpp"; done; }
+work_redis() {
+  local socket=$OUT/redis.sock
+  redis-server --port 0 --unixsocket "$socket" --save '' > /dev/null &
+  until [[ -S $socket ]]; do sleep 0.05; done
+  redis-benchmark -s "$socket" -t set,get -r 1000000 -d 100 -n $((50000 * $1)) -q > /dev/null
+  redis-cli -s "$socket" shutdown nosave
+  wait $!
+}
+
+# cpu_seconds WORKLOAD UNITS: on one CPU, which takes the scheduler's choices out of it.
+cpu_seconds() (
+  echo "$BASHPID" > "$(cgroup_folder work)/cgroup.procs"
+  taskset -pc 0 "$BASHPID" > /dev/null
+  TIMEFORMAT='%3U %3S'
+  { time "work_$1" "$2"; } 2>&1 | awk '{ print $1 + $2 }'
+)
+
+main() {
+  local workload units round turn seconds
+  new_cgroup work
+  for workload in ${ONLY:-faults threads compile redis}; do
+    units=$(cpu_seconds "$workload" 1 | awk '{ printf "%d\n", 10 / $1 + 1 }')
+    for ((round = 0; round < ROUNDS; round++)); do
+      for turn in 0 1 2; do
+        turn=$(((turn + round) % 3))
+        ((turn != 1)) || start_agent
+        seconds[turn]=$(cpu_seconds "$workload" "$units")
+        ((turn != 1)) || stop_agent
+      done
+      echo "${seconds[*]}" >> "$OUT/$workload"
+    done
+    # shellcheck disable=SC2016 # they are awk's
+    {
+      figure "$workload, with the agent / without" "$(spread "$OUT/$workload" '2 * $2 / ($1 + $3)')"
+      figure "$workload, without / without" "$(spread "$OUT/$workload" '$3 / $1')"
+    }
+  done
+}
