@@ -63,6 +63,7 @@ int BPF_PROG(user_fault_stack, __u64 address, struct pt_regs___x86* registers, _
 
 /// read() and its kin fill fresh pages from inside the kernel.
 SEC("tp_btf/page_fault_kernel")
-int BPF_PROG(call_fault_stack, __u64 address, void* registers, __u64 error_code) {
+int BPF_PROG(call_fault_stack, __u64 address, void* kernel_registers, __u64 error_code) {
+  (void)kernel_registers;
   return (__s64)address > 0 ? on_fault(address, error_code, 0) : 0;
 }

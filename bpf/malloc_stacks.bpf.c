@@ -33,6 +33,41 @@ struct {
   __type(value, __u64);
 } probe_hits SEC(".maps");
 
+enum { CALL_SITE_BITS = 10 };
+
+/// The bytes allocated so far, apart for each depth of the stack, which stands in for the caller.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, 1 << CALL_SITE_BITS);
+  __type(key, __u32);
+  __type(value, __u64);
+} bytes_by_site SEC(".maps");
+
+static __always_inline __u64 scramble(__u64 number) {
+  number *= 0x9e3779b97f4a7c15ULL;
+  return (number ^ (number >> 32)) * 0x9e3779b97f4a7c15ULL >> 32;
+}
+
+/// What a block stands for; 0 if it is not sampled. Each 2^shift bytes of a site have one marked byte, at a random
+/// place, and a block that holds one is sampled. That is as fair as tossing a coin for each, and far more even.
+static __always_inline __u64 sampled_bytes(__u64 sp, __u64 bytes, __u32 shift) {
+  const __u64 period = 1ULL << shift;
+  if (bytes >= period) return bytes;
+  const __u32 site = scramble(sp) % (1 << CALL_SITE_BITS);
+  __u64* total = bpf_map_lookup_elem(&bytes_by_site, &site);
+  if (!total) return 0;
+  const __u64 start = *total;
+  *total = start + bytes;
+  __u64 marks = 0;
+#pragma unroll
+  for (__u64 ahead = 0; ahead < 2; ++ahead) {
+    const __u64 stretch = (start >> shift) + ahead;
+    const __u64 mark = (stretch << shift) + (scramble(stretch << CALL_SITE_BITS | site) & (period - 1));
+    if (mark - start < bytes) ++marks;
+  }
+  return marks << shift;
+}
+
 static __always_inline void count_hit(void) {
   const __u32 first = 0;
   __u64* hits = bpf_map_lookup_elem(&probe_hits, &first);
@@ -89,15 +124,14 @@ SEC("uretprobe") int leave_allocator(struct pt_regs___x86* out) {
   if (!watch || !address) return 0;
   const __u32 shift = watch->shifts[STREAM_ALLOCATIONS];
   if (shift > MOST_SHIFT) return 0;
-  // A block is sampled with probability bytes / period, and then stands for a period's worth.
   const __u32 used = ring_eighths_used();
-  const __u64 period = 1ULL << (used > 2 ? shift + used - 2 : shift);
-  if ((bpf_get_prandom_u32() & (period - 1)) >= bytes) return 0;
+  const __u64 weight = sampled_bytes(out->sp, bytes, used > 2 ? shift + used - 2 : shift);
+  if (weight == 0) return 0;
 
   struct stack_event event;
   __builtin_memset(&event, 0, sizeof event);
   event.subject = address;
-  event.bytes = bytes > period ? bytes : period;
+  event.bytes = weight;
   event.session = watch->session;
   event.pid = thread >> 32;
   event.stream = STREAM_ALLOCATIONS;

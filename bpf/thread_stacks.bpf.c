@@ -6,6 +6,7 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(thread_stack, struct task_struct* parent, struct task_struct* child) {
+  (void)parent;  // it is the current task
   const int thread = child->pid;
   if (thread == child->tgid) return 0;
   const struct stack_watch* watch = current_watch();

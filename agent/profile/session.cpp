@@ -46,22 +46,11 @@ Session::Session(std::uint32_t id, Suspect suspect, Workbench& bench)
       bench_(bench),
       rates_{SamplingRate(LEAST_PAGE_SHIFT), SamplingRate(0), SamplingRate(0), SamplingRate(kLeastAllocationShift)},
       most_allocations_(kMostHeldSamples) {
-  const auto traced = tracer() == nullptr ? tl::unexpected(bench_.tracer.error())
-                      : suspect_.memory   ? tracer()->trace_faults(true)
-                                          : Result<void>();
-  if (!traced) {
-    const bool denied = traced.error().code == EPERM || traced.error().code == EACCES;
-    notes_.insert(fmt::format("Stacks cannot be traced: {}.{}", traced.error().message,
-                              denied ? " That takes CAP_BPF and CAP_PERFMON." : ""));
-  }
+  if (tracer() == nullptr) note_untraced(bench_.tracer.error());
   const auto pids = pids_in(suspect_.cgroup_folders);
   if (pids.contains(0))
     notes_.insert("Its processes are hidden from the agent, which needs the host's pid namespace (hostPID).");
 
-  // The hooks go on before the first readings are taken, so that no page falls between the two.
-  apply_rates();
-  started_at_ = std::chrono::system_clock::now();
-  started_ = Clock::now();
   std::vector<WatchedProcess*> largest;
   for (const int pid : largest_first(bench_.environment.procfs, pids)) {
     if (processes_.size() == kMostProcessesAtStart) {
@@ -73,6 +62,11 @@ Session::Session(std::uint32_t id, Suspect suspect, Workbench& bench)
   if (!passed_over_.empty()) {
     notes_.insert(fmt::format("Only the largest {} of its {} processes are profiled.", processes_.size(), pids.size()));
   }
+  // The hooks go on before the earlier pages are noted, so that no page falls between the two.
+  apply_rates();
+  started_at_ = std::chrono::system_clock::now();
+  started_ = Clock::now();
+  for (auto* watched : largest) watched->count_from_now();
   if (!suspect_.memory) return;
   Bytes address_space_left = 128 * kGiB;
   for (auto* watched : largest) {
@@ -108,11 +102,26 @@ bool Session::follow(const Suspect& suspect) {
   return true;
 }
 
+void Session::note_untraced(const Error& error) {
+  const bool denied = error.code == EPERM || error.code == EACCES;
+  notes_.insert(fmt::format("Stacks cannot be traced: {}.{}", error.message,
+                            denied ? " That takes CAP_BPF and CAP_PERFMON." : ""));
+  untraced_ = true;
+}
+
+bool Session::can_use_stacks() const {
+  return std::ranges::any_of(processes_, [](const auto& entry) { return !entry.second->denied(); });
+}
+
 void Session::apply_rates() {
   if (tracer() == nullptr) return;
+  if (const auto traced = traces_faults() ? tracer()->trace_faults(true) : Result<void>(); !traced)
+    note_untraced(traced.error());
   stack_watch watch{.session = id_};
   for (const auto stream : {STREAM_PAGES, STREAM_REGIONS, STREAM_THREADS, STREAM_ALLOCATIONS}) {
-    const bool wanted = stream == STREAM_ALLOCATIONS ? trial_ != nullptr : stream == STREAM_THREADS || suspect_.memory;
+    const bool wanted = stream == STREAM_ALLOCATIONS ? trial_ != nullptr
+                        : stream == STREAM_THREADS   ? can_use_stacks()
+                                                     : traces_faults();
     watch.shifts[stream] = static_cast<std::uint8_t>(wanted ? rates_.at(stream).shift() : MOST_SHIFT + 1);
   }
   for (const auto cgroup : suspect_.cgroup_ids) {

@@ -30,7 +30,7 @@ class Session {
   ~Session();
 
   [[nodiscard]] std::uint32_t id() const { return id_; }
-  [[nodiscard]] bool traces_faults() const { return suspect_.memory; }
+  [[nodiscard]] bool traces_faults() const { return suspect_.memory && !untraced_ && can_use_stacks(); }
 
   /// Takes a later description of the same target. False if that needs a new start, as after a restart.
   bool follow(const Suspect& suspect);
@@ -45,6 +45,9 @@ class Session {
   void call_roll();
   /// Null if the process has gone or there is no room for it.
   WatchedProcess* admit(int pid);
+  /// Without a process's map and pages its stacks are of no use, and it should not pay for them.
+  [[nodiscard]] bool can_use_stacks() const;
+  void note_untraced(const Error& error);
   void apply_rates();
   void thin(stack_stream stream, unsigned shift, Clock::time_point since);
   void limit_samples();
@@ -65,6 +68,7 @@ class Session {
   std::size_t most_allocations_;
   std::optional<int> main_grower_;
   Notes notes_;
+  bool untraced_ = false;
   std::unique_ptr<MallocTrial> trial_;
   std::optional<StackSet> allocations_;  ///< As they were when the probes came off.
   bool trial_cut_short_ = false;

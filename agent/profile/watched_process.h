@@ -49,6 +49,7 @@ class WatchedProcess {
   /// Also true if its program cannot be read to tell.
   [[nodiscard]] bool may_have_go_code();
 
+  void count_from_now() { first_use_ = use().value_or(first_use_); }
   /// False if `bytes_left` of address space was not enough.
   bool read_earlier_pages(Bytes& bytes_left, const std::stop_token& stop);
 

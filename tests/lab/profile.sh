@@ -2,16 +2,23 @@
 # For the cases that profile the leak_and_churn workloads. Each keeps NAME.truth, what the workload says it has leaked
 # and when, and NAME.json, the profile.
 
+NO_AGENT=http://127.0.0.1:0 # nothing can listen here, so `explain` never reaches an agent that is not ours
+
 # leak NAME COMMAND...: starts a workload, and returns once it is under way.
 leak() {
   spawn "$1" "${@:2}" > "$OUT/$1.truth"
   await 60 test -s "$OUT/$1.truth"
 }
 
+# leak_as_stranger NAME: under another user id, who need not be able to reach the build folder.
+leak_as_stranger() {
+  leak "$1" setpriv --reuid 4242 --regid 4242 --clear-groups /proc/self/fd/3 heap 4096 3< "$WORKLOADS/leak_and_churn"
+}
+
 # profile NAME SECONDS [FLAG...]: as a user would ask for one. PROFILE_WRAPPER is a command to run it through.
 profile() {
   "${PROFILE_WRAPPER[@]}" "$MEMSCOUT" explain "$(target_of "$1")" --cgroup.subtree "$SUBTREE" --profile "$2s" "${@:3}" \
-    --output json 2> "$OUT/$1.log" | jq .profile > "$OUT/$1.json"
+    --agent "$NO_AGENT" --output json 2> "$OUT/$1.log" | jq .profile > "$OUT/$1.json"
 }
 
 # found NAME JQ_FILTER

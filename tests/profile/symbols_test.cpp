@@ -152,7 +152,7 @@ int copy_own_stack(const void* /*unused*/, const void* /*unused*/) {
   return 0;
 }
 
-[[gnu::noipa]] void sort_two_numbers() {
+[[gnu::noinline]] void sort_two_numbers() {
   std::array numbers{1, 2};
   std::qsort(numbers.data(), numbers.size(), sizeof(int), copy_own_stack);
 }

@@ -15,7 +15,7 @@ namespace {
 
 void* volatile last_block = nullptr;
 
-/// Builds and drops small objects and a few large buffers, like a server at work: about one fault in 50 allocations.
+/// Builds and drops small objects and a few large buffers, like a server at work: one fault in 50 allocations.
 void allocate_objects() {
   std::minstd_rand random(1);  // every round must be the same
   std::vector<void*> live(1024);

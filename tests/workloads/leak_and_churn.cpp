@@ -78,7 +78,7 @@ void* wait_for_ever(void* /*unused*/) {
 
 namespace shop {
 
-[[gnu::noipa]] void remember_order(Mode mode, std::size_t bytes) {
+[[gnu::noinline]] void remember_order(Mode mode, std::size_t bytes) {
   if (mode == Mode::threads) {
     static int count = 0;
     pthread_setname_np(started_thread(wait_for_ever), ("order-" + std::to_string(++count)).c_str());
@@ -92,7 +92,7 @@ namespace shop {
   }
 }
 
-[[gnu::noipa]] void render_page(Mode mode, std::size_t bytes) {
+[[gnu::noinline]] void render_page(Mode mode, std::size_t bytes) {
   if (mode == Mode::threads) {
     pthread_join(started_thread([](void*) -> void* { return nullptr; }), nullptr);
   } else if (mode == Mode::shared_heap) {
@@ -111,7 +111,7 @@ int main(int count, char** arguments) {
     return 2;
   }
   const auto [mode, step] = kModes.at(arguments[1]);
-  const double per_second = std::strtod(arguments[2], nullptr) * (mode == Mode::threads ? 1 : kKiB);
+  const double per_second = std::strtod(arguments[2], nullptr) * (mode == Mode::threads ? 1.0 : double{kKiB});
   const std::chrono::duration<double> pause(static_cast<double>(step) / per_second);
   file = count > 3 ? open(arguments[3], O_WRONLY | O_CREAT, 0600) : open("/dev/zero", O_RDONLY);
 

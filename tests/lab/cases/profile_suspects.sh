@@ -62,12 +62,22 @@ main() {
   remove_cgroups cpp
   await 60 holds 'x == 0' stack_programs
   stop_agent
+
+  step "a target whose stacks could not be used does not pay for them"
+  AGENT_WRAPPER=(setpriv --bounding-set '-all,+bpf,+perfmon')
+  start_agent --speedup 100
+  leak_as_stranger stranger
+  await 120 profiled_for stranger 2
+  report stranger .profile > "$OUT/stranger.json"
+  expect 'x > 1e6' found stranger '.processes[0].growth_bytes'
+  expect_note stranger 'profiling.enabled'
+  expect 'x == 1' stack_programs
+  stop_agent
 }
 
 # How many of the programs that send stacks the agent has open.
 stack_programs() {
-  local id
-  for id in $(awk '$1 == "prog_id:" { print $2 }' "/proc/$AGENT_PID/fdinfo/"* 2> /dev/null | sort -u); do
-    bpftool prog show id "$id" 2> /dev/null || true
-  done | awk '/ name (user_fault_stac|call_fault_stac|thread_stack)/ { ++count } END { print count + 0 }'
+  { cat "/proc/$AGENT_PID/fdinfo/"* 2> /dev/null || true; } | awk '$1 == "prog_id:" { print $2 }' | sort -u |
+    { xargs -r -n 1 bpftool prog show id 2> /dev/null || true; } |
+    awk '/ name (user_fault_stac|call_fault_stac|thread_stack)/ { ++count } END { print count + 0 }'
 }

@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# runs on: 5.10 6.1 6.12
+# Each program that sends stacks loads on each kernel, and what it sends adds up.
+
+source "$ROOT/tests/lab/profile.sh"
+
+main() {
+  # Side by side, since an emulated machine takes longer to load the programs than to use them.
+  leak read "$WORKLOADS/leak_and_churn" read 512
+  leak huge "$WORKLOADS/leak_and_churn" huge 4096
+  profile read 5 &
+  profile huge 5
+  wait $!
+  remove_cgroups
+  expect_blame read faults shop::remember_order
+  expect_blame huge faults shop::remember_order
+
+  leak threads "$WORKLOADS/leak_and_churn" threads 8
+  leak malloc "$WORKLOADS/leak_and_churn" shared-heap 1536
+  profile threads 5 &
+  profile malloc 5 --uprobes --profiling.uprobe-slowdown 0.9
+  wait $!
+  expect_blame threads threads shop::remember_order
+  expect_blame malloc allocations shop::remember_order
+}
