@@ -55,21 +55,24 @@ void MigrationMeter::update(std::optional<std::uint64_t> count, NumaStep step, d
 
 void TargetNumaJudge::follow_threads(const Placement& placement, const std::vector<int>& cpu_nodes, Seconds elapsed) {
   if (!cpu_nodes.empty()) {
-    std::erase_if(cpu_seconds_, [&](const auto& entry) { return !std::ranges::binary_search(cpu_nodes, entry.first); });
+    std::erase_if(cpu_weights_, [&](const auto& entry) { return !std::ranges::binary_search(cpu_nodes, entry.first); });
   }
   double added = 0;
   for (const auto& [node, time] : placement.cpu_time) added += time.count();
   if (added <= 0) return;  // a target that sleeps is still where it last ran
 
   double kept = 0;
-  for (auto& [node, seconds] : cpu_seconds_) {
-    seconds *= std::exp(-std::min(elapsed / kPlacementMemory, 10.0));
-    kept += seconds;
+  for (auto& [node, weight] : cpu_weights_) {
+    weight *= std::exp(-std::min(elapsed / kPlacementMemory, 10.0));
+    kept += weight;
   }
-  for (const auto& [node, time] : placement.cpu_time) cpu_seconds_[node] += time.count();
-  std::erase_if(cpu_seconds_, [&](const auto& entry) { return entry.second < (kept + added) * 1e-4; });
-  const double interleaving = placement.interleaving_cpu_time.value_or(Seconds{0}).count();
-  interleaving_share_ = (interleaving_share_ * kept + interleaving) / (kept + added);
+  // A busy pass weighs more than a quiet one, but not in proportion: else one burst elsewhere, such as a backup, would
+  // outweigh a quiet target's own threads for long enough to be raised.
+  const double pass_weight = std::sqrt(added);
+  for (const auto& [node, time] : placement.cpu_time) cpu_weights_[node] += pass_weight * time.count() / added;
+  std::erase_if(cpu_weights_, [&](const auto& entry) { return entry.second < (kept + pass_weight) * 1e-4; });
+  const double interleaving = placement.interleaving_cpu_time.value_or(Seconds{0}).count() / added;
+  interleaving_share_ = (interleaving_share_ * kept + interleaving * pass_weight) / (kept + pass_weight);
 }
 
 std::optional<MigrationRates> TargetNumaJudge::find_storm(const NumaSample& machine, const TargetSample& target,
@@ -99,7 +102,7 @@ TargetNuma TargetNumaJudge::judge(const NumaSample& machine, const TargetSample&
   const auto memory_nodes = usable_memory_nodes(machine.nodes, placement);
   const auto anon = memory_shares(placement, &NodeBytes::anon);
   follow_threads(placement, cpu_nodes, step.elapsed);
-  result.cpu_share = to_shares(cpu_seconds_);
+  result.cpu_share = to_shares(cpu_weights_);
   result.remote_ratio = remote_ratio_of(machine.nodes, anon, result.cpu_share, cpu_nodes);
   result.file_remote_ratio =
       remote_ratio_of(machine.nodes, memory_shares(placement, &NodeBytes::file), result.cpu_share, cpu_nodes);

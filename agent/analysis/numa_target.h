@@ -39,7 +39,7 @@ class TargetNumaJudge {
   std::optional<MigrationRates> find_storm(const NumaSample& machine, const TargetSample& target, NumaStep step,
                                            const NumaSettings& settings);
 
-  NodeShares cpu_seconds_;  ///< Recent CPU time by node, fading as more arrives.
+  NodeShares cpu_weights_;  ///< Where it ran lately, fading as it runs more.
   double interleaving_share_ = 0;
   MigrationMeter pages_;
   MigrationMeter tasks_;

@@ -74,6 +74,25 @@ TEST_F(NumaVerdicts, WhatComesAndGoesIsNotRaised) {
   }
 }
 
+TEST_F(NumaVerdicts, ABurstElsewhereDoesNotOutweighAQuietTargetsOwnThreads) {
+  settled(placed_target({{0, 128}}, {{0, 0.001}}));
+  placement().cpu_time[1] = Seconds{10};
+  after_minutes(0.5);
+  placement().cpu_time.erase(1);
+  for (int minute = 0; minute < 10; ++minute) ASSERT_EQ(after_minutes(1), Reasons{});
+}
+
+TEST_F(NumaVerdicts, WorkThatComesInBurstsOutweighsAHousekeepingThread) {
+  targets = {placed_target({{0, 128}}, {{0, 0.001}})};
+  for (int minute = 0; minute < 7; ++minute) {
+    placement().cpu_time[1] = Seconds{10};
+    after_minutes(0.1);
+    placement().cpu_time.erase(1);
+    after_minutes(0.8);
+  }
+  EXPECT_EQ(verdict().reasons(), Reasons{NumaReason::remote});
+}
+
 TEST_F(NumaVerdicts, OneReadingAfterAStallIsNotRaised) {
   after_minutes(1);
   targets = {placed_target({{1, 128}}, {{0, 1}})};
