@@ -8,6 +8,7 @@
 #include "agent/cli/agent_client.h"
 #include "agent/cli/user_output.h"
 #include "agent/host/numa_reader.h"
+#include "agent/host/target_reader.h"
 #include "agent/output/numa_json.h"
 #include "agent/output/numa_view.h"
 
@@ -44,6 +45,11 @@ ExitCode judge_numa_once(const NumaOptions& options) {
   }
 
   std::vector<TargetSample> targets;
+  if (auto read = options.offline ? targets : host::read_targets_once(options.roots)) {
+    targets = std::move(*read);
+  } else {
+    report_error({"no targets are shown: " + read.error().message}, ExitCode::done);
+  }
 
   const auto machine = analysis::NumaJudge({.lasts = Seconds{0}}).judge(Time{}, sample, targets);
   const char* note = "";

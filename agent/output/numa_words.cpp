@@ -69,8 +69,8 @@ NumaAdvice advise_on_pressure(const NodePressure& pressure) {
                       "get a neighbour killed, with memory free on the machine.",
                       format_nodes(pressure.nodes), format_bytes(pressure.room.left), format_bytes(pressure.room.limit),
                       format_bytes(pressure.available_elsewhere)),
-          "Move other workloads off those nodes (`memscout numa` shows who is there), or let it use more nodes. The "
-          "kubelet does not count pods outside the Guaranteed class against a node."};
+          "Move other workloads off those nodes (`memscout numa` shows who is there), or let it use more nodes. In "
+          "Kubernetes, the memory manager does not count pods outside the Guaranteed class against a node."};
 }
 
 NumaAdvice advise_on_storm(const MigrationRates& rates) {
