@@ -1,5 +1,6 @@
-// numa_memory MIB [hop]: holds that much anonymous memory and stays a little busy, until it is killed.
-// With "hop" it keeps writing all of it, and moves to another CPU whenever its pages have followed it.
+// numa_memory MIB [hop|grow]: holds that much anonymous memory and stays a little busy, until it is killed.
+//   hop   keeps writing all of it, and moves to another CPU whenever its pages have followed it
+//   grow  takes it up at 2 MiB a second
 
 #include <sched.h>
 #include <sys/mman.h>
@@ -43,19 +44,26 @@ void move_to_next_cpu() {
 
 int main(int argc, char** argv) {
   const std::size_t bytes = argc > 1 ? std::strtoul(argv[1], nullptr, 10) << 20 : 0;
-  const bool hop = argc > 2 && std::string_view(argv[2]) == "hop";
+  const std::string_view mode = argc > 2 ? argv[2] : "";
+  ::mlockall(MCL_CURRENT);  // else a full node evicts this code over and over, which puts off the OOM kill for minutes
   void* mapping = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) {
-    std::perror("usage: numa_memory MIB [hop]");
+    std::perror("usage: numa_memory MIB [hop|grow]");
     return 2;
   }
   auto* memory = static_cast<char*>(mapping);
-  write_every_page(memory, bytes);
+  // Huge pages would make growth uneven, and 5.10 does not trace their migration.
+  if (!mode.empty()) ::madvise(memory, bytes, MADV_NOHUGEPAGE);
+  constexpr std::size_t kStep = 64 * kPage;
+  for (std::size_t offset = 0; offset < bytes; offset += kStep) {
+    write_every_page(memory + offset, kStep);
+    if (mode == "grow") ::usleep(125'000);
+  }
   std::puts("ready");
   std::fflush(stdout);
 
   while (true) {
-    if (!hop) {
+    if (mode != "hop") {
       ::usleep(100'000);
       continue;
     }
