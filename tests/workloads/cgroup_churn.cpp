@@ -53,7 +53,7 @@ int main(int argc, char** argv) try {
       continue;
     }
     lasting.push_back(member);
-    if (lasting.size() <= 30) continue;
+    if (lasting.size() <= 5) continue;
     end_member(lasting.front());
     lasting.pop_front();
   }

@@ -5,7 +5,8 @@
 source "$ROOT/tests/lab/footprint.sh"
 
 churn() {
-  "$WORKLOADS/cgroup_churn" "$(cgroup_folder churn)" "$1" 50
+  # Several at once, because moving a process into a cgroup is mostly waiting.
+  seq 10 | xargs -P 10 -I {} "$WORKLOADS/cgroup_churn" "$(cgroup_folder churn)" $(($1 / 10)) 50
   await 60 holds 'x == 1' node_metric targets
   await 60 holds "x > $(node_metric passes_total) + 35" node_metric passes_total # until the state is saved again
 }

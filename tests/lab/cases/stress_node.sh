@@ -2,7 +2,7 @@
 # runs on: 6.12
 # A node that misbehaves under a running agent: no crash, no false verdict, and the true one stands.
 
-NODE_MB=512
+export NODE_MB=512
 STATE_DIR=/run/small-disk
 
 verdicts_stand() {
