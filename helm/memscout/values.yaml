@@ -62,6 +62,7 @@ hostPaths:
 
 # --- The pods
 
+# The agent takes about 2m and 25Mi with 250 idle targets. Profiling suspects adds up to about 100Mi.
 resources:
   requests:
     cpu: 10m

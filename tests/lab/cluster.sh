@@ -8,9 +8,11 @@ BUSYBOX_IMAGE=lab.invalid/busybox:1  # all of busybox, under /bin
 NODE_NAME=lab
 NODE_ADDRESS=192.0.2.1 # a kubelet will not report a loopback address, so this one is added to the loopback device
 
-# The next two print a folder of programs. Call them on the host first: a guest can only use what is installed.
+# The next four print a folder of programs. Call them on the host first: a guest can only use what is installed.
 kubelet_programs() { conda_programs "kubelet-$1" "kubernetes-node=$1"; }
 control_plane_programs() { conda_programs cluster etcd kubernetes-server=1.34 kubernetes-client=1.34; }
+chart_programs() { conda_programs chart kubernetes-helm go-yq; }
+prometheus_programs() { conda_programs prometheus prometheus; } # Debian builds it without Kubernetes discovery
 
 # cluster_wait SECONDS COMMAND...: until the command succeeds. Polls slowly, because the guest is short of CPU.
 cluster_wait() {
@@ -137,7 +139,8 @@ start_control_plane() {
   }' > "$KUBECONFIG"
 
   start_service etcd "$programs/etcd" --data-dir="$CLUSTER_DIR/etcd" --heartbeat-interval=1000 --election-timeout=5000
-  start_service kube-apiserver "$programs/kube-apiserver" --etcd-servers=http://127.0.0.1:2379 \
+  # Collecting garbage is much of its start, and the guest has more memory than time.
+  start_service kube-apiserver env GOGC=400 "$programs/kube-apiserver" --etcd-servers=http://127.0.0.1:2379 \
     --bind-address=127.0.0.1 --advertise-address="$NODE_ADDRESS" --endpoint-reconciler-type=none \
     --tls-cert-file="$certificate" --tls-private-key-file="$key" --token-auth-file="$CLUSTER_DIR/tokens.csv" \
     --service-account-issuer="$server" --service-account-key-file="$certificate" \

@@ -34,6 +34,8 @@ spec:
           env:
             # For `kubectl exec ... -- memscout explain`.
             - {name: MEMSCOUT_AGENT, value: "http://127.0.0.1:{{ .Values.port }}"}
+            - name: NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
           ports:
             - {name: metrics, containerPort: {{ .Values.port }}}
           startupProbe:

@@ -3,8 +3,7 @@
 # One compile gives the image and the Debian package. Source it after scripts/lib/common.sh.
 
 AGENT_IMAGE=lab.invalid/memscout:test
-# Holds image.tar and the .deb. Set MEMSCOUT_RELEASE to a folder of your own to test those without a build.
-RELEASE=${MEMSCOUT_RELEASE:-$BUILD/release}
+RELEASE=$BUILD/release # holds image.tar and the .deb
 
 # A digest of all that goes into the image, so that the cases of one run share one build.
 release_sources_digest() {
@@ -39,8 +38,9 @@ import_base_image() {
   lab_buildah commit --quiet --rm "$container" "$1" > /dev/null
 }
 
+# With KEEP_RELEASE set, an earlier build will do even if the sources have changed.
 build_release() (
-  [[ -z ${MEMSCOUT_RELEASE:-} ]] || return 0
+  [[ -z ${KEEP_RELEASE:-} || ! -e $RELEASE/sources ]] || return 0
   mkdir -p "$RELEASE" "$CACHE"
   exec 9> "$CACHE/buildah.lock"
   flock 9
@@ -51,10 +51,10 @@ build_release() (
   git clone --quiet "file://$ROOT" "$RELEASE/clone"
   git -C "$ROOT" diff --binary HEAD | git -C "$RELEASE/clone" apply --allow-empty
   import_base_image lab.invalid/debian:12
-  build=(lab_buildah build --isolation chroot --layers --pull-never --build-arg BUILD_IMAGE=lab.invalid/debian:12
+  builder=(lab_buildah build --isolation chroot --layers --pull-never --build-arg BUILD_IMAGE=lab.invalid/debian:12
     --file "$RELEASE/clone/packaging/Dockerfile")
-  "${build[@]}" --tag "$AGENT_IMAGE" "$RELEASE/clone"
-  "${build[@]}" --quiet --target deb --output "$RELEASE" "$RELEASE/clone"
+  "${builder[@]}" --tag "$AGENT_IMAGE" "$RELEASE/clone"
+  "${builder[@]}" --quiet --target deb --output "$RELEASE" "$RELEASE/clone"
   lab_buildah push --quiet "$AGENT_IMAGE" "docker-archive:$RELEASE/image.tar:$AGENT_IMAGE"
   rm -rf "$RELEASE/clone"
   echo "$digest" > "$RELEASE/sources"
