@@ -8,6 +8,8 @@ foreach(source ${workloads})
   cmake_path(GET source STEM name)
   add_executable(workload_${name} "${source}")
   target_link_libraries(workload_${name} PRIVATE Threads::Threads)
+  target_compile_options(workload_${name} PRIVATE -fno-sanitize=all) # a sanitizer would change its counts
+  target_link_options(workload_${name} PRIVATE -fno-sanitize=all)
   memscout_defaults(workload_${name})
   set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name} UNITY_BUILD OFF
                                                     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/workloads")
