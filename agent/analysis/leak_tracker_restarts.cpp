@@ -37,7 +37,14 @@ void LeakTracker::take_fall(const LeakReading& low, const LeakThresholds& thresh
   const bool above_noise = before.floor - low.value > (before.peak - before.floor) / 2;
   if ((low.value < kDeeperThanCollection * before.floor && above_noise) ||
       (undone && low.time - episode_->onset() >= 20h)) {
+    // Climbs of a few minutes that end short of any known limit may be teeth, so the next one is not suspected anew.
+    const bool brief = episode_ && verdict_.state == State::suspect && !earlier_ && !was_killed(low.time) &&
+                       low.time - past_.started < 2 * thresholds.warm_up;
     end_instance(low.time, false, thresholds);
+    if (brief) {
+      past_.usual_level = latest_.value;
+      resting_ = {Shape::sawtooth};
+    }
   } else if (undone) {
     // Taken for a collection. If the series now stays level, it was a fix after all.
     if (episode_->state() == State::leaking) remember_leak(low.time, State::stable);

@@ -16,6 +16,10 @@ std::optional<Room> nearest_room(const TargetSample& sample, Resource resource) 
   return nearest;
 }
 
+bool is_vacant(const TargetSample& sample) {
+  return sample.tasks && sample.tasks->threads == 0 && sample.tasks->zombies.value_or(0) == 0;
+}
+
 std::optional<std::uint64_t> process_count(const TargetSample& sample) {
   if (!sample.tasks || (!sample.tasks->processes && !sample.tasks->zombies)) return {};
   return sample.tasks->processes.value_or(0) + sample.tasks->zombies.value_or(0);
@@ -86,7 +90,11 @@ State TargetTracker::state() const {
 Verdict TargetTracker::judge_memory(Time now, const TargetSample& sample, const LeakSettings& settings) {
   auto& tracker = trackers_.front();
   const auto thresholds = thresholds_for(Resource::memory, settings);
-  if (sample.memory) {
+  // The cgroup of a target that has ended lingers for a while. Its fall counts when something runs there again.
+  const auto buckets = tracker.history().buckets();
+  const bool ended = is_vacant(sample) && sample.memory && !buckets.empty() &&
+                     static_cast<float>(sample.memory->held()) < buckets.back().floor / 2;
+  if (sample.memory && !ended) {
     tracker.observe({.time = now,
                      .value = static_cast<double>(sample.memory->held()),
                      .room = nearest_room(sample, Resource::memory),
@@ -115,7 +123,7 @@ std::optional<Verdict> TargetTracker::judge_tasks(Resource resource, std::option
                                                   const TargetSample& sample, const LeakSettings& settings) {
   auto& tracker = trackers_[static_cast<std::size_t>(resource)];
   const auto thresholds = thresholds_for(resource, settings);
-  if (count) {
+  if (count && !is_vacant(sample)) {
     tracker.observe({.time = now, .value = static_cast<double>(*count), .room = nearest_room(sample, resource)},
                     thresholds);
   } else {

@@ -127,6 +127,22 @@ TEST(LeakJudge, AnAlarmOutlastsTheKillThatTheLeakCauses) {
   EXPECT_EQ(node.memory["app"].last().restarts, 1);
 }
 
+TEST(LeakJudge, TheEmptyCgroupThatAStopLeavesIsNeitherAFixNorARestart) {
+  LeakNode node;
+  node.start("app", [](double age, TargetSample& sample) {
+    leaks_at_reloads(age, sample);
+    if (age < kHour) return;
+    sample.memory = MemoryUse{.kernel = kMiB};
+    sample.tasks = TaskCounts{};
+  });
+  node.run(kHour + 20 * kMinute);
+  EXPECT_EQ(node.memory["app"].until(Shape::fixed), kNever);
+  node.start("app", idles);
+  node.run(20 * kMinute);
+  EXPECT_EQ(node.memory["app"].last().shape, Shape::fixed);
+  EXPECT_EQ(node.memory["app"].last().restarts, 1);
+}
+
 TEST(LeakJudge, FollowsAWorkloadThroughEveryKindOfReplacement) {
   struct Replacement {
     const char* name;

@@ -123,6 +123,14 @@ TEST(CrashLoop, IsInferredFromFallsAtTheLimitAndClearsWhenTheyStop) {
   EXPECT_EQ(replay_curve(loop, {2 * kHour, 10, 1024 * kMiB}).alarms(), 0) << "far from the limit these are teeth";
 }
 
+TEST(CrashLoop, WithoutALimitIsSuspectedOnceAndThenTakenForTeeth) {
+  const auto log =
+      replay_curve(with_noise([](double t) { return 40 + 216 * tooth(t, 20 * kMinute); }, 0.005), {3 * kHour});
+  EXPECT_LE(log.until(State::suspect), 10 * kMinute);
+  EXPECT_EQ(log.until(State::suspect, 21 * kMinute), kNever);
+  EXPECT_EQ(log.last().state, State::stable);
+}
+
 TEST(NoLeak, HasAShapeThatSaysWhy) {
   struct Case {
     Shape shape;
