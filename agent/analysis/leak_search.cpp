@@ -49,7 +49,8 @@ class WindowEvidence {
   /// Growth from the start is judged afresh: that the last instance got as far before it ended proves nothing.
   [[nodiscard]] bool was_held_before(double level) const {
     const Time since = std::max(from_start() ? past_.started : past_.relevant_since, begin_ - kLookBack);
-    return was_held(history_.between(since, begin_), level, part());
+    // The window may begin just before the top of the last tooth.
+    return was_held(history_.between(since, begin_ + length() / 4), level, part());
   }
 
  private:

@@ -93,6 +93,7 @@ void LeakTracker::judge(int octaves, const LeakThresholds& thresholds) {
       (shapeless || is_due(std::min<Seconds>(age / 16, 128 * spacing_), octaves))) {
     const auto shape = resting_shape(history_, past_.started, now, thresholds);
     if (shape.shape != Shape::unknown) resting_ = shape;
+    if (shape.shape == Shape::steady && recent().floor < past_.usual_level) resting_.shape = Shape::cyclic;
   }
 }
 

@@ -48,7 +48,9 @@ class LeakTracker {
           self.past_.cleared_level, self.latest_.time, self.latest_.value, self.spacing_, self.starting_,
           self.leak_has_ended_, self.restarts_, self.episode_, self.earlier_, self.paused_since_, self.resting_,
           self.crash_loop_, self.verdict_.state, self.verdict_.since);
+    const auto buckets = self.history_.buckets();
     codec.require(self.verdict_.state <= State::leaking);
+    codec.require(buckets.empty() ? self.starting_ && !self.episode_ : buckets.back().begin <= self.latest_.time);
   }
 
  private:

@@ -14,6 +14,7 @@ void lower_each(auto& floors, const auto& others) {
 }  // namespace
 
 void TypeHistory::add(Time now, const MemoryUse& memory) {
+  if (!floors_.empty() && now <= floors_.back().begin) return;
   if (floors_.size() >= kMostTypeFloors) compact(now);
   floors_.reserve(kMostTypeFloors);
   const auto as_float = [](Bytes bytes) { return static_cast<float>(bytes); };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
@@ -21,7 +22,10 @@ class TypeHistory {
   /// How far the cache stands above its lowest level since then.
   [[nodiscard]] double cache_gain_since(Time since) const;
 
-  static void fields(auto& codec, auto& self) { codec(self.floors_); }
+  static void fields(auto& codec, auto& self) {
+    codec(self.floors_);
+    codec.require(std::ranges::is_sorted(self.floors_, {}, &Floors::begin));
+  }
 
  private:
   static constexpr std::size_t kCacheIndex = 4;  ///< The held types come first, in the order of MemoryType.

@@ -83,6 +83,9 @@ class Reader {
   [[nodiscard]] bool finished() const { return sound_ && rest_.empty(); }
 
  private:
+  /// Far beyond any time or size, and far enough from infinity that sums and products stay finite.
+  static constexpr float kLargestNumber = 1e20F;
+
   std::string_view take(std::size_t size) {
     require(size <= rest_.size());
     if (!sound_) return {};
@@ -101,7 +104,7 @@ class Reader {
   void get(T& value) {
     value = {};
     if (const auto bytes = take(sizeof value); sound_) std::memcpy(&value, bytes.data(), sizeof value);
-    if constexpr (std::is_floating_point_v<T>) require(std::isfinite(value));
+    if constexpr (std::is_floating_point_v<T>) require(std::abs(value) <= kLargestNumber);
   }
   void get(bool& value) { value = next<std::uint8_t>() != 0; }
   void get(Seconds& duration) { duration = Seconds{next<double>()}; }

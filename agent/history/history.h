@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -47,7 +48,8 @@ class History {
 
   static void fields(auto& codec, auto& self) {
     codec(self.buckets_);
-    codec.require(std::ranges::is_sorted(self.buckets_, {}, &Bucket::begin));
+    codec.require(std::ranges::adjacent_find(self.buckets_, std::greater_equal{}, &Bucket::begin) ==
+                  self.buckets_.end());
   }
 
  private:
