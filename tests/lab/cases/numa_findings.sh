@@ -60,8 +60,6 @@ check_remote_and_the_harmless() {
 }
 
 check_node_pressure() {
-  # Huge pages take half of the node at no cost, while an emulated CPU is slow to fill it.
-  echo 250 > /sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages
   bind_to_node bound 1
   place bound "$WORKLOADS/numa_memory" 80
   await_pass
@@ -72,7 +70,7 @@ check_node_pressure() {
   has_no_finding hog node_pressure || fail "the hog can spill over"
   await 120 holds 'x == 1' node_metric numa_skewed
   expect 'x > 200e6' metric hog numa_skew_bytes
-  expect 'x > 400e6' node_metric numa_node_huge_pages_bytes numa_node=1 resource=hugepages-2Mi type=free
+  expect 'x > 300e6' node_metric numa_node_huge_pages_bytes numa_node=1 resource=hugepages-2Mi type=free
   "$MEMSCOUT" numa
 
   step "a bound target asks for more than is left, and the kernel kills the hog"
@@ -98,6 +96,8 @@ check_migration_storm() {
 }
 
 main() {
+  # Huge pages take two fifths of node 1 at no cost, while an emulated CPU is slow to fill it.
+  echo 200 > /sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages
   # This script and the agent keep off node 1, so that reclaim there has nothing of theirs to evict again and again.
   mkdir /sys/fs/cgroup/observers
   echo 0 > /sys/fs/cgroup/observers/cpuset.mems
