@@ -5,10 +5,7 @@
 #include <malloc_stacks.skel.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
 #include <numeric>
-#include <set>
 #include <thread>
 
 #include "agent/host/files.h"
@@ -17,40 +14,31 @@
 namespace memscout::profile {
 namespace {
 
-bool is_defined(std::optional<std::uint64_t> address) { return address.has_value(); }
+constexpr int kHitsPerBlock = 3;  // into malloc, out of it, and into free
 
-struct AllocatorFunction {
-  std::string_view name;
-  const char* program;
-  bool returns_block = true;
-};
-
-// The frees come first, so that no block is sampled while its free would go unseen.
-constexpr std::array kAllocatorFunctions{
-    AllocatorFunction{"free", "enter_free", false},
-    AllocatorFunction{"dallocx", "enter_free", false},
-    AllocatorFunction{"sdallocx", "enter_free", false},
-    AllocatorFunction{"realloc", "enter_realloc"},
-    AllocatorFunction{"rallocx", "enter_realloc"},
-    AllocatorFunction{"calloc", "enter_calloc"},
-    AllocatorFunction{"memalign", "enter_memalign"},
-    AllocatorFunction{"aligned_alloc", "enter_memalign"},
-    AllocatorFunction{"posix_memalign", "enter_posix_memalign"},
-    AllocatorFunction{"mallocx", "enter_malloc"},
-    AllocatorFunction{"malloc", "enter_malloc"},
-};
-/// Rust programs and some others link jemalloc under a prefix.
-constexpr std::array<std::string_view, 3> kAllocatorPrefixes{"", "_rjem_", "je_"};
-/// jemalloc has its own operators, which call neither malloc nor free. Its `new` cannot be probed: an exception
-/// thrown through a return probe ends the process. A block from its malloc can still reach its `delete`.
-const std::array<std::string, 5> kAllocatorOperators{"_Znwm", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm"};
-
-/// Starts with an instruction that the kernel has to single-step, which is the slower kind of probe.
 #ifdef __x86_64__
-[[gnu::naked, gnu::noinline]] void timed_probe_target() { asm("mov %rdi, %rax; ret"); }
+[[gnu::naked, gnu::noinline]] void stepped_probe_target() { asm("mov %rdi, %rax; ret"); }
+[[gnu::naked, gnu::noinline]] void emulated_probe_target() { asm("push %rbp; pop %rbp; ret"); }
 #else
-void timed_probe_target() {}
+void stepped_probe_target() {}
+void emulated_probe_target() {}
 #endif
+
+Result<Seconds> time_probe_hit(const bpf_program* program, void (*function)()) {
+  constexpr int kCalls = 500;
+  const auto address = reinterpret_cast<std::uint64_t>(function);
+  const auto map = parse_memory_map(host::read_file("/proc/self/maps").value_or(""), {});
+  const auto* code = find_mapping(map, address);
+  if (code == nullptr) return fail("/proc/self/maps does not show our own code");
+  const Owned<bpf_link, bpf_link__destroy> link(
+      bpf_program__attach_uprobe(program, false, 0, "/proc/self/exe", address - code->start + code->offset));
+  if (!link) return fail_errno("attaching a uprobe");
+  void (*volatile call)() = function;
+  call();  // the first hit sets up the page for single-stepping
+  const auto started = thread_cpu_time();
+  for (int count = 0; count < kCalls; ++count) call();
+  return Seconds(thread_cpu_time() - started) / kCalls;
+}
 
 }  // namespace
 
@@ -62,7 +50,12 @@ Result<std::unique_ptr<MallocProbes>> MallocProbes::load(const Tracer& tracer) {
   if (auto shared = tracer.share_maps(probes->programs_->obj); !shared) return tl::unexpected(shared.error());
   if (const int error = malloc_stacks_bpf__load(probes->programs_))
     return fail_errno("loading the BPF program", -error);
-  if (auto timed = probes->time_a_hit(); !timed) return tl::unexpected(timed.error());
+  const auto stepped = time_probe_hit(probes->programs_->progs.enter_free, stepped_probe_target);
+  const auto emulated = time_probe_hit(probes->programs_->progs.enter_free, emulated_probe_target);
+  if (!stepped || !emulated) return tl::unexpected(stepped ? emulated.error() : stepped.error());
+  probes->stepped_hit_ = *stepped;
+  probes->emulated_hit_ = *emulated;
+  probes->own_hits_ = probes->hits();
   return probes;
 }
 
@@ -76,22 +69,8 @@ MallocProbes::~MallocProbes() {
   malloc_stacks_bpf__destroy(programs_);
 }
 
-Result<void> MallocProbes::time_a_hit() {
-  constexpr int kCalls = 500;
-  void (*volatile target)() = timed_probe_target;
-  const auto address = reinterpret_cast<std::uint64_t>(target);
-  const auto map = parse_memory_map(host::read_file("/proc/self/maps").value_or(""), {});
-  const auto* code = find_mapping(map, address);
-  if (code == nullptr) return fail("/proc/self/maps does not show our own code");
-  const Owned<bpf_link, bpf_link__destroy> link(bpf_program__attach_uprobe(
-      programs_->progs.enter_free, false, 0, "/proc/self/exe", address - code->start + code->offset));
-  if (!link) return fail_errno("attaching a uprobe");
-  target();  // the first hit sets up the page for single-stepping
-  const auto started = thread_cpu_time();
-  for (int call = 0; call < kCalls; ++call) target();
-  hit_cost_ = Seconds(thread_cpu_time() - started) / kCalls;
-  own_hits_ = hits();
-  return {};
+Seconds MallocProbes::block_cost(const Allocator& allocator) const {
+  return stepped_hit_ * allocator.stepped_entries + emulated_hit_ * (kHitsPerBlock - allocator.stepped_entries);
 }
 
 std::uint64_t MallocProbes::hits() const {
@@ -110,54 +89,22 @@ Bytes MallocProbes::live_bytes(int pid, std::uint64_t address) const {
   return bytes;
 }
 
-/// False if the module has no allocator.
-Result<bool> MallocProbes::attach_module(int pid, const Module& module) {
-  std::vector<std::string> names(kAllocatorOperators.begin() + 1, kAllocatorOperators.end());
-  std::vector<AllocatorFunction> functions(names.size(), kAllocatorFunctions.front());
-  for (const auto& function : kAllocatorFunctions) {
-    for (const auto prefix : kAllocatorPrefixes) {
-      names.push_back(fmt::format("{}{}", prefix, function.name));
-      functions.push_back(function);
-    }
-  }
-  const auto addresses = find_symbols(module.elf(), names);
-  const auto mallocs = std::span(addresses).last(kAllocatorPrefixes.size());
-  if (std::ranges::none_of(mallocs, is_defined)) return false;
-
+Result<void> MallocProbes::attach(int pid, const Allocator& allocator) {
+  hit_cost_ = std::max(hit_cost_, block_cost(allocator) / kHitsPerBlock);
   // By our descriptor: the kernel would look a path up without regard for the container's root.
-  const auto path = fmt::format("/proc/self/fd/{}", module.elf().raw().fd());
-  std::set<std::uint64_t> probed;  // one function can have several names
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    const auto offset = addresses[index] ? module.elf().offset_of(*addresses[index]) : std::nullopt;
-    if (!offset || !probed.insert(*offset).second) continue;
+  const auto path = fmt::format("/proc/self/fd/{}", allocator.module->elf().raw().fd());
+  for (const auto& function : allocator.functions) {
+    auto& links = function.name.ends_with("malloc") || function.name.ends_with("free") ? hot_links_ : other_links_;
     for (const bool on_return : {true, false}) {
-      if (on_return && !functions[index].returns_block) continue;
-      const auto* name = on_return ? "leave_allocator" : functions[index].program;
-      auto* link = bpf_program__attach_uprobe(bpf_object__find_program_by_name(programs_->obj, name), on_return, pid,
-                                              path.c_str(), *offset);
-      if (link == nullptr) return fail_errno(fmt::format("attaching a uprobe to {}", names[index]));
-      (names[index].ends_with("malloc") || names[index].ends_with("free") ? hot_links_ : other_links_).push_back(link);
+      if (on_return && !function.returns_block) continue;
+      const auto* program =
+          bpf_object__find_program_by_name(programs_->obj, on_return ? "leave_allocator" : function.program);
+      auto* link = bpf_program__attach_uprobe(program, on_return, pid, path.c_str(), function.offset);
+      if (link == nullptr) return fail_errno(fmt::format("attaching a uprobe to {}", function.name));
+      links.push_back(link);
     }
   }
-  return true;
-}
-
-Result<MallocProbes::Attached> MallocProbes::attach(Process& process) {
-  // An allocator that replaces the C library's is the one in use, and the loader's own is only for starting up.
-  std::multimap<int, const Module*> modules;
-  for (const auto& mapping : process.map()) {
-    const auto file = mapping.path.substr(mapping.path.rfind('/') + 1);
-    const int rank = file.starts_with("ld-") ? 2 : file.starts_with("libc.") || file.starts_with("libc-") ? 1 : 0;
-    if (const auto* module = process.first_code(mapping).first.module) modules.emplace(rank, module);
-  }
-  for (const auto& [rank, module] : modules) {
-    const auto found = attach_module(process.pid(), *module);
-    if (!found) return tl::unexpected(found.error());
-    if (!*found) continue;
-    const std::array<std::string, 2> marks{kAllocatorOperators.front(), "mallocx"};
-    return Attached{.misses_operator_new = std::ranges::all_of(find_symbols(module->elf(), marks), is_defined)};
-  }
-  return fail("none of its files has a symbol for malloc");
+  return {};
 }
 
 }  // namespace memscout::profile

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/profile/allocator.h"
 #include "agent/profile/tracer.h"
 
 struct bpf_link;
@@ -20,29 +21,25 @@ class MallocProbes {
   MallocProbes& operator=(const MallocProbes&) = delete;
   ~MallocProbes();
 
-  /// What one probe hit costs on this machine. An allocation and its free are three.
-  [[nodiscard]] Seconds hit_cost() const { return hit_cost_; }
+  /// What the probes add to an allocation and its free, on this machine.
+  [[nodiscard]] Seconds block_cost(const Allocator& allocator) const;
   /// The CPU time that the probes have taken from the workload so far.
   [[nodiscard]] Seconds cost() const;
 
-  struct Attached {
-    bool misses_operator_new = false;
-  };
-  /// The caller has ruled out every `return_probe_hazard`. An error reads on from "because".
-  Result<Attached> attach(Process& process);
+  /// The caller has ruled out every `return_probe_hazard`.
+  Result<void> attach(int pid, const Allocator& allocator);
 
   /// What a sampled block stands for, or 0 once it is freed.
   [[nodiscard]] Bytes live_bytes(int pid, std::uint64_t address) const;
 
  private:
   MallocProbes() = default;
-  Result<void> time_a_hit();
-  Result<bool> attach_module(int pid, const Module& module);
   [[nodiscard]] std::uint64_t hits() const;
 
   malloc_stacks_bpf* programs_ = nullptr;
   std::vector<bpf_link*> hot_links_, other_links_;
-  Seconds hit_cost_{};
+  Seconds stepped_hit_{}, emulated_hit_{};
+  Seconds hit_cost_{};  ///< The mean, for the allocator that is attached.
   std::uint64_t own_hits_ = 0;
 };
 

@@ -4,8 +4,7 @@
 
 source "$ROOT/tests/lab/cluster.sh"
 source "$ROOT/tests/lab/profile.sh"
-# shellcheck disable=SC2034
-NODE_MB=1536 LIMIT_S=900
+export NODE_MB=1536 LIMIT_S=900
 
 prepare() { kubelet_programs 1.34 > /dev/null; }
 

@@ -3,8 +3,7 @@
 #   tests/lab/run 6.12 tests/lab/manual/profile_nomad.sh
 
 source "$ROOT/tests/lab/profile.sh"
-# shellcheck disable=SC2034
-NODE_MB=1536 LIMIT_S=900
+export NODE_MB=1536 LIMIT_S=900
 
 nomad_programs() { conda_programs nomad nomad; }
 prepare() { nomad_programs > /dev/null; }
