@@ -21,7 +21,7 @@ Result<Catalogue> Catalogue::open(const Roots& roots, const std::filesystem::pat
 Result<void> Catalogue::refresh() {
   std::unordered_set<CgroupId> unchanged;
   std::vector<std::pair<std::string, CgroupId>> born;
-  auto walked = walk_cgroups(hierarchy_, subtree_, [&](const std::string& path, CgroupId id) {
+  auto walked = walker_.walk(hierarchy_, subtree_, [&](const std::string& path, CgroupId id) {
     const auto* known = path_of(id);
     if (known != nullptr && *known == path) {
       unchanged.insert(id);

@@ -10,6 +10,7 @@
 #include "agent/host/hierarchy.h"
 #include "agent/host/pod_names.h"
 #include "agent/host/roots.h"
+#include "agent/host/walker.h"
 #include "memscout/traced.h"
 
 namespace memscout::host {
@@ -62,6 +63,7 @@ class Catalogue {
   Roots roots_;
   Hierarchy hierarchy_;
   std::string subtree_;
+  Walker walker_;
   PodNames pod_names_;
   std::unordered_map<CgroupId, std::string> paths_;
   std::map<std::string, CgroupId, std::less<>> ids_;

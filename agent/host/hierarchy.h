@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <string>
 
 #include "memscout/result.h"
@@ -23,10 +22,6 @@ Result<Hierarchy> find_hierarchy(const std::filesystem::path& root);
 
 /// `subtree` as a path from the hierarchy's root, whether it was given so or as a folder.
 std::string subtree_path(const Hierarchy& hierarchy, const std::filesystem::path& subtree);
-
-/// Visits the cgroup at `start` and all below it, parents first. Any that end meanwhile are left out.
-Result<void> walk_cgroups(const Hierarchy& hierarchy, const std::string& start,
-                          const std::function<void(const std::string& path, CgroupId id)>& visit);
 
 /// "/a" for "/a/b", and "" for "/a".
 inline std::string_view parent_cgroup(std::string_view path) { return path.substr(0, path.rfind('/')); }
