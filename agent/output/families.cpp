@@ -1,53 +1,55 @@
 #include "agent/output/families.h"
 
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
-#include <sstream>
 
 namespace memscout::output {
+namespace {
 
-std::vector<Families::Series>& Families::series_of(const Metric& metric) {
-  auto family = std::ranges::lower_bound(families_, metric.name, {}, [](const Family& f) { return f.metric.name; });
-  if (family == families_.end() || family->metric.name != metric.name) family = families_.insert(family, {metric, {}});
-  return family->series;
+void append_label(std::string& text, std::string_view name, std::string_view value) {
+  if (text.back() != '{') text += ',';
+  text.append(name).append("=\"");
+  // A printable value has no line break, which leaves two characters to escape.
+  for (const auto* rest = value.begin(); rest != value.end();) {
+    const auto* special = std::find_if(rest, value.end(), [](char letter) { return letter == '"' || letter == '\\'; });
+    text.append(rest, special);
+    rest = special;
+    if (rest != value.end()) text += {'\\', *rest++};
+  }
+  text += '"';
 }
 
-void Families::add(const Metric& metric, Labels labels, double value) {
-  series_of(metric).push_back({nullptr, std::move(labels), value});
-}
+}  // namespace
 
-void Families::add(const Metric& metric, const TargetIdentity& target, Labels labels, double value) {
-  series_of(metric).push_back({&target, std::move(labels), value});
+void Families::add_series(const Metric& metric, const TargetIdentity* target, const Labels& labels, double value) {
+  auto& text = families_[metric.name];
+  if (text.empty()) {
+    text = fmt::format("# HELP memscout_{0} {1}\n# TYPE memscout_{0} {2}\n", metric.name, metric.help,
+                       metric.name.ends_with("_total") ? "counter" : "gauge");
+  }
+  text.append("memscout_").append(metric.name);
+  if (target != nullptr || !labels.empty()) {
+    text += '{';
+    if (target != nullptr) append_label(text, "target", target->name);
+    if (target != nullptr && target->pod) {
+      append_label(text, "namespace", target->pod->pod_namespace);
+      append_label(text, "pod", target->pod->pod);
+      append_label(text, "container", target->pod->container);
+    }
+    for (const auto& [name, content] : labels) append_label(text, name, content);
+    text += '}';
+  }
+  fmt::format_to(std::back_inserter(text), FMT_COMPILE(" {}\n"), value);
 }
 
 std::string Families::serialize() const {
-  std::ostringstream text;
-  // The library's form of a series is several times the size of ours, so only one family is in it at a time.
-  std::vector<prometheus::MetricFamily> one(1);
-  auto& out = one.front();
-  for (const auto& [metric, all_series] : families_) {
-    out.name = "memscout_" + std::string(metric.name);
-    out.help = metric.help;
-    out.type = metric.name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
-    out.metric.resize(all_series.size());
-    auto row = out.metric.begin();
-    for (const auto& [target, labels, value] : all_series) {
-      row->label.clear();
-      if (target != nullptr) row->label.push_back({"target", target->name});
-      if (target != nullptr && target->pod) {
-        row->label.push_back({"namespace", target->pod->pod_namespace});
-        row->label.push_back({"pod", target->pod->pod});
-        row->label.push_back({"container", target->pod->container});
-      }
-      for (const auto& [name, content] : labels) row->label.push_back({std::string(name), content});
-      row->counter.value = row->gauge.value = value;
-      ++row;
-    }
-    prometheus::TextSerializer().Serialize(text, one);
-  }
-  return std::move(text).str();
+  std::size_t size = 0;
+  for (const auto& [name, text] : families_) size += text.size();
+  std::string all;
+  all.reserve(size);
+  for (const auto& [name, text] : families_) all += text;
+  return all;
 }
 
 }  // namespace memscout::output

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,37 +20,32 @@ struct Metric {
 using Labels = std::vector<std::pair<std::string_view, std::string>>;
 
 /// Gathers the series of one scrape, in any order. Label values must be `printable` already.
+///
+/// It writes the text itself: going through prometheus-cpp's serializer took a third of the agent's CPU time.
 class Families {
  public:
   /// A series about the node or the agent.
-  void add(const Metric& metric, Labels labels, double value);
+  void add(const Metric& metric, const Labels& labels, double value) { add_series(metric, nullptr, labels, value); }
 
-  /// A series about a target, with the labels that name it. `target` must outlive this object.
-  void add(const Metric& metric, const TargetIdentity& target, Labels labels, double value);
+  /// A series about a target, with the labels that name it.
+  void add(const Metric& metric, const TargetIdentity& target, const Labels& labels, double value) {
+    add_series(metric, &target, labels, value);
+  }
 
   /// The same for a reading that may be absent, in which case there is no series.
   template <typename Number>
-  void add(const Metric& metric, const TargetIdentity& target, Labels labels, const std::optional<Number>& value) {
-    if (value) add(metric, target, std::move(labels), static_cast<double>(*value));
+  void add(const Metric& metric, const TargetIdentity& target, const Labels& labels,
+           const std::optional<Number>& value) {
+    if (value) add(metric, target, labels, static_cast<double>(*value));
   }
 
   /// Prometheus's text format, with the families sorted by name.
   [[nodiscard]] std::string serialize() const;
 
  private:
-  struct Series {
-    const TargetIdentity* target;
-    Labels labels;
-    double value;
-  };
-  struct Family {
-    Metric metric;
-    std::vector<Series> series;
-  };
+  void add_series(const Metric& metric, const TargetIdentity* target, const Labels& labels, double value);
 
-  std::vector<Series>& series_of(const Metric& metric);
-
-  std::vector<Family> families_;
+  std::map<std::string_view, std::string> families_;
 };
 
 }  // namespace memscout::output

@@ -122,8 +122,8 @@ class TargetSeries {
   }
 
   template <typename Number>
-  void add(const Metric& metric, Labels labels, const Number& value) {
-    families_.add(metric, sample_.identity, std::move(labels), std::optional(value));
+  void add(const Metric& metric, const Labels& labels, const Number& value) {
+    families_.add(metric, sample_.identity, labels, std::optional(value));
   }
 
   [[nodiscard]] Labels::value_type workload() const { return {"workload", sample_.identity.workload}; }

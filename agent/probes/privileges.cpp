@@ -86,14 +86,16 @@ std::string explain_denial(const Confinement& confinement, int code) {
   if (code == EACCES && (confinement.selinux_enforcing || label.find(":container_t:") != std::string::npos)) {
     return "SELinux denies BPF to " + label + "; run it with the type spc_t";
   }
-  if (confinement.apparmor_enforcing()) {
-    return "the AppArmor profile " + label +
-           " may deny it; allow the capabilities bpf and perfmon there, or set the profile to Unconfined";
-  }
+  // These two give the same error, and often both apply.
+  std::string causes;
   if (code == EPERM && confinement.memlock_limited) {
-    return "before Linux 5.11 BPF needs a higher locked-memory limit; grant CAP_SYS_RESOURCE";
+    causes = "before Linux 5.11 BPF needs a higher locked-memory limit; grant CAP_SYS_RESOURCE";
   }
-  return {};
+  if (confinement.apparmor_enforcing()) {
+    causes += (causes.empty() ? "the" : ". Or the") + (" AppArmor profile " + label) +
+              " may deny it; allow the capabilities bpf and perfmon there, or set the profile to Unconfined";
+  }
+  return causes;
 }
 
 }  // namespace memscout::probes
