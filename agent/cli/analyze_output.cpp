@@ -41,6 +41,8 @@ std::string series_verdict_words(std::string_view subject, const AnalyzedSeries&
   } else if (limit && verdict.exhaustion) {
     text += fmt::format(" Its peaks reach the limit of {} in {}.", format_bytes(*limit),
                         output::format_time_left(verdict.exhaustion->left));
+  } else if (!limit && verdict.restarts >= 3 && verdict.state != State::leaking) {
+    text += fmt::format(" It fell sharply {} times; if those were OOM kills, give --limit.", verdict.restarts);
   }
   return text;
 }

@@ -108,6 +108,10 @@ std::string task_paragraph(std::string_view subject, const TargetSample& sample,
 
 Paragraphs verdict_paragraphs(const TargetReport& target) {
   const auto& name = target.sample.identity.name;
+  if (target.gone && target.verdicts) {  // between two starts, as in CrashLoopBackOff
+    const auto [resource, verdict] = worst_verdict(*target.verdicts);
+    return {verdict_sentences(name, resource, *verdict) + " It was killed, and is not running now."};
+  }
   if (target.gone) return {fmt::format("{} has ended.", name)};
   if (!target.verdicts) return {fmt::format("{} is not judged, since the configuration ignores it.", name)};
   Paragraphs paragraphs;
@@ -190,12 +194,12 @@ std::string leak_advice(const TargetReport& target, Resource resource, const Ver
 
 Paragraphs next_step_paragraphs(const TargetReport& target) {
   Paragraphs steps;
-  if (target.verdicts) {
+  if (target.verdicts && !target.gone) {
     const auto [resource, verdict] = worst_verdict(*target.verdicts);
     if (verdict->state >= State::suspect) steps.push_back(leak_advice(target, resource, *verdict));
   }
   if (target.post_mortem) steps.push_back(post_mortem_advice(*target.post_mortem));
-  if (steps.empty() && target.verdicts && target.numa.reasons().empty()) {
+  if (steps.empty() && target.verdicts && !target.gone && target.numa.reasons().empty()) {
     steps.emplace_back(target.verdicts->memory.state == State::learning ? "Ask again in a few minutes."
                                                                         : "Nothing needs doing.");
   }

@@ -86,7 +86,9 @@ std::string post_mortem_advice(const PostMortem& post_mortem) {
   const auto& kill = post_mortem.kill;
   if (kill.bound == Bound::numa_node) return "Run `memscout numa` to see what fills those NUMA nodes.";
   if (post_mortem.verdict && post_mortem.verdict->state >= State::suspect) {
-    return "It was growing when it was killed, so a higher limit would only put off the next kill.";
+    return "It was growing when it was killed, so a higher limit would only put off the next kill." +
+           std::string(post_mortem.profile && !post_mortem.profile->evidence.empty() ? " Start at the code named above."
+                                                                                     : "");
   }
   if (kill.bound == Bound::node) {
     return "The kernel picks a large process, not always the guilty one: see in `memscout top` what else grows here.";

@@ -36,6 +36,7 @@ std::string index_reasons(const TargetReport& target) {
   if (const auto& post_mortem = target.post_mortem) {
     reasons.push_back(fmt::format("{} OOM kill{}", post_mortem->kills, post_mortem->kills == 1 ? "" : "s"));
   }
+  if (target.gone && target.verdicts) reasons.emplace_back("not running");
   for (const auto reason : target.numa.reasons()) reasons.push_back(fmt::format("NUMA {}", numa_name(reason)));
   return fmt::to_string(fmt::join(reasons, ", "));
 }
@@ -47,7 +48,7 @@ std::string index_row(const TargetReport& target) {
   if (target.verdicts) {
     const auto [resource, verdict] = worst_verdict(*target.verdicts);
     if (verdict->growth) growth = "+" + format_rate(resource, verdict->growth->per_second);
-    if (verdict->exhaustion) left = format_duration(verdict->exhaustion->left);
+    if (verdict->exhaustion && !target.gone) left = format_duration(verdict->exhaustion->left);
   }
   auto html = fmt::format(R"(<tr><td class="name">{}</td><td>{}</td><td>{}</td>)", link_to_target(sample.identity.name),
                           state_badge(target), index_reasons(target));

@@ -23,6 +23,7 @@ std::string resource_chart(const TargetReport& target, Resource resource, const 
             .chart = chart,
             .transitions = {{verdict.since, verdict.state}},
             .verdict = verdict};
+  if (target.gone) plot.verdict.growth.reset();  // there is nothing to forecast
   const auto& sample = target.sample;
   if (const auto* room = exhausted_room(sample, verdict)) {
     const bool in_bytes = resource == Resource::memory && sample.memory;

@@ -50,7 +50,7 @@ class StampScanner {
         seconds += (*rest_ - '0') * place;
       }
     }
-    skip(" \u202f\u00a0");
+    if (!done()) skip(" \u202f\u00a0");
     const bool afternoon = *rest_ == 'p' || *rest_ == 'P';
     if (!done() && take("%p")) fields.tm_hour = fields.tm_hour % 12 + (afternoon ? 12 : 0);
     return seconds + fields.tm_hour * 3600.0;
@@ -58,6 +58,7 @@ class StampScanner {
 
   /// Seconds east of UTC: "Z", "+05:30", "GMT+0100 (Central European Time)", "+0000 UTC", "CEST".
   double take_zone() {
+    if (done()) return 0;
     skip(" ");
     const auto name = take_capitals();
     std::tm fields{};

@@ -74,13 +74,14 @@ std::optional<double> Heading::bytes_per_unit() const {
 }
 
 std::optional<double> Heading::seconds_per_unit() const {
-  for (auto word = words_.rbegin(); word != words_.rend(); ++word) {
+  std::optional<double> last;
+  for (const auto& word : words_) {
     for (const std::string_view prefix : {"", "timestamp", "time", "elapsed", "epoch", "uptime"}) {
-      if (!word->starts_with(prefix) || *word == "times" || *word == "timestamps") continue;
-      if (const auto unit = replay::seconds_per_unit(word->substr(prefix.size()))) return unit;
+      if (!word.starts_with(prefix) || word == "times" || word == "timestamps") continue;
+      if (const auto unit = replay::seconds_per_unit(word.substr(prefix.size()))) last = unit;
     }
   }
-  return std::nullopt;
+  return last;
 }
 
 bool Heading::any_word_of(std::string_view list) const {

@@ -117,7 +117,7 @@ class TableReader {
     auto unit = column.bytes_per_unit ? column.bytes_per_unit : group.bytes_per_unit;
     auto unit_text = number ? number->unit : std::string_view();
     if (unit_text.empty() && layout_.unit_column) unit_text = row[*layout_.unit_column];
-    if (!unit_text.empty()) unit = file_bytes_per_unit(unit_text);
+    if (!unit_text.empty()) unit = unit_named(unit_text);
     const bool is_size = number && (unit || unit_text.empty()) && number->value * unit.value_or(1) < kMaxReadingBytes;
     if (!is_size && !is_missing(cell) && !column.unseen) {
       return fail("{} under {} is not a memory size", quote_cell(cell), quote_cell(column.name));
@@ -130,6 +130,12 @@ class TableReader {
     auto& point = group.points[value].emplace_back(Point{seconds, number->value * unit.value_or(1)});
     marks_.observe(*number, point.bytes, unit && *unit <= kKiB, row.line, cell);
     return &point;
+  }
+
+  /// One cell's unit is nearly always that of the one before.
+  std::optional<double> unit_named(std::string_view text) {
+    if (text != last_unit_.first) last_unit_ = {std::string(text), file_bytes_per_unit(text)};
+    return last_unit_.second;
   }
 
   RowGroup& group_of(const Row& row) {
@@ -173,6 +179,7 @@ class TableReader {
   std::deque<RowGroup> groups_;
   std::unordered_map<std::string, RowGroup*> groups_by_key_;
   std::string key_;  ///< Kept to save an allocation on each row.
+  std::pair<std::string, std::optional<double>> last_unit_;
   std::size_t readings_ = 0;
   DecimalMarks marks_;
   DateOrders orders_;

@@ -99,6 +99,14 @@ TEST(Explanation, APostMortemTellsOnlyWhatIsKnown) {
   EXPECT_THAT(explained(target), AllOf(HasSubstr("NUMA node 1"), HasSubstr("made by neighbour")));
 }
 
+TEST(Explanation, ACrashLoopIsALeakEvenBetweenStarts) {
+  TargetReport target{.sample = {.identity = {.name = "job"}}, .gone = true};
+  target.verdicts = {
+      {.state = State::leaking, .shape = Shape::crash_loop, .exhaustion = Exhaustion{}, .recent_kills = 3}};
+  EXPECT_EQ(explained(target),
+            "job is leaking: it grows until it is killed, 3 times in a row. It was killed, and is not running now.");
+}
+
 TEST(Explanation, AfterARestartItSaysWhetherTheLeakIsFixed) {
   auto target = stable_target();
   target.verdicts->memory = {
