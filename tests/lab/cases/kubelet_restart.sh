@@ -47,6 +47,7 @@ check_restart() {
   await 120 holds 'x == 150 * 1048576' node_metric kubelet_free_bytes numa_node=0 resource=memory
   await 120 holds 'x == 1' blocked before_1_32
   expect 'x == 0' blocked since_1_32
+  await 180 holds 'x == 1' node_metric target_info "target=default/large-$NODE_NAME/large"
   "$MEMSCOUT" numa | tee "$OUT/view.txt"
   expect_text "default/large-$NODE_NAME/large" "$OUT/view.txt"
   cp "$MEMORY_STATE" "$OUT"

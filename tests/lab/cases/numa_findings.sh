@@ -107,10 +107,10 @@ main() {
   bind_to_node leak 0
   spawn leak "$WORKLOADS/numa_memory" 600 grow
   check_remote_and_the_harmless
-  check_migration_storm
   await 240 holds 'x > 0' metric leak exhaustion_seconds bound=numa_node
   step "the leak's forecast is bound by its node"
   remove_cgroups leak
+  check_migration_storm
   check_node_pressure
   stop_agent
 }
