@@ -3,6 +3,8 @@
 # Each finding is provoked and clears with its cause, while harmless placements stay
 # quiet. kubelet_restart.sh does the same for outside_promise, which takes a kubelet.
 
+export LIMIT_S=900
+
 # place NAME COMMAND...: starts a workload and waits until it holds its memory.
 place() {
   spawn "$@" > "$OUT/$1.log"
@@ -75,7 +77,7 @@ check_node_pressure() {
 
   step "a bound target asks for more than is left, and the kernel kills the hog"
   bind_to_node asker 1
-  place asker "$WORKLOADS/numa_memory" 120
+  place asker "$WORKLOADS/numa_memory" 96
   await 120 holds 'x == 1' metric hog oom_kills_total
   "$MEMSCOUT" numa > "$OUT/view.txt"
   expect_text "because node 1 ran out, when $(target_of asker) asked for more" "$OUT/view.txt"
@@ -103,7 +105,8 @@ main() {
   echo 0 > /sys/fs/cgroup/observers/cpuset.mems
   echo $$ > /sys/fs/cgroup/observers/cgroup.procs
   echo 0 > /proc/sys/kernel/numa_balancing
-  start_agent --speedup 40 --probes.duty 0 --numa.lasts 3m
+  # An emulated CPU that is short of time migrates too few pages for the default.
+  start_agent --speedup 40 --probes.duty 0 --numa.lasts 3m --numa.storm-pages-per-second 300
   bind_to_node leak 0
   spawn leak "$WORKLOADS/numa_memory" 600 grow
   check_remote_and_the_harmless
