@@ -1,6 +1,7 @@
 #include "agent/host/target_reader.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 namespace memscout::host {
@@ -53,12 +54,12 @@ void take_off(TargetSample& outer, const TargetSample& inner) {
 /// keeps it; the other is dropped if it is empty, or else goes by its path.
 void settle_names(std::vector<TargetSample>& samples) {
   std::unordered_set<std::string> taken;
-  for (auto sample = samples.rbegin(); sample != samples.rend(); ++sample) {
-    auto& identity = sample->identity;
+  for (auto& sample : samples | std::views::reverse) {
+    auto& identity = sample.identity;
     if (taken.insert(identity.name).second) continue;
     identity.name = identity.cgroup;
     identity.pod.reset();
-    if (!sample->tasks || sample->tasks->threads == 0 || !taken.insert(identity.name).second) identity.name.clear();
+    if (!sample.tasks || sample.tasks->threads == 0 || !taken.insert(identity.name).second) identity.name.clear();
   }
   std::erase_if(samples, [](const TargetSample& sample) { return sample.identity.name.empty(); });
 }

@@ -17,11 +17,14 @@ using testing::kSandboxId;
 TEST(CgroupPath, FindsAPodsContainerUnderEveryRuntimeAndDriver) {
   const std::string slice = "kubepods-burstable-pod0a1b2c3d_1111_2222_3333_444455556666.slice";
   const auto cgroupfs = "/kubepods/burstable/pod" + kPodUid;
-  for (const auto& path :
-       {cgroupfs + "/" + kAppId, "/../../burstable/pod" + kPodUid + "/" + kAppId, cgroupfs + "/crio-" + kAppId,
-        kAppCgroup, "/kubepods.slice/" + slice + "/docker-" + kAppId + ".scope",
-        "/system.slice/containerd.service/" + slice + ":cri-containerd:" + kAppId,
-        "/docker/" + kSandboxId + cgroupfs + "/" + kAppId}) {
+  const std::vector<std::string> paths{cgroupfs + "/" + kAppId,
+                                       "/../../burstable/pod" + kPodUid + "/" + kAppId,
+                                       cgroupfs + "/crio-" + kAppId,
+                                       kAppCgroup,
+                                       "/kubepods.slice/" + slice + "/docker-" + kAppId + ".scope",
+                                       "/system.slice/containerd.service/" + slice + ":cri-containerd:" + kAppId,
+                                       "/docker/" + kSandboxId + cgroupfs + "/" + kAppId};
+  for (const auto& path : paths) {
     for (const auto* child : {"", "/", "/container", "/system.slice/inner.service"}) {
       SCOPED_TRACE(path + child);
       const auto shape = classify_cgroup(path + child);
