@@ -48,7 +48,13 @@ std::string blamed_place(const HeldStack& stack) {
 
 std::string blamed_callers(const HeldStack& stack) {
   std::string text;
-  const auto callers = std::span(stack.frames).subspan(stack.blamed + 1);
+  auto callers = std::span(stack.frames).subspan(stack.blamed + 1);
+  // When an imported Go package is blamed, the reader wants to know who called into it.
+  const auto& blamed = stack.frames[stack.blamed];
+  const auto package = blamed.function.substr(0, blamed.function.find('.', blamed.function.rfind('/')));
+  if (blamed.file.ends_with(".go") && package.find('/') != std::string::npos) {
+    while (!callers.empty() && callers.front().function.starts_with(package + ".")) callers = callers.subspan(1);
+  }
   for (const auto& frame : callers.first(std::min(callers.size(), kMostCallersListed))) {
     if (frame.function.empty() || frame.function.starts_with("__libc_") || frame.function.starts_with("runtime."))
       break;

@@ -27,7 +27,9 @@ using GoModule = std::array<std::uint64_t, 41>;
 std::optional<std::pair<GoModule, GoHeader>> find_go_module(const RawFile& memory, AddressRange range) {
   constexpr std::uint64_t kBatchWords = 8192;
   constexpr std::uint64_t kLongestHeader = 256;
-  for (auto start = range.start & ~7ULL; start < range.end; start += kBatchWords * 8) {
+  // Counted from the start, since a damaged range can end where addresses wrap around.
+  for (std::uint64_t done = 0; done < range.end - range.start; done += kBatchWords * 8) {
+    const auto start = (range.start & ~7ULL) + done;
     const auto words = memory.read_some<std::uint64_t>(start, kBatchWords + 1);
     for (std::size_t at = 0; at + 1 < words.size(); ++at) {
       const auto gap = words[at + kNames] - words[at + kHeader];

@@ -132,6 +132,7 @@ std::optional<Profile> Session::report() {
       std::transform_reduce(profile.processes.begin(), profile.processes.end(), Bytes{0}, std::plus{}, grown_bytes);
   const bool one_holds_most = total >= kMiB && grown_bytes(profile.processes.front()) > total / 2;
   main_grower_ = one_holds_most ? std::optional(profile.processes.front().pid) : std::nullopt;
+  std::erase_if(profile.thread_groups, [](const ThreadGroup& group) { return group.threads < 2; });
   std::ranges::stable_sort(profile.thread_groups, std::greater{}, &ThreadGroup::threads);
   profile.thread_groups.resize(std::min(profile.thread_groups.size(), kMostThreadGroups));
 

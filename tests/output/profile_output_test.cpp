@@ -50,6 +50,12 @@ TEST(ProfileText, TellsEveryPartOfTheProfile) {
       "Something was missing.\n");
 }
 
+TEST(ProfileText, NamesWhoCalledIntoAnImportedPackage) {
+  const std::vector<Frame> frames{{"a.org/codec.(*D).text", "d.go", 3}, {"a.org/codec.Decode"}, {"b.org/jobs.Apply"}};
+  const Profile profile{.evidence = {{Evidence::go_heap, Seconds(1), {{"app", frames, 0, 1}}, 1}}};
+  EXPECT_THAT(profile_paragraphs(profile), ::testing::HasSubstr("(d.go:3), called from b.org/jobs.Apply:"));
+}
+
 TEST(ProfileText, AnEmptyProfileBlamesNobody) {
   const Profile profile{.duration = Seconds(30)};
   EXPECT_EQ(profile_headline(profile), "");

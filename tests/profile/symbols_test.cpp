@@ -121,6 +121,15 @@ TEST(Modules, OutliveTheirFileBeingCutShort) {
   EXPECT_FALSE(module->rule_at(code));
 }
 
+TEST(GoTable, SearchEndsWhereAddressesWrapAround) {
+  const testing::FileTree tree{{"app", sample_program()}};
+  const auto elf = ElfFile::parse(open_in_root(open_folder(tree.root()).get(), "/app").value()).value();
+  for (const auto& segment : elf.segments()) {
+    const auto bias = ~std::uint64_t{0} - segment.p_vaddr - segment.p_filesz;
+    EXPECT_FALSE(GoTable::find(elf, elf.raw(), bias));
+  }
+}
+
 TEST(Modules, LoadNothingBeyondTheirAllowance) {
   const testing::FileTree tree{{"app", sample_program()}};
   const auto elf = ElfFile::parse(open_in_root(open_folder(tree.root()).get(), "/app").value()).value();
