@@ -17,15 +17,16 @@ main() {
   GOGC=off GODEBUG=memprofilerate=16384 start_kubelet 1.34
   cluster_wait 300 kubelet_is_healthy
   own_heap before
-  "$MEMSCOUT" explain kubelet.service --agent "$NO_AGENT" --profile 70s --output json | jq .profile > "$OUT/kubelet.json" &
+  "$MEMSCOUT" explain kubelet.service --agent "$NO_AGENT" --profile 90s --output json | jq .profile > "$OUT/kubelet.json" &
   local profiler=$! pod
-  sleep 20
-  for pod in 1 2 3 4 5 6; do
+  sleep 15
+  for pod in 1 2 3; do
     jq -n --arg name "pod-$pod" --arg image "$BUSYBOX_IMAGE" '{apiVersion: "v1", kind: "Pod", metadata: {$name},
       spec: {hostNetwork: true, containers: [{name: "app", $image}]}}' > "$STATIC_PODS/$pod.json"
   done
-  sleep 30
+  sleep 10
   own_heap after
+  kill -0 "$profiler" || fail "the guest is too slow: the profile ended before the second collection"
   wait "$profiler"
 
   # Bytes by the innermost function outside the runtime, which is how pprof shows them.
