@@ -64,6 +64,7 @@ main() {
   stop_agent
 
   step "a target whose stacks could not be used does not pay for them"
+  # shellcheck disable=SC2034
   AGENT_WRAPPER=(setpriv --bounding-set '-all,+bpf,+perfmon')
   start_agent --speedup 100
   leak_as_stranger stranger
