@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# runs on: 5.10
+# The Debian package under a real systemd, from install to purge, on a kernel that still counts BPF maps as locked memory.
+source "$ROOT/tests/lab/cluster/release.sh"
+export GUEST_INIT=$ROOT/tests/lab/cluster/systemd-init MEMSCOUT_AGENT=http://127.0.0.1:9477
+
+prepare() { build_release; }
+
+agent_status() { echo "/proc/$(systemctl show --value -p MainPID memscout)/status"; }
+
+main() {
+  [[ $OUT == /out ]] || skip "it changes the machine, so it runs only in a guest"
+  rm -f /usr/sbin/policy-rc.d # it would keep the service from starting
+  mount -t tmpfs tmpfs /var/lib/dpkg/info # reading what every other package holds would take most of the time
+  echo 1 > /var/lib/dpkg/info/format
+  cd /
+  dpkg --install "$RELEASE"/memscout_*.deb &> "$OUT/dpkg.log"
+  await 180 api /readyz
+  [[ $(systemctl is-enabled memscout) == enabled ]] || fail "the unit is not enabled"
+  expect_text $'CapEff:\t000000c000000000' "$(agent_status)" # BPF and PERFMON
+  expect_text $'Seccomp:\t2' "$(agent_status)"
+  expect 'x > 0' stat -c %u "$(agent_status)"
+  systemd-analyze security --no-pager --threshold=20 memscout | tail -n 1
+
+  await 120 holds 'x >= 1' node_metric threads target=lab.service
+  api /metrics | grep '^memscout_probe_up' | tee "$OUT/probes"
+  if grep -q ' 0$' "$OUT/probes"; then fail "the unit keeps a probe from loading"; fi
+  /usr/bin/memscout explain lab.service
+
+  step "the profiling drop-in"
+  install -D -m 644 /usr/share/memscout/profiling.conf /etc/systemd/system/memscout.service.d/profiling.conf
+  systemctl daemon-reload
+  systemctl restart memscout
+  await 180 api /readyz
+  expect_text $'CapEff:\t000000c000080004' "$(agent_status)" # and SYS_PTRACE and DAC_READ_SEARCH
+
+  step "removing keeps the history, and purging deletes it"
+  dpkg --remove memscout &>> "$OUT/dpkg.log"
+  if systemctl is-active --quiet memscout; then fail "it still runs"; fi
+  [[ $(find /var/lib/memscout/ -type f -size +0) ]] || fail "no history was saved"
+  dpkg --purge memscout &>> "$OUT/dpkg.log"
+  [[ ! -e /var/lib/private/memscout && ! -e /etc/memscout ]] || fail "the purge left files"
+}
