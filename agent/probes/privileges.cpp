@@ -8,7 +8,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <fstream>
 
@@ -27,11 +26,15 @@ bool is_initial_namespace(const char* path, ino_t initial) {
   return ::stat(path, &status) != 0 || status.st_ino == initial;
 }
 
+/// Not capget(): AppArmor hides from it what the profile denies, which would look like a capability never granted.
 std::uint64_t effective_capabilities() {
-  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-  std::array<__user_cap_data_struct, 2> data{};
-  ::syscall(SYS_capget, &header, data.data());
-  return std::uint64_t{data[1].effective} << 32U | data[0].effective;
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "CapEff:") {
+  }
+  std::uint64_t capabilities = 0;
+  status >> std::hex >> capabilities;
+  return capabilities;
 }
 
 /// The kernel rejects an oversized request with E2BIG before any security module sees it. A filter answers sooner.
