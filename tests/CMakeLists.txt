@@ -45,7 +45,7 @@ foreach(script ${cases})
     if(place STREQUAL host)
       set_tests_properties(lab.${name}.${place} PROPERTIES LABELS host)
     else()
-      set_tests_properties(lab.${name}.${place} PROPERTIES LABELS guest RESOURCE_LOCK guest)
+      set_tests_properties(lab.${name}.${place} PROPERTIES LABELS guest RESOURCE_LOCK guest COST 100) # so they start first
     endif()
   endforeach()
 endforeach()
