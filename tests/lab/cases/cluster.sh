@@ -128,7 +128,8 @@ check_no_other_alert() {
   has_no_series 'count_over_time(ALERTS{alertstate="firing", workload!~"shop/cart/app|remote.service"}[1h])'
   has_no_series 'count_over_time(ALERTS{workload="remote.service", alertname!="MemscoutNumaImbalance"}[1h])'
   has_series 'memscout_verdict_info{pod=~"catalogue-.*", resource="memory", state="stable"}'
-  curl -fsS "$PROMETHEUS/rules" | jq -e '[.data.groups[].rules[].lastError | values] | debug == []'
+  curl -fsS "$PROMETHEUS/rules" > "$OUT/rules.json"
+  expect_absent jq -r '.data.groups[].rules[].lastError | values' "$OUT/rules.json"
   step "nothing else alerted"
 }
 
