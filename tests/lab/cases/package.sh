@@ -11,8 +11,11 @@ agent_status() { echo "/proc/$(systemctl show --value -p MainPID memscout)/statu
 main() {
   [[ $OUT == /out ]] || skip "it changes the machine, so it runs only in a guest"
   rm -f /usr/sbin/policy-rc.d # it would keep the service from starting
-  mount -t tmpfs tmpfs /var/lib/dpkg/info # reading what every other package holds would take most of the time
-  echo 1 > /var/lib/dpkg/info/format
+  # A database that knows what is installed, without the file lists that would take most of the time to read.
+  export DPKG_ADMINDIR=/run/dpkg
+  mkdir -p "$DPKG_ADMINDIR"/{info,updates}
+  cp /var/lib/dpkg/status "$DPKG_ADMINDIR"
+  echo 1 > "$DPKG_ADMINDIR/info/format"
   cd /
   dpkg --install "$RELEASE"/memscout_*.deb &> "$OUT/dpkg.log"
   await 180 api /readyz
