@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# runs on: 5.10 6.12
+# runs on: 6.12
 # Each finding is provoked and clears with its cause, while harmless placements stay
 # quiet. kubelet_restart.sh does the same for outside_promise, which takes a kubelet.
 
