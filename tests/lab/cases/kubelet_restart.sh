@@ -28,6 +28,7 @@ check_outside_promise() {
 
   echo 1 > "$cgroup/cpuset.mems"
   await 120 holds 'x == 1' node_metric numa_finding_info "target=$target" reason=outside_promise
+  await 120 holds 'x > 80e6' node_metric numa_memory_bytes "target=$target" numa_node=1 type=anon # its pages follow
   "$MEMSCOUT" numa | tee "$OUT/view.txt"
   expect_text 'promised it memory on node 0, but its cpuset.mems is 1 and' "$OUT/view.txt"
   echo 0 > "$cgroup/cpuset.mems"
