@@ -51,7 +51,6 @@ std::optional<Moment> Agent::restore() {
 
 void Agent::run(host::Catalogue catalogue, int stop) {
   Collector collector(config_, std::move(catalogue));
-  ::malloc_trim(0);  // loading parsed the kernel's BTF, which is larger than all else that the agent holds
   profile::Profiler profiler(config_.profiling, {.procfs = config_.roots.procfs,
                                                  .cgroup_v1 = collector.catalogue().hierarchy().v1,
                                                  .speedup = config_.speedup,
@@ -92,6 +91,8 @@ void Agent::pass(Collector& collector, profile::Profiler& profiler) {
   if (now.time >= next_save_) {
     save();
     next_save_ = now.time + config_.save_interval;
+    // Saving, profiling and loading a BPF program each borrow more than the agent holds, and glibc would keep it.
+    ::malloc_trim(0);
   }
   report->state_problem = state_problem_;
   routes_.publish(report, steady_clock::now());

@@ -1,5 +1,6 @@
 #include "agent/cli/run_command.h"
 
+#include <malloc.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
@@ -33,6 +34,8 @@ ExitCode run_agent(const Config& config) {
   ::pthread_sigmask(SIG_BLOCK, &endings, nullptr);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));  // a client may leave before its answer
   raise_descriptor_limit();
+  // malloc_trim gives back the end of the first arena only.
+  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is one thread so far
 
   auto catalogue = host::Catalogue::open(config.roots, config.subtree);
   if (!catalogue) return report_error(catalogue.error(), ExitCode::bad_input);
