@@ -38,6 +38,7 @@ check_cpu() {
 }
 
 check_pressure() {
+  echo 1 > /proc/sys/vm/overcommit_memory # or the hog is refused before it has touched anything
   if in_cgroup hog "$WORKLOADS/pattern" hold 2048; then fail "the hog lived"; fi 2> /dev/null
   await 60 holds 'x == 1' metric hog oom_kills_total
   expect 'x == "node"' report hog .post_mortem.bound
