@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# runs on: host
 # The agent's CPU time and memory with 250 cgroups of 8 threads, and then with ten times that.
 
 source "$ROOT/tests/bench/figures.sh"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# runs on: host
 # How much more CPU time four workloads take with the agent at its default settings. Each round runs a workload
 # without the agent, with it, and without it again, in an order that turns; the two runs without are the control.
 # A run lasts about one slot of the rationed hooks, so that it meets its fair share of them.

@@ -17,7 +17,6 @@ load_profile() {
 }
 
 main() {
-  [[ $OUT == /out ]] || skip "it changes the machine, so it runs only in a guest"
   RUNS=0
   mount -t securityfs securityfs /sys/kernel/security
   load_profile no-bpf 'deny capability bpf sys_admin'

@@ -9,7 +9,6 @@ prepare() { build_release; }
 agent_status() { echo "/proc/$(systemctl show --value -p MainPID memscout)/status"; }
 
 main() {
-  [[ $OUT == /out ]] || skip "it changes the machine, so it runs only in a guest"
   rm -f /usr/sbin/policy-rc.d # it would keep the service from starting
   # A database that knows what is installed, without the file lists that would take most of the time to read.
   export DPKG_ADMINDIR=/run/dpkg

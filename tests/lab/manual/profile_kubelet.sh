@@ -11,7 +11,6 @@ prepare() { kubelet_programs 1.34 > /dev/null; }
 own_heap() { curl -fsSk 'https://127.0.0.1:10250/debug/pprof/heap?gc=1' > "$OUT/$1.pprof"; }
 
 main() {
-  [[ $OUT == /out ]] || fail "a kubelet runs only in a guest"
   start_containerd
   # With collections only on request, both readings are of the same two moments. Finer sampling gives more to compare.
   GOGC=off GODEBUG=memprofilerate=16384 start_kubelet 1.34

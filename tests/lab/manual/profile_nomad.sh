@@ -23,7 +23,6 @@ churn_jobs() {
 }
 
 main() {
-  [[ $OUT == /out ]] || fail "Nomad runs only in a guest"
   cat > /run/nomad.hcl << 'HCL'
 data_dir = "/run/nomad"
 bind_addr = "127.0.0.1"
