@@ -43,11 +43,13 @@ foreach(script ${cases})
     add_test(NAME lab.${name}.${place} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/lab/run" ${place} ${name})
     set_tests_properties(lab.${name}.${place} PROPERTIES ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR}" SKIP_RETURN_CODE 77)
     if(place STREQUAL host)
-      set_tests_properties(lab.${name}.${place} PROPERTIES LABELS host)
+      set_tests_properties(lab.${name}.${place} PROPERTIES LABELS host COST 200)
     else()
-      set_tests_properties(lab.${name}.${place} PROPERTIES LABELS guest RESOURCE_LOCK guest COST 100) # so they start first
+      set_tests_properties(lab.${name}.${place} PROPERTIES LABELS guest COST 100)
     endif()
   endforeach()
 endforeach()
+# Costlier tests start first. The cluster takes as long as all the cases on the host, which run beside it.
+set_tests_properties(lab.cluster.6.12 PROPERTIES COST 300)
 
 add_subdirectory(fuzz)

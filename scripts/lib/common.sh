@@ -39,14 +39,16 @@ without_starting_services() (
 )
 
 # conda_programs NAME SPEC...: installs programs from conda-forge once, and prints the folder that holds them.
-conda_programs() {
-  local prefix=$CACHE/conda/$1
+conda_programs() (
+  prefix=$CACHE/conda/$1
   shift
-  if [[ $(cat "$prefix/.specs" 2> /dev/null) != "$*" ]]; then
+  is_missing() { [[ $(cat "$prefix/.specs" 2> /dev/null) != "$*" ]]; }
+  # Another test may be installing it just now.
+  if is_missing "$@" && mkdir -p "$CACHE/conda" && exec 9> "$prefix.lock" && flock 9 && is_missing "$@"; then
     command -v micromamba > /dev/null || return 1
     rm -rf "$prefix"
     micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 || return 1
     echo "$*" > "$prefix/.specs"
   fi
   echo "$prefix/bin"
-}
+)

@@ -3,7 +3,7 @@
 # every 15 s, and a second agent is the control.
 
 source "$ROOT/tests/bench/figures.sh"
-export LIMIT_S=1800
+export LIMIT_S=1800 TCG_THREADS=multi # on one thread, each CPU's clock would count the other's turns
 CADVISOR=$CACHE/cadvisor/usr/bin/cadvisor
 MINUTES=5
 

@@ -2,6 +2,7 @@
 # A real one-node Kubernetes inside a lab guest: containerd and a kubelet, with or without a control plane.
 # Source it after scripts/lib/common.sh. Each daemon runs in system.slice/NAME.service and logs to /out/NAME.log.
 
+export TCG_THREADS=multi # the daemons keep both CPUs busy
 CLUSTER_DIR=/run/cluster
 STATIC_PODS=$CLUSTER_DIR/static-pods # a kubelet runs every manifest put here
 BUSYBOX_IMAGE=lab.invalid/busybox:1  # all of busybox, under /bin
