@@ -7,10 +7,13 @@
 /// Set by the loader: the memory controller is on cgroup v1.
 const volatile bool memory_on_v1 = false;
 
-static __always_inline struct cgroup_subsys_state* task_memory_css(struct task_struct* task) {
-  struct css_set* set = BPF_CORE_READ(task, cgroups);
+static __always_inline struct cgroup_subsys_state** memory_css_slot(struct css_set* set) {
   const __u64 index = bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id);
-  return (void*)read_word((void*)set + bpf_core_field_offset(struct css_set, subsys) + index * sizeof(void*));
+  return (void*)set + bpf_core_field_offset(struct css_set, subsys) + index * sizeof(void*);
+}
+
+static __always_inline struct cgroup_subsys_state* task_memory_css(struct task_struct* task) {
+  return (void*)read_word(memory_css_slot(BPF_CORE_READ(task, cgroups)));
 }
 
 static __always_inline struct cgroup* task_cgroup(struct task_struct* task) {
@@ -29,6 +32,12 @@ static __always_inline struct cgroup* cgroup_parent(struct cgroup* cgroup) {
 static __always_inline struct task_struct* current_task(void) { return (void*)bpf_get_current_task(); }
 
 static __always_inline __u64 task_cgroup_id(struct task_struct* task) { return cgroup_id(task_cgroup(task)); }
+
+/// The same for a program's argument, whose type the verifier knows. That saves a helper call for each pointer.
+static __always_inline __u64 typed_task_cgroup_id(struct task_struct* task) {
+  struct cgroup* cgroup = memory_on_v1 ? (*memory_css_slot(task->cgroups))->cgroup : task->cgroups->dfl_cgrp;
+  return cgroup->kn->id;
+}
 
 static __always_inline __u64 current_cgroup_id(void) {
   return memory_on_v1 ? task_cgroup_id(current_task()) : bpf_get_current_cgroup_id();

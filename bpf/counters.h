@@ -12,11 +12,15 @@ struct {
   __type(value, struct cgroup_counters);
 } counters SEC(".maps");
 
+/// Set by the loader: each NUMA node counts in entries of its own.
+const volatile bool sharded = false;
+
 __u64 dropped = 0;
 
 /// The counters of `task`, whose cgroup is `id`. NULL when the map is full, which is counted.
 static __always_inline struct cgroup_counters* counters_of(struct task_struct* task, __u64 id) {
-  const struct cgroup_node_key key = {.cgroup = id, .node = (__u64)bpf_get_numa_node_id() % COUNTER_SHARDS};
+  const struct cgroup_node_key key = {.cgroup = id,
+                                      .node = sharded ? (__u64)bpf_get_numa_node_id() % COUNTER_SHARDS : 0};
   struct cgroup_counters* found = bpf_map_lookup_elem(&counters, &key);
   if (found) return found;
 
@@ -33,7 +37,11 @@ static __always_inline struct cgroup_counters* counters_of(struct task_struct* t
   return found;
 }
 
-static __always_inline void count_for(struct task_struct* task, enum counter_kind kind, __u64 amount) {
-  struct cgroup_counters* found = counters_of(task, task_cgroup_id(task));
+static __always_inline void count_in(struct cgroup_counters* found, enum counter_kind kind, __u64 amount) {
   if (found) __sync_fetch_and_add(&found->counts[kind], amount);
+}
+
+/// `task` must be an argument of the program.
+static __always_inline void count_for(struct task_struct* task, enum counter_kind kind) {
+  count_in(counters_of(task, typed_task_cgroup_id(task)), kind, 1);
 }

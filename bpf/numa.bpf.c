@@ -18,21 +18,21 @@ int pages_migrated(const __u64* ctx) {
   const __u64 succeeded = ctx[0];
   // Balancing moves a page in the fault of the task that touched it.
   if (succeeded && reason == bpf_core_enum_value(enum migrate_reason, MR_NUMA_MISPLACED)) {
-    count_for(current_task(), COUNT_PAGES_MIGRATED, succeeded);
+    count_in(counters_of(current_task(), current_cgroup_id()), COUNT_PAGES_MIGRATED, succeeded);
   }
   return 0;
 }
 
 SEC("tp_btf/sched_move_numa")
 int BPF_PROG(task_moved, struct task_struct* task) {
-  count_for(task, COUNT_TASKS_MIGRATED, 1);
+  count_for(task, COUNT_TASKS_MIGRATED);
   return 0;
 }
 
 SEC("tp_btf/sched_swap_numa")
 int BPF_PROG(tasks_swapped, struct task_struct* task, int cpu, struct task_struct* other) {
-  count_for(task, COUNT_TASKS_MIGRATED, 1);
-  if (other) count_for(other, COUNT_TASKS_MIGRATED, 1);
+  count_for(task, COUNT_TASKS_MIGRATED);
+  if (other) count_for(other, COUNT_TASKS_MIGRATED);
   return 0;
 }
 

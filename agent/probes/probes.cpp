@@ -69,7 +69,8 @@ Result<std::unique_ptr<Probes::Loaded>> Probes::load(const Options& options) {
   Descriptor counters(bpf_map_create(BPF_MAP_TYPE_HASH, "memscout_counts", sizeof(cgroup_node_key),
                                      sizeof(cgroup_counters), options.max_cgroups * shards, nullptr));
   if (!counters) return refusal("creating a map", -counters.get(), confinement);
-  return std::make_unique<Loaded>(LoadContext{*types, confinement, options.memory_on_v1}, options, std::move(counters));
+  const LoadContext context{*types, confinement, options.memory_on_v1, shards > 1};
+  return std::make_unique<Loaded>(context, options, std::move(counters));
 }
 
 Probes::Probes(const Options& options) : loaded_(load(options)) {}
