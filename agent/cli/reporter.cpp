@@ -34,6 +34,18 @@ auto urgency(const TargetReport& target) {
   return std::tuple(rank, left, -held, std::string_view(target.sample.identity.name));
 }
 
+/// Reports are large, so their positions are sorted and each is moved once.
+std::vector<TargetReport> worst_first(std::vector<TargetReport> targets) {
+  std::vector<std::pair<decltype(urgency(targets.front())), std::size_t>> order;
+  order.reserve(targets.size());
+  for (const auto& target : targets) order.emplace_back(urgency(target), order.size());
+  std::ranges::sort(order);
+  std::vector<TargetReport> sorted;
+  sorted.reserve(targets.size());
+  for (const auto& [rank, position] : order) sorted.push_back(std::move(targets[position]));
+  return sorted;
+}
+
 /// Appends a sample without readings for each target that was killed and has no cgroup now, and returns how many of
 /// all samples the leak judge should see. That takes in those killed lately, which may be waiting to be restarted: a
 /// crash loop can be too quick for any pass to see, and its alert must not end between two attempts.
@@ -109,7 +121,7 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
     }
     if (const auto* post_mortem = kills_.find(target.sample.identity.name)) target.post_mortem = *post_mortem;
   }
-  std::ranges::sort(report.targets, {}, urgency);
+  report.targets = worst_first(std::move(report.targets));
   return report;
 }
 
