@@ -15,6 +15,12 @@ foreach(source ${workloads})
                                                     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/workloads")
 endforeach()
 
+add_executable(hook_cost bench/hook_cost.cpp)
+target_link_libraries(hook_cost PRIVATE memscout_probes memscout_host Threads::Threads)
+target_include_directories(hook_cost SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/agent/probes/skeletons")
+target_compile_definitions(hook_cost PRIVATE _Bool=bool)
+memscout_defaults(hook_cost)
+
 # One test program for each folder of agent/.
 foreach(folder history analysis probes host replay profile output cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)

@@ -9,6 +9,12 @@ spread() {
     awk '{ v[NR] = $1 } END { printf "%.4g (%.4g to %.4g)\n", (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[1], v[NR] }'
 }
 
+# quartiles FILE 'AWK EXPRESSION': the median and the middle half, for rows too many for their extremes to tell much.
+quartiles() {
+  awk "{ print $2 }" "$1" | sort -g |
+    awk '{ v[NR] = $1 } END { printf "%.3f (%.3f to %.3f)\n", v[int((NR + 1) / 2)], v[int(NR / 4) + 1], v[NR - int(NR / 4)] }'
+}
+
 figure() { printf '%-52s %s\n' "$1" "$2" | tee -a "$OUT/figures.txt"; }
 
 # populate COUNT THREADS: pod-like cgroups of THREADS threads each. Every tenth is busy, and the rest sleep.

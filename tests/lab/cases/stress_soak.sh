@@ -28,6 +28,7 @@ live_a_day() {
 main() {
   local day private=()
   spawn steady "$WORKLOADS/pattern" hold 16
+  # shellcheck disable=SC2034 # start_agent reads it
   AGENT_WRAPPER=(enter_and_run agent)
   start_agent --speedup $SPEEDUP
   await_verdict steady memory stable
