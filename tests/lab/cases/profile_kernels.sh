@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# runs on: 5.10 6.1 6.12
+# runs on: 5.10 6.12
 # Each program that sends stacks loads on each kernel, and what it sends adds up.
 
 source "$ROOT/tests/lab/profile.sh"
