@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # runs on: 6.12
 # Each finding is provoked and clears with its cause, while harmless placements stay
-# quiet. kubelet_restart.sh does the same for outside_promise, which takes a kubelet.
+# quiet. ../manual/kubelet_restart.sh does the same for outside_promise, which takes a kubelet.
 
 export LIMIT_S=900
 
