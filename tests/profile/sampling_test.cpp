@@ -77,15 +77,18 @@ TEST(PageMap, CountsOnlyPagesThatAreNewAndStillHeld) {
   touch(0);
   const OwnProcess own;
   const auto page_map = own.process->open_file("pagemap").value();
+  // Only the block's mapping: a sanitizer maps terabytes more.
+  const auto* mapping = find_mapping(own.process->map(), reinterpret_cast<std::uint64_t>(block));
+  ASSERT_NE(mapping, nullptr);
   EarlierPages earlier;
   Bytes left = 100 * kGiB;
-  ASSERT_TRUE(earlier.read(page_map, own.process->map(), left, {}));
+  ASSERT_TRUE(earlier.read(page_map, {*mapping}, left, {}));
   for (const int page : {0, 1, 2, 3}) touch(page);
   ::madvise(block + kPageBytes, kPageBytes, MADV_DONTNEED);
   EXPECT_EQ(count_new_pages(page_map, earlier, reinterpret_cast<std::uint64_t>(block) / kPageBytes, 8, false), 2);
 
   left = kPageBytes;
-  EXPECT_FALSE(EarlierPages().read(page_map, own.process->map(), left, {}));
+  EXPECT_FALSE(EarlierPages().read(page_map, {*mapping}, left, {}));
   ::munmap(block, 8 * kPageBytes);
 }
 
