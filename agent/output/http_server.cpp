@@ -75,7 +75,8 @@ struct HttpServer::Loop {
       evconnlistener_disable(listener);
       event_base_once(base, -1, EV_TIMEOUT, resume, listener, &pause);
     }
-    auto* connection = bufferevent_socket_new(base, -1, 0);
+    // Without this option, evhttp closes the socket before it leaves epoll, when another thread may have its number.
+    auto* connection = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
     bufferevent_setwatermark(connection, EV_READ, 0, 2 * kMostHeaderBytes);
     return connection;
   }
