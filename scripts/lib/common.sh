@@ -52,3 +52,9 @@ conda_programs() (
   fi
   echo "$prefix/bin"
 )
+
+# repeat_for_a_second COMMAND...: the run that is under way when the second ends is finished.
+repeat_for_a_second() {
+  local end=$((${EPOCHREALTIME/[.,]/} + 1000000))
+  while ((${EPOCHREALTIME/[.,]/} < end)); do "$@"; done
+}

@@ -23,17 +23,12 @@ work_redis() {
   wait $!
 }
 
-# warm_up WORKLOAD: for a second. A virtual CPU is slow for a while after an idle wait, such as for the agent's start.
-warm_up() {
-  local end=$((${EPOCHREALTIME/[.,]/} + 1000000))
-  while ((${EPOCHREALTIME/[.,]/} < end)); do "work_$1" 1; done
-}
-
 # cpu_seconds WORKLOAD UNITS: on one CPU, which takes the scheduler's choices out of it.
 cpu_seconds() (
   echo "$BASHPID" > "$(cgroup_folder work)/cgroup.procs"
   taskset -pc 0 "$BASHPID" > /dev/null
-  warm_up "$1"
+  # A virtual CPU is slow for a while after an idle wait, such as for the agent's start.
+  repeat_for_a_second "work_$1" 1
   TIMEFORMAT='%3U %3S'
   { time "work_$1" "$2"; } 2>&1 | awk '{ print $1 + $2 }'
 )
