@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(memscout VERSION 0.1.0 LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
-option(MEMSCOUT_UNITY "Compile each library as one unit: a faster clean build, slower rebuilds" ON)
+option(MEMSCOUT_UNITY "Compile each library as one unit: a faster clean build, slower rebuilds" OFF)
 option(MEMSCOUT_WERROR "Treat compiler warnings as errors" OFF)
 option(MEMSCOUT_FUZZ "Link the fuzz targets; see scripts/fuzz" OFF)
 
@@ -31,7 +31,8 @@ add_library(memscout_types INTERFACE)
 target_include_directories(memscout_types INTERFACE include "${PROJECT_SOURCE_DIR}")
 target_link_libraries(memscout_types INTERFACE fmt::fmt tl::expected)
 
-foreach(folder history analysis probes host replay profile output cli)
+set(MEMSCOUT_FOLDERS base history analysis probes host series profile output http daemon cli)
+foreach(folder ${MEMSCOUT_FOLDERS})
   add_subdirectory(agent/${folder})
 endforeach()
 

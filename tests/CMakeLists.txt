@@ -22,7 +22,7 @@ target_compile_definitions(hook_cost PRIVATE _Bool=bool)
 memscout_defaults(hook_cost)
 
 # One test program for each folder of agent/.
-foreach(folder history analysis probes host replay profile output cli)
+foreach(folder ${MEMSCOUT_FOLDERS})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(sources)
     add_executable(${folder}_test ${sources})

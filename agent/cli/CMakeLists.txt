@@ -1,11 +1,6 @@
 find_package(CLI11 REQUIRED)
-find_package(yaml-cpp REQUIRED)
 
-memscout_library(cli CLI11::CLI11 yaml-cpp spdlog::spdlog nlohmann_json::nlohmann_json Threads::Threads)
-foreach(folder history analysis probes host replay profile output)
-  target_link_libraries(memscout_cli PUBLIC memscout_${folder})
-endforeach()
-target_compile_definitions(memscout_cli PUBLIC "MEMSCOUT_VERSION=\"${PROJECT_VERSION}\"")
+memscout_library(cli memscout_daemon memscout_series CLI11::CLI11)
 
 add_executable(memscout main.cpp)
 target_link_libraries(memscout PRIVATE memscout_cli)

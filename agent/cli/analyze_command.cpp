@@ -7,12 +7,12 @@
 #include <filesystem>
 #include <memory>
 
+#include "agent/base/quantity.h"
+#include "agent/base/text.h"
 #include "agent/cli/analyze_output.h"
 #include "agent/cli/config_flags.h"
 #include "agent/cli/user_output.h"
-#include "agent/replay/cells.h"
-#include "memscout/quantity.h"
-#include "memscout/text.h"
+#include "agent/series/table/cells.h"
 
 namespace memscout::cli {
 namespace {
@@ -24,7 +24,7 @@ struct AnalyzeFlags {
   std::optional<Bytes> limit;
   std::optional<State> fail_on;
   OutputFormat format = OutputFormat::text;
-  replay::ReadOptions read;
+  series::ReadOptions read;
 };
 
 /// Adds a flag whose value `parse` turns into an optional or a Result; `expected` completes "'x' is not ...".
@@ -47,8 +47,8 @@ auto one_of(std::vector<std::pair<std::string, T>> choices) {
   };
 }
 
-void add_reading_flags(CLI::App& command, replay::ReadOptions& read) {
-  using replay::DateOrder;
+void add_reading_flags(CLI::App& command, series::ReadOptions& read) {
+  using series::DateOrder;
   const auto positive_duration = [](const std::string& text) {
     const auto duration = parse_duration(text).value_or(Seconds(0));
     return duration > Seconds(0) ? std::optional(duration) : std::nullopt;
@@ -63,11 +63,11 @@ void add_reading_flags(CLI::App& command, replay::ReadOptions& read) {
       {command.add_option("--name-column", read.name_columns, "A column that tells series apart; may be repeated")
            ->allow_extra_args(false),
        "COLUMN"},
-      {add_parsed_flag(command, "--unit", read.bytes_per_unit, replay::file_bytes_per_unit,
+      {add_parsed_flag(command, "--unit", read.bytes_per_unit, series::file_bytes_per_unit,
                        "a unit such as B, KiB, MiB or GB",
                        "The unit of values that carry none, such as MiB (default: from the heading, else bytes)"),
        "UNIT"},
-      {add_parsed_flag(command, "--time-unit", read.seconds_per_unit, replay::seconds_per_unit,
+      {add_parsed_flag(command, "--time-unit", read.seconds_per_unit, series::seconds_per_unit,
                        "ns, us, ms, s, min, h or d",
                        "The unit of times that are plain numbers: ns, us, ms, s, min, h or d"),
        "UNIT"},
@@ -102,7 +102,7 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
   const auto config = flags.load_config();
   if (!config) return tl::unexpected(config.error());
   const auto& settings = config->leaks;
-  auto recording = replay::read_recording(flags.file, flags.read);
+  auto recording = series::read_recording(flags.file, flags.read);
   if (!recording) return tl::unexpected(recording.error());
   std::ranges::for_each(recording->notes, print_note);
 
@@ -116,7 +116,7 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
       print_note(fmt::format("the configuration ignores {}", series.name));
       continue;
     }
-    auto outcome = replay::replay_series(series, flags.limit, settings);
+    auto outcome = replay_series(series, flags.limit, settings);
     analysis.series.push_back({std::move(series), std::move(outcome)});
   }
   return analysis;

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "agent/output/svg_axes.h"
-#include "agent/output/svg_chart.h"
-#include "agent/output/terminal_chart.h"
-#include "agent/output/verdict_words.h"
-#include "agent/replay/headings.h"
-#include "memscout/text.h"
+#include "agent/base/text.h"
+#include "agent/output/html/svg_axes.h"
+#include "agent/output/html/svg_chart.h"
+#include "agent/output/terminal/terminal_chart.h"
+#include "agent/output/words/verdict_words.h"
+#include "agent/series/table/headings.h"
 
 namespace memscout::cli {
 namespace {
@@ -28,8 +28,8 @@ std::vector<const AnalyzedSeries*> worst_series_first(const Analysis& analysis) 
   return sorted;
 }
 
-std::string subject_of_series(const Analysis& analysis, const replay::Series& series) {
-  const bool nameless = replay::Heading(series.name).is_plain_value() || series.name.starts_with("column ");
+std::string subject_of_series(const Analysis& analysis, const series::Series& series) {
+  const bool nameless = series::Heading(series.name).is_plain_value() || series.name.starts_with("column ");
   return analysis.series.size() == 1 && nameless ? "The series" : series.name;
 }
 
@@ -105,7 +105,7 @@ std::string analysis_text(const Analysis& analysis, std::size_t columns) {
     auto block = output::wrap_paragraph(series_verdict_words(subject, *analyzed, analysis.limit), columns) +
                  output::wrap_paragraph(series_history_words(*analyzed), columns);
     if (blocks.size() < kMaxTerminalCharts && (suspected || analysis.series.size() == 1)) {
-      const auto chart = output::terminal_chart(replay::chart_of(analyzed->series, 240), Resource::memory, "end");
+      const auto chart = output::terminal_chart(chart_of(analyzed->series, 240), Resource::memory, "end");
       if (!chart.empty()) block += "\n" + chart;
     }
     blocks.push_back(std::move(block));
@@ -126,7 +126,7 @@ std::string analysis_svg(const Analysis& analysis) {
     if (plots.size() == kMaxPlottedSeries) break;
     auto& plot = plots.emplace_back(output::Plot{.title = subject_of_series(analysis, analyzed->series),
                                                  .caption = series_verdict_words("It", *analyzed, analysis.limit),
-                                                 .chart = replay::chart_of(analyzed->series, 800),
+                                                 .chart = chart_of(analyzed->series, 800),
                                                  .transitions = analyzed->outcome.transitions,
                                                  .verdict = analyzed->outcome.verdict});
     if (!analysis.limit) continue;

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "agent/replay/replay.h"
+#include "agent/cli/replay.h"
 
 namespace memscout::cli {
 
 struct AnalyzedSeries {
-  replay::Series series;
-  replay::Outcome outcome;
+  series::Series series;
+  Outcome outcome;
 };
 
 struct Analysis {

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "memscout/text.h"
+#include "agent/base/text.h"
 
 namespace memscout::cli {
 

@@ -8,8 +8,8 @@ namespace memscout::cli {
 ConfigLoader add_config_options(CLI::App& command, const std::vector<std::string_view>& prefixes) {
   const auto* file =
       command.add_option("--config.file", "A YAML file of settings; flags win over it")->type_name("PATH");
-  std::vector<std::pair<const Setting*, const CLI::Option*>> flags;
-  for (const auto& known : all_settings()) {
+  std::vector<std::pair<const daemon::Setting*, const CLI::Option*>> flags;
+  for (const auto& known : daemon::all_settings()) {
     if (std::ranges::none_of(prefixes, [&](std::string_view prefix) { return known.key.starts_with(prefix); }))
       continue;
     auto name = "--" + known.key;
@@ -18,10 +18,11 @@ ConfigLoader add_config_options(CLI::App& command, const std::vector<std::string
     flags.emplace_back(&known, flag->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
   }
 
-  return [file, flags]() -> Result<Config> {
-    Config config;
+  return [file, flags]() -> Result<daemon::Config> {
+    daemon::Config config;
     if (file->count() > 0) {
-      if (auto read = read_config_file(file->results().back(), config); !read) return tl::unexpected(read.error());
+      if (auto read = daemon::read_config_file(file->results().back(), config); !read)
+        return tl::unexpected(read.error());
     }
     for (const auto& [known, flag] : flags) {
       if (flag->count() > 0 && known->clear) known->clear(config);

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "agent/cli/command.h"
-#include "agent/cli/config.h"
+#include "agent/daemon/config.h"
 
 namespace memscout::cli {
 
-using ConfigLoader = std::function<Result<Config>()>;
+using ConfigLoader = std::function<Result<daemon::Config>()>;
 
 /// Adds `--config.file`, and a flag for each setting whose key starts with one of `prefixes`. Call the result once
 /// the flags are parsed: it reads the file, and then lets the flags win.

@@ -6,11 +6,11 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "agent/cli/collector.h"
 #include "agent/cli/config_flags.h"
 #include "agent/cli/user_output.h"
-#include "agent/output/json_fields.h"
-#include "agent/output/table.h"
+#include "agent/daemon/collector.h"
+#include "agent/output/json/json_fields.h"
+#include "agent/output/terminal/table.h"
 #include "agent/probes/privileges.h"
 
 namespace memscout::cli {
@@ -30,7 +30,7 @@ Check check_kernel() {
   return {"kernel", Health::ok, fmt::format("Linux {} on {}", system.release, system.machine)};
 }
 
-Check check_probe(const ProbeStatus& probe, const Config& config) {
+Check check_probe(const ProbeStatus& probe, const daemon::Config& config) {
   const auto name = "probe " + probe.name;
   if (probe.problem) return {name, Health::failed, *probe.problem};
   if (probe.duty == 1) return {name, Health::ok, "attached"};
@@ -39,7 +39,7 @@ Check check_probe(const ProbeStatus& probe, const Config& config) {
   return {name, Health::limited, "off, because this machine has isolated CPUs; set probes.duty to 1 to attach it once"};
 }
 
-Check check_targets(const NodeSample& sample, const host::Hierarchy& hierarchy) {
+Check check_targets(const daemon::NodeSample& sample, const host::Hierarchy& hierarchy) {
   const auto& targets = sample.targets;
   const auto unread = std::ranges::count_if(targets, [](const TargetSample& target) { return !target.memory; });
   const auto found =
@@ -53,7 +53,7 @@ Check check_targets(const NodeSample& sample, const host::Hierarchy& hierarchy) 
   return {"cgroups", Health::ok, found + (hierarchy.v1 ? "; v1 does not show unreclaimable kernel memory" : "")};
 }
 
-Check check_pod_names(const NodeSample& sample, const host::Roots& roots) {
+Check check_pod_names(const daemon::NodeSample& sample, const host::Roots& roots) {
   const auto count = [&](bool named) {
     return std::ranges::count_if(sample.targets, [&](const TargetSample& target) {
       return target.identity.kind == "k8s_container" && target.identity.pod.has_value() == named;
@@ -100,12 +100,12 @@ Check check_confinement() {
   return {"confinement", confinement.seccomp_blocks_bpf ? Health::failed : Health::ok, detail};
 }
 
-std::vector<Check> run_checks(const Config& config) {
+std::vector<Check> run_checks(const daemon::Config& config) {
   std::vector<Check> checks{check_kernel(), check_confinement()};
   auto catalogue = host::Catalogue::open(config.roots, config.subtree);
   const auto hierarchy = catalogue ? catalogue->hierarchy() : host::Hierarchy{};
   const auto sample = std::move(catalogue).and_then(
-      [&](host::Catalogue&& found) { return Collector(config, std::move(found)).pass(Time{}, {}); });
+      [&](host::Catalogue&& found) { return daemon::Collector(config, std::move(found)).pass(Time{}, {}); });
   if (sample) {
     checks.push_back(check_targets(*sample, hierarchy));
     for (const auto& probe : sample->probes) checks.push_back(check_probe(probe, config));
@@ -118,7 +118,7 @@ std::vector<Check> run_checks(const Config& config) {
   return checks;
 }
 
-ExitCode run_doctor(const Config& config, OutputFormat format) {
+ExitCode run_doctor(const daemon::Config& config, OutputFormat format) {
   const auto checks = run_checks(config);
   const bool sound = std::ranges::count(checks, Health::failed, &Check::health) == 0;
   output::TableRows rows;

@@ -4,18 +4,18 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "agent/cli/agent_client.h"
+#include "agent/base/quantity.h"
+#include "agent/base/text.h"
 #include "agent/cli/config_flags.h"
-#include "agent/cli/suspects.h"
 #include "agent/cli/user_output.h"
-#include "agent/output/explanation.h"
-#include "agent/output/pages.h"
-#include "agent/output/profile_json.h"
-#include "agent/output/terminal_chart.h"
-#include "agent/output/verdict_words.h"
+#include "agent/daemon/suspects.h"
+#include "agent/http/client.h"
+#include "agent/output/html/pages.h"
+#include "agent/output/json/profile_json.h"
+#include "agent/output/terminal/terminal_chart.h"
+#include "agent/output/words/explanation.h"
+#include "agent/output/words/verdict_words.h"
 #include "agent/profile/profiler.h"
-#include "memscout/quantity.h"
-#include "memscout/text.h"
 
 namespace memscout::cli {
 namespace {
@@ -35,7 +35,7 @@ struct ExplainFlags {
 
 /// The body of the agent's answer. The error's code is EINVAL where the user named no target, or no address.
 Result<std::string> ask_about_target(const std::string& url, const std::string& route, const std::string& target) {
-  auto answer = ask_agent(url, route + "?target=" + query_value(target));
+  auto answer = http::ask_agent(url, route + "?target=" + http::query_value(target));
   if (!answer) return tl::unexpected(answer.error());
   if (answer->status == 200) return std::move(answer->body);
   const bool no_such_target = answer->status == 400 || answer->status == 404 || answer->status == 409;
@@ -99,7 +99,7 @@ Result<Profile> profile_on_request(const ExplainFlags& flags) {
   if (!catalogue) return tl::unexpected(catalogue.error());
   if (!catalogue->hierarchy().real)
     return bad_input({"--profile needs this machine's cgroups, not a copy of their files"});
-  const auto suspect = find_suspect(*catalogue, flags.target);
+  const auto suspect = daemon::find_suspect(*catalogue, flags.target);
   if (!suspect) return bad_input(suspect.error());
 
   config->profiling.uprobes |= flags.uprobes;

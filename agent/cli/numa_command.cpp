@@ -4,13 +4,13 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "agent/analysis/numa_judge.h"
-#include "agent/cli/agent_client.h"
+#include "agent/analysis/numa/numa_judge.h"
 #include "agent/cli/user_output.h"
-#include "agent/host/numa_reader.h"
-#include "agent/host/target_reader.h"
-#include "agent/output/numa_json.h"
-#include "agent/output/numa_view.h"
+#include "agent/host/cgroup/target_reader.h"
+#include "agent/host/node/numa_reader.h"
+#include "agent/http/client.h"
+#include "agent/output/json/numa_json.h"
+#include "agent/output/terminal/numa_view.h"
 
 namespace memscout::cli {
 namespace {
@@ -32,7 +32,7 @@ ExitCode print_numa(const nlohmann::json& machine, const NumaOptions& options, c
   return written ? ExitCode::done : report_error(written.error(), ExitCode::failed);
 }
 
-ExitCode print_agents_numa(const AgentAnswer& answer, const NumaOptions& options) {
+ExitCode print_agents_numa(const http::AgentAnswer& answer, const NumaOptions& options) {
   if (answer.status != 200) return report_error(answer.error(), ExitCode::failed);
   return print_numa(nlohmann::json::parse(answer.body, nullptr, false), options);
 }
@@ -77,7 +77,7 @@ ExitCode run_numa(const CLI::App& command, const NumaOptions& options) {
   });
   if (!given.empty()) return judge_numa_once(options);
 
-  const auto answer = ask_agent(options.agent, "/api/v1/numa");
+  const auto answer = http::ask_agent(options.agent, "/api/v1/numa");
   if (answer) return print_agents_numa(*answer, options);
   if (command.count("--agent") == 0) return judge_numa_once(options);
   return report_error(answer.error(), answer.error().code == EINVAL ? ExitCode::bad_input : ExitCode::failed);

@@ -8,10 +8,10 @@
 #include <csignal>
 #include <future>
 
-#include "agent/cli/agent.h"
 #include "agent/cli/config_flags.h"
-#include "agent/cli/event_log.h"
-#include "agent/output/http_server.h"
+#include "agent/daemon/agent.h"
+#include "agent/daemon/event_log.h"
+#include "agent/http/server.h"
 
 namespace memscout::cli {
 namespace {
@@ -26,7 +26,7 @@ void raise_descriptor_limit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-ExitCode run_agent(const Config& config) {
+ExitCode run_agent(const daemon::Config& config) {
   // Blocked before any thread starts, so that only the wait below takes them.
   sigset_t endings;
   ::sigemptyset(&endings);
@@ -39,16 +39,16 @@ ExitCode run_agent(const Config& config) {
 
   auto catalogue = host::Catalogue::open(config.roots, config.subtree);
   if (!catalogue) return report_error(catalogue.error(), ExitCode::bad_input);
-  auto listener = output::listen_on(config.listen_address);
+  auto listener = http::listen_on(config.listen_address);
   if (!listener) return report_error(listener.error(), ExitCode::failed);
   auto state_file = history::StateFile::open(config.state_dir);
   if (!state_file && state_file.error().code == EWOULDBLOCK) return report_error(state_file.error(), ExitCode::failed);
 
-  log_event(
-      Severity::info, "started",
+  daemon::log_event(
+      daemon::Severity::info, "started",
       {{"version", MEMSCOUT_VERSION}, {"url", listener->url}, {"cgroup", catalogue->hierarchy().v1 ? "v1" : "v2"}});
-  Agent agent(config, std::move(state_file));
-  const output::HttpServer server(std::move(listener->socket), [&agent](const output::HttpRequest& request) {
+  daemon::Agent agent(config, std::move(state_file));
+  const http::HttpServer server(std::move(listener->socket), [&agent](const http::HttpRequest& request) {
     return agent.routes().answer(request, std::chrono::steady_clock::now());
   });
   const Descriptor stop(::eventfd(0, EFD_CLOEXEC));
@@ -63,11 +63,11 @@ ExitCode run_agent(const Config& config) {
   ::eventfd_write(stop.get(), 1);
   if (finished.get_future().wait_for(kLongestShutdown) == std::future_status::timeout) {
     // The state file is replaced atomically, and the kernel detaches every program of a process that ends.
-    log_event(Severity::warning, "stopped",
-              {{"cause", "the pass under way did not end in time; history is as last saved"}});
+    daemon::log_event(daemon::Severity::warning, "stopped",
+                      {{"cause", "the pass under way did not end in time; history is as last saved"}});
     std::_Exit(static_cast<int>(ExitCode::done));
   }
-  log_event(Severity::info, "stopped");
+  daemon::log_event(daemon::Severity::info, "stopped");
   return ExitCode::done;
 }
 

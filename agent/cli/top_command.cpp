@@ -6,10 +6,10 @@
 #include <CLI/CLI.hpp>
 #include <thread>
 
-#include "agent/cli/agent_client.h"
+#include "agent/base/text.h"
 #include "agent/cli/user_output.h"
-#include "agent/output/top_table.h"
-#include "memscout/text.h"
+#include "agent/http/client.h"
+#include "agent/output/terminal/top_table.h"
 
 namespace memscout::cli {
 namespace {
@@ -28,7 +28,7 @@ output::TopLayout terminal_layout(bool whole_screen) {
 }
 
 Result<std::string> top_screen(const TopOptions& options, bool live) {
-  auto answer = ask_agent(options.agent, "/api/v1/targets");
+  auto answer = http::ask_agent(options.agent, "/api/v1/targets");
   if (!answer) return tl::unexpected(answer.error());
   if (answer->status != 200) return tl::unexpected(answer->error());
   auto table = output::render_top(answer->body, terminal_layout(live));

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "memscout/text.h"
+#include "agent/base/text.h"
 
 namespace memscout::cli {
 

@@ -1,1 +1,1 @@
-memscout_library(history ZLIB::ZLIB)
+memscout_library(history memscout_base ZLIB::ZLIB)

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "memscout/descriptor.h"
+#include "agent/base/descriptor.h"
 #include "memscout/result.h"
 
 namespace memscout::history {

@@ -1,1 +1,1 @@
-memscout_library(host nlohmann_json::nlohmann_json)
+memscout_library(host memscout_base nlohmann_json::nlohmann_json)

@@ -1,3 +1,3 @@
 pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent_core libevent_extra)
 
-memscout_library(output nlohmann_json::nlohmann_json PkgConfig::libevent Threads::Threads ZLIB::ZLIB)
+memscout_library(output memscout_base PkgConfig::libevent nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "agent/probes/ledger.h"
+#include "agent/probes/counter_totals.h"
 
 namespace memscout::probes {
 

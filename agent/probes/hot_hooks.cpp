@@ -103,7 +103,7 @@ void HotHooks::switch_if_due(const std::function<FaultCounts()>& read_faults) {
   ration_->plan_next(now);
 }
 
-void HotHooks::estimate(std::span<const TargetSample> targets, const Ledger& ledger) {
+void HotHooks::estimate(std::span<const TargetSample> targets, const CounterTotals& ledger) {
   // While a window is open, the ledger holds a part of it that the kernel's count does not yet cover.
   const bool settling = !opened_ && closed_.attached > Seconds::zero();
   std::unordered_map<CgroupId, HotEstimator> kept;
@@ -124,7 +124,7 @@ void HotHooks::estimate(std::span<const TargetSample> targets, const Ledger& led
   }
 }
 
-void HotHooks::count(std::span<TargetSample> targets, const Ledger& ledger) {
+void HotHooks::count(std::span<TargetSample> targets, const CounterTotals& ledger) {
   if (duty_ == Duty::off) return;
   if (ration_) estimate(targets, ledger);
   const Bytes page_bytes = ::getpagesize();

@@ -26,7 +26,7 @@ class HotHooks {
   void switch_if_due(const std::function<FaultCounts()>& read_faults);
 
   /// Fills in `allocated` and `user_faults`.
-  void count(std::span<TargetSample> targets, const Ledger& ledger);
+  void count(std::span<TargetSample> targets, const CounterTotals& ledger);
 
   void describe(std::vector<ProbeStatus>& statuses) const;
 
@@ -41,7 +41,7 @@ class HotHooks {
   void attach();
   void detach();
   HookCost measure_cost();
-  void estimate(std::span<const TargetSample> targets, const Ledger& ledger);
+  void estimate(std::span<const TargetSample> targets, const CounterTotals& ledger);
 
   Confinement confinement_;
   Duty duty_;

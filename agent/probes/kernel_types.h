@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "memscout/owned.h"
+#include "agent/base/owned.h"
 #include "memscout/result.h"
 
 namespace memscout::probes {

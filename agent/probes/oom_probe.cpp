@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "agent/base/text.h"
 #include "agent/probes/map_reader.h"
 #include "memscout/bpf_shared.h"
-#include "memscout/text.h"
 
 namespace memscout::probes {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "agent/base/descriptor.h"
+#include "agent/probes/counter_totals.h"
 #include "agent/probes/hot_hooks.h"
-#include "agent/probes/ledger.h"
 #include "agent/probes/map_reader.h"
 #include "agent/probes/oom_probe.h"
 #include "agent/probes/task_probe.h"
-#include "memscout/descriptor.h"
 
 #include <numa.skel.h>
 #include <threads.skel.h>
@@ -53,7 +53,7 @@ struct Probes::Loaded {
   std::optional<Result<Program<numa_bpf>>> numa;  ///< Absent on a machine with one node, where nothing can move.
   std::vector<CounterEntry> entries;
   Result<void> last_read;
-  Ledger ledger;
+  CounterTotals ledger;
 };
 
 Result<std::unique_ptr<Probes::Loaded>> Probes::load(const Options& options) {

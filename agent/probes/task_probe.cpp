@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "agent/base/descriptor.h"
 #include "agent/probes/map_reader.h"
-#include "memscout/descriptor.h"
 
 namespace memscout::probes {
 namespace {

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <thread>
 
+#include "agent/base/text.h"
 #include "agent/profile/sessions.h"
 #include "agent/profile/turns.h"
-#include "memscout/text.h"
 
 namespace memscout::profile {
 namespace {

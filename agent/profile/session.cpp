@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "agent/host/files.h"
+#include "agent/base/files.h"
 
 namespace memscout::profile {
 namespace {
@@ -19,9 +19,9 @@ std::set<int> pids_in(const std::vector<std::string>& cgroup_folders) {
   constexpr std::size_t kMostPids = 2048;
   std::set<int> pids;
   for (const auto& folder : cgroup_folders) {
-    const auto text = host::read_file(folder + "/cgroup.procs").value_or("");
+    const auto text = read_file(folder + "/cgroup.procs").value_or("");
     for (std::string_view rest = text; !rest.empty() && pids.size() < kMostPids;) {
-      if (const auto pid = host::parse_number(host::take_until(rest, '\n'))) pids.insert(static_cast<int>(*pid));
+      if (const auto pid = parse_number(take_until(rest, '\n'))) pids.insert(static_cast<int>(*pid));
     }
   }
   return pids;
@@ -30,7 +30,7 @@ std::set<int> pids_in(const std::vector<std::string>& cgroup_folders) {
 std::vector<int> largest_first(const std::filesystem::path& procfs, const std::set<int>& pids) {
   std::map<int, Bytes> sizes;
   for (const int pid : pids) {
-    const auto use = ProcessUse::parse(host::read_file(procfs / std::to_string(pid) / "status").value_or(""));
+    const auto use = ProcessUse::parse(read_file(procfs / std::to_string(pid) / "status").value_or(""));
     sizes[pid] = use ? use->private_bytes + use->shared_bytes : 0;
   }
   std::vector<int> sorted(pids.begin(), pids.end());

@@ -7,7 +7,7 @@
 #include <set>
 #include <stop_token>
 
-#include "agent/profile/malloc_trial.h"
+#include "agent/profile/sources/malloc_trial.h"
 
 namespace memscout::profile {
 

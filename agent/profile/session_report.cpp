@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "agent/base/text.h"
 #include "agent/profile/session.h"
-#include "memscout/text.h"
 
 namespace memscout::profile {
 namespace {

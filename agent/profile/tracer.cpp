@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "memscout/owned.h"
+#include "agent/base/owned.h"
 
 namespace memscout::profile {
 

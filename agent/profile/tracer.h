@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/profile/unwinder.h"
+#include "agent/profile/arch/unwinder.h"
 #include "bpf/stack_event.h"
 
 struct bpf_object;

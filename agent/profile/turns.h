@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/profile/clock.h"
+#include "agent/base/real_clock.h"
 
 namespace memscout::profile {
 

@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "agent/host/files.h"
-#include "agent/profile/malloc_probes.h"
-#include "memscout/text.h"
+#include "agent/base/files.h"
+#include "agent/base/text.h"
+#include "agent/profile/sources/malloc_probes.h"
 
 namespace memscout::profile {
 namespace {
@@ -32,7 +32,7 @@ std::uint64_t tally_increases(Process& process, const AmountByTrace& before, con
 }  // namespace
 
 std::optional<ProcessUse> ProcessUse::parse(std::string_view status) {
-  const host::KeyedNumbers rows(status);
+  const KeyedNumbers rows(status);
   if (!rows["RssAnon"]) return std::nullopt;
   return ProcessUse{*rows["RssAnon"] + rows["VmSwap"].value_or(0), rows["RssShmem"].value_or(0),
                     rows["Threads"].value_or(0)};

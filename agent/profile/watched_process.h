@@ -8,11 +8,11 @@
 #include <stop_token>
 #include <string>
 
-#include "agent/profile/blame.h"
-#include "agent/profile/go_runtime.h"
-#include "agent/profile/ledger.h"
-#include "agent/profile/page_map.h"
-#include "agent/profile/thread_census.h"
+#include "agent/profile/held_samples.h"
+#include "agent/profile/process/page_map.h"
+#include "agent/profile/sources/go_runtime.h"
+#include "agent/profile/sources/thread_census.h"
+#include "agent/profile/symbols/blame.h"
 
 namespace memscout::profile {
 
@@ -42,7 +42,7 @@ class WatchedProcess {
   static std::unique_ptr<WatchedProcess> open(const std::filesystem::path& procfs, int pid, ModuleCache& modules);
 
   [[nodiscard]] Process& process() const { return *process_; }
-  [[nodiscard]] Ledger& ledger() { return ledger_; }
+  [[nodiscard]] HeldSamples& ledger() { return ledger_; }
   [[nodiscard]] std::optional<ProcessUse> use() const;
   /// The agent's privileges do not reach its map and pages.
   [[nodiscard]] bool denied() const { return denied_; }
@@ -83,7 +83,7 @@ class WatchedProcess {
   ProcessUse first_use_;
   bool denied_ = false;
   EarlierPages earlier_pages_;
-  Ledger ledger_;
+  HeldSamples ledger_;
   ThreadCensus census_;
   std::map<std::string, Bytes> first_file_bytes_;
   std::optional<std::string> program_;  ///< Where `go_` was looked for.

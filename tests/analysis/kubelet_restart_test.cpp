@@ -1,4 +1,4 @@
-#include "agent/analysis/kubelet_restart.h"
+#include "agent/analysis/kubelet/restart.h"
 
 #include <gmock/gmock.h>
 

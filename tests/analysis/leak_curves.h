@@ -10,7 +10,7 @@
 #include <random>
 #include <vector>
 
-#include "agent/analysis/series_detector.h"
+#include "agent/analysis/leak/series_detector.h"
 
 namespace memscout {
 

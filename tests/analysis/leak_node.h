@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "agent/analysis/leak_judge.h"
+#include "agent/analysis/leak/leak_judge.h"
 #include "tests/analysis/leak_curves.h"
 
 namespace memscout::testing {

@@ -1,4 +1,4 @@
-#include "agent/analysis/numa_judge.h"
+#include "agent/analysis/numa/numa_judge.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "agent/analysis/oom_log.h"
+#include "agent/analysis/findings/oom_log.h"
 
 #include <gtest/gtest.h>
 

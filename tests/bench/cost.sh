@@ -10,7 +10,7 @@ MINUTES=5
 prepare() {
   [[ ! -x $CADVISOR ]] || return 0
   mkdir -p "$CACHE/cadvisor"
-  (cd "$CACHE/cadvisor" && "$ROOT/tests/lab/debian-11" apt-get -qq download cadvisor && dpkg-deb --extract ./*.deb .)
+  (cd "$CACHE/cadvisor" && "$ROOT/tests/lab/machines/debian-11" apt-get -qq download cadvisor && dpkg-deb --extract ./*.deb .)
 }
 
 fetch() { busybox wget -q -Y off -O "$OUT/$1.txt" "$2/metrics"; }

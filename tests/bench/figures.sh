@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Shared by the benchmarks.
 
-source "$ROOT/tests/lab/footprint.sh"
+source "$ROOT/tests/lab/helpers/footprint.sh"
 
 # spread FILE 'AWK EXPRESSION': its median over the file's rows, with the least and the most.
 spread() {

@@ -9,7 +9,7 @@
 #include <functional>
 #include <thread>
 
-#include "agent/host/hierarchy.h"
+#include "agent/host/cgroup/hierarchy.h"
 #include "agent/host/roots.h"
 #include "agent/probes/program.h"
 

@@ -4,8 +4,8 @@
 #   sudo SEED=1 SEQUENCES=12 tests/lab/run 6.12 tests/bench/kubelet_restarts.sh
 
 export NODE_MB=3072 LIMIT_S=$((300 + 150 * ${SEQUENCES:=12}))
-source tests/lab/cluster.sh
-source tests/lab/kubelet_memory.sh
+source tests/lab/machines/cluster.sh
+source tests/lab/helpers/kubelet_memory.sh
 
 HUGE_PAGES=/sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages
 pods=()

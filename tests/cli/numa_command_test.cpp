@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
-#include "agent/host/files.h"
+#include "agent/base/files.h"
 #include "tests/support/file_tree.h"
 
 namespace memscout::cli {
@@ -77,7 +77,7 @@ TEST_F(NumaCommand, ShowsTheNumbersThePodsAndTheWayOut) {
 }
 
 TEST_F(NumaCommand, ComparesTheFileWithTheMachine) {
-  declare_machine_of(host::read_file(checkpoints / "uneven_release.json").value());
+  declare_machine_of(read_file(checkpoints / "uneven_release.json").value());
   ASSERT_EQ(on_declared_machine(), ExitCode::done);
   EXPECT_EQ(restart(), "fails ok");
   tree.write("sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages", "8\n");

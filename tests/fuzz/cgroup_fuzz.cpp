@@ -2,13 +2,13 @@
 
 #include <cstdlib>
 
-#include "agent/host/cgroup_path.h"
-#include "agent/host/files.h"
-#include "agent/host/identity.h"
-#include "agent/host/kubelet_checkpoint.h"
-#include "agent/host/memory_stat.h"
-#include "agent/host/pod_names.h"
-#include "memscout/text.h"
+#include "agent/base/files.h"
+#include "agent/base/text.h"
+#include "agent/host/cgroup/cgroup_path.h"
+#include "agent/host/cgroup/identity.h"
+#include "agent/host/cgroup/memory_stat.h"
+#include "agent/host/kubelet/checkpoint.h"
+#include "agent/host/kubelet/pod_names.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace memscout;

@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "agent/profile/module.h"
-#include "memscout/text.h"
+#include "agent/base/text.h"
+#include "agent/profile/symbols/module.h"
 
 namespace {
 

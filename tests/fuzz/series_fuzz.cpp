@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "agent/replay/replay.h"
-#include "memscout/descriptor.h"
-#include "memscout/text.h"
+#include "agent/base/descriptor.h"
+#include "agent/base/text.h"
+#include "agent/cli/replay.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace memscout;
@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (::write(file.get(), data, size) < 0) std::abort();
 
   const auto recording =
-      replay::read_recording(fmt::format("/proc/self/fd/{}", file.get()), {.skip_bad_rows = size % 2 == 0});
+      series::read_recording(fmt::format("/proc/self/fd/{}", file.get()), {.skip_bad_rows = size % 2 == 0});
   if (!recording) return 0;
   for (const auto& series : recording->series) {
     double before = -HUGE_VAL;
@@ -24,8 +24,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       if (!sound) std::abort();
       before = point.seconds;
     }
-    const auto outcome = replay::replay_series(series, kGiB, {});
-    if (outcome.transitions.empty() || replay::chart_of(series, 60).empty() || printable(series.name) != series.name)
+    const auto outcome = cli::replay_series(series, kGiB, {});
+    if (outcome.transitions.empty() || cli::chart_of(series, 60).empty() || printable(series.name) != series.name)
       std::abort();
   }
   return 0;

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "agent/analysis/leak_judge.h"
+#include "agent/analysis/leak/leak_judge.h"
 #include "agent/history/state_file.h"
 #include "tests/support/file_tree.h"
 
@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace memscout;
   const std::string bytes(reinterpret_cast<const char*>(data), size);
 
-  static const testing::FileTree folder;
+  static const memscout::testing::FileTree folder;
   folder.write("state", bytes);
   const auto loaded = history::StateFile::open(folder.root())->load();
   if (loaded.warning && !loaded.sections.empty()) std::abort();

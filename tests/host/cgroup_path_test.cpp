@@ -1,9 +1,9 @@
-#include "agent/host/cgroup_path.h"
+#include "agent/host/cgroup/cgroup_path.h"
 
 #include <gtest/gtest.h>
 
-#include "agent/host/identity.h"
-#include "agent/host/pod_names.h"
+#include "agent/host/cgroup/identity.h"
+#include "agent/host/kubelet/pod_names.h"
 #include "tests/support/declared_node.h"
 
 namespace memscout::host {

@@ -1,4 +1,4 @@
-#include "agent/host/kubelet_checkpoint.h"
+#include "agent/host/kubelet/checkpoint.h"
 
 #include <gmock/gmock.h>
 

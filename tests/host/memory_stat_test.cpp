@@ -1,8 +1,8 @@
-#include "agent/host/memory_stat.h"
+#include "agent/host/cgroup/memory_stat.h"
 
 #include <gtest/gtest.h>
 
-#include "agent/host/files.h"
+#include "agent/base/files.h"
 
 namespace memscout::host {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/host/numa_reader.h"
+#include "agent/host/node/numa_reader.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "agent/host/oom_kills.h"
+#include "agent/host/cgroup/oom_kills.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "agent/host/target_reader.h"
+#include "agent/host/cgroup/target_reader.h"
 
 #include <gmock/gmock.h>
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "agent/output/svg_axes.h"
-#include "agent/output/svg_chart.h"
-#include "agent/output/terminal_chart.h"
-#include "tests/output/sample_reports.h"
+#include "agent/output/html/svg_axes.h"
+#include "agent/output/html/svg_chart.h"
+#include "agent/output/terminal/terminal_chart.h"
+#include "tests/support/sample_reports.h"
 
 namespace memscout::output {
 namespace {

@@ -1,12 +1,12 @@
-#include "agent/output/explanation.h"
+#include "agent/output/words/explanation.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "agent/output/verdict_words.h"
-#include "tests/output/sample_reports.h"
+#include "agent/output/words/verdict_words.h"
+#include "tests/support/sample_reports.h"
 
 namespace memscout::output {
 namespace {

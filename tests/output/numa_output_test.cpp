@@ -4,10 +4,10 @@
 #include <numeric>
 #include <sstream>
 
-#include "agent/output/numa_json.h"
-#include "agent/output/numa_metrics.h"
-#include "agent/output/numa_view.h"
-#include "agent/output/numa_words.h"
+#include "agent/output/json/numa_json.h"
+#include "agent/output/metrics/numa_metrics.h"
+#include "agent/output/terminal/numa_view.h"
+#include "agent/output/words/numa_words.h"
 #include "tests/support/numa_machines.h"
 
 namespace memscout::output {

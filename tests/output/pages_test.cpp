@@ -1,6 +1,6 @@
 // The pages and the plot, as headless Chromium shows them.
 
-#include "agent/output/pages.h"
+#include "agent/output/html/pages.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "agent/output/svg_chart.h"
-#include "tests/output/sample_reports.h"
+#include "agent/output/html/svg_chart.h"
 #include "tests/support/file_tree.h"
+#include "tests/support/sample_reports.h"
 
 namespace memscout::output {
 namespace {

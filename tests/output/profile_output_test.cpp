@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "agent/output/profile_json.h"
+#include "agent/output/json/profile_json.h"
 
 namespace memscout::output {
 namespace {

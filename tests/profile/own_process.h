@@ -5,7 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "agent/profile/process.h"
+#include "agent/profile/process/process.h"
 
 namespace memscout::profile {
 

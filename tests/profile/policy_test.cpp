@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "agent/profile/probe_safety.h"
+#include "agent/profile/sources/probe_safety.h"
 #include "agent/profile/turns.h"
 
 namespace memscout::profile {

@@ -3,10 +3,10 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "agent/profile/blame.h"
-#include "agent/profile/ledger.h"
-#include "agent/profile/page_map.h"
-#include "agent/profile/thread_census.h"
+#include "agent/profile/held_samples.h"
+#include "agent/profile/process/page_map.h"
+#include "agent/profile/sources/thread_census.h"
+#include "agent/profile/symbols/blame.h"
 #include "tests/profile/own_process.h"
 
 namespace memscout::profile {
@@ -14,13 +14,14 @@ namespace {
 
 constexpr int kSampledPid = 42;
 
-void record_fault(Ledger& ledger, stack_stream stream, std::uint64_t page, std::uint64_t ip, std::uint8_t shift = 0) {
+void record_fault(HeldSamples& ledger, stack_stream stream, std::uint64_t page, std::uint64_t ip,
+                  std::uint8_t shift = 0) {
   ledger.record({.subject = page, .stream = static_cast<std::uint8_t>(stream), .shift = shift},
                 ip == 0 ? nullptr : std::make_unique<StackCopy>(StackCopy{.ip = ip}), Clock::now());
 }
 
-TEST(Ledger, APageBelongsToTheLastStackThatFaultedOnIt) {
-  Ledger ledger;
+TEST(HeldSamples, APageBelongsToTheLastStackThatFaultedOnIt) {
+  HeldSamples ledger;
   record_fault(ledger, STREAM_PAGES, 7, 0x100);
   record_fault(ledger, STREAM_PAGES, 7, 0x200);
   EXPECT_EQ(ledger.samples(STREAM_PAGES).at(7).stack->ip, 0x200);
@@ -28,8 +29,8 @@ TEST(Ledger, APageBelongsToTheLastStackThatFaultedOnIt) {
   EXPECT_TRUE(ledger.samples(STREAM_PAGES).empty());
 }
 
-TEST(Ledger, ASecondFaultShowsThatARegionIsNoHugePage) {
-  Ledger ledger;
+TEST(HeldSamples, ASecondFaultShowsThatARegionIsNoHugePage) {
+  HeldSamples ledger;
   const auto& regions = ledger.samples(STREAM_REGIONS);
   record_fault(ledger, STREAM_REGIONS, kRegionPages + 9, 0x100);
   EXPECT_TRUE(regions.at(1).stack);
@@ -39,9 +40,9 @@ TEST(Ledger, ASecondFaultShowsThatARegionIsNoHugePage) {
   EXPECT_EQ(regions.at(1).stack->ip, 0x200);
 }
 
-TEST(Ledger, ThinningKeepsTheEstimate) {
+TEST(HeldSamples, ThinningKeepsTheEstimate) {
   constexpr unsigned kPages = 20'000;
-  Ledger ledger;
+  HeldSamples ledger;
   for (std::uint64_t page = 0; page < kPages; ++page) {
     if (is_sampled(kSampledPid, page, 3) != 0) record_fault(ledger, STREAM_PAGES, page, 0x100, 3);
   }

@@ -5,8 +5,8 @@
 
 #include <random>
 
-#include "agent/host/files.h"
-#include "agent/profile/unwinder.h"
+#include "agent/base/files.h"
+#include "agent/profile/arch/unwinder.h"
 #include "tests/profile/own_process.h"
 #include "tests/support/file_tree.h"
 
@@ -22,7 +22,7 @@ Descriptor open_folder(const std::filesystem::path& path) {
   return Descriptor(::open(path.c_str(), O_PATH | O_DIRECTORY));
 }
 
-std::string sample_program() { return host::read_file(MEMSCOUT_BUILD_DIR "/workloads/leak_and_churn").value(); }
+std::string sample_program() { return read_file(MEMSCOUT_BUILD_DIR "/workloads/leak_and_churn").value(); }
 
 std::uint64_t address_in(const ElfFile& elf, const std::string& name) {
   return find_symbols(elf, {&name, 1}).front().value();

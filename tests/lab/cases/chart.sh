@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # runs on: host
 # What the Helm chart renders: its privileges, each switch, its refusals, and what its monitors do to labels.
-source "$ROOT/tests/lab/cluster.sh"
+source "$ROOT/tests/lab/machines/cluster.sh"
 export NEEDS_ROOT=no
 chart=$ROOT/helm/memscout
 

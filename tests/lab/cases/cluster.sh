@@ -2,11 +2,11 @@
 # runs on: 6.12
 # From `helm install` to an alert, on a real cluster: our image, the chart's default privileges under AppArmor and
 # seccomp, the systemd cgroup driver, and a Prometheus with the shipped rules.
-source "$ROOT/tests/lab/cluster.sh"
-source "$ROOT/tests/lab/cluster/prometheus.sh"
-source "$ROOT/tests/lab/cluster/release.sh"
-source "$ROOT/tests/lab/cluster_profile_step.sh"
-export NODE_MB=3072 LIMIT_S=1800 GUEST_INIT=$ROOT/tests/lab/cluster/systemd-init
+source "$ROOT/tests/lab/machines/cluster.sh"
+source "$ROOT/tests/lab/helpers/prometheus.sh"
+source "$ROOT/tests/lab/helpers/release.sh"
+source "$ROOT/tests/lab/helpers/cluster_profile_step.sh"
+export NODE_MB=3072 LIMIT_S=1800 GUEST_INIT=$ROOT/tests/lab/machines/systemd-init
 
 CART='workload="shop/cart/app"'
 
@@ -19,7 +19,7 @@ prepare() {
 
 # The server still refuses unknown fields. Building its OpenAPI document for helm would only take time.
 deploy_chart() {
-  helm upgrade --install memscout helm/memscout -n memscout -f tests/lab/cluster/values.yaml --disable-openapi-validation "$@"
+  helm upgrade --install memscout helm/memscout -n memscout -f tests/lab/cases/cluster/values.yaml --disable-openapi-validation "$@"
 }
 
 agent_exec() { kubectl -n memscout exec daemonset/memscout -- memscout "$@"; }
@@ -53,7 +53,7 @@ reservedMemory: [{numaNode: 0, limits: {memory: 500Mi}}]'
 }
 
 install_agent() {
-  kubectl apply --validate=false -f tests/lab/cluster/shop.yaml
+  kubectl apply --validate=false -f tests/lab/cases/cluster/shop.yaml
   deploy_chart > "$OUT/notes.txt"
   start_prometheus
   cluster_wait 400 has_series 'memscout_target_info{workload="shop/catalogue/app"}'

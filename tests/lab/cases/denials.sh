@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # runs on: 5.10
 # `doctor` names each way in which a real node can deny BPF to a confined agent.
-export GUEST_INIT=$ROOT/tests/lab/cluster/systemd-init
+export GUEST_INIT=$ROOT/tests/lab/machines/systemd-init
 
 # doctor_says TEXT [UNIT_PROPERTY...]: run by systemd with those properties, it fails and says that.
 doctor_says() {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # runs on: host
 # The Dockerfile builds from a clone, and its image holds the agent that `cmake --install` put there, and no other program.
-source "$ROOT/tests/lab/cluster/release.sh"
+source "$ROOT/tests/lab/helpers/release.sh"
 
 main() {
   build_release

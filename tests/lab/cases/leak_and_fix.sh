@@ -3,7 +3,7 @@
 # Real Go programs, at a minute a second: a leak at each config reload, followed through a restart of the agent and
 # then its fix; and the threads that the runtime keeps after a burst.
 
-source "$ROOT/tests/lab/verdicts.sh"
+source "$ROOT/tests/lab/helpers/verdicts.sh"
 
 prepare() {
   GOCACHE=$CACHE/go-build CGO_ENABLED=0 go build -o "$OUT/service" "$ROOT/tests/workloads/reloading_service.go"

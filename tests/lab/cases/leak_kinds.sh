@@ -2,7 +2,7 @@
 # runs on: 6.12
 # Every kind of growth side by side on cgroup v2: what cannot be reclaimed is a leak, and what can is not.
 
-source "$ROOT/tests/lab/verdicts.sh"
+source "$ROOT/tests/lab/helpers/verdicts.sh"
 
 # The guest's own files are tmpfs, so page cache needs files of the host's.
 readonly FILES=$BUILD/lab/leak_kinds-files

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # runs on: 5.10
 # The Debian package under a real systemd, from install to purge, on a kernel that still counts BPF maps as locked memory.
-source "$ROOT/tests/lab/cluster/release.sh"
-export GUEST_INIT=$ROOT/tests/lab/cluster/systemd-init MEMSCOUT_AGENT=http://127.0.0.1:9477
+source "$ROOT/tests/lab/helpers/release.sh"
+export GUEST_INIT=$ROOT/tests/lab/machines/systemd-init MEMSCOUT_AGENT=http://127.0.0.1:9477
 
 prepare() { build_release; }
 

@@ -2,7 +2,7 @@
 # runs on: 5.10 6.12
 # Each program that sends stacks loads on each kernel, and what it sends adds up.
 
-source "$ROOT/tests/lab/profile.sh"
+source "$ROOT/tests/lab/helpers/profile.sh"
 
 main() {
   # Side by side, since an emulated machine takes longer to load the programs than to use them.

@@ -2,7 +2,7 @@
 # runs on: host
 # `explain --profile` against each way of holding memory, each allocator, and each reason to hold back.
 
-source "$ROOT/tests/lab/profile.sh"
+source "$ROOT/tests/lab/helpers/profile.sh"
 
 prepare() {
   musl-gcc -O2 -o "$OUT/on_musl" "$ROOT/tests/workloads/leak_and_churn.c"

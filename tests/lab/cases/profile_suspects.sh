@@ -2,7 +2,7 @@
 # runs on: host
 # With nobody asking, the agent names the leaking function of a C++, a C, a stripped Go and a thread-leaking program.
 
-source "$ROOT/tests/lab/profile.sh"
+source "$ROOT/tests/lab/helpers/profile.sh"
 
 prepare() {
   musl-gcc -O2 -o "$OUT/in_c" "$ROOT/tests/workloads/leak_and_churn.c"

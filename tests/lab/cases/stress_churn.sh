@@ -2,7 +2,7 @@
 # runs on: host
 # 20,000 short-lived cgroups and a million short threads leave nothing behind in the agent.
 
-source "$ROOT/tests/lab/footprint.sh"
+source "$ROOT/tests/lab/helpers/footprint.sh"
 
 churn() {
   # Several at once, because moving a process into a cgroup is mostly waiting.

@@ -2,7 +2,7 @@
 # runs on: host
 # kill -9 at random moments loses no history and leaves nothing in the kernel, and a stuck collector shows.
 
-source "$ROOT/tests/lab/footprint.sh"
+source "$ROOT/tests/lab/helpers/footprint.sh"
 
 is_unloaded() { ! bpftool prog show id "$1" &> /dev/null; }
 refuses() { ! api "$1" &> /dev/null; }

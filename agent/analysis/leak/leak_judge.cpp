@@ -1,0 +1,155 @@
+#include "agent/analysis/leak/leak_judge.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "agent/history/codec.h"
+
+namespace memscout::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint32_t kLeakSectionVersion = 1;
+constexpr Seconds kEndedKeptFor = 14 * 24h;
+constexpr Seconds kShortLife = 10min;
+
+/// A replica that began this recently when an older one ends is taken to be its replacement.
+constexpr Seconds kLongestOverlap = 1h;
+
+bool is_worth_keeping(const TargetTracker& ended, Time now) {
+  const bool short_lived = ended.last_seen() - ended.first_seen() < kShortLife && ended.state() < State::leaking;
+  return now - ended.last_seen() <= kEndedKeptFor && (!short_lived || ended.tracker(Resource::memory).was_killed(now));
+}
+
+}  // namespace
+
+std::vector<std::optional<TargetVerdicts>> LeakJudge::judge(Time now, std::span<const TargetSample> samples) {
+  // A history that lies in the future would hold back every sample until the clock caught up with it.
+  if (last_pass_ > now) {
+    live_.clear();
+    ended_.clear();
+  }
+  last_pass_ = now;
+
+  Trackers absent = std::exchange(live_, {});
+  for (const auto& sample : samples) {
+    if (!is_ignored(sample.identity)) live_.insert(absent.extract(sample.identity.name));
+  }
+  for (auto& [name, tracker] : absent) {
+    if (!pass_on(now, tracker) && is_worth_keeping(tracker, now)) ended_.insert_or_assign(name, std::move(tracker));
+  }
+  // Before any new name can adopt them, ended targets go back to those that return under their own.
+  for (const auto& sample : samples) {
+    if (ended_.contains(sample.identity.name) && !is_ignored(sample.identity)) {
+      live_.insert(ended_.extract(sample.identity.name));
+    }
+  }
+
+  std::vector<std::optional<TargetVerdicts>> verdicts;
+  verdicts.reserve(samples.size());
+  for (const auto& sample : samples) {
+    auto& verdict = verdicts.emplace_back();
+    if (is_ignored(sample.identity)) continue;
+    verdict = tracker_for(now, sample.identity).observe(now, sample, settings_, watching_);
+  }
+  forget_ended(now);
+  watching_ = true;
+  return verdicts;
+}
+
+bool LeakJudge::is_ignored(const TargetIdentity& identity) const {
+  return std::ranges::any_of(settings_.ignore, [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), identity.name.c_str(), 0) == 0 ||
+           ::fnmatch(pattern.c_str(), identity.workload.c_str(), 0) == 0;
+  });
+}
+
+TargetTracker& LeakJudge::tracker_for(Time now, const TargetIdentity& identity) {
+  const auto [entry, is_new] = live_.try_emplace(identity.name);
+  if (!is_new || identity.workload.empty()) return entry->second;
+  auto latest = ended_.end();
+  for (auto ended = ended_.begin(); ended != ended_.end(); ++ended) {
+    if (ended->second.workload() != identity.workload) continue;
+    if (latest == ended_.end() || ended->second.last_seen() > latest->second.last_seen()) latest = ended;
+  }
+  if (latest != ended_.end()) {
+    entry->second = std::move(ended_.extract(latest).mapped());
+    entry->second.hand_over(now, settings_);
+  }
+  return entry->second;
+}
+
+/// In a rolling update the new pod is already running when the old one ends. It then takes on the old one's
+/// `first_seen`, which keeps it from succeeding a second.
+bool LeakJudge::pass_on(Time now, TargetTracker& ended) {
+  if (ended.workload().empty() || ended.last_seen() - ended.first_seen() < kShortLife) return false;
+  TargetTracker* successor = nullptr;
+  for (auto& [name, replica] : live_) {
+    const bool replaces = replica.workload() == ended.workload() && now - replica.first_seen() <= kLongestOverlap &&
+                          replica.first_seen() - ended.first_seen() >= kShortLife / 2;
+    if (replaces && (successor == nullptr || replica.first_seen() < successor->first_seen())) successor = &replica;
+  }
+  if (successor != nullptr) successor->succeed(std::move(ended), settings_);
+  return successor != nullptr;
+}
+
+void LeakJudge::forget_ended(Time now) {
+  std::erase_if(ended_, [&](const auto& entry) { return !is_worth_keeping(entry.second, now); });
+  if (ended_.size() <= kMostEnded) return;
+  // A leak is what a successor has most use for, so the healthy go first, and among equals the longest gone.
+  std::vector<std::tuple<bool, Time, std::string>> ranks;
+  ranks.reserve(ended_.size());
+  for (const auto& [name, ended] : ended_) ranks.emplace_back(ended.state() >= State::suspect, ended.last_seen(), name);
+  std::ranges::sort(ranks);
+  ranks.resize(ended_.size() - kMostEnded);
+  for (const auto& rank : ranks) ended_.erase(std::get<std::string>(rank));
+}
+
+Chart LeakJudge::chart(std::string_view target, Resource resource) const {
+  for (const auto* trackers : {&live_, &ended_}) {
+    const auto found = trackers->find(target);
+    if (found != trackers->end()) return found->second.tracker(resource).history().chart();
+  }
+  return {};
+}
+
+std::string LeakJudge::serialise() const {
+  history::Writer writer;
+  writer(kLeakSectionVersion, last_pass_);
+  for (const auto* trackers : {&live_, &ended_}) {
+    writer(static_cast<std::uint32_t>(trackers->size()));
+    for (const auto& [name, tracker] : *trackers) writer(name, tracker);
+  }
+  return std::move(writer.bytes());
+}
+
+Result<void> LeakJudge::restore(std::string_view bytes) {
+  if (bytes.empty()) {
+    *this = LeakJudge(settings_);
+    return {};
+  }
+  history::Reader reader(bytes);
+  std::uint32_t version = 0;
+  reader(version);
+  if (version != kLeakSectionVersion) {
+    return fail("its leak history has format {}, and this version reads format {}", version, kLeakSectionVersion);
+  }
+  LeakJudge restored(settings_);
+  reader(restored.last_pass_);
+  for (auto* trackers : {&restored.live_, &restored.ended_}) {
+    std::uint32_t count = 0;
+    for (reader(count); count > 0 && reader.sound(); --count) {
+      std::string name;
+      reader(name);
+      reader((*trackers)[name]);
+    }
+  }
+  if (!reader.finished()) return fail("its leak history is damaged");
+  *this = std::move(restored);
+  return {};
+}
+
+}  // namespace memscout::analysis

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/analysis/leak/target_tracker.h"
+#include "memscout/result.h"
+#include "memscout/sample.h"
+#include "memscout/verdict.h"
+
+namespace memscout::analysis {
+
+/// Judges every target of a node, and follows each workload across restarts and pod replacements.
+class LeakJudge {
+ public:
+  /// How many ended targets are remembered for a successor that may come.
+  static constexpr std::size_t kMostEnded = 256;
+
+  explicit LeakJudge(LeakSettings settings = {}) : settings_(std::move(settings)) {}
+
+  /// Takes one pass: a sample of every live target, since one that is left out has ended. A target that was not read
+  /// this time may come without `memory` and `tasks`. Returns the verdicts in the samples' order; an ignored target
+  /// has none.
+  std::vector<std::optional<TargetVerdicts>> judge(Time now, std::span<const TargetSample> samples);
+
+  /// The history behind a target's verdict, earlier instances included. Empty for an unknown target.
+  [[nodiscard]] Chart chart(std::string_view target, Resource resource = Resource::memory) const;
+
+  /// A section for the state file, with a version of its own.
+  [[nodiscard]] std::string serialise() const;
+
+  /// Replaces all that is known by what `serialise` wrote. On failure nothing changes.
+  Result<void> restore(std::string_view bytes);
+
+ private:
+  using Trackers = std::map<std::string, TargetTracker, std::less<>>;
+
+  [[nodiscard]] bool is_ignored(const TargetIdentity& identity) const;
+  TargetTracker& tracker_for(Time now, const TargetIdentity& identity);
+  bool pass_on(Time now, TargetTracker& ended);
+  void forget_ended(Time now);
+
+  LeakSettings settings_;
+  Trackers live_;  ///< By target name, like the next.
+  Trackers ended_;
+  std::optional<Time> last_pass_;
+  bool watching_ = false;  ///< This process has judged a pass, so a target that it does not know is new.
+};
+
+}  // namespace memscout::analysis

@@ -1,0 +1,31 @@
+#pragma once
+
+// Shapes explain a verdict; they never decide one.
+
+#include <optional>
+
+#include "agent/analysis/leak/floor_trend.h"
+#include "agent/analysis/leak/leak_search.h"
+
+namespace memscout::analysis {
+
+/// The rhythm of the steps that `trend` is made of, if it has regular ones.
+std::optional<Steps> find_steps(const history::History& history, const FloorTrend& trend);
+
+/// Whether the series falls back by a good part of its level as it follows `trend`.
+bool has_teeth(const FloorTrend& trend, bool had_teeth);
+
+struct RestingShape {
+  Shape shape = Shape::unknown;
+  std::optional<double> plateau_rise;
+
+  static void fields(auto& codec, auto& self) {
+    codec(self.shape, self.plateau_rise);
+    codec.require(self.shape <= Shape::fixed);
+  }
+};
+
+/// The shape of an instance that is not leaking.
+RestingShape resting_shape(const history::History& history, Time started, Time now, const LeakThresholds& thresholds);
+
+}  // namespace memscout::analysis

@@ -1,0 +1,108 @@
+#include "agent/daemon/agent.h"
+
+#include <malloc.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+
+#include "agent/daemon/event_log.h"
+#include "agent/daemon/suspects.h"
+
+namespace memscout::daemon {
+namespace {
+
+using std::chrono::steady_clock;
+
+/// Returns whether `stop` became readable, rather than `wake` or the time running out.
+bool stopped_before(probes::SteadyTime until, int stop, int wake) {
+  const auto wait =
+      std::chrono::ceil<std::chrono::nanoseconds>(std::max<Seconds>(until - steady_clock::now(), Seconds::zero()));
+  const timespec timeout{.tv_sec = wait.count() / std::nano::den, .tv_nsec = wait.count() % std::nano::den};
+  std::array<pollfd, 2> watched{{{.fd = stop, .events = POLLIN}, {.fd = wake, .events = POLLIN}}};
+  return ::ppoll(watched.data(), watched.size(), &timeout, nullptr) > 0 && watched[0].revents != 0;
+}
+
+}  // namespace
+
+Agent::Agent(Config config, Result<history::StateFile> state_file)
+    : config_(std::move(config)),
+      state_file_(std::move(state_file)),
+      reporter_(config_),
+      clock_(config_.speedup, restore()),
+      routes_(
+          config_.routes, [this](TargetReport& target) { reporter_.add_charts(target); }, steady_clock::now()) {}
+
+std::optional<Moment> Agent::restore() {
+  if (!state_file_) {
+    state_problem_ = "history is not kept across restarts: " + state_file_.error().message + "; see --state.dir";
+    return std::nullopt;
+  }
+  auto [sections, warning] = state_file_->load();
+  std::optional<Moment> saved;
+  if (!sections.empty()) {
+    const auto restored = reporter_.restore(sections);
+    if (restored) saved = *restored;
+    if (!restored) warning = state_file_->set_aside(restored.error().message);
+  }
+  if (warning) log_event(Severity::warning, "state_set_aside", {{"cause", *warning}});
+  return saved;
+}
+
+void Agent::run(host::Catalogue catalogue, int stop) {
+  Collector collector(config_, std::move(catalogue));
+  profile::Profiler profiler(config_.profiling, {.procfs = config_.roots.procfs,
+                                                 .cgroup_v1 = collector.catalogue().hierarchy().v1,
+                                                 .speedup = config_.speedup,
+                                                 .log = [](const std::string& line) {
+                                                   log_event(Severity::info, "profile", {{"message", line}});
+                                                 }});
+  const auto interval = kPassInterval / config_.speedup;
+  probes::SteadyTime next_pass = steady_clock::now();
+  while (!stopped_before(std::min(next_pass, collector.next_hook_switch().value_or(next_pass)), stop,
+                         collector.oom_descriptor())) {
+    take_kills(collector);
+    collector.switch_hooks_if_due();
+    if (steady_clock::now() < next_pass) continue;
+    pass(collector, profiler);
+    // After a pass that overran, rest a little rather than take a whole CPU to catch up.
+    next_pass = std::max<probes::SteadyTime>(next_pass + interval, steady_clock::now() + interval / 4);
+  }
+  take_kills(collector);
+  save();
+}
+
+void Agent::take_kills(Collector& collector) {
+  const auto now = clock_.now();
+  for (auto& kill : collector.take_oom_kills(now.wall)) reporter_.record_kill(now.time, std::move(kill));
+}
+
+void Agent::pass(Collector& collector, profile::Profiler& profiler) {
+  const auto now = clock_.now();
+  auto sample = collector.pass(now.time, reporter_.suspects());
+  const auto problem = sample ? std::string() : sample.error().message;
+  if (std::exchange(pass_problem_, problem) != problem && !sample)
+    log_event(Severity::error, "pass_failed", {{"cause", problem}});
+  if (!sample) return;
+
+  auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
+  profiler.update(suspects_in(*report, collector.catalogue()));
+  for (auto& target : report->targets) target.profile = profiler.latest(target.sample.identity.name);
+  if (now.time >= next_save_) {
+    save();
+    next_save_ = now.time + config_.save_interval;
+    // Saving, profiling and loading a BPF program each borrow more than the agent holds, and glibc would keep it.
+    ::malloc_trim(0);
+  }
+  report->state_problem = state_problem_;
+  routes_.publish(report, steady_clock::now());
+  reporter_.remember(std::move(report));
+}
+
+void Agent::save() {
+  if (!state_file_) return;
+  const auto saved = state_file_->save(reporter_.serialise(clock_.now()));
+  state_problem_ = saved ? std::nullopt : std::optional("history is not being saved: " + saved.error().message);
+}
+
+}  // namespace memscout::daemon

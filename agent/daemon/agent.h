@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/daemon/agent_clock.h"
+#include "agent/daemon/collector.h"
+#include "agent/daemon/config.h"
+#include "agent/daemon/reporter.h"
+#include "agent/history/state_file.h"
+#include "agent/http/routes.h"
+#include "agent/profile/profiler.h"
+
+namespace memscout::daemon {
+
+/// The loop that makes a pass every interval, and between passes takes OOM kills and switches the rationed hooks.
+class Agent {
+ public:
+  /// Without a state file it runs all the same, and reports why it keeps no history.
+  Agent(Config config, Result<history::StateFile> state_file);
+
+  /// Returns, with history saved, once `stop` is readable.
+  void run(host::Catalogue catalogue, int stop);
+
+  http::Routes& routes() { return routes_; }
+
+ private:
+  std::optional<Moment> restore();
+  void pass(Collector& collector, profile::Profiler& profiler);
+  void take_kills(Collector& collector);
+  void save();
+
+  Config config_;
+  Result<history::StateFile> state_file_;
+  std::optional<std::string> state_problem_;
+  std::string pass_problem_;
+  Reporter reporter_;
+  AgentClock clock_;
+  std::optional<Time> next_save_;
+  http::Routes routes_;
+};
+
+}  // namespace memscout::daemon

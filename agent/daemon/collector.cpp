@@ -1,0 +1,120 @@
+#include "agent/daemon/collector.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/analysis/numa/numa_placement.h"
+#include "agent/base/files.h"
+#include "agent/host/cgroup/oom_kills.h"
+
+namespace memscout::daemon {
+namespace {
+
+probes::Options probe_options(const Config& config, const host::Hierarchy& hierarchy, const NumaNodes& nodes) {
+  auto options = config.probes;
+  options.memory_on_v1 = hierarchy.v1;
+  options.idle_after /= config.speedup;
+  if (!hierarchy.real)
+    options.unusable_because = "--path.cgroup is not a cgroup file system, so nothing in it can be traced";
+  if (options.duty == probes::Duty::automatic && has_isolated_cpus(config.roots)) options.duty = probes::Duty::off;
+  if (!nodes.empty()) options.numa_nodes.clear();
+  for (const auto& [id, node] : nodes) options.numa_nodes.push_back(id);
+  return options;
+}
+
+std::map<int, int> nodes_of_cpus(const NumaNodes& nodes) {
+  std::map<int, int> result;
+  for (const auto& [id, node] : nodes) {
+    for (const int cpu : node.cpus) result[cpu] = id;
+  }
+  return result;
+}
+
+}  // namespace
+
+bool has_isolated_cpus(const host::Roots& roots) {
+  return std::ranges::any_of(std::array{"nohz_full", "isolated"}, [&](const char* name) {
+    const auto cpus = read_file(roots.sysfs / "devices/system/cpu" / name).and_then(parse_id_list);
+    return cpus && !cpus->empty();
+  });
+}
+
+Collector::Collector(const Config& config, host::Catalogue catalogue)
+    : max_targets_(config.max_targets),
+      catalogue_(std::move(catalogue)),
+      numa_reader_(config.roots),
+      nodes_(numa_reader_.read().nodes),
+      probes_(probe_options(config, catalogue_.hierarchy(), nodes_)) {}
+
+Result<NodeSample> Collector::pass(Time now, std::unordered_set<CgroupId> watched) {
+  NodeSample sample{.machine = numa_reader_.read(), .kills_traced = probes_.oom_descriptor() >= 0};
+  nodes_ = sample.machine.nodes;
+  probes_.read(nodes_of_cpus(nodes_));
+  if (auto walked = catalogue_.refresh(); !walked) return tl::unexpected(walked.error());
+  auto activity = probes_.attribute(catalogue_.owner_ids());
+
+  sample.targets = reader_.read(catalogue_, now,
+                                {.tasks = std::move(activity.tasks),
+                                 .active = std::move(activity.counted),
+                                 .watched = std::move(watched),
+                                 .cpusets = nodes_.size() > 1,
+                                 .oom_kills = !sample.kills_traced});
+  probes_.count(sample.targets);
+  sample.probes = probes_.statuses();
+  keep_those_that_matter(sample);
+  for (auto& target : sample.targets) {
+    if (const auto room = analysis::numa_room(sample.machine, target.placement)) target.rooms.push_back(*room);
+  }
+  return sample;
+}
+
+void Collector::keep_those_that_matter(NodeSample& sample) {
+  auto& targets = sample.targets;
+  // One that does not last from one pass to the next would only leave dead series behind.
+  std::unordered_set<CgroupId> seen;
+  for (const auto& target : targets) seen.insert(target.identity.id);
+  // Its CPU time is kept for the next pass: one that fills its memory and sleeps never shows again where it ran.
+  const auto held_back = std::exchange(held_back_, {});
+  std::erase_if(targets, [this](const TargetSample& target) {
+    if (!seen_ || seen_->contains(target.identity.id)) return false;
+    held_back_.emplace(target.identity.id, target.placement);
+    return true;
+  });
+  for (auto& target : targets) {
+    const auto first = held_back.find(target.identity.id);
+    if (first == held_back.end()) continue;
+    auto& placement = target.placement;
+    for (const auto& [node, time] : first->second.cpu_time) placement.cpu_time[node] += time;
+    if (placement.interleaving_cpu_time) {
+      *placement.interleaving_cpu_time += first->second.interleaving_cpu_time.value_or(Seconds{0});
+    }
+  }
+  seen_ = std::move(seen);
+
+  if (targets.size() > max_targets_) {
+    // Those already kept get a head start, so that two of nearly one size do not keep changing places.
+    const auto weight = [this](const TargetSample& target) {
+      return (target.memory ? target.memory->held() : 0) * (kept_.contains(target.identity.id) ? 5 : 4);
+    };
+    const auto cut = targets.begin() + static_cast<std::ptrdiff_t>(max_targets_);
+    std::ranges::nth_element(targets, cut, std::greater{}, weight);
+    sample.left_out = targets.size() - max_targets_;
+    targets.erase(cut, targets.end());
+  }
+  kept_.clear();
+  for (const auto& target : targets) kept_.insert(target.identity.id);
+}
+
+std::vector<OomKill> Collector::take_oom_kills(WallTime now) {
+  std::vector<OomKill> kills;
+  for (const auto& traced : probes_.take_oom_kills()) {
+    if (auto kill = host::explain_kill(traced, catalogue_, nodes_, now)) kills.push_back(std::move(*kill));
+  }
+  return kills;
+}
+
+void Collector::switch_hooks_if_due() {
+  probes_.switch_if_due([this] { return reader_.read_faults(); });
+}
+
+}  // namespace memscout::daemon

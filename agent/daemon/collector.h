@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "agent/daemon/agent_clock.h"
+#include "agent/daemon/config.h"
+#include "agent/host/cgroup/catalogue.h"
+#include "agent/host/cgroup/target_reader.h"
+#include "agent/host/node/numa_reader.h"
+#include "agent/probes/probes.h"
+
+namespace memscout::daemon {
+
+/// Everything that one pass read.
+struct NodeSample {
+  NumaSample machine;
+  std::vector<TargetSample> targets;
+  std::uint64_t left_out = 0;
+  std::vector<ProbeStatus> probes;
+  bool kills_traced = false;
+};
+
+/// Joins the BPF programs and the node's files into samples.
+class Collector {
+ public:
+  /// Loads the BPF programs, which can take a second.
+  Collector(const Config& config, host::Catalogue catalogue);
+
+  /// `watched` targets are read in full whether or not anything ran in them.
+  Result<NodeSample> pass(Time now, std::unordered_set<CgroupId> watched);
+
+  std::vector<OomKill> take_oom_kills(WallTime now);
+  [[nodiscard]] int oom_descriptor() const { return probes_.oom_descriptor(); }
+
+  [[nodiscard]] std::optional<probes::SteadyTime> next_hook_switch() const { return probes_.next_switch(); }
+  void switch_hooks_if_due();
+
+  [[nodiscard]] const host::Catalogue& catalogue() const { return catalogue_; }
+
+ private:
+  void keep_those_that_matter(NodeSample& sample);
+
+  std::size_t max_targets_;
+  host::Catalogue catalogue_;
+  host::NumaReader numa_reader_;
+  NumaNodes nodes_;
+  host::TargetReader reader_;
+  probes::Probes probes_;
+  std::optional<std::unordered_set<CgroupId>> seen_;  ///< In the previous pass.
+  std::map<CgroupId, Placement> held_back_;           ///< Of the targets that were new in the last pass.
+  std::unordered_set<CgroupId> kept_;
+};
+
+/// Whether CPUs are set aside for work that must not be interrupted, as attaching a hook does.
+bool has_isolated_cpus(const host::Roots& roots);
+
+}  // namespace memscout::daemon

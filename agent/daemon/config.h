@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/host/roots.h"
+#include "agent/http/listener.h"
+#include "agent/http/routes.h"
+#include "agent/probes/options.h"
+#include "memscout/numa.h"
+#include "memscout/profile.h"
+#include "memscout/result.h"
+#include "memscout/verdict.h"
+
+namespace memscout::daemon {
+
+/// The time between two passes, on the detector's clock.
+inline constexpr Seconds kPassInterval{10};
+
+struct Config {
+  http::ListenAddress listen_address{"127.0.0.1", 9477};
+  http::RouteSettings routes;
+  std::filesystem::path state_dir = "/var/lib/memscout";
+  Seconds save_interval{300};
+  host::Roots roots;
+  std::filesystem::path subtree;
+  double speedup = 1;
+  probes::Options probes;  ///< Only what a user chooses; `idle_after` is on the detector's clock here.
+  std::uint32_t max_targets = 1000;
+  LeakSettings leaks;
+  NumaSettings numa;
+  ProfileSettings profiling;
+};
+
+/// One key of the config file, which is also a flag.
+struct Setting {
+  std::string key;  ///< Such as "web.listen_address".
+  std::string type;
+  std::string help;
+  std::function<Result<void>(Config&, const std::string& value)> assign;
+  std::function<void(Config&)> clear;  ///< Only for lists, whose `assign` appends.
+};
+
+const std::vector<Setting>& all_settings();
+
+/// Applies a YAML file. An error names the file and the line, and suggests a remedy.
+Result<void> read_config_file(const std::filesystem::path& path, Config& config);
+
+}  // namespace memscout::daemon

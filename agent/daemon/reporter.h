@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_set>
+
+#include "agent/analysis/findings/oom_log.h"
+#include "agent/analysis/leak/leak_judge.h"
+#include "agent/analysis/numa/numa_judge.h"
+#include "agent/daemon/agent_clock.h"
+#include "agent/daemon/collector.h"
+#include "agent/history/state_file.h"
+#include "memscout/report.h"
+
+namespace memscout::daemon {
+
+/// Puts samples before the judges, and their verdicts into a Report.
+class Reporter {
+ public:
+  explicit Reporter(const Config& config);
+
+  /// The caller completes the result, and hands it to `remember`.
+  Report judge(const Moment& now, NodeSample sample);
+  void remember(std::shared_ptr<const Report> report);
+
+  void record_kill(Time now, OomKill kill);
+
+  /// The targets that were suspect or leaking in the last report.
+  [[nodiscard]] std::unordered_set<CgroupId> suspects() const;
+
+  /// Unlike the rest, this may be called from another thread.
+  void add_charts(TargetReport& target) const;
+
+  [[nodiscard]] history::Sections serialise(const Moment& now) const;
+
+  /// Returns when the sections were saved. On failure nothing changes.
+  Result<Moment> restore(const history::Sections& sections);
+
+ private:
+  mutable std::mutex mutex_;  ///< For `leaks_` and `judged_`.
+  analysis::LeakJudge leaks_;
+  Moment judged_;
+  analysis::NumaJudge numa_;
+  analysis::OomLog kills_;
+  std::shared_ptr<const Report> last_ = std::make_shared<Report>();
+};
+
+}  // namespace memscout::daemon

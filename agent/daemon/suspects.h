@@ -1,0 +1,20 @@
+#pragma once
+
+// Between targets and the profiler.
+
+#include <string_view>
+#include <vector>
+
+#include "agent/host/cgroup/catalogue.h"
+#include "memscout/profile.h"
+#include "memscout/report.h"
+
+namespace memscout::daemon {
+
+/// The targets that are suspect or leaking, in the report's order: most urgent first.
+std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& catalogue);
+
+/// The target that a user means, found without an agent. It refreshes the catalogue.
+Result<Suspect> find_suspect(host::Catalogue& catalogue, std::string_view wanted);
+
+}  // namespace memscout::daemon

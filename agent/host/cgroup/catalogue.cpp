@@ -1,0 +1,110 @@
+#include "agent/host/cgroup/catalogue.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "agent/base/files.h"
+#include "agent/host/cgroup/cgroup_folder.h"
+#include "agent/host/cgroup/identity.h"
+
+namespace memscout::host {
+
+Result<Catalogue> Catalogue::open(const Roots& roots, const std::filesystem::path& subtree) {
+  auto hierarchy = find_hierarchy(roots.cgroup);
+  if (!hierarchy) return tl::unexpected(hierarchy.error());
+  auto start = subtree_path(*hierarchy, subtree);
+  const auto folder = hierarchy->memory.native() + start;
+  if (::access(folder.c_str(), R_OK) != 0) return fail_errno("cannot watch the cgroup " + folder);
+  return Catalogue(roots, std::move(*hierarchy), std::move(start));
+}
+
+Result<void> Catalogue::refresh() {
+  std::unordered_set<CgroupId> unchanged;
+  std::vector<std::pair<std::string, CgroupId>> born;
+  auto walked = walker_.walk(hierarchy_, subtree_, [&](const std::string& path, CgroupId id) {
+    const auto* known = path_of(id);
+    if (known != nullptr && *known == path) {
+      unchanged.insert(id);
+    } else {
+      born.emplace_back(path, id);
+    }
+  });
+  if (!walked) return walked;
+
+  if (unchanged.size() < paths_.size()) {
+    const auto ended = [&](CgroupId id) { return !unchanged.contains(id); };
+    const auto key_ended = [&](const auto& entry) { return ended(entry.first); };
+    std::erase_if(paths_, key_ended);
+    std::erase_if(owner_ids_, key_ended);
+    std::erase_if(owners_, key_ended);
+    std::erase_if(ids_, [&](const auto& entry) { return ended(entry.second); });
+    for (auto& [id, owner] : owners_) std::erase_if(owner.members, ended);
+  }
+  for (const auto& [path, id] : born) add(path, id);
+  name_containers();
+  return {};
+}
+
+void Catalogue::add(const std::string& path, CgroupId id) {
+  paths_[id] = path;
+  ids_[path] = id;
+  auto shape = classify_cgroup(path);
+  if (shape.owner_length < path.size()) {
+    // It belongs with its parent, unless the subtree begins inside a container or unit: then it stands alone.
+    const auto parent = ids_.find(parent_cgroup(path));
+    if (shape.owner_length >= subtree_.size() && parent != ids_.end()) {
+      const auto owner = owner_ids_[id] = owner_ids_.at(parent->second);
+      owners_[owner].members.push_back(id);
+      return;
+    }
+    shape = {};
+  }
+  owner_ids_[id] = id;
+  const bool auxiliary = path.empty() || shape.kind == CgroupKind::conmon || shape.kind == CgroupKind::mount;
+  auto identity = make_identity(path.empty() ? "/" : path, id, shape, std::nullopt);
+  owners_[id] = {path, std::move(shape), std::move(identity), {id}, auxiliary};
+}
+
+void Catalogue::name_containers() {
+  bool listed = false;
+  for (auto& [id, owner] : owners_) {
+    if (owner.shape.kind != CgroupKind::k8s_container || owner.identity.pod) continue;
+    if (!std::exchange(listed, true)) pod_names_.refresh();
+    auto name = pod_names_.find(owner.shape.pod_uid, owner.shape.container_id);
+    // In a pod that has logs, a container without one is the sandbox, or gets its name in a moment. Elsewhere only
+    // its command tells. A name that lost its whole id fits the sandbox too, so that is asked then as well.
+    owner.auxiliary = (!name && pod_names_.knows_pod(owner.shape.pod_uid)) || runs_pause(owner);
+    if (name && !owner.auxiliary) owner.identity = make_identity(owner.path, id, owner.shape, std::move(name));
+  }
+}
+
+bool Catalogue::runs_pause(const Owner& owner) const {
+  if (pod_names_.links(owner.shape.container_id)) return false;  // a real container may run that command too
+  const auto pid = CgroupFolder(hierarchy_, *path_of(owner.members.back())).first_process();
+  return pid && read_file(roots_.procfs / std::to_string(*pid) / "comm") == std::string("pause\n");
+}
+
+const std::string* Catalogue::path_of(CgroupId id) const {
+  const auto found = paths_.find(id);
+  return found == paths_.end() ? nullptr : &found->second;
+}
+
+const Owner* Catalogue::enclosing(const Owner& owner) const {
+  const auto parent = owner.path.empty() ? ids_.end() : ids_.find(parent_cgroup(owner.path));
+  return parent == ids_.end() ? nullptr : &owners_.at(owner_ids_.at(parent->second));
+}
+
+TargetIdentity Catalogue::identify(const std::string& path, CgroupId id) {
+  const auto known = owners_.find(id);
+  if (known != owners_.end() && !known->second.auxiliary) return known->second.identity;
+  const auto shape = classify_cgroup(path);
+  std::optional<PodContainer> name;
+  if (shape.kind == CgroupKind::k8s_container) {
+    pod_names_.refresh();
+    name = pod_names_.find(shape.pod_uid, shape.container_id);
+    if (!name) name = pod_names_.only_container(shape.pod_uid);
+  }
+  return make_identity(path.empty() ? "/" : path, id, shape, std::move(name));
+}
+
+}  // namespace memscout::host

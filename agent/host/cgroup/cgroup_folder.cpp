@@ -1,0 +1,73 @@
+#include "agent/host/cgroup/cgroup_folder.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "agent/base/files.h"
+
+namespace memscout::host {
+
+CgroupFolder::CgroupFolder(const Hierarchy& hierarchy, std::string_view path)
+    : v1_(hierarchy.v1),
+      folder_(::open((hierarchy.memory.native() + std::string(path)).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
+
+bool CgroupFolder::is(CgroupId id) const {
+  struct stat status {};
+  return folder_ && ::fstat(folder_.get(), &status) == 0 && status.st_ino == id;
+}
+
+std::optional<std::string> CgroupFolder::read(const char* name) const {
+  auto text = read_file_at(folder_.get(), name);
+  return text ? std::optional(std::move(*text)) : std::nullopt;
+}
+
+std::optional<std::uint64_t> CgroupFolder::read_limit(const char* name) const {
+  return parse_limit(read(name).value_or(""));
+}
+
+MemoryStat CgroupFolder::memory_stat(bool with_swap) const {
+  const auto text = read("memory.stat");
+  if (!text) return {};
+  if (v1_) return parse_memory_stat_v1(*text);
+  return parse_memory_stat_v2(*text, with_swap ? parse_number(read("memory.swap.current").value_or("")) : std::nullopt);
+}
+
+std::map<int, NodeBytes> CgroupFolder::numa_stat() const {
+  const auto text = read("memory.numa_stat").value_or("");
+  return v1_ ? parse_numa_stat_v1(text, ::getpagesize()) : parse_numa_stat_v2(text);
+}
+
+std::optional<Bytes> CgroupFolder::memory_limit() const {
+  return read_limit(v1_ ? "memory.limit_in_bytes" : "memory.max");
+}
+
+std::optional<Bytes> CgroupFolder::swap_limit() const {
+  if (!v1_) return read_limit("memory.swap.max");
+  const auto both = read_limit("memory.memsw.limit_in_bytes");
+  return both ? std::optional(minus_or_zero(*both, memory_limit().value_or(*both))) : std::nullopt;
+}
+
+std::optional<std::uint64_t> CgroupFolder::oom_kills() const {
+  const auto text = read(v1_ ? "memory.oom_control" : "memory.events").value_or("");
+  return KeyedNumbers(text)["oom_kill"];
+}
+
+std::optional<TaskCounts> CgroupFolder::tasks() const {
+  const auto count_lines = [this](const char* name) -> std::optional<std::uint64_t> {
+    const auto text = read(name);
+    return text ? std::optional(std::ranges::count(*text, '\n')) : std::nullopt;
+  };
+  const auto processes = count_lines("cgroup.procs");
+  const auto threads = count_lines(v1_ ? "tasks" : "cgroup.threads");
+  if (!threads && !processes) return std::nullopt;
+  return TaskCounts{.threads = threads ? *threads : *processes, .processes = processes};
+}
+
+std::optional<std::uint64_t> CgroupFolder::first_process() const {
+  const auto text = read("cgroup.procs").value_or("");
+  return parse_number(std::string_view(text).substr(0, text.find('\n')));
+}
+
+}  // namespace memscout::host

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "agent/base/descriptor.h"
+#include "agent/host/cgroup/hierarchy.h"
+#include "agent/host/cgroup/memory_stat.h"
+
+namespace memscout::host {
+
+/// One cgroup's files, in either version. It holds the folder open, so it never reads a successor at the same path.
+/// Every reading is absent once the cgroup is gone.
+class CgroupFolder {
+ public:
+  CgroupFolder(const Hierarchy& hierarchy, std::string_view path);
+
+  [[nodiscard]] bool is(CgroupId id) const;
+
+  [[nodiscard]] MemoryStat memory_stat(bool with_swap) const;
+  [[nodiscard]] std::map<int, NodeBytes> numa_stat() const;
+  [[nodiscard]] std::optional<Bytes> memory_limit() const;
+  [[nodiscard]] std::optional<Bytes> swap_limit() const;
+  [[nodiscard]] std::optional<std::uint64_t> oom_kills() const;
+
+  /// Its own, without its children's.
+  [[nodiscard]] std::optional<TaskCounts> tasks() const;
+  [[nodiscard]] std::optional<std::uint64_t> first_process() const;
+
+ private:
+  [[nodiscard]] std::optional<std::string> read(const char* name) const;
+  [[nodiscard]] std::optional<std::uint64_t> read_limit(const char* name) const;
+
+  bool v1_;
+  Descriptor folder_;
+};
+
+}  // namespace memscout::host

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "agent/host/cgroup/catalogue.h"
+#include "memscout/numa.h"
+#include "memscout/oom.h"
+#include "memscout/traced.h"
+
+namespace memscout::host {
+
+/// Names a traced kill's target and infers which limit it met. Absent if it happened outside the watched subtree.
+std::optional<OomKill> explain_kill(const TracedOomKill& traced, Catalogue& catalogue, const NumaNodes& nodes,
+                                    WallTime now);
+
+}  // namespace memscout::host

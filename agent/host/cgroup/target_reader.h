@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "agent/host/cgroup/catalogue.h"
+#include "agent/host/cgroup/cgroup_folder.h"
+#include "agent/host/cgroup/surroundings.h"
+
+namespace memscout::host {
+
+/// What the caller knows, which lets the reader leave quiet cgroups alone.
+struct ReadHints {
+  std::optional<TaskSurveys> tasks;      ///< Without these, every cgroup's files are read in every pass.
+  std::unordered_set<CgroupId> active;   ///< Something happened in these even if no task was seen to run.
+  std::unordered_set<CgroupId> watched;  ///< Under suspicion: everything is read in every pass.
+  bool cpusets = true;
+  bool oom_kills = false;  ///< Sets `oom_kills` to the cgroup's own count, for when kills are not traced.
+};
+
+/// Reads the owners that have processes into samples.
+///
+/// A cgroup in which nothing has run keeps its last reading, for a minute at most: its memory can then change only
+/// by reclaim, or by network buffers that fill.
+class TargetReader {
+ public:
+  static constexpr Seconds kLongestUnread{60};
+
+  /// Names are unique in the result.
+  std::vector<TargetSample> read(const Catalogue& catalogue, Time now, const ReadHints& hints = {});
+
+  /// The kernel's fault counts, now, of the targets that were at work in the last pass.
+  [[nodiscard]] FaultCounts read_faults() const;
+
+ private:
+  struct Tracked {
+    CgroupFolder folder;
+    TargetSample sample;  ///< With the targets nested inside it, as the kernel counts.
+    std::optional<Bytes> own_limit;
+    Confines confines;
+    PageFaults highest_faults;
+    Time occupied{};
+    std::optional<Time> read_due;
+    std::optional<Time> confines_due;
+    bool busy = false;
+    bool encloses = false;
+  };
+
+  void follow_owners(const Catalogue& catalogue, Time now, const ReadHints& hints);
+  static void refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
+                      const ReadHints& hints);
+  [[nodiscard]] CgroupId enclosing_target(const Catalogue& catalogue, const Owner& owner) const;
+
+  std::map<CgroupId, Tracked> tracked_;
+};
+
+/// Every target as its files show it now, for commands that run without an agent.
+Result<std::vector<TargetSample>> read_targets_once(const Roots& roots);
+
+}  // namespace memscout::host

@@ -1,0 +1,104 @@
+#include "agent/http/routes.h"
+
+#include "agent/base/text.h"
+#include "agent/http/listener.h"
+#include "agent/output/html/pages.h"
+#include "agent/output/json/json_fields.h"
+#include "agent/output/json/numa_json.h"
+#include "agent/output/json/report_json.h"
+#include "agent/output/profile_output.h"
+#include "memscout/target_search.h"
+
+namespace memscout::http {
+namespace {
+
+constexpr const char* kPlainText = "text/plain; charset=utf-8";
+constexpr const char* kHtmlText = "text/html; charset=utf-8";
+constexpr const char* kJsonText = "application/json";
+
+HttpResponse respond(const char* content_type, std::string body, int status = 200) {
+  return {status, content_type, std::make_shared<const std::string>(std::move(body))};
+}
+
+HttpResponse refuse(int status, std::string_view why) {
+  return respond(kJsonText, output::json_text({{"error", printable(why)}}), status);
+}
+
+std::string query_text(const HttpRequest& request, const std::string& key, const std::string& otherwise = {}) {
+  const auto found = request.query.find(key);
+  return found == request.query.end() ? otherwise : found->second;
+}
+
+HttpResponse profile_download(const TargetReport& target, const std::string& format) {
+  if (format != "pprof" && format != "folded") return refuse(400, "format must be pprof or folded");
+  const auto profile = target.profile || !target.post_mortem ? target.profile : target.post_mortem->profile;
+  if (!profile) return refuse(404, target.sample.identity.name + " has no profile: only suspects are profiled");
+  if (format == "folded") return respond(kPlainText, output::profile_folded(*profile));
+  return respond("application/octet-stream", output::profile_pprof(*profile));
+}
+
+}  // namespace
+
+void Routes::publish(std::shared_ptr<const Report> report, Clock::time_point now) {
+  const std::scoped_lock lock(mutex_);
+  report_.swap(report);
+  published_ = now;
+}
+
+HttpResponse Routes::answer(const HttpRequest& request, Clock::time_point now) {
+  std::unique_lock lock(mutex_);
+  const auto report = report_;
+  const Seconds age = now - published_;
+  lock.unlock();
+
+  const auto& path = request.path;
+  const bool open_to_all = path == "/metrics" || path == "/healthz" || path == "/readyz";
+  const bool about_one =
+      path == "/api/v1/report" || path == "/api/v1/profile" || (path == "/" && request.query.contains("target"));
+  if (!open_to_all && !about_one && path != "/" && path != "/api/v1/targets" && path != "/api/v1/numa") {
+    return refuse(404, "there is no such route");
+  }
+  // A page in a local browser can point its own host name at loopback, so the Host header has to be local too.
+  const bool local = is_loopback(request.peer) && (request.host.empty() || is_loopback(request.host));
+  if (!open_to_all && !local && !settings_.public_reports) {
+    return refuse(403, "reports are for loopback clients only, unless web.public_reports is set");
+  }
+
+  // Loading the BPF programs can take a while on a starved node.
+  if (age > settings_.stale_after * (report ? 1 : 5))
+    return refuse(503, "no pass has finished for " + format_duration(age));
+  if (path == "/healthz") return respond(kPlainText, "ok\n");
+  if (!report) return refuse(503, "the first pass has not finished yet");
+  if (path == "/readyz") return respond(kPlainText, "ok\n");
+  if (path == "/metrics") return metrics(*report);
+  if (about_one) return about_target(request, *report);
+  if (path == "/") return respond(kHtmlText, output::index_page(*report));
+  if (path == "/api/v1/numa") return respond(kJsonText, output::json_text(output::numa_json(report->numa)));
+  return respond(kJsonText, output::targets_json(*report));
+}
+
+HttpResponse Routes::metrics(const Report& report) {
+  auto body = scrape_pass_ == report.passes ? scrape_.lock() : nullptr;
+  if (!body) body = std::make_shared<const std::string>(output::render_metrics(report, settings_.metrics));
+  scrape_ = body;
+  scrape_pass_ = report.passes;
+  return {200, "text/plain; version=0.0.4; charset=utf-8", body};
+}
+
+HttpResponse Routes::about_target(const HttpRequest& request, const Report& report) const {
+  const auto wanted = query_text(request, "target");
+  if (wanted.empty()) return refuse(400, "name a target with ?target=");
+  std::vector<const TargetIdentity*> identities;
+  identities.reserve(report.targets.size());
+  for (const auto& target : report.targets) identities.push_back(&target.sample.identity);
+  const auto position = find_target(identities, printable(wanted));
+  if (!position) return refuse(position.error().code == ENOENT ? 404 : 409, position.error().message);
+
+  auto target = report.targets[*position];
+  if (request.path == "/api/v1/profile") return profile_download(target, query_text(request, "format", "pprof"));
+  add_charts_(target);
+  if (request.path == "/") return respond(kHtmlText, output::target_page(target, report));
+  return respond(kJsonText, output::target_report_json(target, report));
+}
+
+}  // namespace memscout::http

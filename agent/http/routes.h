@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "agent/http/server.h"
+#include "agent/output/metrics/metrics.h"
+#include "memscout/report.h"
+#include "memscout/result.h"
+
+namespace memscout::http {
+
+struct RouteSettings {
+  output::MetricsLevel metrics = output::MetricsLevel::full;
+  bool public_reports = false;  ///< Reports show process and function names, so by default only loopback gets them.
+  Seconds stale_after{60};      ///< Real time without a finished pass after which the agent is unhealthy.
+};
+
+/// Answers requests from the latest finished Report.
+class Routes {
+ public:
+  using Clock = std::chrono::steady_clock;
+  using ChartSource = std::function<void(TargetReport&)>;
+
+  /// `add_charts` is called on the thread that answers.
+  Routes(RouteSettings settings, ChartSource add_charts, Clock::time_point now)
+      : settings_(settings), add_charts_(std::move(add_charts)), published_(now) {}
+
+  /// May be called from another thread.
+  void publish(std::shared_ptr<const Report> report, Clock::time_point now);
+
+  HttpResponse answer(const HttpRequest& request, Clock::time_point now);
+
+ private:
+  HttpResponse metrics(const Report& report);
+  [[nodiscard]] HttpResponse about_target(const HttpRequest& request, const Report& report) const;
+
+  RouteSettings settings_;
+  ChartSource add_charts_;
+  std::mutex mutex_;
+  std::shared_ptr<const Report> report_;
+  Clock::time_point published_;
+  std::weak_ptr<const std::string> scrape_;  ///< While a client is still being sent it.
+  std::uint64_t scrape_pass_ = 0;
+};
+
+}  // namespace memscout::http

@@ -1,0 +1,104 @@
+#include <event2/http.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "agent/base/owned.h"
+#include "agent/base/text.h"
+#include "agent/output/html/page_frame.h"
+#include "agent/output/html/pages.h"
+#include "agent/output/html/svg_markup.h"
+#include "agent/output/words/explanation.h"
+#include "agent/output/words/numa_words.h"
+#include "agent/output/words/verdict_words.h"
+
+namespace memscout::output {
+namespace {
+
+std::string link_to_target(const std::string& name) {
+  const Owned<char, std::free> query(evhttp_uriencode(name.data(), static_cast<ev_ssize_t>(name.size()), 0));
+  return fmt::format(R"(<a href="?target={}">{}</a>)", query.get(), escape_markup(name));
+}
+
+std::string index_reasons(const TargetReport& target) {
+  std::vector<std::string> reasons;
+  if (target.verdicts) {
+    for (const auto& [resource, verdict] : verdicts_worst_first(*target.verdicts)) {
+      if (verdict->shape == Shape::unknown || (verdict->state < State::suspect && !reasons.empty())) continue;
+      if (resource == Resource::memory) {
+        reasons.emplace_back(name_of(verdict->shape));
+      } else if (verdict->state >= State::suspect) {
+        reasons.emplace_back(name_of(resource));
+      }
+    }
+  }
+  if (const auto& post_mortem = target.post_mortem) {
+    reasons.push_back(fmt::format("{} OOM kill{}", post_mortem->kills, post_mortem->kills == 1 ? "" : "s"));
+  }
+  if (target.gone && target.verdicts) reasons.emplace_back("not running");
+  for (const auto reason : target.numa.reasons()) reasons.push_back(fmt::format("NUMA {}", numa_name(reason)));
+  return fmt::to_string(fmt::join(reasons, ", "));
+}
+
+std::string index_row(const TargetReport& target) {
+  const auto& sample = target.sample;
+  std::string growth;
+  std::string left;
+  if (target.verdicts) {
+    const auto [resource, verdict] = worst_verdict(*target.verdicts);
+    if (verdict->growth) growth = "+" + format_rate(resource, verdict->growth->per_second);
+    if (verdict->exhaustion && !target.gone) left = format_duration(verdict->exhaustion->left);
+  }
+  auto html = fmt::format(R"(<tr><td class="name">{}</td><td>{}</td><td>{}</td>)", link_to_target(sample.identity.name),
+                          state_badge(target), index_reasons(target));
+  for (const auto& cell :
+       {sample.memory ? format_bytes(sample.memory->held()) : "", sample.limit ? format_bytes(*sample.limit) : "",
+        growth, left, sample.tasks ? std::to_string(sample.tasks->threads) : ""}) {
+    html += fmt::format(R"(<td class="number">{}</td>)", cell);
+  }
+  return html + "</tr>\n";
+}
+
+std::vector<std::string> index_summary(const Report& report) {
+  std::map<State, std::size_t> counts;
+  for (const auto& target : report.targets) {
+    if (target.verdicts) ++counts[worst_verdict(*target.verdicts).second->state];
+  }
+  std::vector<std::string> lines{fmt::format("{} leaking, {} suspect, {} stable and {} still learning.",
+                                             counts[State::leaking], counts[State::suspect], counts[State::stable],
+                                             counts[State::learning])};
+  if (report.targets.empty()) lines = {"No targets were found. `memscout doctor` says why."};
+  if (report.targets_left_out > 0) {
+    lines.push_back(
+        fmt::format("The smallest {} are not watched; `targets.max` sets how many are.", report.targets_left_out));
+  }
+  if (const auto& skew = report.numa.skew; skew && skew->flagged) {
+    lines.push_back(fmt::format("NUMA node {} is much fuller than node {}. `memscout numa` shows why.", skew->fullest,
+                                skew->emptiest));
+  }
+  if (report.numa.restart && report.numa.restart->blocked()) {
+    lines.emplace_back("The kubelet may refuse its memory checkpoint when it next starts. `memscout numa` shows why.");
+  }
+  if (report.state_problem) lines.push_back("History is not being saved: " + *report.state_problem);
+  return lines;
+}
+
+}  // namespace
+
+std::string index_page(const Report& report) {
+  auto html = fmt::format("<h1>Targets, worst first</h1><div class=\"faint\">{}</div>{}", report_byline(report),
+                          page_paragraphs(index_summary(report)));
+  if (!report.targets.empty()) {
+    html += "<div class=\"wide\"><table><tr><th>Target</th><th>State</th><th>Why</th>";
+    for (const char* heading : {"Held", "Limit", "Growth", "Time left", "Threads"}) {
+      html += fmt::format(R"(<th class="number">{}</th>)", heading);
+    }
+    html += "</tr>\n";
+    for (const auto& target : report.targets) html += index_row(target);
+    html += "</table></div>";
+  }
+  return page_document(report.node, html);
+}
+
+}  // namespace memscout::output

@@ -1,0 +1,34 @@
+#include "agent/output/html/svg_markup.h"
+
+#include "agent/base/text.h"
+
+namespace memscout::output {
+
+std::string escape_markup(std::string_view text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    if (std::string_view("&<>\"'").find(c) == std::string_view::npos) {
+      escaped += c;
+    } else {
+      escaped += fmt::format("&#{};", static_cast<int>(c));
+    }
+    if (escaped.ends_with("\xef\xbf\xbe") || escaped.ends_with("\xef\xbf\xbf")) {
+      escaped.back() = '\xbd';  // XML forbids these two characters, so they become the replacement character
+    }
+  }
+  return escaped;
+}
+
+std::string shorten(std::string_view text, std::size_t characters) {
+  auto whole = printable(text);
+  std::size_t seen = 0;
+  std::size_t cut = 0;
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    if ((whole[at] & 0xc0) == 0x80) continue;
+    if (++seen == characters) cut = at;
+    if (seen > characters) return whole.substr(0, cut) + "…";
+  }
+  return whole;
+}
+
+}  // namespace memscout::output

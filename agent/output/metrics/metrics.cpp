@@ -1,0 +1,171 @@
+#include "agent/output/metrics/metrics.h"
+
+#include <algorithm>
+#include <map>
+
+#include "agent/output/metrics/families.h"
+#include "agent/output/metrics/numa_metrics.h"
+
+namespace memscout::output {
+namespace {
+
+constexpr Metric kTargetInfo{"target_info", "What a target is, and the workload that it is an instance of."};
+constexpr Metric kHeld{"memory_held_bytes", "Memory that reclaim cannot drop: all types but cache."};
+constexpr Metric kLimit{"memory_limit_bytes", "The tightest memory limit of the target and its ancestors."};
+constexpr Metric kMemory{"memory_bytes", "Memory by type. The types never overlap."};
+constexpr Metric kAllocated{"allocated_bytes_total",
+                            "User pages allocated, by whether they are on the asking CPU's NUMA node."};
+constexpr Metric kPageFaults{"page_faults_total", "Page faults by the kernel's count."};
+constexpr Metric kUserFaults{"user_faults_total", "Page faults taken in user mode."};
+constexpr Metric kThreads{"threads", "Live threads."};
+constexpr Metric kIdle{"threads_idle", "Live threads that have not run for minutes."};
+constexpr Metric kZombies{"zombies", "Processes that have ended and that no parent has waited for."};
+constexpr Metric kStarted{"threads_started_total", "Threads started, the first of each process included."};
+constexpr Metric kExited{"threads_exited_total", "Threads that have exited."};
+constexpr Metric kOomKills{"oom_kills_total", "Processes killed for want of memory. Outlives the target."};
+constexpr Metric kLastOomKill{"last_oom_kill_timestamp_seconds", "Time of the latest OOM kill. Outlives the target."};
+constexpr Metric kLeaking{"leaking", "1 while the target leaks the resource."};
+constexpr Metric kVerdictInfo{"verdict_info", "The detector's state for a resource, and the shape that explains it."};
+constexpr Metric kGrowth{"memory_growth_bytes_per_second",
+                         "Growth of the floor of held memory, while suspect or leaking."};
+constexpr Metric kExhaustion{"exhaustion_seconds", "Time until a growing target meets its nearest bound."};
+constexpr Metric kNumaMemory{"numa_memory_bytes", "Memory on each NUMA node."};
+constexpr Metric kPagesMigrated{"numa_pages_migrated_total", "Pages moved by automatic NUMA balancing."};
+constexpr Metric kTasksMigrated{"numa_tasks_migrated_total", "Tasks moved by automatic NUMA balancing."};
+constexpr Metric kProbeUp{"probe_up", "1 if the BPF probe works."};
+constexpr Metric kProbeDuty{"probe_duty_ratio", "The share of time that the probe is attached."};
+constexpr Metric kDropped{"dropped_total", "Events that a probe could not count."};
+constexpr Metric kBuildInfo{"build_info", "The agent's version."};
+constexpr Metric kTargets{"targets", "Live targets that have series."};
+constexpr Metric kTargetsLeftOut{"targets_left_out", "The smallest targets, left out because there are too many."};
+constexpr Metric kPasses{"passes_total", "Passes over the node's cgroups."};
+constexpr Metric kLastPass{"last_pass_timestamp_seconds", "When the readings in this scrape were taken."};
+constexpr Metric kStateSaved{"state_save_ok", "0 while history cannot be saved."};
+
+/// Adds one target's series.
+class TargetSeries {
+ public:
+  TargetSeries(Families& families, const TargetReport& target)
+      : families_(families), target_(target), sample_(target.sample) {}
+
+  void add_essentials() {
+    if (sample_.memory) add(kHeld, {}, sample_.memory->held());
+    add(kLimit, {}, sample_.limit);
+    add(kOomKills, {workload()}, sample_.oom_kills);
+    if (target_.post_mortem) add(kLastOomKill, {workload()}, target_.post_mortem->kill.time.time_since_epoch().count());
+    if (!target_.verdicts) return;
+
+    std::map<Bound, Seconds> soonest;  // threads and processes share a bound
+    for (const auto& [resource, verdict] : verdicts_by_resource(*target_.verdicts)) {
+      add(kLeaking, {workload(), {"resource", std::string(name_of(resource))}}, verdict->state == State::leaking);
+      if (!verdict->exhaustion) continue;
+      const auto [bound, left] = *verdict->exhaustion;
+      auto& kept = soonest.try_emplace(bound, left).first->second;
+      kept = std::min(kept, left);
+    }
+    for (const auto& [bound, left] : soonest) add(kExhaustion, {{"bound", std::string(name_of(bound))}}, left.count());
+    if (const auto& growth = target_.verdicts->memory.growth) add(kGrowth, {}, growth->per_second);
+  }
+
+  void add_info() {
+    add(kTargetInfo, {{"kind", sample_.identity.kind}, {"cgroup", sample_.identity.cgroup}, workload()}, 1);
+  }
+
+  void add_details() {
+    add_memory();
+    add_activity();
+    if (!target_.verdicts) return;
+    for (const auto& [resource, verdict] : verdicts_by_resource(*target_.verdicts)) {
+      add(kVerdictInfo,
+          {{"resource", std::string(name_of(resource))},
+           {"state", std::string(name_of(verdict->state))},
+           {"shape", std::string(name_of(verdict->shape))}},
+          1);
+    }
+  }
+
+ private:
+  void add_memory() {
+    if (const auto& memory = sample_.memory) {
+      add(kMemory, {{"type", "anon"}}, memory->anon);
+      add(kMemory, {{"type", "shmem"}}, memory->shmem);
+      add(kMemory, {{"type", "kernel"}}, memory->kernel);
+      add(kMemory, {{"type", "swap"}}, memory->swap);
+      add(kMemory, {{"type", "cache"}}, memory->cache);
+    }
+    for (const auto& [node, bytes] : sample_.placement.memory) {
+      add(kNumaMemory, {{"numa_node", std::to_string(node)}, {"type", "anon"}}, bytes.anon);
+      add(kNumaMemory, {{"numa_node", std::to_string(node)}, {"type", "file"}}, bytes.file);
+    }
+  }
+
+  void add_activity() {
+    if (const auto& faults = sample_.faults) {
+      add(kPageFaults, {{"type", "minor"}}, faults->minor);
+      add(kPageFaults, {{"type", "major"}}, faults->major);
+    }
+    if (const auto& tasks = sample_.tasks) {
+      add(kThreads, {}, tasks->threads);
+      add(kIdle, {}, tasks->idle);
+      add(kZombies, {}, tasks->zombies);
+    }
+    const auto& traced = sample_.traced;
+    if (traced.allocated) {
+      add(kAllocated, {{"locality", "local"}}, traced.allocated->local);
+      add(kAllocated, {{"locality", "remote"}}, traced.allocated->remote);
+    }
+    add(kUserFaults, {}, traced.user_faults);
+    add(kStarted, {}, traced.threads_started);
+    add(kExited, {}, traced.threads_exited);
+    add(kPagesMigrated, {}, traced.pages_migrated);
+    add(kTasksMigrated, {}, traced.tasks_migrated);
+  }
+
+  template <typename Number>
+  void add(const Metric& metric, const Labels& labels, const Number& value) {
+    families_.add(metric, sample_.identity, labels, std::optional(value));
+  }
+
+  [[nodiscard]] Labels::value_type workload() const { return {"workload", sample_.identity.workload}; }
+
+  Families& families_;
+  const TargetReport& target_;
+  const TargetSample& sample_;
+};
+
+void add_agent_series(Families& families, const Report& report) {
+  for (const auto& probe : report.probes) {
+    families.add(kProbeUp, {{"probe", probe.name}}, probe.problem ? 0 : 1);
+    if (probe.duty) families.add(kProbeDuty, {{"probe", probe.name}}, *probe.duty);
+    for (const auto& [reason, count] : probe.dropped) {
+      families.add(kDropped, {{"probe", probe.name}, {"reason", reason}}, static_cast<double>(count));
+    }
+  }
+  families.add(kBuildInfo, {{"version", report.version}}, 1);
+  families.add(kTargets, {}, static_cast<double>(std::ranges::count(report.targets, false, &TargetReport::gone)));
+  families.add(kTargetsLeftOut, {}, static_cast<double>(report.targets_left_out));
+  families.add(kPasses, {}, static_cast<double>(report.passes));
+  families.add(kLastPass, {}, report.time.time_since_epoch().count());
+  families.add(kStateSaved, {}, report.state_problem ? 0 : 1);
+}
+
+}  // namespace
+
+std::string render_metrics(const Report& report, MetricsLevel level) {
+  Families families;
+  for (const auto& target : report.targets) {
+    TargetSeries series(families, target);
+    series.add_essentials();
+    if (target.gone) continue;
+    series.add_info();
+    if (level == MetricsLevel::full) series.add_details();
+    auto numa = target.numa;
+    if (level == MetricsLevel::lean) numa.remote_ratio.reset();
+    add_numa_metrics(families, target.sample.identity, numa);
+  }
+  add_numa_metrics(families, report.numa);
+  add_agent_series(families, report);
+  return families.serialize();
+}
+
+}  // namespace memscout::output

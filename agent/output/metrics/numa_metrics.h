@@ -1,0 +1,13 @@
+#pragma once
+
+#include "agent/output/metrics/families.h"
+#include "memscout/numa.h"
+
+namespace memscout::output {
+
+void add_numa_metrics(Families& families, const TargetIdentity& identity, const TargetNuma& target);
+
+/// The nodes and the kubelet. The targets are left to the function above.
+void add_numa_metrics(Families& families, const MachineNuma& machine);
+
+}  // namespace memscout::output

@@ -1,0 +1,144 @@
+#include "agent/output/words/verdict_words.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "agent/base/text.h"
+
+namespace memscout::output {
+namespace {
+
+struct RatePeriod {
+  double seconds;
+  const char* name;
+};
+
+RatePeriod period_for_rate(Resource resource, double per_second) {
+  const double one = resource == Resource::memory ? kMiB : 1;
+  if (per_second >= 10 * one) return {1, "s"};
+  return per_second * 3600 >= one ? RatePeriod{3600, "h"} : RatePeriod{86400, "day"};
+}
+
+/// "range 1.8 to 2.0", in the unit that the rate itself is shown in.
+std::string rate_range(Resource resource, const Growth& growth) {
+  double scale = period_for_rate(resource, growth.per_second).seconds;
+  while (resource == Resource::memory && growth.per_second * scale >= 1024) scale /= 1024;
+  const int decimals = resource == Resource::memory && growth.per_second * scale < 9.95 ? 1 : 0;
+  const auto low = fmt::format("{:.{}f}", std::max(growth.low_per_second, 0.0) * scale, decimals);
+  const auto high = fmt::format("{:.{}f}", growth.high_per_second * scale, decimals);
+  return low == high ? "" : fmt::format("range {} to {}", low, high);
+}
+
+std::string growth_clause(Resource resource, const Verdict& verdict) {
+  const auto& growth = *verdict.growth;
+  const auto rate = format_rate(resource, growth.per_second);
+  const auto range = rate_range(resource, growth);
+  const auto observed = format_duration(growth.observed);
+  if (verdict.steps) {
+    return fmt::format("+{} every {} for {} ({}{}{})", format_amount(resource, verdict.steps->size),
+                       format_duration(verdict.steps->period), observed, rate, range.empty() ? "" : ", ", range);
+  }
+  const auto amount = fmt::format("{} for {}{}", rate, observed, range.empty() ? "" : " (" + range + ")");
+  if (verdict.shape == Shape::sawtooth) return "the troughs between its peaks have risen by " + amount;
+  return fmt::format("+{}{}", amount, verdict.shape == Shape::staircase ? ", in steps" : "");
+}
+
+std::string growing_sentences(std::string_view subject, Resource resource, const Verdict& verdict) {
+  auto text = fmt::format("{} {} leaking", subject, verdict.state == State::leaking ? "is" : "may be");
+  if (resource != Resource::memory) text += fmt::format(" {}", name_of(resource));
+  if (!verdict.growth && verdict.earlier_leak_per_second && verdict.shape != Shape::crash_loop) {
+    return fmt::format("{}: it grew by {} before its last restart, and it is too early to tell whether that is fixed.",
+                       text, format_rate(resource, *verdict.earlier_leak_per_second));
+  }
+  if (verdict.shape == Shape::crash_loop) {
+    text += ": it grows until it is killed";
+    text += verdict.recent_kills > 1 ? fmt::format(", {} times in a row", verdict.recent_kills) : ", again and again";
+    if (verdict.growth) text += fmt::format(", at {}", format_rate(resource, verdict.growth->per_second));
+  } else if (verdict.growth) {
+    text += ": " + growth_clause(resource, verdict);
+  }
+  text += ".";
+  if (verdict.earlier_leak_per_second) {
+    text += fmt::format(" It also leaked before its last restart, at {}.",
+                        format_rate(resource, *verdict.earlier_leak_per_second));
+  }
+  if (verdict.state == State::suspect) {
+    text += verdict.shape == Shape::warm_up ? " It began at a start, so it may only be warming up."
+                                            : " That is not yet enough to tell a leak from a cache that is filling.";
+  }
+  return text;
+}
+
+std::string calm_reason(Resource resource, const Verdict& verdict) {
+  switch (verdict.shape) {
+    case Shape::flat:
+      return resource == Resource::memory ? "what it holds is level or falling" : "their number is level or falling";
+    case Shape::steady:
+    case Shape::staircase:
+      return "it rises, but too slowly to count as a leak";
+    case Shape::sawtooth:
+      return "it rises and drops like a saw, as under a garbage collector, and the troughs are level";
+    case Shape::crash_loop:
+      return "it was killed again and again, but has now stayed up";
+    case Shape::warm_up:
+      return "it has grown since its start, but ever more slowly, as programs do while they warm up";
+    case Shape::plateau:
+      if (!verdict.plateau_rise) return "it grew, then stopped";
+      return fmt::format("it grew by {}, then stopped", format_amount(resource, *verdict.plateau_rise));
+    case Shape::cache:
+      return "what grows is cache, which the kernel takes back when memory runs short";
+    case Shape::cyclic:
+      return "it rises and falls back, as with batch jobs or a daily cycle";
+    case Shape::fixed:
+      return fmt::format(
+          "it leaked{} before its last restart, and has grown far more slowly or not at all since",
+          verdict.earlier_leak_per_second ? " " + format_rate(resource, *verdict.earlier_leak_per_second) : "");
+    case Shape::unknown:
+      break;
+  }
+  return "it shows no lasting growth";
+}
+
+}  // namespace
+
+std::string format_amount(Resource resource, double amount) {
+  if (resource == Resource::memory) return format_bytes(amount);
+  if (std::round(amount) == 1) return resource == Resource::threads ? "1 thread" : "1 process";
+  return fmt::format("{:.0f} {}", amount, name_of(resource));
+}
+
+std::string format_rate(Resource resource, double per_second) {
+  const auto period = period_for_rate(resource, per_second);
+  return fmt::format("{}/{}", format_amount(resource, per_second * period.seconds), period.name);
+}
+
+std::string verdict_sentences(std::string_view subject, Resource resource, const Verdict& verdict) {
+  if (verdict.state >= State::suspect) return growing_sentences(subject, resource, verdict);
+  if (verdict.state == State::learning) {
+    return fmt::format("{} has not been seen for long enough{} to judge{}.", subject,
+                       verdict.restarts > 0 ? " since its last restart" : "",
+                       verdict.shape == Shape::warm_up ? ", and is still warming up" : "");
+  }
+  const auto what = resource == Resource::memory ? std::string() : fmt::format(" {}", name_of(resource));
+  if (verdict.shape == Shape::fixed) return fmt::format("{} looks fixed: {}.", subject, calm_reason(resource, verdict));
+  return fmt::format("{} is not leaking{}: {}.", subject, what, calm_reason(resource, verdict));
+}
+
+std::string format_time_left(Seconds left) {
+  if (left < std::chrono::minutes(1)) return "under a minute";
+  return left > std::chrono::days(365) ? "more than a year" : "about " + format_duration(left);
+}
+
+std::string wrap_paragraph(std::string_view paragraph, std::size_t columns) {
+  std::string wrapped;
+  while (paragraph.size() > columns) {
+    auto space = paragraph.rfind(' ', columns);
+    if (space == std::string_view::npos) space = paragraph.find(' ');
+    if (space == std::string_view::npos) break;
+    wrapped.append(paragraph.substr(0, space)).push_back('\n');
+    paragraph.remove_prefix(space + 1);
+  }
+  return wrapped.append(paragraph) + "\n";
+}
+
+}  // namespace memscout::output

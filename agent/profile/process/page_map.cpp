@@ -1,0 +1,58 @@
+#include "agent/profile/process/page_map.h"
+
+#include <algorithm>
+
+namespace memscout::profile {
+namespace {
+
+// The bits of an entry of /proc/PID/pagemap.
+constexpr std::uint64_t kPagePresent = 1ULL << 63;
+constexpr std::uint64_t kPageSwapped = 1ULL << 62;
+constexpr std::uint64_t kPageOfFile = 1ULL << 61;
+constexpr std::uint64_t kPageExclusive = 1ULL << 56;
+
+std::vector<std::uint64_t> page_entries(const RawFile& page_map, std::uint64_t first, std::uint64_t count) {
+  return page_map.read_some<std::uint64_t>(first * sizeof(std::uint64_t), count);
+}
+
+}  // namespace
+
+bool EarlierPages::read(const RawFile& page_map, const std::vector<Mapping>& map, Bytes& bytes_left,
+                        const std::stop_token& stop) {
+  constexpr std::uint64_t kBatchPages = 8 * kRegionPages;
+  for (const auto& mapping : map) {
+    if (!mapping.writable || !mapping.kind) continue;
+    // A private page that is still shared with a parent, or is the page of zeros, grows when it is written to.
+    const auto held = kPageSwapped | (mapping.kind == MappingKind::shared_memory ? kPagePresent : kPageExclusive);
+    for (auto first = mapping.start / kPageBytes; first < mapping.end / kPageBytes; first += kBatchPages) {
+      const auto count = std::min(kBatchPages, mapping.end / kPageBytes - first);
+      if (count * kPageBytes > bytes_left || stop.stop_requested()) return false;
+      bytes_left -= count * kPageBytes;
+      auto page = first;
+      for (const auto entry : page_entries(page_map, first, count)) {
+        if ((entry & held) != 0) regions_[page / kRegionPages].set(page % kRegionPages);
+        ++page;
+      }
+    }
+  }
+  return true;
+}
+
+bool EarlierPages::contains(std::uint64_t page) const {
+  const auto region = regions_.find(page / kRegionPages);
+  return region != regions_.end() && region->second[page % kRegionPages];
+}
+
+std::uint64_t count_new_pages(const RawFile& page_map, const EarlierPages& earlier, std::uint64_t first,
+                              std::uint64_t count, bool shared_memory) {
+  std::uint64_t found = 0;
+  auto page = first;
+  for (const auto entry : page_entries(page_map, first, count)) {
+    const bool held = (entry & (kPagePresent | kPageSwapped)) != 0 && (shared_memory || (entry & kPageOfFile) == 0);
+    if (held && !earlier.contains(page)) ++found;
+    ++page;
+  }
+  return found;
+}
+
+}  // namespace memscout::profile

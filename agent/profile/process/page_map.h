@@ -1,0 +1,38 @@
+#pragma once
+
+// Which of a process's pages it holds, by virtual address: huge-page collapse, migration and swap all replace the
+// physical page.
+
+#include <bitset>
+#include <cstdint>
+#include <stop_token>
+#include <unordered_map>
+
+#include "agent/profile/process/memory_map.h"
+#include "agent/profile/process/raw_file.h"
+#include "bpf/stack_event.h"
+
+namespace memscout::profile {
+
+inline constexpr Bytes kPageBytes = Bytes{1} << PAGE_BITS;
+inline constexpr std::uint64_t kRegionPages = 1 << REGION_BITS;
+
+/// The pages that a process had when the profile began. They fault too, when they are swapped in, probed by NUMA
+/// balancing, or freed and used again, and none of that is growth.
+class EarlierPages {
+ public:
+  /// Takes the address space that it reads from `bytes_left`; returns whether that was enough.
+  bool read(const RawFile& page_map, const std::vector<Mapping>& map, Bytes& bytes_left, const std::stop_token& stop);
+
+  [[nodiscard]] bool contains(std::uint64_t page) const;
+
+ private:
+  std::unordered_map<std::uint64_t, std::bitset<kRegionPages>> regions_;
+};
+
+/// How many of `count` pages from `first` are held now and were not earlier. A page of a file counts only in shared
+/// memory.
+std::uint64_t count_new_pages(const RawFile& page_map, const EarlierPages& earlier, std::uint64_t first,
+                              std::uint64_t count, bool shared_memory);
+
+}  // namespace memscout::profile

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "agent/base/real_clock.h"
+#include "agent/profile/process/memory_map.h"
+#include "agent/profile/symbols/module.h"
+
+namespace memscout::profile {
+
+/// Addresses of instructions, innermost first. A caller's is inside its call, not the return address behind it.
+using Trace = std::vector<std::uint64_t>;
+
+/// A process seen through /proc, read-only. It keeps the folder open, so a reused pid is never mistaken for it.
+class Process {
+ public:
+  static Result<std::unique_ptr<Process>> open(const std::filesystem::path& procfs, int pid, ModuleCache& modules);
+
+  [[nodiscard]] int pid() const { return pid_; }
+  [[nodiscard]] int folder() const { return folder_.get(); }
+  [[nodiscard]] Result<std::string> read(const std::string& name) const;
+  [[nodiscard]] Result<RawFile> open_file(const char* name) const;
+  [[nodiscard]] std::string read_link(const std::string& name) const;
+  /// Printable.
+  [[nodiscard]] std::string command() const;
+
+  /// Reads the memory map again, unless that would take more than a small share of the time: reading it holds up
+  /// the process's own calls to mmap.
+  Result<void> refresh_map();
+  [[nodiscard]] const std::vector<Mapping>& map() const { return map_; }
+  [[nodiscard]] const TmpfsMounts& tmpfs() const { return tmpfs_; }
+
+  struct Code {
+    const Mapping* mapping = nullptr;  ///< Null if the address is not executable.
+    Module* module = nullptr;          ///< Null for generated code and for a file that cannot be read.
+    std::uint64_t address = 0;         ///< In the module's numbering.
+  };
+  Code code_at(std::uint64_t address);
+  /// The start of a mapping's code, with the address at which the process has it.
+  std::pair<Code, std::uint64_t> first_code(const Mapping& mapping);
+
+  /// `expand_inlined` is for traces of real frames; those from Go's runtime list inlined calls already.
+  std::vector<Frame> name(std::span<const std::uint64_t> trace, bool expand_inlined = true);
+
+ private:
+  Process(int pid, Descriptor folder, ModuleCache& modules) : pid_(pid), folder_(std::move(folder)), cache_(modules) {}
+  std::shared_ptr<Module> open_module(const Mapping& mapping);
+  std::string generated_name(std::uint64_t address);
+
+  int pid_;
+  Descriptor folder_;
+  ModuleCache& cache_;
+  std::vector<Mapping> map_;
+  TmpfsMounts tmpfs_;
+  Clock::time_point next_map_read_;
+  Clock::time_point next_mounts_read_;
+  std::map<std::pair<std::uint64_t, std::string>, std::shared_ptr<Module>> modules_;
+  RawFile perf_map_file_;
+  std::optional<SymbolTable> perf_map_;
+  Clock::time_point next_perf_map_read_;
+};
+
+/// The value in the "Key:\tvalue" row of a file such as /proc/PID/status; empty if there is none.
+std::string_view status_row(std::string_view status, std::string_view key);
+
+}  // namespace memscout::profile

@@ -1,0 +1,43 @@
+#include "agent/profile/process/raw_file.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace memscout::profile {
+
+std::size_t RawFile::read_bytes(std::uint64_t offset, void* into, std::size_t bytes) const {
+  const auto count = ::pread(fd(), into, bytes, static_cast<off_t>(offset));
+  return count < 0 ? 0 : static_cast<std::size_t>(count);
+}
+
+std::string RawFile::read_name(std::uint64_t offset) const {
+  constexpr std::size_t kLongestName = 1024;
+  const auto text = read_some<char>(offset, kLongestName);
+  return {text.begin(), std::ranges::find_if(text, [](char next) { return next == '\0' || next == '\n'; })};
+}
+
+struct stat RawFile::status() const {
+  struct stat result {};
+  ::fstat(fd(), &result);
+  return result;
+}
+
+Result<RawFile> open_in_root(int root, const std::string& path) {
+  open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+  const RawFile found(Descriptor(static_cast<int>(::syscall(SYS_openat2, root, path.c_str(), &how, sizeof how))));
+  if (found.fd() < 0) return fail_errno(path);
+  // Files in /proc claim to be regular and empty, and reading some of them blocks.
+  if (const auto status = found.status(); !S_ISREG(status.st_mode) || status.st_size == 0) {
+    return fail("{}: not a regular file with content", path);
+  }
+  // O_NONBLOCK, or the owner could hold us up with a lease.
+  Descriptor file(::open(fmt::format("/proc/self/fd/{}", found.fd()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!file) return fail_errno(path);
+  return RawFile(std::move(file));
+}
+
+}  // namespace memscout::profile

@@ -1,0 +1,112 @@
+#include "agent/profile/symbols/blame.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace memscout::profile {
+namespace {
+
+using Prefixes = std::initializer_list<std::string_view>;
+
+bool starts_with_any(std::string_view text, Prefixes prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+bool is_one_of(std::string_view text, Prefixes names) { return std::ranges::find(names, text) != names.end(); }
+
+/// The way into an allocator or the thread library, whose inner functions have names of all kinds.
+bool is_allocator_entry(const Frame& frame) {
+  return is_one_of(frame.function, {"malloc", "calloc", "realloc", "posix_memalign", "aligned_alloc", "memalign",
+                                    "mallocx", "rallocx", "pthread_create", "__pthread_create"}) ||
+         starts_with_any(frame.function, {"operator new", "_rjem_", "__rust_alloc", "__rust_realloc", "PyMem_",
+                                          "PyObject_Malloc", "_PyObject_Malloc"});
+}
+
+bool is_go_library(const Frame& frame) {
+  if (!frame.file.ends_with(".go") && !frame.file.ends_with(".s")) return false;
+  const std::string_view name = frame.function;
+  const auto top_package = name.substr(0, name.find_first_of("./"));
+  const bool is_domain = name.substr(0, name.find('/')).find('.') != std::string_view::npos &&
+                         name.substr(0, name.find_first_of("([")).find('/') != std::string_view::npos;
+  return !is_domain &&
+         is_one_of(top_package, {"runtime", "internal", "bufio",   "bytes",  "compress", "container", "context",
+                                 "crypto",  "encoding", "errors",  "fmt",    "io",       "maps",      "math",
+                                 "net",     "os",       "reflect", "regexp", "slices",   "strconv",   "strings",
+                                 "sync",    "syscall",  "time",    "unique", "vendor"});
+}
+
+bool is_library(const Frame& frame) {
+  const auto file = std::string_view(frame.module).substr(frame.module.rfind('/') + 1);
+  return starts_with_any(file, {"libc.", "libc-", "ld-", "libpthread", "libstdc++", "libc++", "libgcc", "libjemalloc",
+                                "libtcmalloc", "libmimalloc", "libstd-"}) ||
+         starts_with_any(frame.function,
+                         {"std::", "__gnu_cxx::", "alloc::", "core::", "hashbrown::", "<std::", "<alloc::", "<core::",
+                          "<T as ", "<u8 as ", "__rustc", "__mem", "__str", "__libc_"}) ||
+         is_one_of(frame.function, {"memset", "memcpy", "memmove", "strdup", "read", "_start"}) ||
+         is_allocator_entry(frame) || is_go_library(frame);
+}
+
+/// Stacks that differ only in the instruction inside a known function are one.
+std::string stack_identity(const HeldStack& stack) {
+  auto identity = stack.process;
+  for (const auto& frame : stack.frames) identity += fmt::format("\n{}:{}", frame.label(), frame.line);
+  return identity;
+}
+
+}  // namespace
+
+std::size_t blamed_frame(std::span<const Frame> frames) {
+  const auto entry = std::ranges::find_if(frames, is_allocator_entry);
+  const auto from = entry == frames.end() ? frames.begin() : entry;
+  auto found = std::find_if_not(from, frames.end(), is_library);
+  if (found == frames.end()) {  // a library at work on its own
+    found = std::find_if(from, frames.end(), [](const Frame& frame) {
+      return !frame.function.empty() && !frame.function.starts_with("runtime.") && !is_allocator_entry(frame);
+    });
+  }
+  return found == frames.end() ? 0 : found - frames.begin();
+}
+
+std::uint64_t AgedAmount::still_held(double young_share) const {
+  constexpr double kLeeway = 2;  // growth is uneven, and so are samples
+  const auto expected = static_cast<double>(old) * young_share / (1 - young_share);
+  return old + std::min(young, static_cast<std::uint64_t>(kLeeway * expected));
+}
+
+std::optional<StackSet> StackTally::finish(Seconds duration, double young_share) const {
+  constexpr std::size_t kMostNamed = 500;
+  constexpr std::size_t kMostKept = 100;
+  std::vector<const decltype(amounts_)::value_type*> largest;
+  largest.reserve(amounts_.size());
+  for (const auto& entry : amounts_) largest.push_back(&entry);
+  std::ranges::stable_sort(largest, std::greater{}, [](const auto* entry) { return entry->second.old; });
+
+  StackSet set{.kind = kind_, .duration = duration};
+  std::map<std::string, std::pair<HeldStack, AgedAmount>> merged;
+  std::map<const Process*, std::string> commands;
+  for (std::size_t rank = 0; rank < largest.size(); ++rank) {
+    const auto& [place, amount] = *largest[rank];
+    const auto& [process, trace] = place;
+    if (rank >= kMostNamed || trace.empty()) {
+      set.held += amount.old;
+      continue;
+    }
+    if (!commands.contains(process)) commands[process] = process->command();
+    HeldStack stack{.process = commands[process], .frames = process->name(trace, kind_ != Evidence::go_heap)};
+    const auto identity = stack_identity(stack);
+    merged.try_emplace(identity, std::move(stack), AgedAmount{}).first->second.second += amount;
+  }
+  for (auto& [identity, entry] : merged) {
+    auto& [stack, amount] = entry;
+    stack.held = amount.still_held(young_share);
+    stack.blamed = kind_ == Evidence::goroutines ? stack.frames.size() - 1 : blamed_frame(stack.frames);
+    set.held += stack.held;
+    if (stack.held > 0) set.stacks.push_back(std::move(stack));
+  }
+  if (set.stacks.empty()) return std::nullopt;
+  std::ranges::stable_sort(set.stacks, std::greater{}, &HeldStack::held);
+  set.stacks.resize(std::min(set.stacks.size(), kMostKept));
+  return set;
+}
+
+}  // namespace memscout::profile

@@ -1,0 +1,46 @@
+#pragma once
+
+// From weighed traces to named stacks.
+
+#include <map>
+#include <optional>
+#include <span>
+
+#include "agent/profile/process/process.h"
+
+namespace memscout::profile {
+
+/// The frame to name: the innermost one outside allocators and standard libraries.
+std::size_t blamed_frame(std::span<const Frame> frames);
+
+/// What one stack holds, apart by age. Memory that is merely in use for a moment is all young.
+struct AgedAmount {
+  std::uint64_t old = 0;
+  std::uint64_t young = 0;
+
+  /// The young part counts as far as the old part shows that this stack keeps what it takes. `young_share` is how
+  /// much of the profile's time counts as young.
+  [[nodiscard]] std::uint64_t still_held(double young_share) const;
+
+  AgedAmount& operator+=(const AgedAmount& more) {
+    old += more.old;
+    young += more.young;
+    return *this;
+  }
+};
+
+class StackTally {
+ public:
+  explicit StackTally(Evidence kind) : kind_(kind) {}
+
+  void add(Process& process, const Trace& trace, AgedAmount amount) { amounts_[{&process, trace}] += amount; }
+
+  /// Names the largest. Nothing if no stack holds anything.
+  [[nodiscard]] std::optional<StackSet> finish(Seconds duration, double young_share) const;
+
+ private:
+  Evidence kind_;
+  std::map<std::pair<Process*, Trace>, AgedAmount> amounts_;
+};
+
+}  // namespace memscout::profile

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "agent/profile/symbols/call_frames.h"
+#include "agent/profile/symbols/go_table.h"
+#include "agent/profile/symbols/symbol_table.h"
+
+namespace memscout::profile {
+
+/// An executable or a library, shared by the processes that have it loaded. Its tables are read when first needed.
+class Module {
+ public:
+  Module(ElfFile elf, std::optional<ElfFile> debug_file, const Allowance& allowance);
+
+  [[nodiscard]] const ElfFile& elf() const { return elf_; }
+  /// The separate debug file if there is one, or else the file itself.
+  [[nodiscard]] const ElfFile& symbol_file() const { return debug_file_ ? *debug_file_ : elf_; }
+  [[nodiscard]] bool is_go() const { return is_go_; }
+
+  /// Looks for Go's table in a process that has this file loaded `bias` higher.
+  const Result<GoTable>& load_go_table(const RawFile& memory, std::uint64_t bias);
+  [[nodiscard]] const GoTable* go_table() const { return go_table_ ? &*go_table_ : nullptr; }
+
+  std::optional<FrameRule> rule_at(std::uint64_t address);
+  /// Printable function, file and line, inlined functions first. Never empty: an unknown place has no names.
+  std::vector<Frame> frames_at(std::uint64_t address);
+
+ private:
+  ElfFile elf_;
+  std::optional<ElfFile> debug_file_;
+  bool is_go_;
+  Allowance allowance_;
+  Result<GoTable> go_table_ = fail("its memory cannot be read");
+  std::optional<SymbolTable> symbols_;
+  std::optional<CallFrames> call_frames_;
+  std::unordered_map<std::uint64_t, std::vector<Frame>> named_;
+};
+
+/// Finds a file's Module again for as long as some process uses it, and bounds what all of them hold.
+class ModuleCache {
+ public:
+  /// `path` is where `file` is under `root`, for finding its debug file. Null if it is no ELF file or too many are
+  /// open.
+  std::shared_ptr<Module> open(RawFile file, int root, const std::string& path);
+
+  [[nodiscard]] const Allowance& allowance() const { return allowance_; }
+
+ private:
+  using FileIdentity = std::tuple<dev_t, ino_t, off_t, time_t>;
+  std::map<FileIdentity, std::weak_ptr<Module>> modules_;
+  Allowance allowance_{48 * kMiB};
+};
+
+}  // namespace memscout::profile

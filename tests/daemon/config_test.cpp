@@ -1,0 +1,66 @@
+#include "agent/daemon/config.h"
+
+#include <gmock/gmock.h>
+
+#include "agent/base/files.h"
+#include "tests/support/file_tree.h"
+
+namespace memscout::daemon {
+namespace {
+
+Result<Config> config_from(const std::string& yaml) {
+  const testing::FileTree tree{{"c.yaml", yaml}};
+  Config config;
+  return read_config_file(tree / "c.yaml", config).map([&] { return config; });
+}
+
+TEST(ConfigFile, SetsWhatItNamesAndLeavesTheRest) {
+  const auto config = config_from(
+      "web:\n  listen-address: ':80'\nprobes.duty: 1\nleaks:\n  min_growth_bytes: 1Gi\n  warm_up: "
+      "1h30m\nnuma:\nignore: [a*, b]\n");
+  ASSERT_TRUE(config) << config.error().message;
+  EXPECT_EQ(config->listen_address.port, 80);
+  EXPECT_EQ(config->probes.duty, probes::Duty::always);
+  EXPECT_EQ(config->leaks.min_growth_bytes, kGiB);
+  EXPECT_EQ(config->leaks.warm_up, Seconds(5400));
+  EXPECT_THAT(config->leaks.ignore, ::testing::ElementsAre("a*", "b"));
+  EXPECT_EQ(config->speedup, 1);
+}
+
+TEST(ConfigFile, MayBeEmptyOrSavedOnWindows) {
+  for (const auto* yaml : {"", "{}", "# nothing\n"}) EXPECT_TRUE(config_from(yaml)) << yaml;
+  EXPECT_EQ(config_from("\xef\xbb\xbfspeedup: 2\r\n")->speedup, 2);
+}
+
+TEST(ConfigFile, AFaultNamesTheFileTheLineAndARemedy) {
+  const std::vector<std::pair<std::string, std::string>> rows{
+      {"\nspeedpu: 2", "c.yaml:2: unknown key speedpu; did you mean speedup?"},
+      {"leak:\n  warm_up: 1m", "c.yaml:1: unknown key leak; did you mean leaks?"},
+      {"numa:\n  warm_up: 1m", "c.yaml:2: unknown key numa.warm_up; did you mean leaks.warm_up?"},
+      {"speedup: fast", "c.yaml:1: speedup: 'fast' is not a number from 1 to 10000"},
+      {"targets:\n  max: 1.5", "c.yaml:2: targets.max: '1.5' is not a whole number"},
+      {"leaks:\n  warm_up: 20", "c.yaml:2: leaks.warm_up: '20' is not a duration such as"},
+      {"numa:\n  min_size: 5 megs", "c.yaml:2: numa.min_size: '5 megs' is not a size such as"},
+      {"speedup: [1]", "c.yaml:1: speedup has a list; give it one value"},
+      {"speedup:", "c.yaml:1: speedup has nothing"},
+      {"web: 80", "c.yaml:1: web is a section; put keys such as listen_address under it"},
+      {"ignore: {a: b}", "c.yaml:1: ignore takes a list"},
+      {"speedup: 1\nspeedup: 2", "c.yaml:2: speedup is set twice"},
+      {"- a", "c.yaml:1: expected keys with values"},
+      {"a: b\n c: d", "c.yaml:2: this is not YAML"},
+  };
+  for (const auto& [yaml, message] : rows) {
+    const auto config = config_from(yaml);
+    ASSERT_FALSE(config) << yaml;
+    EXPECT_THAT(config.error().message, ::testing::HasSubstr(message));
+  }
+}
+
+TEST(ConfigFile, EveryKeyIsInTheManual) {
+  const auto manual = read_file(MEMSCOUT_TESTS_DIR "/../docs/configuration.md").value();
+  for (const auto& known : all_settings())
+    EXPECT_NE(manual.find("`" + known.key + "`"), std::string::npos) << known.key;
+}
+
+}  // namespace
+}  // namespace memscout::daemon
