@@ -21,8 +21,12 @@ target_include_directories(hook_cost SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/agent
 target_compile_definitions(hook_cost PRIVATE _Bool=bool)
 memscout_defaults(hook_cost)
 
-# One test program for each folder of agent/.
-foreach(folder ${MEMSCOUT_FOLDERS})
+add_executable(census tools/census.cpp)
+target_link_libraries(census PRIVATE memscout_heap)
+memscout_defaults(census)
+
+# One test program for each folder of agent/, and one for the heap readers.
+foreach(folder ${MEMSCOUT_FOLDERS} heap)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(sources)
     add_executable(${folder}_test ${sources})

@@ -1,18 +1,12 @@
 #include "agent/profile/process/memory_map.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "agent/base/files.h"
+#include "agent/profile/process/regions.h"
 
 namespace memscout::profile {
 namespace {
-
-std::uint64_t map_hexadecimal(std::string_view word) {
-  std::uint64_t number = 0;
-  std::from_chars(word.begin(), word.end(), number, 16);
-  return number;
-}
 
 /// Shared memory that is on no mounted file system.
 bool is_unmounted_shared_memory(std::string_view path) {
@@ -54,31 +48,22 @@ std::vector<Mapping> parse_memory_map(std::string_view text, const TmpfsMounts& 
   constexpr Bytes kSmallestStack = 16 * kKiB;
   std::vector<Mapping> map;
   std::uint64_t guard_end = 0;
-  while (!text.empty()) {
-    auto line = take_until(text, '\n');
-    Mapping mapping;
-    mapping.start = map_hexadecimal(take_until(line, '-'));
-    mapping.end = map_hexadecimal(take_until(line, ' '));
-    const auto access = take_until(line, ' ');
-    mapping.offset = map_hexadecimal(take_until(line, ' '));
-    const auto device = take_until(line, ' ');
-    mapping.inode = parse_number(take_until(line, ' ')).value_or(0);
-    line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
-    if (access.size() != 4 || mapping.end <= mapping.start) continue;
-
-    const auto bytes = mapping.end - mapping.start;
-    if (access == "---p" && mapping.inode == 0 && bytes <= kLargestGuard) guard_end = mapping.end;
-    mapping.writable = access[1] == 'w';
-    mapping.executable = access[2] == 'x';
-    if (!mapping.writable && !mapping.executable) continue;
-
-    if (line.starts_with('/') && !line.starts_with("/dev/zero")) mapping.path = line;
-    if (access[3] == 's') {
-      if (is_unmounted_shared_memory(line) || tmpfs.devices.contains(device)) mapping.kind = MappingKind::shared_memory;
+  for (const auto& region : parse_regions(text)) {
+    if (!region.writable && !region.executable) {
+      if (!region.readable && region.inode == 0 && region.bytes() <= kLargestGuard) guard_end = region.end;
+      continue;
+    }
+    Mapping mapping{region.start, region.end, region.offset, region.inode, region.writable, region.executable};
+    if (region.name.starts_with('/') && !region.name.starts_with("/dev/zero")) mapping.path = region.name;
+    if (region.shared) {
+      if (is_unmounted_shared_memory(region.name) || tmpfs.devices.contains(region.device)) {
+        mapping.kind = MappingKind::shared_memory;
+      }
     } else if (!mapping.path.empty()) {
       mapping.kind = MappingKind::file_copy;
     } else {
-      mapping.kind = anonymous_kind(mapping, line, guard_end == mapping.start && bytes >= kSmallestStack);
+      const bool behind_guard = guard_end == region.start && region.bytes() >= kSmallestStack;
+      mapping.kind = anonymous_kind(mapping, region.name, behind_guard);
     }
     map.push_back(std::move(mapping));
   }

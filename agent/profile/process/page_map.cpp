@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
+#include "agent/profile/process/page_map_bits.h"
+
 namespace memscout::profile {
 namespace {
-
-// The bits of an entry of /proc/PID/pagemap.
-constexpr std::uint64_t kPagePresent = 1ULL << 63;
-constexpr std::uint64_t kPageSwapped = 1ULL << 62;
-constexpr std::uint64_t kPageOfFile = 1ULL << 61;
-constexpr std::uint64_t kPageExclusive = 1ULL << 56;
 
 std::vector<std::uint64_t> page_entries(const RawFile& page_map, std::uint64_t first, std::uint64_t count) {
   return page_map.read_some<std::uint64_t>(first * sizeof(std::uint64_t), count);

@@ -2,9 +2,6 @@
 
 #include <fcntl.h>
 
-#include <array>
-#include <climits>
-
 #include "agent/base/files.h"
 #include "agent/base/text.h"
 #include "agent/profile/process/page_map.h"
@@ -34,11 +31,7 @@ Result<RawFile> Process::open_file(const char* name) const {
   return RawFile(std::move(file));
 }
 
-std::string Process::read_link(const std::string& name) const {
-  std::array<char, PATH_MAX> target;
-  const auto length = ::readlinkat(folder(), name.c_str(), target.data(), target.size());
-  return length < 0 ? "" : std::string(target.data(), length);
-}
+std::string Process::read_link(const std::string& name) const { return read_link_at(folder(), name); }
 
 std::string Process::command() const {
   auto name = read("comm").value_or("");
@@ -65,14 +58,8 @@ Result<void> Process::refresh_map() {
 
 std::shared_ptr<Module> Process::open_module(const Mapping& mapping) {
   const Descriptor root(::openat(folder(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
-  // After chroot alone, the map still gives paths as they are outside.
-  auto path = mapping.path;
-  if (const auto outside = read_link("root"); outside.size() > 1 && path.starts_with(outside + "/")) {
-    path.erase(0, outside.size());
-  }
-  // The program itself can be opened even after an upgrade has replaced it.
-  auto file = mapping.path == read_link("exe") ? open_file("exe") : open_in_root(root.get(), path);
-  return file ? cache_.open(std::move(*file), root.get(), path) : nullptr;
+  auto file = open_mapped_file(folder(), mapping.path);
+  return file ? cache_.open(std::move(*file), root.get(), path_in_root(folder(), mapping.path)) : nullptr;
 }
 
 Process::Code Process::code_at(std::uint64_t address) {

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 
 namespace memscout::profile {
 
@@ -38,6 +40,29 @@ Result<RawFile> open_in_root(int root, const std::string& path) {
   Descriptor file(::open(fmt::format("/proc/self/fd/{}", found.fd()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!file) return fail_errno(path);
   return RawFile(std::move(file));
+}
+
+std::string read_link_at(int folder, const std::string& name) {
+  std::array<char, PATH_MAX> target;
+  const auto length = ::readlinkat(folder, name.c_str(), target.data(), target.size());
+  return length < 0 ? "" : std::string(target.data(), length);
+}
+
+std::string path_in_root(int process_folder, const std::string& mapped_path) {
+  const auto outside = read_link_at(process_folder, "root");
+  return outside.size() > 1 && mapped_path.starts_with(outside + "/") ? mapped_path.substr(outside.size())
+                                                                      : mapped_path;
+}
+
+Result<RawFile> open_mapped_file(int process_folder, const std::string& mapped_path) {
+  // The program itself can be opened even after an upgrade has replaced it.
+  if (mapped_path == read_link_at(process_folder, "exe")) {
+    Descriptor program(::openat(process_folder, "exe", O_RDONLY | O_CLOEXEC));
+    if (!program) return fail_errno(mapped_path);
+    return RawFile(std::move(program));
+  }
+  const Descriptor root(::openat(process_folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  return open_in_root(root.get(), path_in_root(process_folder, mapped_path));
 }
 
 }  // namespace memscout::profile

@@ -22,6 +22,9 @@ class RawFile {
   RawFile() = default;
   explicit RawFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
 
+  /// How many bytes could be read.
+  std::size_t read_bytes(std::uint64_t offset, void* into, std::size_t bytes) const;
+
   /// As many items as could be read, up to `count`. The caller bounds `count`.
   template <typename T>
   [[nodiscard]] std::vector<T> read_some(std::uint64_t offset, std::size_t count) const {
@@ -43,13 +46,20 @@ class RawFile {
   [[nodiscard]] int fd() const { return descriptor_.get(); }
 
  private:
-  std::size_t read_bytes(std::uint64_t offset, void* into, std::size_t bytes) const;
-
   Descriptor descriptor_;
 };
 
 /// Opens a regular file as a process whose root is `root` would: no link and no ".." leads out of it. Devices and
 /// pipes are refused before they are opened, since opening them can block or have effects.
 Result<RawFile> open_in_root(int root, const std::string& path);
+
+/// Empty if it cannot be read.
+std::string read_link_at(int folder, const std::string& name);
+
+/// A mapped file's path as its process would open it. After chroot alone, the map gives paths as they are outside.
+std::string path_in_root(int process_folder, const std::string& mapped_path);
+
+/// Opens a file that the memory map of the process with this folder in /proc names.
+Result<RawFile> open_mapped_file(int process_folder, const std::string& mapped_path);
 
 }  // namespace memscout::profile

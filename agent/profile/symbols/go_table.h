@@ -5,17 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/profile/process/regions.h"
 #include "agent/profile/symbols/elf_file.h"
 #include "memscout/profile.h"
 
 namespace memscout::profile {
-
-struct AddressRange {
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
-
-  [[nodiscard]] bool contains(std::uint64_t address) const { return address >= start && address < end; }
-};
 
 [[nodiscard]] bool is_go(const ElfFile& elf);
 

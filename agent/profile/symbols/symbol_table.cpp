@@ -125,4 +125,26 @@ std::vector<std::optional<std::uint64_t>> find_symbols(const ElfFile& elf, std::
   return addresses;
 }
 
+SymbolAddresses find_symbols_by_prefix(const ElfFile& elf, std::span<const std::string_view> prefixes) {
+  constexpr Bytes kMostNameBytes = 16 * kMiB;
+  constexpr std::size_t kLongestWanted = 256;
+  constexpr std::size_t kMostFound = 4096;
+  SymbolAddresses found;
+  for (const std::uint32_t type : {SHT_DYNSYM, SHT_SYMTAB}) {
+    const auto section = std::ranges::find(elf.sections(), type, &Elf64_Shdr::sh_type);
+    if (!found.empty() || section == elf.sections().end() || section->sh_link >= elf.sections().size()) continue;
+    const auto& strings = elf.sections()[section->sh_link];
+    const auto content = elf.raw().read_some<char>(strings.sh_offset, std::min(strings.sh_size, kMostNameBytes));
+    const std::string_view text(content.data(), content.size());
+    each_defined_symbol(elf, *section, [&](const Elf64_Sym& symbol) {
+      if (symbol.st_name >= text.size() || found.size() == kMostFound) return;
+      auto rest = text.substr(symbol.st_name, kLongestWanted);
+      for (const auto prefix : prefixes) {
+        if (rest.starts_with(prefix)) found.emplace(rest.substr(0, rest.find('\0')), symbol.st_value);
+      }
+    });
+  }
+  return found;
+}
+
 }  // namespace memscout::profile

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,5 +42,11 @@ class SymbolTable {
 
 /// The addresses of those of `names` that the file defines, functions or variables, in the same order.
 std::vector<std::optional<std::uint64_t>> find_symbols(const ElfFile& elf, std::span<const std::string> names);
+
+using SymbolAddresses = std::map<std::string, std::uint64_t, std::less<>>;
+
+/// The file's symbols whose names begin with one of `prefixes`: the dynamic ones, which survive stripping, or if none
+/// of those matches, the others.
+SymbolAddresses find_symbols_by_prefix(const ElfFile& elf, std::span<const std::string_view> prefixes);
 
 }  // namespace memscout::profile

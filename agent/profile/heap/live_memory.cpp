@@ -1,0 +1,85 @@
+#include "agent/profile/heap/live_memory.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "agent/base/files.h"
+#include "agent/profile/process/page_map_bits.h"
+#include "agent/profile/symbols/symbol_table.h"
+
+namespace memscout::profile {
+namespace {
+
+class LiveMemory final : public Memory {
+ public:
+  explicit LiveMemory(Descriptor folder) : folder_(std::move(folder)) {}
+
+  Symbols symbols(const Region* file, std::initializer_list<std::string_view> prefixes) override {
+    if (file == nullptr) return {};
+    const auto elf = open_mapped_file(folder_.get(), file->name).and_then(ElfFile::parse);
+    const auto first_address = elf ? elf->address_of(file->offset) : std::nullopt;
+    if (!first_address) return {};
+    auto found = find_symbols_by_prefix(*elf, prefixes);
+    for (auto& [name, address] : found) address += file->start - *first_address;
+    return found;
+  }
+
+  [[nodiscard]] Result<std::string> proc_file(const char* name) const override {
+    return read_file_at(folder_.get(), name);
+  }
+
+ private:
+  /// The files are opened anew each time, since an open one does not follow exec.
+  Result<std::vector<Region>> load_regions() override {
+    files_.clear();
+    for (const auto& [name, file] : {std::pair{"mem", &memory_}, std::pair{"pagemap", &page_map_}}) {
+      Descriptor opened(::openat(folder_.get(), name, O_RDONLY | O_CLOEXEC));
+      if (!opened) return fail_errno(name);
+      *file = RawFile(std::move(opened));
+    }
+    return proc_file("maps").map(parse_regions);
+  }
+
+  [[nodiscard]] std::string program_path() const override { return read_link_at(folder_.get(), "exe"); }
+
+  bool load_states(Address first_page, std::span<PageState> into) override {
+    const auto entries = page_map_.read_some<std::uint64_t>(first_page / kPage * sizeof(std::uint64_t), into.size());
+    std::ranges::transform(entries, into.begin(), [](std::uint64_t entry) {
+      if ((entry & kPagePresent) != 0) return PageState::resident;
+      return (entry & kPageSwapped) != 0 ? PageState::swapped : PageState::absent;
+    });
+    return entries.size() == into.size();
+  }
+
+  bool load_resident(Address first_page, std::span<std::byte> into) override {
+    return memory_.read_bytes(first_page, into.data(), into.size()) == into.size();
+  }
+
+  bool load_from_file(const Region& region, Address first_page, std::span<std::byte> into) override {
+    constexpr std::size_t kMostOpenFiles = 8;
+    if (region.shared) return false;  // on tmpfs, a read would swap the page in
+    if (files_.size() == kMostOpenFiles && !files_.contains(region.name)) files_.clear();
+    const auto [file, added] = files_.try_emplace(region.name);
+    if (added) file->second = open_mapped_file(folder_.get(), region.name).value_or(RawFile());
+    const auto bytes = file->second.read_bytes(first_page - region.start + region.offset, into.data(), into.size());
+    std::memset(into.data() + bytes, 0, into.size() - bytes);
+    return bytes + kPage > into.size();  // a file may end inside its last page
+  }
+
+  Descriptor folder_;
+  RawFile memory_, page_map_;
+  std::map<std::string, RawFile> files_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Memory>> open_live_memory(const std::filesystem::path& process_folder) {
+  if (::sysconf(_SC_PAGESIZE) != static_cast<long>(Memory::kPage)) return fail("this kernel's pages are not 4 KiB");
+  Descriptor folder(::open(process_folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!folder) return fail_errno(process_folder.string());
+  return std::make_unique<LiveMemory>(std::move(folder));
+}
+
+}  // namespace memscout::profile

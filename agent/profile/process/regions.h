@@ -1,0 +1,43 @@
+#pragma once
+
+// The lines of /proc/PID/maps, as they are.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "memscout/units.h"
+
+namespace memscout::profile {
+
+/// An address in another process.
+using Address = std::uint64_t;
+
+struct AddressRange {
+  Address start = 0;
+  Address end = 0;
+
+  [[nodiscard]] bool contains(Address address) const { return address >= start && address < end; }
+};
+
+struct Region {
+  Address start = 0;
+  Address end = 0;
+  bool readable = true;
+  bool writable = true;
+  bool executable = false;
+  bool shared = false;
+  std::uint64_t offset = 0;  ///< In the file.
+  std::string device;        ///< "00:1a".
+  std::uint64_t inode = 0;   ///< 0 for private anonymous memory.
+  std::string name;          ///< A path, a label such as "[heap]", or nothing. It is not `printable` yet.
+
+  [[nodiscard]] Bytes bytes() const { return end - start; }
+  [[nodiscard]] std::string_view file_name() const { return std::string_view(name).substr(name.rfind('/') + 1); }
+};
+
+/// In the order of their addresses.
+std::vector<Region> parse_regions(std::string_view maps);
+
+}  // namespace memscout::profile
