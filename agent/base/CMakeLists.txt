@@ -1,1 +1,1 @@
-memscout_library(base)
+memscout_library(base memscout_model)

@@ -53,14 +53,14 @@ std::string series_history_words(const AnalyzedSeries& analyzed) {
                           format_duration(Seconds(points.back().seconds - points.front().seconds)),
                           format_bytes(points.front().bytes), format_bytes(points.back().bytes));
   const auto& transitions = analyzed.outcome.transitions;
-  const auto moment = [](const std::pair<Time, State>& change) {
+  const auto moment = [](const std::pair<WallTime, State>& change) {
     return output::format_moment(change.first.time_since_epoch().count());
   };
   const auto state = analyzed.outcome.verdict.state;
   if (state >= State::suspect)
     text += fmt::format(" It has been {} since {}.", name_of(state), moment(transitions.back()));
-  const auto alarm =
-      std::ranges::find(transitions.rbegin() + 1, transitions.rend(), State::leaking, &std::pair<Time, State>::second);
+  const auto alarm = std::ranges::find(transitions.rbegin() + 1, transitions.rend(), State::leaking,
+                                       &std::pair<WallTime, State>::second);
   if (alarm != transitions.rend()) {
     text += fmt::format(" Earlier, it counted as leaking from {} to {}.", moment(*alarm), moment(*(alarm - 1)));
   }

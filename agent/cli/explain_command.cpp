@@ -44,23 +44,15 @@ Result<std::string> ask_about_target(const std::string& url, const std::string& 
 
 /// The chart of what the first paragraph speaks of: the resource in the worst state.
 std::string chart_of_report(const nlohmann::json& report) {
-  auto resource = Resource::memory;
-  auto worst = State::stable;
-  for (const auto candidate : {Resource::memory, Resource::threads, Resource::processes}) {
-    const auto state =
-        report.value(nlohmann::json::json_pointer(fmt::format("/verdicts/{}/state", name_of(candidate))), "");
-    for (const auto bad : {State::suspect, State::leaking}) {
-      if (state == name_of(bad) && bad > worst) std::tie(resource, worst) = std::pair(candidate, bad);
-    }
-  }
+  const auto resource = Resource::named(report.value("resource", "")).value_or(Resource::memory);
   Chart chart;
   const nlohmann::json::json_pointer points(fmt::format("/chart/{}", name_of(resource)));
   for (const auto& point : report.value(points, nlohmann::json::array())) {
-    chart.push_back({Time(Seconds(point.at(0).get<double>())), point.at(1), point.at(2)});
+    chart.push_back({WallTime(Seconds(point.at(0).get<double>())), point.at(1), point.at(2)});
   }
   if (chart.size() < 2) return "";
   // The chart of a target that has ended stops short of the present.
-  const auto age = Time(Seconds(report.value("time", 0.0))) - chart.back().time;
+  const auto age = WallTime(Seconds(report.value("time", 0.0))) - chart.back().time;
   const bool current = age < std::max<Seconds>(std::chrono::seconds(10), (chart.back().time - chart.front().time) / 30);
   return output::terminal_chart(chart, resource, current ? "now" : format_duration(age) + " ago");
 }

@@ -9,8 +9,8 @@
 namespace memscout::cli {
 
 struct Outcome {
-  Verdict verdict;                                  ///< At the last reading.
-  std::vector<std::pair<Time, State>> transitions;  ///< The state at the first reading, then each change.
+  Verdict verdict;                                      ///< At the last reading.
+  std::vector<std::pair<WallTime, State>> transitions;  ///< The state at the first reading, then each change.
 };
 
 /// Shows the detector one reading after another, as the agent would have.

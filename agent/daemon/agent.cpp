@@ -30,8 +30,7 @@ Agent::Agent(Config config, Result<history::StateFile> state_file)
       state_file_(std::move(state_file)),
       reporter_(config_),
       clock_(config_.speedup, restore()),
-      routes_(
-          config_.routes, [this](TargetReport& target) { reporter_.add_charts(target); }, steady_clock::now()) {}
+      routes_(config_.routes, steady_clock::now()) {}
 
 std::optional<Moment> Agent::restore() {
   if (!state_file_) {

@@ -24,7 +24,7 @@ Seconds seconds_at(const json& object, const char* key) { return Seconds(object.
 Verdict stored_verdict(const json& fields) {
   Verdict verdict{.state = enumerator_named(fields, "state", State::leaking).value_or(State::learning),
                   .shape = enumerator_named(fields, "shape", Shape::fixed).value_or(Shape::unknown),
-                  .since = Time(seconds_at(fields, "since")),
+                  .since = WallTime(seconds_at(fields, "since")),
                   .growing_type = enumerator_named(fields, "growing_type", MemoryType::swap),
                   .earlier_leak_per_second = optional_field<double>(fields, "earlier_leak_per_second"),
                   .plateau_rise = optional_field<double>(fields, "plateau_rise"),
@@ -67,7 +67,7 @@ PostMortem stored_post_mortem(const json& fields) {
                      .swap = optional_field<Bytes>(*memory, "swap_bytes"),
                      .cache = memory->at("cache_bytes")};
   }
-  if (fields.contains("verdict")) result.verdict = stored_verdict(fields.at("verdict"));
+  if (fields.contains("verdict")) result.verdicts[Resource::memory] = stored_verdict(fields.at("verdict"));
   return result;
 }
 

@@ -25,16 +25,12 @@ std::string log_value(std::string_view raw) {
 }
 
 State state_in(const TargetReport* target, Resource wanted) {
-  if (target == nullptr || !target->verdicts) return State::learning;
-  for (const auto& [resource, verdict] : verdicts_by_resource(*target->verdicts)) {
-    if (resource == wanted) return verdict->state;
-  }
-  return State::learning;
+  const auto* verdict = target != nullptr ? verdict_on(target->verdicts, wanted) : nullptr;
+  return verdict != nullptr ? verdict->state : State::learning;
 }
 
 void log_verdict_changes(const TargetReport* before, const TargetReport& after) {
-  if (!after.verdicts) return;
-  for (const auto& [resource, verdict] : verdicts_by_resource(*after.verdicts)) {
+  for (const auto& [resource, verdict] : verdicts_worst_first(after.verdicts)) {
     const auto earlier = state_in(before, resource);
     if (earlier == verdict->state) continue;
     LogFields fields{{"target", after.sample.identity.name},
@@ -128,7 +124,8 @@ void log_oom_kill(const PostMortem& post_mortem) {
   if (kill.victim)
     fields.insert(fields.end(), {{"pid", std::to_string(kill.victim->pid)}, {"command", kill.victim->command}});
   if (!kill.caused_by.empty() && kill.caused_by != kill.target.name) fields.emplace_back("caused_by", kill.caused_by);
-  if (post_mortem.verdict) fields.emplace_back("last_state", name_of(post_mortem.verdict->state));
+  if (const auto* verdict = verdict_on(post_mortem.verdicts, Resource::memory))
+    fields.emplace_back("last_state", name_of(verdict->state));
   log_event(Severity::warning, "oom_kill", fields);
 }
 

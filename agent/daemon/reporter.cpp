@@ -25,7 +25,7 @@ std::string host_name() {
 
 /// Sorts the worst first: by state, then by time left, then by size.
 auto urgency(const TargetReport& target) {
-  const auto* verdict = target.verdicts ? worst_verdict(*target.verdicts).second : nullptr;
+  const auto* verdict = target.verdicts.empty() ? nullptr : worst_verdict(target.verdicts).second;
   const auto state = verdict != nullptr ? verdict->state : State::stable;
   const bool notable = target.post_mortem || !target.numa.reasons().empty();
   const int rank = state == State::leaking ? 0 : state == State::suspect ? 1 : notable ? 2 : 3;
@@ -56,10 +56,11 @@ std::size_t add_killed_and_gone(std::vector<TargetSample>& samples, std::span<co
   std::unordered_set<std::string> live;
   for (const auto& sample : samples) live.insert(sample.identity.name);
   const auto append = [&](bool lately) {
-    for (const auto& [kill, kills, memory, verdict, profile] : post_mortems) {
+    for (const auto& post_mortem : post_mortems) {
+      const auto& kill = post_mortem.kill;
       if (live.contains(kill.target.name) || ((now.wall - kill.time) * now.speedup <= kLongestBackOff) != lately)
         continue;
-      samples.push_back({.identity = kill.target, .oom_kills = kills});
+      samples.push_back({.identity = kill.target, .oom_kills = post_mortem.kills});
     }
     return samples.size();
   };
@@ -78,7 +79,7 @@ void Reporter::record_kill(Time now, OomKill kill) {
   const auto& killed = post_mortem.kill.target;
   for (const auto& target : last_->targets) {
     if (target.sample.identity.name != killed.name) continue;
-    if (target.verdicts) post_mortem.verdict = target.verdicts->memory;
+    post_mortem.verdicts = target.verdicts;
     post_mortem.profile = target.profile || !target.post_mortem ? target.profile : target.post_mortem->profile;
     if (target.sample.identity.id == killed.id) post_mortem.memory = target.sample.memory;
   }
@@ -107,18 +108,17 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
 
   const auto live = samples.size();
   const auto judged = add_killed_and_gone(samples, post_mortems, now);
-  std::unique_lock lock(mutex_);
   const auto verdicts = leaks_.judge(now.time, std::span(samples).first(judged));
-  judged_ = now;
-  lock.unlock();
 
   report.targets.reserve(samples.size());
   for (std::size_t i = 0; i < samples.size(); ++i) {
     auto& target = report.targets.emplace_back(TargetReport{.sample = std::move(samples[i]), .gone = i >= live});
     if (!target.gone) target.numa = report.numa.targets[i];
-    if (i < judged && verdicts[i] && (!target.gone || verdicts[i]->memory.state == State::leaking)) {
-      target.verdicts = now.real(*verdicts[i]);
+    if (i < judged && !verdicts[i].empty() &&
+        (!target.gone || verdicts[i].at(Resource::memory).state == State::leaking)) {
+      target.verdicts = now.real(verdicts[i]);
     }
+    target.charts = leaks_.charts(target.sample.identity.name, now);
     if (const auto* post_mortem = kills_.find(target.sample.identity.name)) target.post_mortem = *post_mortem;
   }
   report.targets = worst_first(std::move(report.targets));
@@ -133,25 +133,14 @@ void Reporter::remember(std::shared_ptr<const Report> report) {
 std::unordered_set<CgroupId> Reporter::suspects() const {
   std::unordered_set<CgroupId> ids;
   for (const auto& target : last_->targets) {
-    if (target.verdicts && worst_verdict(*target.verdicts).second->state >= State::suspect)
+    if (!target.verdicts.empty() && worst_verdict(target.verdicts).second->state >= State::suspect)
       ids.insert(target.sample.identity.id);
   }
   return ids;
 }
 
-void Reporter::add_charts(TargetReport& target) const {
-  const std::scoped_lock lock(mutex_);
-  const auto chart = [&](Resource resource) {
-    return judged_.real(leaks_.chart(target.sample.identity.name, resource));
-  };
-  target.memory_chart = chart(Resource::memory);
-  target.thread_chart = chart(Resource::threads);
-  target.process_chart = chart(Resource::processes);
-}
-
 history::Sections Reporter::serialise(const Moment& now) const {
   history::Sections sections{{"agent", encode_agent_state({now, kills_.all()})}};
-  const std::scoped_lock lock(mutex_);
   sections["leaks"] = leaks_.serialise();
   return sections;
 }
@@ -160,7 +149,6 @@ Result<Moment> Reporter::restore(const history::Sections& sections) {
   if (!sections.contains("agent") || !sections.contains("leaks")) return fail("it lacks a section");
   auto state = decode_agent_state(sections.at("agent"));
   if (!state) return tl::unexpected(state.error());
-  const std::scoped_lock lock(mutex_);
   if (auto restored = leaks_.restore(sections.at("leaks")); !restored) return tl::unexpected(restored.error());
   for (auto& post_mortem : state->post_mortems) kills_.restore(state->saved.time, std::move(post_mortem));
   return state->saved;

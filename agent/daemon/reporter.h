@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <unordered_set>
 
@@ -29,18 +28,13 @@ class Reporter {
   /// The targets that were suspect or leaking in the last report.
   [[nodiscard]] std::unordered_set<CgroupId> suspects() const;
 
-  /// Unlike the rest, this may be called from another thread.
-  void add_charts(TargetReport& target) const;
-
   [[nodiscard]] history::Sections serialise(const Moment& now) const;
 
   /// Returns when the sections were saved. On failure nothing changes.
   Result<Moment> restore(const history::Sections& sections);
 
  private:
-  mutable std::mutex mutex_;  ///< For `leaks_` and `judged_`.
   analysis::LeakJudge leaks_;
-  Moment judged_;
   analysis::NumaJudge numa_;
   analysis::OomLog kills_;
   std::shared_ptr<const Report> last_ = std::make_shared<Report>();

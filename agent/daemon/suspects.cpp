@@ -22,9 +22,9 @@ std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& ca
   std::vector<Suspect> suspects;
   if (!catalogue.hierarchy().real) return suspects;  // the pids in a copied tree are not this machine's
   for (const auto& target : report.targets) {
-    if (target.gone || !target.verdicts) continue;
-    const bool memory = target.verdicts->memory.state >= State::suspect;
-    const bool threads = target.verdicts->threads && target.verdicts->threads->state >= State::suspect;
+    if (target.gone) continue;
+    const bool memory = is_suspected(target.verdicts, Resource::memory);
+    const bool threads = is_suspected(target.verdicts, Resource::threads);
     if (memory || threads) suspects.push_back(suspect_from(target.sample.identity, catalogue, memory, threads));
   }
   return suspects;

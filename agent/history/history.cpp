@@ -24,53 +24,67 @@ std::optional<Bucket> merged(std::span<const Bucket> buckets) {
 
 void History::add(Time time, double value) {
   const Bucket sample{time, static_cast<float>(value), static_cast<float>(value)};
-  if (!buckets_.empty() && time - buckets_.back().begin < kNarrowestBucket) {
-    absorb(buckets_.back(), sample);
+  if (!buckets().empty() && time - storage_->back().begin < kNarrowestBucket) {
+    absorb(storage_->back(), sample);
     return;
   }
-  if (buckets_.size() % kCompactionStride == 0) compact();
-  // Left to double, the vector would waste up to half of the agent's largest use of memory.
-  if (buckets_.size() == buckets_.capacity()) buckets_.reserve(buckets_.size() + kCompactionStride);
-  buckets_.push_back(sample);
+  if (buckets().size() % kCompactionStride == 0) move_to_new_storage(compacted({buckets().begin(), buckets().end()}));
+  storage_->push_back(sample);
 }
 
-void History::compact() {
-  if (buckets_.size() < 2) return;
-  const Time now = buckets_.back().begin;
+/// With room up to the next compaction, and no more: histories are the agent's largest use of memory.
+void History::move_to_new_storage(std::span<const Bucket> buckets) {
+  auto storage = std::make_shared<std::vector<Bucket>>();
+  storage->reserve((buckets.size() / kCompactionStride + 1) * kCompactionStride);
+  storage->assign(buckets.begin(), buckets.end());
+  storage_ = std::move(storage);
+}
+
+std::vector<Bucket> History::compacted(std::vector<Bucket> buckets) const {
+  if (buckets.size() < 2) return buckets;
+  const Time now = buckets.back().begin;
   std::size_t kept = 0;
-  for (std::size_t i = 1; i < buckets_.size(); ++i) {
+  for (std::size_t i = 1; i < buckets.size(); ++i) {
     // A bucket is taken to end where the next begins, so none grows across a gap while the gap still matters.
-    const Time end = buckets_[std::min(i + 1, buckets_.size() - 1)].begin;
-    if ((end - buckets_[kept].begin) * resolution_ <= now - end) {
-      absorb(buckets_[kept], buckets_[i]);
+    const Time end = buckets[std::min(i + 1, buckets.size() - 1)].begin;
+    if ((end - buckets[kept].begin) * resolution_ <= now - end) {
+      absorb(buckets[kept], buckets[i]);
     } else {
-      buckets_[++kept] = buckets_[i];
+      buckets[++kept] = buckets[i];
     }
   }
-  buckets_.resize(kept + 1);
+  buckets.resize(kept + 1);
   // One less than a multiple of the stride, so that the next compaction comes before the bound is passed.
   const std::size_t most = kBucketsPerResolution * resolution_ / kCompactionStride * kCompactionStride - 1;
-  if (buckets_.size() > most) buckets_.erase(buckets_.begin(), buckets_.end() - static_cast<std::ptrdiff_t>(most));
+  if (buckets.size() > most) buckets.erase(buckets.begin(), buckets.end() - static_cast<std::ptrdiff_t>(most));
+  return buckets;
 }
 
 void History::prepend(const History& earlier) {
-  const auto older = earlier.between(Time::min(), buckets_.empty() ? Time::max() : buckets_.front().begin);
-  buckets_.insert(buckets_.begin(), older.begin(), older.end());
-  compact();
-  buckets_.shrink_to_fit();
+  const auto own = buckets();
+  const auto older = earlier.between(Time::min(), own.empty() ? Time::max() : own.front().begin);
+  std::vector<Bucket> all(older.begin(), older.end());
+  all.insert(all.end(), own.begin(), own.end());
+  move_to_new_storage(compacted(std::move(all)));
 }
 
 std::span<const Bucket> History::between(Time from, Time until) const {
-  const auto first = std::ranges::lower_bound(buckets_, from, {}, &Bucket::begin);
-  if (until == Time::max()) return {first, buckets_.end()};
-  return {first, std::ranges::lower_bound(first, buckets_.end(), until, {}, &Bucket::begin)};
+  const auto all = buckets();
+  const auto first = std::ranges::lower_bound(all, from, {}, &Bucket::begin);
+  if (until == Time::max()) return {first, all.end()};
+  return {first, std::ranges::lower_bound(first, all.end(), until, {}, &Bucket::begin)};
 }
 
-Chart History::chart() const {
-  Chart chart;
-  chart.reserve(buckets_.size());
-  for (const auto& bucket : buckets_) chart.push_back({bucket.begin, bucket.floor, bucket.peak});
-  return chart;
+LazyChart History::chart(const Moment& now) const {
+  const auto all = buckets();
+  if (all.empty()) return [] { return Chart(); };
+  return [kept_alive = storage_, settled = all.first(all.size() - 1), last = all.back(), now] {
+    Chart chart;
+    chart.reserve(settled.size() + 1);
+    for (const auto& bucket : settled) chart.push_back({now.real(bucket.begin), bucket.floor, bucket.peak});
+    chart.push_back({now.real(last.begin), last.floor, last.peak});
+    return chart;
+  };
 }
 
 }  // namespace memscout::history

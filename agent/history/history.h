@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "memscout/moment.h"
 #include "memscout/units.h"
 #include "memscout/verdict.h"
 
@@ -33,29 +35,41 @@ class History {
 
   explicit History(std::uint32_t resolution = 20) : resolution_(resolution) {}
 
+  /// A copy has storage of its own, since both may be added to.
+  History(const History& other) : resolution_(other.resolution_) { move_to_new_storage(other.buckets()); }
+  History(History&&) = default;
+  History& operator=(const History& other) { return *this = History(other); }
+  History& operator=(History&&) = default;
+  ~History() = default;
+
   /// `time` must be later than any before it.
   void add(Time time, double value);
 
   /// Puts what `earlier` holds from before this history's first sample in front of it.
   void prepend(const History& earlier);
 
-  [[nodiscard]] std::span<const Bucket> buckets() const { return buckets_; }
+  [[nodiscard]] std::span<const Bucket> buckets() const { return storage_ ? *storage_ : std::span<const Bucket>(); }
 
   /// The buckets that begin at `from` or later, and before `until`.
   [[nodiscard]] std::span<const Bucket> between(Time from, Time until = Time::max()) const;
 
-  [[nodiscard]] Chart chart() const;
+  /// The history as it is now. It copies one bucket and shares the rest, so every report can carry every chart.
+  [[nodiscard]] LazyChart chart(const Moment& now) const;
 
   static void fields(auto& codec, auto& self) {
-    codec(self.buckets_);
-    codec.require(std::ranges::adjacent_find(self.buckets_, std::greater_equal{}, &Bucket::begin) ==
-                  self.buckets_.end());
+    std::vector<Bucket> buckets(self.buckets().begin(), self.buckets().end());
+    codec(buckets);
+    codec.require(std::ranges::adjacent_find(buckets, std::greater_equal{}, &Bucket::begin) == buckets.end());
+    if constexpr (!std::is_const_v<std::remove_reference_t<decltype(self)>>) self.move_to_new_storage(buckets);
   }
 
  private:
-  void compact();
+  void move_to_new_storage(std::span<const Bucket> buckets);
+  [[nodiscard]] std::vector<Bucket> compacted(std::vector<Bucket> buckets) const;
 
-  std::vector<Bucket> buckets_;
+  /// Charts read this from other threads. So it is only appended to within its capacity, and only its last bucket is
+  /// ever changed; anything else goes to new storage.
+  std::shared_ptr<std::vector<Bucket>> storage_;
   std::uint32_t resolution_;
 };
 

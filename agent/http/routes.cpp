@@ -85,7 +85,7 @@ HttpResponse Routes::metrics(const Report& report) {
   return {200, "text/plain; version=0.0.4; charset=utf-8", body};
 }
 
-HttpResponse Routes::about_target(const HttpRequest& request, const Report& report) const {
+HttpResponse Routes::about_target(const HttpRequest& request, const Report& report) {
   const auto wanted = query_text(request, "target");
   if (wanted.empty()) return refuse(400, "name a target with ?target=");
   std::vector<const TargetIdentity*> identities;
@@ -94,9 +94,8 @@ HttpResponse Routes::about_target(const HttpRequest& request, const Report& repo
   const auto position = find_target(identities, printable(wanted));
   if (!position) return refuse(position.error().code == ENOENT ? 404 : 409, position.error().message);
 
-  auto target = report.targets[*position];
+  const auto& target = report.targets[*position];
   if (request.path == "/api/v1/profile") return profile_download(target, query_text(request, "format", "pprof"));
-  add_charts_(target);
   if (request.path == "/") return respond(kHtmlText, output::target_page(target, report));
   return respond(kJsonText, output::target_report_json(target, report));
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -23,11 +22,8 @@ struct RouteSettings {
 class Routes {
  public:
   using Clock = std::chrono::steady_clock;
-  using ChartSource = std::function<void(TargetReport&)>;
 
-  /// `add_charts` is called on the thread that answers.
-  Routes(RouteSettings settings, ChartSource add_charts, Clock::time_point now)
-      : settings_(settings), add_charts_(std::move(add_charts)), published_(now) {}
+  Routes(RouteSettings settings, Clock::time_point now) : settings_(settings), published_(now) {}
 
   /// May be called from another thread.
   void publish(std::shared_ptr<const Report> report, Clock::time_point now);
@@ -36,10 +32,9 @@ class Routes {
 
  private:
   HttpResponse metrics(const Report& report);
-  [[nodiscard]] HttpResponse about_target(const HttpRequest& request, const Report& report) const;
+  static HttpResponse about_target(const HttpRequest& request, const Report& report);
 
   RouteSettings settings_;
-  ChartSource add_charts_;
   std::mutex mutex_;
   std::shared_ptr<const Report> report_;
   Clock::time_point published_;

@@ -27,4 +27,11 @@ struct OomKill {
   std::string caused_by;            ///< The target whose allocation failed, where known.
 };
 
+/// How a target's main process ended. It has an exit code or a signal, or neither if that was not traced.
+struct Ending {
+  WallTime time{};
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+};
+
 }  // namespace memscout

@@ -1,7 +1,6 @@
 #pragma once
 
-// The finished result of a pass, which is all that the outputs see. Unlike the detector's own, its verdicts and charts
-// are in real time whatever the speedup: rates are per real second, and a `Time` counts Unix seconds.
+// The finished result of a pass, which is all that the outputs see. Every time and rate in it is real.
 
 #include <memory>
 #include <optional>
@@ -9,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "memscout/finding.h"
 #include "memscout/numa.h"
 #include "memscout/oom.h"
 #include "memscout/profile.h"
@@ -20,44 +20,52 @@ namespace memscout {
 
 using ResourceVerdict = std::pair<Resource, const Verdict*>;
 
-/// Those that there are, memory first.
-inline std::vector<ResourceVerdict> verdicts_by_resource(const TargetVerdicts& verdicts) {
-  std::vector<ResourceVerdict> all{{Resource::memory, &verdicts.memory}};
-  if (verdicts.threads) all.emplace_back(Resource::threads, &*verdicts.threads);
-  if (verdicts.processes) all.emplace_back(Resource::processes, &*verdicts.processes);
-  return all;
+/// The most urgent first, and in the table's order among equals.
+std::vector<ResourceVerdict> verdicts_worst_first(const TargetVerdicts& verdicts);
+
+/// The first of those. `verdicts` must not be empty.
+ResourceVerdict worst_verdict(const TargetVerdicts& verdicts);
+
+/// Null where the resource is not judged.
+inline const Verdict* verdict_on(const TargetVerdicts& verdicts, Resource resource) {
+  const auto found = verdicts.find(resource);
+  return found == verdicts.end() ? nullptr : &found->second;
 }
 
-/// The verdict on memory, unless threads or processes are under worse suspicion.
-inline ResourceVerdict worst_verdict(const TargetVerdicts& verdicts) {
-  ResourceVerdict worst{Resource::memory, &verdicts.memory};
-  for (const auto& other : verdicts_by_resource(verdicts)) {
-    if (other.second->state >= State::suspect && other.second->state > worst.second->state) worst = other;
-  }
-  return worst;
+/// Whether the resource is suspect or leaking.
+inline bool is_suspected(const TargetVerdicts& verdicts, Resource resource) {
+  const auto* verdict = verdict_on(verdicts, resource);
+  return verdict != nullptr && verdict->state >= State::suspect;
 }
 
-/// The latest OOM kill under a target's name, with what was known of the target before it.
+/// The latest OOM kill under a target's name, or its latest death during a leak, with what was known before it.
 struct PostMortem {
   OomKill kill;
-  std::uint64_t kills = 0;          ///< Under that name.
+  std::uint64_t kills = 0;          ///< OOM kills under that name.
   std::optional<MemoryUse> memory;  ///< At the last pass; absent if it was too young for one. See also kill.victim.
-  std::optional<Verdict> verdict;   ///< On its memory.
+  TargetVerdicts verdicts;
   std::shared_ptr<const Profile> profile;
+  bool oom_killed = true;        ///< Otherwise it died in another way, and `kill` has only the target and the time.
+  std::optional<Ending> ending;  ///< Of its main process, if that ended.
 };
 
 struct TargetReport {
-  TargetSample sample;                     ///< Only the identity, if it is `gone`.
-  bool gone = false;                       ///< It has ended, and is reported for its post-mortem.
-  std::optional<TargetVerdicts> verdicts;  ///< Absent if it is ignored, or gone and not in a crash loop.
+  TargetSample sample;      ///< Only the identity, if it is `gone`.
+  bool gone = false;        ///< It has ended, and is reported for its post-mortem.
+  TargetVerdicts verdicts;  ///< None if it is ignored, or gone and not in a crash loop.
   TargetNuma numa;
   std::optional<PostMortem> post_mortem;
   std::shared_ptr<const Profile> profile;
+  std::vector<Finding> findings;
+  std::vector<BlindSpot> blind_spots;
+  std::vector<Ending> endings;  ///< The last few of its workload, oldest first.
+  ByResource<LazyChart> charts;
 
-  /// Empty in a Report. They are filled in on a copy, when someone asks about this one target.
-  Chart memory_chart;
-  Chart thread_chart;
-  Chart process_chart;
+  /// The history behind a verdict, earlier instances included. Empty if there is none.
+  [[nodiscard]] Chart chart(Resource resource) const {
+    const auto found = charts.find(resource);
+    return found == charts.end() ? Chart() : found->second();
+  }
 };
 
 struct Report {

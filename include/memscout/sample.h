@@ -2,12 +2,14 @@
 
 // What one pass read about one target, before any judgement. A reading that could not be had is absent, never 0.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "memscout/names.h"
 #include "memscout/units.h"
 
 namespace memscout {
@@ -44,9 +46,27 @@ struct MemoryUse {
 };
 
 /// What a growing target runs into.
-enum class Bound { container, pod, node, numa_node, pids };
+enum class Bound {
+  container,
+  pod,
+  node,
+  numa_node,
+  pids,
+  high,
+  eviction,
+  heap,
+  metaspace,
+  direct_memory,
+  descriptors,
+  mappings,
+  mounts
+};
+constexpr auto names_of(Bound /*any*/) {
+  return std::to_array<std::string_view>({"container", "pod", "node", "numa_node", "pids", "high", "eviction", "heap",
+                                          "metaspace", "direct_memory", "descriptors", "mappings", "mounts"});
+}
 
-/// How much more the target can hold before it meets a bound: bytes, or tasks for `pids`. What other members of a
+/// How much more the target can hold before it meets a bound, in its resource's unit. What other members of a
 /// shared bound hold is already taken off, and cache that would be reclaimed is not.
 struct Room {
   Bound bound = Bound::node;
@@ -104,6 +124,10 @@ struct TargetSample {
   std::vector<Room> rooms;     ///< One for each bound that applies.
   std::optional<PageFaults> faults;
   std::optional<TaskCounts> tasks;
+  std::optional<Bytes> heap;                 ///< What a runtime's own heap holds after its collections.
+  std::optional<std::uint64_t> descriptors;  ///< Of the process that is nearest to its limit, like the next.
+  std::optional<std::uint64_t> mappings;
+  std::optional<std::uint64_t> mounts;
   TracedCounts traced;
   Placement placement;
   std::optional<std::uint64_t> oom_kills;  ///< Under this target's name, across restarts.

@@ -1,20 +1,21 @@
 #pragma once
 
-// What the leak detector concludes. Every time, duration and rate here is on the detector's clock.
+// What the leak detector concludes.
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "memscout/names.h"
+#include "memscout/resource.h"
 #include "memscout/sample.h"
 #include "memscout/units.h"
 
 namespace memscout {
-
-// The state file stores these enumerators by value: add new ones at the end.
 
 /// In order of severity. Only `leaking` alerts.
 enum class State : std::uint8_t { learning, stable, suspect, leaking };
@@ -34,40 +35,33 @@ enum class Shape : std::uint8_t {
   fixed,       ///< Leaked before its last restart, and now grows far more slowly or not at all.
 };
 
-enum class Resource : std::uint8_t { memory, threads, processes };
-
 /// The types of memory that count as held.
 enum class MemoryType : std::uint8_t { anon, shmem, kernel, swap };
 
-constexpr std::string_view name_of(State state) {
-  return std::array{"learning", "stable", "suspect", "leaking"}[static_cast<std::size_t>(state)];
+constexpr auto names_of(State /*any*/) {
+  return std::to_array<std::string_view>({"learning", "stable", "suspect", "leaking"});
 }
-constexpr std::string_view name_of(Shape shape) {
-  return std::array{"unknown", "flat",    "steady", "staircase", "sawtooth", "crash_loop",
-                    "warm_up", "plateau", "cache",  "cyclic",    "fixed"}[static_cast<std::size_t>(shape)];
+constexpr auto names_of(Shape /*any*/) {
+  return std::to_array<std::string_view>({"unknown", "flat", "steady", "staircase", "sawtooth", "crash_loop", "warm_up",
+                                          "plateau", "cache", "cyclic", "fixed"});
 }
-constexpr std::string_view name_of(Resource resource) {
-  return std::array{"memory", "threads", "processes"}[static_cast<std::size_t>(resource)];
-}
-constexpr std::string_view name_of(MemoryType type) {
-  return std::array{"anon", "shmem", "kernel", "swap"}[static_cast<std::size_t>(type)];
-}
-constexpr std::string_view name_of(Bound bound) {
-  return std::array{"container", "pod", "node", "numa_node", "pids"}[static_cast<std::size_t>(bound)];
+constexpr auto names_of(MemoryType /*any*/) {
+  return std::to_array<std::string_view>({"anon", "shmem", "kernel", "swap"});
 }
 
-/// How fast the floor rises, in bytes or tasks.
+/// How fast the floor rises, in the resource's unit.
 struct Growth {
   double per_second = 0;
   double low_per_second = 0;  ///< With the next, the range that the rate is likely to lie in.
   double high_per_second = 0;
-  Seconds observed{};  ///< How long the growth has been seen for.
+  Seconds observed{};   ///< How long the growth has been seen for.
+  bool paused = false;  ///< It has stopped for now, so there is no forecast.
 };
 
 /// The rhythm of a staircase.
 struct Steps {
   Seconds period{};
-  double size = 0;  ///< Bytes or tasks.
+  double size = 0;
 };
 
 /// When the peaks meet the nearest bound, counted from the last sample.
@@ -76,35 +70,47 @@ struct Exhaustion {
   Seconds left{};
 };
 
-struct Verdict {
+/// Its durations and rates are on the same clock as `TimePoint`.
+template <typename TimePoint>
+struct BasicVerdict {
   State state = State::learning;
   Shape shape = Shape::unknown;
-  Time since{};                                   ///< When `state` was entered.
+  TimePoint since{};                              ///< When `state` was entered.
   std::optional<Growth> growth;                   ///< Only while `suspect` or `leaking`; a crash loop may lack it.
   std::optional<Steps> steps;                     ///< For a regular `staircase`.
   std::optional<Exhaustion> exhaustion;           ///< Needs `growth` and a bound.
   std::optional<MemoryType> growing_type;         ///< The type that has grown most; needs samples by type.
   std::optional<double> earlier_leak_per_second;  ///< Of the leak before the last restart: `fixed`, or back again.
-  std::optional<double> plateau_rise;             ///< For `plateau`: bytes or tasks kept above the earlier level.
+  std::optional<double> plateau_rise;             ///< For `plateau`: what is kept above the earlier level.
   std::uint32_t restarts = 0;                     ///< Container restarts and pod replacements seen.
   std::uint32_t recent_kills = 0;                 ///< For `crash_loop`: the kills that make the loop.
+  std::uint32_t burst_kills = 0;                  ///< OOM kills in a row that came from a level floor.
+  std::optional<double> drift_per_second;         ///< For `stable`: a rise that is too slow so far.
+  std::optional<Resource> explained_by;           ///< The resource whose leak accounts for this one's growth.
 };
 
-struct TargetVerdicts {
-  Verdict memory;
-  std::optional<Verdict> threads;
-  std::optional<Verdict> processes;  ///< Zombies included.
-};
+/// As the detector makes it, on its own clock. A Moment turns it into a Verdict.
+using DetectorVerdict = BasicVerdict<Time>;
+
+/// As people read it: in Unix time and real seconds, whatever the speedup.
+using Verdict = BasicVerdict<WallTime>;
+
+/// One for memory, and one for each other resource that has been read. None if the target is not judged.
+using DetectorVerdicts = ByResource<DetectorVerdict>;
+using TargetVerdicts = ByResource<Verdict>;
 
 /// The least and the most that was held in a stretch of time that begins at `time`.
 struct ChartPoint {
-  Time time{};
+  WallTime time{};
   double floor = 0;
   double peak = 0;
 };
 
 /// Oldest first. Older points stand for longer stretches, and a gap in the samples is a gap in the points.
 using Chart = std::vector<ChartPoint>;
+
+/// Makes a chart when someone asks for it. It shares what it draws on, which never changes, so any thread may call it.
+using LazyChart = std::function<Chart()>;
 
 /// The detector's thresholds; docs/detector.md explains each.
 struct LeakSettings {

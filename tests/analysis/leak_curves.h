@@ -47,19 +47,19 @@ inline Curve with_noise(Curve curve, double ratio, unsigned seed = 1) {
 /// Every verdict of a run.
 class VerdictLog {
  public:
-  void add(double time, const Verdict& verdict) { entries_.emplace_back(time, verdict); }
+  void add(double time, const DetectorVerdict& verdict) { entries_.emplace_back(time, verdict); }
 
-  [[nodiscard]] const Verdict& last() const { return entries_.back().second; }
-  [[nodiscard]] const Verdict& at(double time) const {
+  [[nodiscard]] const DetectorVerdict& last() const { return entries_.back().second; }
+  [[nodiscard]] const DetectorVerdict& at(double time) const {
     return std::ranges::lower_bound(entries_, time, {}, &Entry::first)->second;
   }
 
   /// Seconds from `from` until the verdict is first in `state`, or has `shape`.
   [[nodiscard]] double until(State state, double from = 0) const {
-    return until([&](const Verdict& verdict) { return verdict.state == state; }, from);
+    return until([&](const DetectorVerdict& verdict) { return verdict.state == state; }, from);
   }
   [[nodiscard]] double until(Shape shape, double from = 0) const {
-    return until([&](const Verdict& verdict) { return verdict.shape == shape; }, from);
+    return until([&](const DetectorVerdict& verdict) { return verdict.shape == shape; }, from);
   }
 
   /// How many times `leaking` began.
@@ -75,9 +75,9 @@ class VerdictLog {
   }
 
  private:
-  using Entry = std::pair<double, Verdict>;
+  using Entry = std::pair<double, DetectorVerdict>;
 
-  [[nodiscard]] double until(const std::function<bool(const Verdict&)>& matches, double from) const {
+  [[nodiscard]] double until(const std::function<bool(const DetectorVerdict&)>& matches, double from) const {
     for (const auto& [time, verdict] : entries_) {
       if (time >= from && matches(verdict)) return time - from;
     }

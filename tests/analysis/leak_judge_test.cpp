@@ -168,7 +168,7 @@ TEST(LeakJudge, FollowsAWorkloadThroughEveryKindOfReplacement) {
       EXPECT_LE(mended ? log.until(Shape::fixed, started) : log.until(State::leaking, started), 18 * kMinute);
       EXPECT_EQ(log.last().state, mended ? State::stable : State::leaking);
       EXPECT_EQ(log.last().restarts, 1);
-      EXPECT_EQ(node.judge.chart(name).front().time, Time{});
+      EXPECT_EQ(node.chart(name).front().time, WallTime{});
       EXPECT_EQ(node.memory["other-a"].last().shape, Shape::flat);
     }
   }
@@ -220,7 +220,7 @@ TEST(LeakJudge, IgnoresTargetsByNameOrWorkload) {
   node.run(kMinute);
   ASSERT_EQ(node.memory.size(), 1);
   EXPECT_TRUE(node.memory.contains("redisproxy-0"));
-  EXPECT_TRUE(node.judge.chart("redis-0").empty());
+  EXPECT_TRUE(node.chart("redis-0").empty());
 }
 
 TEST(LeakJudge, RemembersABoundedNumberOfEndedTargetsAndNoBriefOnes) {
@@ -232,7 +232,7 @@ TEST(LeakJudge, RemembersABoundedNumberOfEndedTargetsAndNoBriefOnes) {
   node.run(5 * kMinute);
   node.stop("brief");
   node.run(10);
-  EXPECT_TRUE(node.judge.chart("brief").empty());
+  EXPECT_TRUE(node.chart("brief").empty());
 
   const auto each_job = [](const auto& act) {
     for (std::size_t i = 0; i < 2 * analysis::LeakJudge::kMostEnded; ++i) act("job" + std::to_string(i));
@@ -242,11 +242,11 @@ TEST(LeakJudge, RemembersABoundedNumberOfEndedTargetsAndNoBriefOnes) {
   each_job([&](const std::string& name) { node.stop(name); });
   node.run(10);
   std::size_t remembered = 0;
-  each_job([&](const std::string& name) { remembered += node.judge.chart(name).empty() ? 0 : 1; });
+  each_job([&](const std::string& name) { remembered += node.chart(name).empty() ? 0 : 1; });
   EXPECT_EQ(remembered, analysis::LeakJudge::kMostEnded - 1);
-  EXPECT_FALSE(node.judge.chart("leaker").empty());
+  EXPECT_FALSE(node.chart("leaker").empty());
   node.run(15 * kDay, kDay);
-  EXPECT_TRUE(node.judge.chart("leaker").empty());
+  EXPECT_TRUE(node.chart("leaker").empty());
 }
 
 }  // namespace

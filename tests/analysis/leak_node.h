@@ -33,6 +33,11 @@ class LeakNode {
     for (const double end = now + duration; now < end; now += spacing) pass();
   }
 
+  [[nodiscard]] Chart chart(const std::string& name, Resource resource = Resource::memory) const {
+    const auto charts = judge.charts(name, {});
+    return charts.contains(resource) ? charts.at(resource)() : Chart();
+  }
+
   analysis::LeakJudge judge;
   double now = 0;
   std::map<std::string, VerdictLog> memory;
@@ -63,11 +68,12 @@ class LeakNode {
     }
     const auto verdicts = judge.judge(Time{Seconds{now}}, samples);
     for (std::size_t i = 0; i < samples.size(); ++i) {
-      if (!verdicts[i]) continue;
       const auto& name = samples[i].identity.name;
-      memory[name].add(now, verdicts[i]->memory);
-      if (verdicts[i]->threads) threads[name].add(now, *verdicts[i]->threads);
-      if (verdicts[i]->processes) processes[name].add(now, *verdicts[i]->processes);
+      for (const auto& [resource, verdict] : verdicts[i]) {
+        if (resource == Resource::memory) memory[name].add(now, verdict);
+        if (resource == Resource::threads) threads[name].add(now, verdict);
+        if (resource == Resource::processes) processes[name].add(now, verdict);
+      }
     }
   }
 

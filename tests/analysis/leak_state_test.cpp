@@ -74,7 +74,7 @@ TEST(LeakState, ARebootAndAClockThatWentBackMakeNoVerdict) {
     node.start("app", warms_up);
     node.run(kHour);
     EXPECT_EQ(node.memory["app"].alarms(), 0) << downtime;
-    EXPECT_EQ(node.judge.chart("app").back().time, Time{Seconds{node.now - 10}}) << downtime;
+    EXPECT_EQ(node.chart("app").back().time, WallTime{Seconds{node.now - 10}}) << downtime;
   }
 }
 
@@ -108,7 +108,7 @@ TEST(LeakState, FifteenDaysFitInSixteenKiBWithoutAFalseAlarm) {
   EXPECT_LE(largest, 16 * kKiB);
   EXPECT_EQ(node.memory["app"].alarms() + node.threads["app"].alarms() + node.processes["app"].alarms(), 0);
   for (const auto resource : {Resource::memory, Resource::threads, Resource::processes}) {
-    EXPECT_EQ(node.judge.chart("app", resource).front().time, Time{}) << name_of(resource);
+    EXPECT_EQ(node.chart("app", resource).front().time, WallTime{}) << name_of(resource);
   }
 }
 

@@ -218,8 +218,8 @@ TEST(SeriesDetector, PassesOverSamplesThatMakeNoSense) {
   detector.observe(Time{Seconds{100}}, 5);
   for (const double time : {100.0, 50.0, double{NAN}, HUGE_VAL}) detector.observe(Time{Seconds{time}}, 7);
   for (const double value : {-1.0, double{NAN}, HUGE_VAL, 1e300}) detector.observe(Time{Seconds{200}}, value);
-  ASSERT_EQ(detector.chart().size(), 1);
-  EXPECT_EQ(detector.chart().front().peak, 5);
+  ASSERT_EQ(detector.history().buckets().size(), 1);
+  EXPECT_EQ(detector.history().buckets().front().peak, 5);
 }
 
 TEST(SeriesDetector, WorksFromSecondsToHalfDaysBetweenSamples) {

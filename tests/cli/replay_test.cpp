@@ -25,7 +25,7 @@ Series late_leak(int minutes) {
 TEST(Replay, ATransitionNeedsNoLaterReading) {
   const auto whole = replay_series(late_leak(300), 4 * kGiB, {});
   ASSERT_EQ(whole.verdict.state, State::leaking);
-  ASSERT_EQ(whole.transitions.front(), std::pair(Time(), State::learning));
+  ASSERT_EQ(whole.transitions.front(), std::pair(WallTime(), State::learning));
   const auto alarm_minute = static_cast<int>(whole.transitions.back().first.time_since_epoch().count() / 60);
   EXPECT_GT(alarm_minute, 120);
   EXPECT_EQ(replay_series(late_leak(alarm_minute + 1), 4 * kGiB, {}).transitions, whole.transitions);

@@ -69,7 +69,7 @@ TEST_F(DeclaredAgent, ReportsALeakFirstAndInRealSecondsUnderASpeedup) {
   const auto report = leak();
   const auto& worst = report->targets.front();
   ASSERT_EQ(worst.sample.identity.workload, "shop/cart/app");
-  const auto& verdict = worst.verdicts->memory;
+  const auto& verdict = worst.verdicts.at(Resource::memory);
   ASSERT_EQ(verdict.state, State::leaking);
   EXPECT_NEAR(verdict.growth->per_second, kMiB, 0.1 * kMiB);
   EXPECT_NEAR(verdict.exhaustion->left.count(), 1024 - 339, 70);
@@ -84,8 +84,8 @@ TEST_F(DeclaredAgent, AVerdictAndAPostMortemSurviveARestart) {
   now_.time += kPassInterval;
   const auto report = restarted.judge(now_, collector_->pass(now_.time, {}).value());
   const auto& target = report.targets.front();
-  EXPECT_EQ(target.verdicts->memory.state, State::leaking);
-  EXPECT_EQ(target.post_mortem->verdict->state, State::leaking);
+  EXPECT_EQ(target.verdicts.at(Resource::memory).state, State::leaking);
+  EXPECT_EQ(target.post_mortem->verdicts.at(Resource::memory).state, State::leaking);
   EXPECT_EQ(target.post_mortem->memory->anon, 339 * kMiB);
   EXPECT_EQ(target.sample.oom_kills, 1);
 }
@@ -99,11 +99,11 @@ TEST_F(DeclaredAgent, ACrashLoopThatNoPassSeesIsLeakingUntilTheRestartsStop) {
   for (CgroupId attempt = 1; attempt <= 3; ++attempt) {
     reporter_.record_kill(now_.time,
                           {.target = {.name = "brief", .workload = "brief", .id = attempt}, .time = now_.wall});
-    EXPECT_EQ(passes(30).verdicts.has_value(), attempt == 3);
+    EXPECT_EQ(passes(30).verdicts.empty(), attempt < 3);
   }
-  EXPECT_EQ(pass()->targets.front().verdicts->memory.shape, Shape::crash_loop);
+  EXPECT_EQ(pass()->targets.front().verdicts.at(Resource::memory).shape, Shape::crash_loop);
   const auto later = passes(10);
-  EXPECT_FALSE(later.verdicts);
+  EXPECT_TRUE(later.verdicts.empty());
   EXPECT_EQ(later.sample.oom_kills, 3);
 }
 

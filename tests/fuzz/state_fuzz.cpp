@@ -30,7 +30,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       sample.rooms = {{Bound::node, kGiB, 4 * kGiB}};
     }
     for (const auto& verdicts : judge.judge(Time{std::chrono::minutes{minute}}, samples)) {
-      if (name_of(verdicts->memory.state).empty() || name_of(verdicts->memory.shape).empty()) std::abort();
+      for (const auto& [resource, verdict] : verdicts) {
+        if (name_of(verdict.state).empty() || name_of(verdict.shape).empty()) std::abort();
+      }
     }
   }
   static_cast<void>(judge.serialise());

@@ -49,7 +49,7 @@ TEST(History, TakesOnlyWhatIsOlderFromAPredecessor) {
   for (const int second : {20, 30, 40}) young.add(at_second(second), 2);
   young.prepend(old);
   std::vector<double> floors;
-  for (const auto& point : young.chart()) floors.push_back(point.floor);
+  for (const auto& point : young.chart({})()) floors.push_back(point.floor);
   EXPECT_EQ(floors, (std::vector<double>{1, 1, 2, 2, 2}));
 }
 

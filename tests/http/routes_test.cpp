@@ -19,7 +19,11 @@ Report report_of_two_replicas() {
           .passes = 1,
           .targets = {{.sample = {.identity = {.name = "shop/cart-1/app", .workload = "shop/cart/app"},
                                   .memory = MemoryUse{.anon = 5 * kMiB}},
-                       .verdicts = TargetVerdicts{leak}},
+                       .verdicts = {{Resource::memory, leak}},
+                       .charts = {{Resource::memory,
+                                   [] {
+                                     return Chart{{WallTime(Seconds(5)), 6, 7}};
+                                   }}}},
                       {.sample = {.identity = {.name = "shop/cart-10/app", .workload = "shop/cart/app"}}}}};
 }
 
@@ -35,7 +39,7 @@ class ServedRoutes : public ::testing::Test {
     return routes_.answer({"/api/v1/report", {{"target", target}}, "::1", "[::1]"}, at(0));
   }
 
-  Routes routes_{{}, [](TargetReport& target) { target.memory_chart = {{Time(Seconds(5)), 6, 7}}; }, at(0)};
+  Routes routes_{{}, at(0)};
 };
 
 TEST_F(ServedRoutes, BeforeTheFirstPassItIsHealthyButNotReady) {
@@ -61,7 +65,7 @@ TEST_F(ServedRoutes, ReportsAreForLoopbackOnly) {
   EXPECT_EQ(status("/", 0, "::ffff:127.0.0.1"), 200);
   EXPECT_EQ(status("/metrics", 0, "192.0.2.7", "node"), 200);
 
-  Routes open({.public_reports = true}, {}, at(0));
+  Routes open({.public_reports = true}, at(0));
   open.publish(std::make_shared<Report>(), at(0));
   EXPECT_EQ(open.answer({.path = "/", .peer = "192.0.2.7", .host = "node"}, at(0)).status, 200);
 }

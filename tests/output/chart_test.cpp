@@ -16,12 +16,12 @@ using ::testing::Not;
 
 Chart chart_at(const std::vector<double>& times, double floor, double peak) {
   Chart chart;
-  for (const double time : times) chart.push_back({Time(Seconds(time)), floor, peak});
+  for (const double time : times) chart.push_back({WallTime(Seconds(time)), floor, peak});
   return chart;
 }
 
 TEST(TerminalChart, ShowsTheRangeAndTheSpan) {
-  const auto text = terminal_chart(staircase_target().memory_chart, Resource::memory);
+  const auto text = terminal_chart(staircase_target().chart(Resource::memory), Resource::memory);
   EXPECT_THAT(text, AllOf(HasSubstr("1.4 GiB ┤"), HasSubstr("18 MiB ┤▁"), HasSubstr("-42 min"), HasSubstr("now\n")));
   EXPECT_EQ(std::ranges::count(text, '\n'), 7);
   EXPECT_EQ(terminal_chart(chart_at({5}, 1, 1), Resource::memory), "");
@@ -40,16 +40,16 @@ TEST(SvgChart, CoarseOldPointsAreNoGap) {
 
 TEST(SvgChart, DrawsAForecastOnlyForGrowth) {
   const auto target = staircase_target();
-  Plot plot{.chart = target.memory_chart,
-            .transitions = {{target.verdicts->memory.since, State::leaking}},
-            .verdict = target.verdicts->memory,
+  Plot plot{.chart = target.chart(Resource::memory),
+            .transitions = {{target.verdicts.at(Resource::memory).since, State::leaking}},
+            .verdict = target.verdicts.at(Resource::memory),
             .ceiling = 2 * kGiB,
             .ceiling_label = "limit"};
   plot.verdict.exhaustion = {Bound::container, Seconds(1200)};
   EXPECT_THAT(chart_element(plot),
               AllOf(HasSubstr(R"(class="forecast")"), HasSubstr(R"(class="floor")"),
                     HasSubstr("leaking from 2025-01-31 23:45:00 UTC"), HasSubstr("limit, reached in about 20 min")));
-  EXPECT_THAT(chart_element({.chart = target.memory_chart}),
+  EXPECT_THAT(chart_element({.chart = target.chart(Resource::memory)}),
               AllOf(Not(HasSubstr("forecast")), Not(HasSubstr("leaking"))));
 }
 

@@ -34,8 +34,8 @@ TEST(Explanation, NamesTheBoundAndTheTypeThatGrows) {
   auto target = staircase_target();
   target.sample.limit = 2 * kGiB;
   target.sample.rooms = {{Bound::pod, 600 * kMiB, 2 * kGiB}};
-  target.verdicts->memory.exhaustion = {Bound::pod, Seconds(1200)};
-  target.verdicts->memory.growing_type = MemoryType::shmem;
+  target.verdicts.at(Resource::memory).exhaustion = {Bound::pod, Seconds(1200)};
+  target.verdicts.at(Resource::memory).growing_type = MemoryType::shmem;
   EXPECT_THAT(explained(target),
               AllOf(HasSubstr("reaches its pod's limit of 2.0 GiB in about 20 min"), HasSubstr("growth is tmpfs"),
                     HasSubstr("/dev/shm"), Not(HasSubstr("Give it a memory limit"))));
@@ -52,7 +52,7 @@ TEST(Explanation, IdleThreadsAfterABurstAreNoAlarm) {
   auto target = stable_target();
   target.sample.tasks = {.threads = 400, .idle = 384};
   target.sample.memory->kernel_stacks = 400 * 32 * kKiB;
-  target.verdicts->threads = {.state = State::stable, .shape = Shape::plateau, .plateau_rise = 380};
+  target.verdicts[Resource::threads] = {.state = State::stable, .shape = Shape::plateau, .plateau_rise = 380};
   EXPECT_THAT(explained(target), AllOf(HasSubstr("not leaking threads: it grew by 380 threads, then stopped"),
                                        HasSubstr("384 of its 400 threads are idle. They pin about 12 MiB"),
                                        HasSubstr("Nothing needs doing")));
@@ -62,10 +62,10 @@ TEST(Explanation, ZombiesComeFirstWhenTheyAreTheLeak) {
   auto target = stable_target();
   target.sample.tasks = {.threads = 1, .processes = 1, .zombies = 300};
   target.sample.rooms = {{Bound::pids, 723, 1024}};
-  target.verdicts->processes = {.state = State::leaking,
-                                .shape = Shape::steady,
-                                .growth = Growth{0.1, 0.09, 0.11, Seconds(3000)},
-                                .exhaustion = Exhaustion{Bound::pids, Seconds(7230)}};
+  target.verdicts[Resource::processes] = {.state = State::leaking,
+                                          .shape = Shape::steady,
+                                          .growth = Growth{0.1, 0.09, 0.11, Seconds(3000)},
+                                          .exhaustion = Exhaustion{Bound::pids, Seconds(7230)}};
   EXPECT_THAT(explained(target),
               AllOf(StartsWith("shop/cart/app is leaking processes: +360 processes/h for 50 min (range 324 to 396). "
                                "It reaches the pid limit of 1024 in about 2 h. It has 300 zombies"),
@@ -85,7 +85,7 @@ TEST(Explanation, APostMortemTellsOnlyWhatIsKnown) {
   known.kill.bound = Bound::container;
   known.kill.limit = 512 * kMiB;
   known.memory = MemoryUse{.anon = 490 * kMiB, .shmem = 2 * kMiB};
-  known.verdict = staircase_target().verdicts->memory;
+  known.verdicts = staircase_target().verdicts;
   known.profile = profile_blaming("reload_config");
   EXPECT_THAT(explained(target),
               AllOf(HasSubstr("killed cart (pid 41)"), HasSubstr("the last of 4 kills"),
@@ -101,19 +101,19 @@ TEST(Explanation, APostMortemTellsOnlyWhatIsKnown) {
 
 TEST(Explanation, ACrashLoopIsALeakEvenBetweenStarts) {
   TargetReport target{.sample = {.identity = {.name = "job"}}, .gone = true};
-  target.verdicts = {
-      {.state = State::leaking, .shape = Shape::crash_loop, .exhaustion = Exhaustion{}, .recent_kills = 3}};
+  target.verdicts[Resource::memory] = {
+      .state = State::leaking, .shape = Shape::crash_loop, .exhaustion = Exhaustion{}, .recent_kills = 3};
   EXPECT_EQ(explained(target),
             "job is leaking: it grows until it is killed, 3 times in a row. It was killed, and is not running now.");
 }
 
 TEST(Explanation, AfterARestartItSaysWhetherTheLeakIsFixed) {
   auto target = stable_target();
-  target.verdicts->memory = {
+  target.verdicts[Resource::memory] = {
       .state = State::suspect, .shape = Shape::steady, .earlier_leak_per_second = 1e5, .restarts = 1};
   EXPECT_THAT(explained(target), AllOf(HasSubstr("343 MiB/h before its last restart"), HasSubstr("too early to tell")));
-  target.verdicts->memory.state = State::stable;
-  target.verdicts->memory.shape = Shape::fixed;
+  target.verdicts.at(Resource::memory).state = State::stable;
+  target.verdicts.at(Resource::memory).shape = Shape::fixed;
   EXPECT_THAT(explained(target), StartsWith("shop/cart/app looks fixed: it leaked 343 MiB/h"));
 }
 

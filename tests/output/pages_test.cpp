@@ -113,9 +113,9 @@ TEST_F(PageInChromium, ATargetIsReadableInLightAndDarkAndItsNamesStayText) {
 
 TEST_F(PageInChromium, TheIndexLinksEachTargetAndThePlotIsWellFormed) {
   auto suspect = staircase_target("a b&c#d+é");
-  suspect.verdicts->memory.state = State::suspect;
+  suspect.verdicts.at(Resource::memory).state = State::suspect;
   const std::vector<Plot> plots{
-      {.title = "<a>&\xff\xef\xbf\xbf", .caption = kHostileName, .chart = suspect.memory_chart}};
+      {.title = "<a>&\xff\xef\xbf\xbf", .caption = kHostileName, .chart = suspect.chart(Resource::memory)}};
   const auto script = fmt::format("const plot = {};", nlohmann::json(chart_document(plots)).dump());
   auto seen = observe(index_page(report_of({hostile_target(), suspect, stable_target("db")})), true, script);
   EXPECT_EQ(seen["links"], nlohmann::json({kHostileName, "a b&c#d+é", "db"}));

@@ -17,7 +17,7 @@ inline TargetReport stable_target(const std::string& name = "shop/cart/app") {
   return {.sample = {.identity = {.name = name, .kind = "k8s_container", .workload = name, .cgroup = "/" + name},
                      .memory = MemoryUse{.anon = 1400 * kMiB, .kernel = 4 * kMiB},
                      .tasks = TaskCounts{.threads = 12}},
-          .verdicts = TargetVerdicts{level, level, level}};
+          .verdicts = {{Resource::memory, level}, {Resource::threads, level}, {Resource::processes, level}}};
 }
 
 /// Gains 33 MiB a minute, with no limit.
@@ -25,17 +25,19 @@ inline TargetReport staircase_target(const std::string& name = "shop/cart/app") 
   auto target = stable_target(name);
   constexpr double kRate = 33.0 * kMiB / 60;
   target.sample.rooms = {{Bound::node, 11880 * kMiB, 16 * kGiB}};
-  target.verdicts->memory = {.state = State::leaking,
-                             .shape = Shape::staircase,
-                             .since = Time(Seconds(kReportTime - 900)),
-                             .growth = Growth{kRate, 0.93 * kRate, 1.03 * kRate, Seconds(42 * 60)},
-                             .steps = Steps{Seconds(60), 33 * kMiB},
-                             .exhaustion = Exhaustion{Bound::node, Seconds(6 * 3600)},
-                             .growing_type = MemoryType::anon};
+  target.verdicts[Resource::memory] = {.state = State::leaking,
+                                       .shape = Shape::staircase,
+                                       .since = WallTime(Seconds(kReportTime - 900)),
+                                       .growth = Growth{kRate, 0.93 * kRate, 1.03 * kRate, Seconds(42 * 60)},
+                                       .steps = Steps{Seconds(60), 33 * kMiB},
+                                       .exhaustion = Exhaustion{Bound::node, Seconds(6 * 3600)},
+                                       .growing_type = MemoryType::anon};
+  Chart chart;
   for (int minute = -42; minute <= 0; ++minute) {
     const double held = (1404.0 + 33 * minute) * kMiB;
-    target.memory_chart.push_back({Time(Seconds(kReportTime + 60 * minute)), held, held + 20 * kMiB});
+    chart.push_back({WallTime(Seconds(kReportTime + 60 * minute)), held, held + 20 * kMiB});
   }
+  target.charts[Resource::memory] = [chart] { return chart; };
   return target;
 }
 

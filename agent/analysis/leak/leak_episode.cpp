@@ -64,7 +64,7 @@ bool LeakEpisode::has_ended(const history::History& history, Time now, Seconds s
   return has_stalled(history, now, std::max({patience(), shortest, 10 * spacing}), rate);
 }
 
-void LeakEpisode::describe(Verdict& verdict, Time now, double value, const std::optional<Room>& room) const {
+void LeakEpisode::describe(DetectorVerdict& verdict, Time now, double value, const std::optional<Room>& room) const {
   verdict.state = state_;
   verdict.shape = shape();
   verdict.growth = Growth{trend_.rate, trend_.low, trend_.high, now - onset_};

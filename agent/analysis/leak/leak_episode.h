@@ -25,7 +25,7 @@ class LeakEpisode {
   [[nodiscard]] bool is_undone_by(double value) const { return value < base_ + (trend_.level - base_) / 3; }
 
   /// Fills in the state, the shape, the growth and the forecast. `room` is what is left above `value`.
-  void describe(Verdict& verdict, Time now, double value, const std::optional<Room>& room) const;
+  void describe(DetectorVerdict& verdict, Time now, double value, const std::optional<Room>& room) const;
 
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] Shape shape() const { return steps_ ? Shape::staircase : toothed_ ? Shape::sawtooth : Shape::steady; }

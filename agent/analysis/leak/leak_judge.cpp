@@ -21,12 +21,12 @@ constexpr Seconds kLongestOverlap = 1h;
 
 bool is_worth_keeping(const TargetTracker& ended, Time now) {
   const bool short_lived = ended.last_seen() - ended.first_seen() < kShortLife && ended.state() < State::leaking;
-  return now - ended.last_seen() <= kEndedKeptFor && (!short_lived || ended.tracker(Resource::memory).was_killed(now));
+  return now - ended.last_seen() <= kEndedKeptFor && (!short_lived || ended.was_killed(now));
 }
 
 }  // namespace
 
-std::vector<std::optional<TargetVerdicts>> LeakJudge::judge(Time now, std::span<const TargetSample> samples) {
+std::vector<DetectorVerdicts> LeakJudge::judge(Time now, std::span<const TargetSample> samples) {
   // A history that lies in the future would hold back every sample until the clock caught up with it.
   if (last_pass_ > now) {
     live_.clear();
@@ -48,7 +48,7 @@ std::vector<std::optional<TargetVerdicts>> LeakJudge::judge(Time now, std::span<
     }
   }
 
-  std::vector<std::optional<TargetVerdicts>> verdicts;
+  std::vector<DetectorVerdicts> verdicts;
   verdicts.reserve(samples.size());
   for (const auto& sample : samples) {
     auto& verdict = verdicts.emplace_back();
@@ -108,10 +108,10 @@ void LeakJudge::forget_ended(Time now) {
   for (const auto& rank : ranks) ended_.erase(std::get<std::string>(rank));
 }
 
-Chart LeakJudge::chart(std::string_view target, Resource resource) const {
+ByResource<LazyChart> LeakJudge::charts(std::string_view target, const Moment& now) const {
   for (const auto* trackers : {&live_, &ended_}) {
     const auto found = trackers->find(target);
-    if (found != trackers->end()) return found->second.tracker(resource).history().chart();
+    if (found != trackers->end()) return found->second.charts(now);
   }
   return {};
 }

@@ -25,10 +25,10 @@ class LeakJudge {
   /// Takes one pass: a sample of every live target, since one that is left out has ended. A target that was not read
   /// this time may come without `memory` and `tasks`. Returns the verdicts in the samples' order; an ignored target
   /// has none.
-  std::vector<std::optional<TargetVerdicts>> judge(Time now, std::span<const TargetSample> samples);
+  std::vector<DetectorVerdicts> judge(Time now, std::span<const TargetSample> samples);
 
-  /// The history behind a target's verdict, earlier instances included. Empty for an unknown target.
-  [[nodiscard]] Chart chart(std::string_view target, Resource resource = Resource::memory) const;
+  /// The histories behind a target's verdicts, earlier instances included. None for an unknown target.
+  [[nodiscard]] ByResource<LazyChart> charts(std::string_view target, const Moment& now) const;
 
   /// A section for the state file, with a version of its own.
   [[nodiscard]] std::string serialise() const;

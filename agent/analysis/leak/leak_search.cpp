@@ -113,12 +113,11 @@ class WindowEvidence {
 
 LeakThresholds thresholds_for(Resource resource, const LeakSettings& settings) {
   constexpr double kRunawayBytesPerSecond = 20 * kMiB;
-  const bool memory = resource == Resource::memory;
-  return {.least_growth = static_cast<double>(memory ? settings.min_growth_bytes : settings.min_growth_tasks),
+  return {.least_growth = resource->least_growth(settings),
           .least_ratio = settings.min_growth_ratio,
           .warm_up = settings.warm_up,
           .crash_loop_kills = settings.crash_loop_kills,
-          .runaway_per_second = memory ? kRunawayBytesPerSecond : HUGE_VAL};
+          .runaway_per_second = resource == Resource::memory ? kRunawayBytesPerSecond : HUGE_VAL};
 }
 
 double ratio_needed(Seconds length, bool week_seen, const LeakThresholds& thresholds) {

@@ -120,7 +120,8 @@ void LeakTracker::follow_episode(int octaves, const LeakThresholds& thresholds) 
 }
 
 void LeakTracker::publish(Time now, const LeakThresholds& thresholds) {
-  Verdict next{.state = resting_.shape == Shape::unknown ? State::learning : State::stable, .restarts = restarts_};
+  DetectorVerdict next{.state = resting_.shape == Shape::unknown ? State::learning : State::stable,
+                       .restarts = restarts_};
   if (episode_) {
     episode_->describe(next, latest_.time, latest_.value, latest_.room);
   } else if (earlier_ && earlier_->fixed) {

@@ -38,7 +38,7 @@ class LeakTracker {
   /// Brings the verdict up to date without a reading.
   void publish(Time now, const LeakThresholds& thresholds);
 
-  [[nodiscard]] const Verdict& verdict() const { return verdict_; }
+  [[nodiscard]] const DetectorVerdict& verdict() const { return verdict_; }
   [[nodiscard]] const history::History& history() const { return history_; }
   [[nodiscard]] Time started() const { return past_.started; }
   [[nodiscard]] bool was_killed(Time now) const { return crash_loop_.kills(now) > 0; }
@@ -98,7 +98,7 @@ class LeakTracker {
   std::optional<Time> paused_since_;  ///< When the growth behind this instance's last alarm stopped.
   RestingShape resting_;
   CrashLoop crash_loop_;
-  Verdict verdict_;
+  DetectorVerdict verdict_;
 };
 
 }  // namespace memscout::analysis

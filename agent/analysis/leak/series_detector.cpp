@@ -4,7 +4,7 @@
 
 namespace memscout::analysis {
 
-const Verdict& SeriesDetector::observe(Time time, double bytes, std::optional<Bytes> limit) {
+const DetectorVerdict& SeriesDetector::observe(Time time, double bytes, std::optional<Bytes> limit) {
   constexpr double kMostBytes = 0x1p63;
   if (std::isnan(bytes) || bytes < 0 || bytes > kMostBytes || !std::isfinite(time.time_since_epoch().count()))
     return verdict();

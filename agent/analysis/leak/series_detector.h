@@ -15,10 +15,10 @@ class SeriesDetector {
 
   /// Takes the next sample and returns the verdict as of then, which depends on no later sample. A sample that is not
   /// later than the one before, or whose value is negative or not finite, is passed over.
-  const Verdict& observe(Time time, double bytes, std::optional<Bytes> limit = {});
+  const DetectorVerdict& observe(Time time, double bytes, std::optional<Bytes> limit = {});
 
-  [[nodiscard]] const Verdict& verdict() const { return tracker_.verdict(); }
-  [[nodiscard]] Chart chart() const { return tracker_.history().chart(); }
+  [[nodiscard]] const DetectorVerdict& verdict() const { return tracker_.verdict(); }
+  [[nodiscard]] const history::History& history() const { return tracker_.history(); }
 
  private:
   LeakThresholds thresholds_;

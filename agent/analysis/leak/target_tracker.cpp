@@ -5,31 +5,15 @@
 namespace memscout::analysis {
 namespace {
 
-constexpr std::array kJudgedResources{Resource::memory, Resource::threads, Resource::processes};
-
-std::optional<Room> nearest_room(const TargetSample& sample, Resource resource) {
-  std::optional<Room> nearest;
-  for (const auto& room : sample.rooms) {
-    const bool applies = (room.bound == Bound::pids) == (resource != Resource::memory);
-    if (applies && (!nearest || room.left < nearest->left)) nearest = room;
-  }
-  return nearest;
-}
-
 bool is_vacant(const TargetSample& sample) {
   return sample.tasks && sample.tasks->threads == 0 && sample.tasks->zombies.value_or(0) == 0;
 }
 
-std::optional<std::uint64_t> process_count(const TargetSample& sample) {
-  if (!sample.tasks || (!sample.tasks->processes && !sample.tasks->zombies)) return {};
-  return sample.tasks->processes.value_or(0) + sample.tasks->zombies.value_or(0);
-}
-
 }  // namespace
 
-TargetVerdicts TargetTracker::observe(Time now, const TargetSample& sample, const LeakSettings& settings,
-                                      bool kills_are_new) {
-  if (!id_ && tracker(Resource::memory).history().buckets().empty()) first_seen_ = now;
+DetectorVerdicts TargetTracker::observe(Time now, const TargetSample& sample, const LeakSettings& settings,
+                                        bool kills_are_new) {
+  if (!id_ && tracker_for(Resource::memory).history().buckets().empty()) first_seen_ = now;
   last_seen_ = now;
   workload_ = sample.identity.workload;
   count_kills(now, sample, settings, kills_are_new);
@@ -37,16 +21,31 @@ TargetVerdicts TargetTracker::observe(Time now, const TargetSample& sample, cons
   id_ = sample.identity.id;
   if (sample.tasks) idle_threads_ = sample.tasks->idle;
 
-  const auto threads = sample.tasks ? std::optional(sample.tasks->threads) : std::nullopt;
-  TargetVerdicts verdicts{.memory = judge_memory(now, sample, settings),
-                          .threads = judge_tasks(Resource::threads, threads, now, sample, settings),
-                          .processes = judge_tasks(Resource::processes, process_count(sample), now, sample, settings)};
+  DetectorVerdicts verdicts;
+  for (const auto resource : Resource::all()) {
+    const auto verdict = resource == Resource::memory ? judge_memory(now, sample, settings)
+                                                      : judge_other(resource, now, sample, settings);
+    if (verdict) verdicts.emplace(resource, *verdict);
+  }
   // The burst that left these threads behind came before the history begins.
-  if (verdicts.threads && verdicts.threads->shape == Shape::flat && idle_threads_ >= 2 * settings.min_growth_tasks) {
-    verdicts.threads->shape = Shape::plateau;
-    verdicts.threads->plateau_rise = static_cast<double>(*idle_threads_);
+  const auto threads = verdicts.find(Resource::threads);
+  if (threads != verdicts.end() && threads->second.shape == Shape::flat &&
+      idle_threads_ >= 2 * settings.min_growth_tasks) {
+    threads->second.shape = Shape::plateau;
+    threads->second.plateau_rise = static_cast<double>(*idle_threads_);
   }
   return verdicts;
+}
+
+LeakTracker& TargetTracker::tracker_for(Resource resource) {
+  if (resource->unit == Unit::bytes) return trackers_[resource];
+  return trackers_.try_emplace(resource, kCountResolution).first->second;
+}
+
+ByResource<LazyChart> TargetTracker::charts(const Moment& now) const {
+  ByResource<LazyChart> charts;
+  for (const auto& [resource, tracker] : trackers_) charts.emplace(resource, tracker.history().chart(now));
+  return charts;
 }
 
 void TargetTracker::count_kills(Time now, const TargetSample& sample, const LeakSettings& settings,
@@ -54,15 +53,13 @@ void TargetTracker::count_kills(Time now, const TargetSample& sample, const Leak
   if (!sample.oom_kills) return;
   // One kill can take a whole group of processes, so a rise counts once, however large.
   if (*sample.oom_kills > oom_kills_.value_or(0) && (oom_kills_ || kills_are_new)) {
-    trackers_.front().add_kill(now, thresholds_for(Resource::memory, settings));
+    tracker_for(Resource::memory).add_kill(now, thresholds_for(Resource::memory, settings));
   }
   oom_kills_ = sample.oom_kills;
 }
 
 void TargetTracker::restart(Time now, const LeakSettings& settings) {
-  for (const auto resource : kJudgedResources) {
-    trackers_[static_cast<std::size_t>(resource)].restart(now, thresholds_for(resource, settings));
-  }
+  for (auto& [resource, tracker] : trackers_) tracker.restart(now, thresholds_for(resource, settings));
   types_.clear();
   idle_threads_.reset();
 }
@@ -75,20 +72,19 @@ void TargetTracker::hand_over(Time now, const LeakSettings& settings) {
 
 void TargetTracker::succeed(TargetTracker predecessor, const LeakSettings& settings) {
   first_seen_ = predecessor.first_seen_;
-  for (const auto resource : kJudgedResources) {
-    const auto index = static_cast<std::size_t>(resource);
-    trackers_[index].succeed(std::move(predecessor.trackers_[index]), thresholds_for(resource, settings));
+  for (auto& [resource, earlier] : predecessor.trackers_) {
+    tracker_for(resource).succeed(std::move(earlier), thresholds_for(resource, settings));
   }
 }
 
 State TargetTracker::state() const {
   State gravest = State::learning;
-  for (const auto& each : trackers_) gravest = std::max(gravest, each.verdict().state);
+  for (const auto& [resource, each] : trackers_) gravest = std::max(gravest, each.verdict().state);
   return gravest;
 }
 
-Verdict TargetTracker::judge_memory(Time now, const TargetSample& sample, const LeakSettings& settings) {
-  auto& tracker = trackers_.front();
+DetectorVerdict TargetTracker::judge_memory(Time now, const TargetSample& sample, const LeakSettings& settings) {
+  auto& tracker = tracker_for(Resource::memory);
   const auto thresholds = thresholds_for(Resource::memory, settings);
   // The cgroup of a target that has ended lingers for a while. Its fall counts when something runs there again.
   const auto buckets = tracker.history().buckets();
@@ -105,7 +101,7 @@ Verdict TargetTracker::judge_memory(Time now, const TargetSample& sample, const 
     tracker.publish(now, thresholds);
   }
 
-  Verdict verdict = tracker.verdict();
+  DetectorVerdict verdict = tracker.verdict();
   if (verdict.growth) verdict.growing_type = types_.fastest_since(now - verdict.growth->observed);
   if (verdict.state == State::stable && verdict.shape != Shape::fixed) {
     // Someone who looks at the total sees it rise, and needs to hear why that is no leak.
@@ -119,12 +115,14 @@ Verdict TargetTracker::judge_memory(Time now, const TargetSample& sample, const 
   return verdict;
 }
 
-std::optional<Verdict> TargetTracker::judge_tasks(Resource resource, std::optional<std::uint64_t> count, Time now,
-                                                  const TargetSample& sample, const LeakSettings& settings) {
-  auto& tracker = trackers_[static_cast<std::size_t>(resource)];
+std::optional<DetectorVerdict> TargetTracker::judge_other(Resource resource, Time now, const TargetSample& sample,
+                                                          const LeakSettings& settings) {
+  const auto amount = resource->read(sample);
+  if (!amount && !trackers_.contains(resource)) return {};
+  auto& tracker = tracker_for(resource);
   const auto thresholds = thresholds_for(resource, settings);
-  if (count && !is_vacant(sample)) {
-    tracker.observe({.time = now, .value = static_cast<double>(*count), .room = nearest_room(sample, resource)},
+  if (amount && !is_vacant(sample)) {
+    tracker.observe({.time = now, .value = static_cast<double>(*amount), .room = nearest_room(sample, resource)},
                     thresholds);
   } else {
     tracker.publish(now, thresholds);

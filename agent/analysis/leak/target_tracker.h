@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 
@@ -11,11 +10,11 @@
 
 namespace memscout::analysis {
 
-/// The verdicts on one target's memory, threads and processes, and all that they rest on.
+/// The verdicts on one target's resources, and all that they rest on.
 class TargetTracker {
  public:
   /// `kills_are_new` is false if a count of kills that is seen for the first time may be from long ago.
-  TargetVerdicts observe(Time now, const TargetSample& sample, const LeakSettings& settings, bool kills_are_new);
+  DetectorVerdicts observe(Time now, const TargetSample& sample, const LeakSettings& settings, bool kills_are_new);
 
   /// The next sample is of a replacement, under another name.
   void hand_over(Time now, const LeakSettings& settings);
@@ -23,36 +22,41 @@ class TargetTracker {
   /// Carries on from a replica that ended after this one began.
   void succeed(TargetTracker predecessor, const LeakSettings& settings);
 
-  [[nodiscard]] const LeakTracker& tracker(Resource resource) const {
-    return trackers_[static_cast<std::size_t>(resource)];
-  }
+  [[nodiscard]] ByResource<LazyChart> charts(const Moment& now) const;
+  [[nodiscard]] bool was_killed(Time now) const { return trackers_.at(Resource::memory).was_killed(now); }
   [[nodiscard]] const std::string& workload() const { return workload_; }
   [[nodiscard]] Time first_seen() const { return first_seen_; }
   [[nodiscard]] Time last_seen() const { return last_seen_; }
 
-  /// The gravest of its three states.
+  /// The gravest of its states.
   [[nodiscard]] State state() const;
 
   static void fields(auto& codec, auto& self) {
-    codec(self.workload_, self.id_, self.first_seen_, self.last_seen_, self.oom_kills_, self.trackers_, self.types_);
+    codec(self.workload_, self.id_, self.first_seen_, self.last_seen_, self.oom_kills_,
+          self.trackers_.at(Resource::memory), self.trackers_.at(Resource::threads),
+          self.trackers_.at(Resource::processes), self.types_);
   }
 
  private:
-  /// Counts of tasks are far less noisy than memory, and do with half the detail.
-  static constexpr std::uint32_t kTaskResolution = 10;
+  /// Counts are far less noisy than memory, and do with half the detail.
+  static constexpr std::uint32_t kCountResolution = 10;
+
+  LeakTracker& tracker_for(Resource resource);
 
   void count_kills(Time now, const TargetSample& sample, const LeakSettings& settings, bool kills_are_new);
   void restart(Time now, const LeakSettings& settings);
-  Verdict judge_memory(Time now, const TargetSample& sample, const LeakSettings& settings);
-  std::optional<Verdict> judge_tasks(Resource resource, std::optional<std::uint64_t> count, Time now,
-                                     const TargetSample& sample, const LeakSettings& settings);
+  DetectorVerdict judge_memory(Time now, const TargetSample& sample, const LeakSettings& settings);
+  std::optional<DetectorVerdict> judge_other(Resource resource, Time now, const TargetSample& sample,
+                                             const LeakSettings& settings);
 
   std::string workload_;
   std::optional<CgroupId> id_;
   Time first_seen_{};  ///< Of the first in its line of succession.
   Time last_seen_{};
   std::optional<std::uint64_t> oom_kills_;
-  std::array<LeakTracker, 3> trackers_{LeakTracker(), LeakTracker(kTaskResolution), LeakTracker(kTaskResolution)};
+  ByResource<LeakTracker> trackers_{{Resource::memory, LeakTracker()},
+                                    {Resource::threads, LeakTracker(kCountResolution)},
+                                    {Resource::processes, LeakTracker(kCountResolution)}};
   TypeHistory types_;
   std::optional<std::uint64_t> idle_threads_;
 };

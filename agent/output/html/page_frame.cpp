@@ -85,7 +85,7 @@ std::string page_paragraphs(const std::vector<std::string>& paragraphs) {
 
 std::string state_badge(const TargetReport& target) {
   std::string_view state = target.gone ? "ended" : "ignored";
-  if (target.verdicts) state = name_of(worst_verdict(*target.verdicts).second->state);
+  if (!target.verdicts.empty()) state = name_of(worst_verdict(target.verdicts).second->state);
   return fmt::format(R"(<span class="badge {0}">{0}</span>)", state);
 }
 

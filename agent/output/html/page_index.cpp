@@ -23,8 +23,8 @@ std::string link_to_target(const std::string& name) {
 
 std::string index_reasons(const TargetReport& target) {
   std::vector<std::string> reasons;
-  if (target.verdicts) {
-    for (const auto& [resource, verdict] : verdicts_worst_first(*target.verdicts)) {
+  if (!target.verdicts.empty()) {
+    for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
       if (verdict->shape == Shape::unknown || (verdict->state < State::suspect && !reasons.empty())) continue;
       if (resource == Resource::memory) {
         reasons.emplace_back(name_of(verdict->shape));
@@ -36,7 +36,7 @@ std::string index_reasons(const TargetReport& target) {
   if (const auto& post_mortem = target.post_mortem) {
     reasons.push_back(fmt::format("{} OOM kill{}", post_mortem->kills, post_mortem->kills == 1 ? "" : "s"));
   }
-  if (target.gone && target.verdicts) reasons.emplace_back("not running");
+  if (target.gone && !target.verdicts.empty()) reasons.emplace_back("not running");
   for (const auto reason : target.numa.reasons()) reasons.push_back(fmt::format("NUMA {}", numa_name(reason)));
   return fmt::to_string(fmt::join(reasons, ", "));
 }
@@ -45,8 +45,8 @@ std::string index_row(const TargetReport& target) {
   const auto& sample = target.sample;
   std::string growth;
   std::string left;
-  if (target.verdicts) {
-    const auto [resource, verdict] = worst_verdict(*target.verdicts);
+  if (!target.verdicts.empty()) {
+    const auto [resource, verdict] = worst_verdict(target.verdicts);
     if (verdict->growth) growth = "+" + format_rate(resource, verdict->growth->per_second);
     if (verdict->exhaustion && !target.gone) left = format_duration(verdict->exhaustion->left);
   }
@@ -63,7 +63,7 @@ std::string index_row(const TargetReport& target) {
 std::vector<std::string> index_summary(const Report& report) {
   std::map<State, std::size_t> counts;
   for (const auto& target : report.targets) {
-    if (target.verdicts) ++counts[worst_verdict(*target.verdicts).second->state];
+    if (!target.verdicts.empty()) ++counts[worst_verdict(target.verdicts).second->state];
   }
   std::vector<std::string> lines{fmt::format("{} leaking, {} suspect, {} stable and {} still learning.",
                                              counts[State::leaking], counts[State::suspect], counts[State::stable],

@@ -14,11 +14,9 @@ namespace {
 constexpr std::string_view kLinkToIndex = R"(<nav><a href="./">All targets</a></nav>)";
 
 std::string resource_chart(const TargetReport& target, Resource resource, const Verdict& verdict) {
-  const auto& chart = resource == Resource::memory    ? target.memory_chart
-                      : resource == Resource::threads ? target.thread_chart
-                                                      : target.process_chart;
+  const auto chart = target.chart(resource);
   if (chart.size() < 2) return "";
-  Plot plot{.title = fmt::format("{} over time", resource == Resource::memory ? "held memory" : name_of(resource)),
+  Plot plot{.title = fmt::format("{} over time", resource->title),
             .resource = resource,
             .chart = chart,
             .transitions = {{verdict.since, verdict.state}},
@@ -34,15 +32,13 @@ std::string resource_chart(const TargetReport& target, Resource resource, const 
     plot.ceiling = static_cast<double>(*sample.limit);
     plot.ceiling_label = bound_words(Bound::container);
   }
-  return fmt::format("<h3>{}</h3>{}\n",
-                     std::array{"Held memory", "Threads", "Processes"}.at(static_cast<std::size_t>(resource)),
-                     chart_element(plot));
+  return fmt::format("<h3>{}</h3>{}\n", resource->title, chart_element(plot));
 }
 
 std::string target_charts(const TargetReport& target) {
-  if (!target.verdicts) return resource_chart(target, Resource::memory, {});
+  if (target.verdicts.empty()) return resource_chart(target, Resource::memory, {});
   std::string html;
-  for (const auto& [resource, verdict] : verdicts_worst_first(*target.verdicts)) {
+  for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
     if (resource == Resource::memory || verdict->state >= State::suspect || verdict->shape == Shape::plateau) {
       html += resource_chart(target, resource, *verdict);
     }

@@ -35,12 +35,12 @@ std::vector<AxisTick> amount_ticks(Resource resource, double low, double high) {
   constexpr std::array kUnits{" B", " KiB", " MiB", " GiB", " TiB", " PiB"};
   std::size_t unit = 0;
   double scale = 1;
-  for (; resource == Resource::memory && high >= 2048 * scale && unit + 1 < kUnits.size(); ++unit) scale *= 1024;
+  for (; resource->unit == Unit::bytes && high >= 2048 * scale && unit + 1 < kUnits.size(); ++unit) scale *= 1024;
   const double step = round_step(std::max((high - low) / 6, 1.0) / scale);
   std::vector<AxisTick> ticks;
   for (auto count = static_cast<long>(low / scale / step); ticks.size() < 2 || ticks.back().value < high; ++count) {
     const double value = static_cast<double>(count) * step;
-    ticks.push_back({value * scale, fmt::format("{:g}{}", value, resource == Resource::memory ? kUnits[unit] : "")});
+    ticks.push_back({value * scale, fmt::format("{:g}{}", value, resource->unit == Unit::bytes ? kUnits[unit] : "")});
   }
   return ticks;
 }

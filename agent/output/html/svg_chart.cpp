@@ -18,7 +18,7 @@ constexpr double kFrameRight = kChartWidth - 28;
 constexpr double kFrameTop = 12;
 constexpr double kFrameBottom = kChartHeight - 56;
 
-double seconds_at(Time time) { return time.time_since_epoch().count(); }
+double seconds_at(WallTime time) { return time.time_since_epoch().count(); }
 
 /// The floors with every tooth narrower than `width` cut off; steps and ramps stay as they are.
 std::vector<double> floor_under_teeth(const Chart& chart, Seconds width) {
@@ -161,7 +161,8 @@ class ChartDrawing {
     add("floor", false);
     if (plot_.verdict.growth) add("forecast", false);
     for (const auto state : {State::suspect, State::leaking}) {
-      if (std::ranges::count(plot_.transitions, state, &std::pair<Time, State>::second) > 0) add(name_of(state), true);
+      if (std::ranges::count(plot_.transitions, state, &std::pair<WallTime, State>::second) > 0)
+        add(name_of(state), true);
     }
     if (!is_unix_time(first_)) return svg;
     return svg + fmt::format(R"(<text x="{}" y="{}" text-anchor="end">last reading {}</text>)", kFrameRight, kLine,

@@ -16,7 +16,7 @@ struct Plot {
   std::string caption;
   Resource resource = Resource::memory;
   Chart chart;
-  std::vector<std::pair<Time, State>> transitions;  ///< Oldest first.
+  std::vector<std::pair<WallTime, State>> transitions;  ///< Oldest first.
   Verdict verdict;
   std::optional<double> ceiling;  ///< What would be held on meeting the nearest bound.
   std::string ceiling_label;

@@ -67,13 +67,13 @@ json target_fields(const TargetReport& target) {
   auto result = identity_json(target.sample.identity);
   result["gone"] = target.gone;
   put_readings(result, target.sample);
-  if (target.verdicts) {
-    const auto [worst_resource, worst] = worst_verdict(*target.verdicts);
+  if (!target.verdicts.empty()) {
+    const auto [worst_resource, worst] = worst_verdict(target.verdicts);
     result["resource"] = name_of(worst_resource);
     result["state"] = name_of(worst->state);
     result["shape"] = name_of(worst->shape);
-    for (const auto& [resource, verdict] : verdicts_by_resource(*target.verdicts)) {
-      result["verdicts"][std::string(name_of(resource))] = verdict_fields(*verdict);
+    for (const auto& [resource, verdict] : target.verdicts) {
+      result["verdicts"][std::string(name_of(resource))] = verdict_fields(verdict);
     }
   }
   if (!target.gone) result["numa"] = numa_json(target.numa);
@@ -114,7 +114,8 @@ json post_mortem_json(const PostMortem& post_mortem) {
   if (!kill.numa_nodes.empty()) result["numa_nodes"] = kill.numa_nodes;
   if (!kill.caused_by.empty()) result["caused_by"] = kill.caused_by;
   if (post_mortem.memory) result["memory"] = memory_use_json(*post_mortem.memory);
-  if (post_mortem.verdict) result["verdict"] = verdict_fields(*post_mortem.verdict);
+  if (const auto* verdict = verdict_on(post_mortem.verdicts, Resource::memory))
+    result["verdict"] = verdict_fields(*verdict);
   return result;
 }
 
@@ -135,9 +136,10 @@ std::string target_report_json(const TargetReport& target, const Report& report)
   result["node"] = report.node;
   result["time"] = report.time.time_since_epoch().count();
   result["explanation"] = explain(target, report);
-  result["chart"] = {{"memory", chart_points_json(target.memory_chart)},
-                     {"threads", chart_points_json(target.thread_chart)},
-                     {"processes", chart_points_json(target.process_chart)}};
+  for (const auto resource : Resource::all()) {
+    if (resource->always_exported || target.charts.contains(resource))
+      result["chart"][std::string(resource->name)] = chart_points_json(target.chart(resource));
+  }
   if (target.profile) result["profile"] = profile_json(*target.profile);
   if (target.post_mortem && target.post_mortem->profile)
     result["post_mortem"]["profile"] = profile_json(*target.post_mortem->profile);

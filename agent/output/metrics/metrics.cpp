@@ -42,6 +42,10 @@ constexpr Metric kPasses{"passes_total", "Passes over the node's cgroups."};
 constexpr Metric kLastPass{"last_pass_timestamp_seconds", "When the readings in this scrape were taken."};
 constexpr Metric kStateSaved{"state_save_ok", "0 while history cannot be saved."};
 
+bool is_exported(Resource resource, const Verdict& verdict) {
+  return resource->always_exported || verdict.state >= State::suspect;
+}
+
 /// Adds one target's series.
 class TargetSeries {
  public:
@@ -53,18 +57,19 @@ class TargetSeries {
     add(kLimit, {}, sample_.limit);
     add(kOomKills, {workload()}, sample_.oom_kills);
     if (target_.post_mortem) add(kLastOomKill, {workload()}, target_.post_mortem->kill.time.time_since_epoch().count());
-    if (!target_.verdicts) return;
+    if (target_.verdicts.empty()) return;
 
     std::map<Bound, Seconds> soonest;  // threads and processes share a bound
-    for (const auto& [resource, verdict] : verdicts_by_resource(*target_.verdicts)) {
-      add(kLeaking, {workload(), {"resource", std::string(name_of(resource))}}, verdict->state == State::leaking);
-      if (!verdict->exhaustion) continue;
-      const auto [bound, left] = *verdict->exhaustion;
+    for (const auto& [resource, verdict] : target_.verdicts) {
+      if (!is_exported(resource, verdict)) continue;
+      add(kLeaking, {workload(), {"resource", std::string(name_of(resource))}}, verdict.state == State::leaking);
+      if (!verdict.exhaustion) continue;
+      const auto [bound, left] = *verdict.exhaustion;
       auto& kept = soonest.try_emplace(bound, left).first->second;
       kept = std::min(kept, left);
     }
     for (const auto& [bound, left] : soonest) add(kExhaustion, {{"bound", std::string(name_of(bound))}}, left.count());
-    if (const auto& growth = target_.verdicts->memory.growth) add(kGrowth, {}, growth->per_second);
+    if (const auto& growth = target_.verdicts.at(Resource::memory).growth) add(kGrowth, {}, growth->per_second);
   }
 
   void add_info() {
@@ -74,12 +79,13 @@ class TargetSeries {
   void add_details() {
     add_memory();
     add_activity();
-    if (!target_.verdicts) return;
-    for (const auto& [resource, verdict] : verdicts_by_resource(*target_.verdicts)) {
+    if (target_.verdicts.empty()) return;
+    for (const auto& [resource, verdict] : target_.verdicts) {
+      if (!is_exported(resource, verdict)) continue;
       add(kVerdictInfo,
           {{"resource", std::string(name_of(resource))},
-           {"state", std::string(name_of(verdict->state))},
-           {"shape", std::string(name_of(verdict->shape))}},
+           {"state", std::string(name_of(verdict.state))},
+           {"shape", std::string(name_of(verdict.shape))}},
           1);
     }
   }

@@ -39,9 +39,8 @@ std::vector<std::string> top_row(const json& target) {
   auto state = target.value("state", target.value("gone", false) ? "gone" : "ignored");
   if (resource != "memory") state += " " + resource;
   const auto shape = target.value("shape", "unknown");
-  const auto rate = [&](double per_second) {
-    return format_rate(resource == "memory" ? Resource::memory : Resource::threads, per_second);
-  };
+  const auto known = Resource::named(resource);  // a newer agent may have others
+  const auto rate = [&](double per_second) { return known ? format_rate(*known, per_second) : "-"; };
   const auto left = [&](double seconds) {
     return fmt::format("{} ({})", format_duration(Seconds(seconds)), verdict.at("exhaustion").value("bound", ""));
   };

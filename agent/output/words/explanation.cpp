@@ -37,7 +37,7 @@ std::string time_left_words(const TargetSample& sample, Resource resource, const
   if (bound == Bound::numa_node) return fmt::format("The NUMA nodes that it is bound to run out in {}.", left);
   std::string size;
   if (const auto* room = exhausted_room(sample, verdict)) {
-    size = " of " + (bound == Bound::pids ? std::to_string(room->limit) : format_bytes(room->limit));
+    size = " of " + (resource->unit == Unit::count ? std::to_string(room->limit) : format_bytes(room->limit));
   }
   return fmt::format("It reaches {}{} in {}.", bound_words(bound), size, left);
 }
@@ -89,16 +89,15 @@ std::string zombie_words(const TargetSample& sample) {
 std::string task_paragraph(std::string_view subject, const TargetSample& sample, Resource resource,
                            const Verdict& verdict) {
   const bool threads = resource == Resource::threads;
-  auto evidence = threads ? idle_thread_words(sample) : zombie_words(sample);
+  auto evidence = threads ? idle_thread_words(sample) : resource == Resource::processes ? zombie_words(sample) : "";
   const bool eventful =
       verdict.state >= State::suspect || verdict.shape == Shape::plateau || verdict.shape == Shape::fixed;
   if (!eventful) {
     const bool level = threads && verdict.state == State::stable && verdict.shape == Shape::flat;
     return join_sentences({level ? "Threads are level." : "", evidence});
   }
-  if (evidence.empty() && sample.tasks) {
-    const auto count = threads ? sample.tasks->threads : sample.tasks->processes;
-    if (count) evidence = fmt::format("It has {}.", format_amount(resource, static_cast<double>(*count)));
+  if (const auto amount = resource->read(sample); amount && evidence.empty()) {
+    evidence = fmt::format("It has {}.", format_amount(resource, static_cast<double>(*amount)));
   }
   const bool kept = threads && verdict.state == State::stable && verdict.shape == Shape::plateau;
   return join_sentences({verdict_sentences(subject, resource, verdict), time_left_words(sample, resource, verdict),
@@ -108,14 +107,14 @@ std::string task_paragraph(std::string_view subject, const TargetSample& sample,
 
 Paragraphs verdict_paragraphs(const TargetReport& target) {
   const auto& name = target.sample.identity.name;
-  if (target.gone && target.verdicts) {  // between two starts, as in CrashLoopBackOff
-    const auto [resource, verdict] = worst_verdict(*target.verdicts);
+  if (target.gone && !target.verdicts.empty()) {  // between two starts, as in CrashLoopBackOff
+    const auto [resource, verdict] = worst_verdict(target.verdicts);
     return {verdict_sentences(name, resource, *verdict) + " It was killed, and is not running now."};
   }
   if (target.gone) return {fmt::format("{} has ended.", name)};
-  if (!target.verdicts) return {fmt::format("{} is not judged, since the configuration ignores it.", name)};
+  if (target.verdicts.empty()) return {fmt::format("{} is not judged, since the configuration ignores it.", name)};
   Paragraphs paragraphs;
-  for (const auto& [resource, verdict] : verdicts_worst_first(*target.verdicts)) {
+  for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
     const bool memory = resource == Resource::memory;
     const auto subject = paragraphs.empty() ? name : memory ? "Its memory" : "It";
     auto paragraph = memory ? memory_paragraph(subject, target.sample, *verdict)
@@ -142,22 +141,8 @@ std::string shell_word(const std::string& text) {
 
 std::string where_to_look(const TargetReport& target, Resource resource, const Verdict& verdict) {
   const auto& sample = target.sample;
-  if (resource == Resource::processes) {
-    if (!sample.tasks || sample.tasks->zombies.value_or(0) < sample.tasks->processes.value_or(1)) {
-      return "Find what starts processes that never end: `ps -eo pid,ppid,etime,args --forest` shows their parent.";
-    }
-    return "Make the zombies' parent wait for its children. If that is the container's first process, start it under "
-           "an "
-           "init such as tini, or set shareProcessNamespace on the pod.";
-  }
-  if (resource == Resource::memory && verdict.growing_type == MemoryType::shmem) {
-    return "Look for files that pile up in /dev/shm, a tmpfs or a memory-backed emptyDir, and for memfds that stay "
-           "open. Files outlast a restart of the process.";
-  }
-  if (resource == Resource::memory && verdict.growing_type == MemoryType::kernel) {
-    return "Look for sockets, pipes, open files or mappings that pile up: count /proc/PID/fd, and see the cgroup's "
-           "memory.stat.";
-  }
+  const auto advice = resource->advice != nullptr ? resource->advice(sample, verdict.growing_type) : "";
+  if (!advice.empty()) return std::string(advice);
   const auto name = shell_word(sample.identity.name);
   if (target.profile && !target.profile->evidence.empty()) {
     return fmt::format(
@@ -165,8 +150,8 @@ std::string where_to_look(const TargetReport& target, Resource resource, const V
         "bug report.",
         name);
   }
-  return fmt::format("{}{}, run `memscout explain {} --profile`{}", kProfileAdviceStart,
-                     resource == Resource::memory ? "holds the memory" : "starts the threads", name, kProfileAdviceEnd);
+  return fmt::format("{}{}, run `memscout explain {} --profile`{}", kProfileAdviceStart, resource->culprit, name,
+                     kProfileAdviceEnd);
 }
 
 std::string leak_advice(const TargetReport& target, Resource resource, const Verdict& verdict) {
@@ -194,27 +179,20 @@ std::string leak_advice(const TargetReport& target, Resource resource, const Ver
 
 Paragraphs next_step_paragraphs(const TargetReport& target) {
   Paragraphs steps;
-  if (target.verdicts && !target.gone) {
-    const auto [resource, verdict] = worst_verdict(*target.verdicts);
+  if (!target.verdicts.empty() && !target.gone) {
+    const auto [resource, verdict] = worst_verdict(target.verdicts);
     if (verdict->state >= State::suspect) steps.push_back(leak_advice(target, resource, *verdict));
   }
   if (target.post_mortem) steps.push_back(post_mortem_advice(*target.post_mortem));
-  if (steps.empty() && target.verdicts && !target.gone && target.numa.reasons().empty()) {
-    steps.emplace_back(target.verdicts->memory.state == State::learning ? "Ask again in a few minutes."
-                                                                        : "Nothing needs doing.");
+  if (steps.empty() && !target.verdicts.empty() && !target.gone && target.numa.reasons().empty()) {
+    steps.emplace_back(target.verdicts.at(Resource::memory).state == State::learning ? "Ask again in a few minutes."
+                                                                                     : "Nothing needs doing.");
   }
   if (!steps.empty()) steps.front().insert(0, "What next: ");
   return steps;
 }
 
 }  // namespace
-
-std::vector<ResourceVerdict> verdicts_worst_first(const TargetVerdicts& verdicts) {
-  auto all = verdicts_by_resource(verdicts);
-  std::ranges::stable_sort(all, std::greater(),
-                           [](const auto& entry) { return std::max(entry.second->state, State::stable); });
-  return all;
-}
 
 const Room* exhausted_room(const TargetSample& sample, const Verdict& verdict) {
   if (!verdict.exhaustion) return nullptr;
@@ -223,8 +201,20 @@ const Room* exhausted_room(const TargetSample& sample, const Verdict& verdict) {
 }
 
 std::string_view bound_words(Bound bound) {
-  return std::array{"its limit", "its pod's limit", "the node's memory", "its NUMA nodes' memory", "the pid limit"}.at(
-      static_cast<std::size_t>(bound));
+  return std::array{"its limit",
+                    "its pod's limit",
+                    "the node's memory",
+                    "its NUMA nodes' memory",
+                    "the pid limit",
+                    "its memory.high",
+                    "the kubelet's eviction threshold",
+                    "its heap's maximum",
+                    "its metaspace's maximum",
+                    "its maximum of direct memory",
+                    "its limit on open files",
+                    "vm.max_map_count",
+                    "fs.mount-max"}
+      .at(static_cast<std::size_t>(bound));
 }
 
 std::vector<std::string> explain_profile(const Profile& profile) {

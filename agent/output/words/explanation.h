@@ -28,9 +28,6 @@ std::vector<std::string> explain_profile(const Profile& profile);
 /// `paragraph` without its advice to take a profile, for a user who has just done so.
 std::string without_advice_to_profile(std::string paragraph);
 
-/// Worst first, and memory first among equals.
-std::vector<ResourceVerdict> verdicts_worst_first(const TargetVerdicts& verdicts);
-
 /// The room that `verdict`'s forecast runs out of, if it has one.
 const Room* exhausted_room(const TargetSample& sample, const Verdict& verdict);
 

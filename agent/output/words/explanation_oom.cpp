@@ -74,7 +74,7 @@ std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
   } else {
     text += " It was too young to have been measured.";
   }
-  if (const auto& verdict = post_mortem.verdict) {
+  if (const auto* verdict = verdict_on(post_mortem.verdicts, Resource::memory)) {
     text += fmt::format(" The verdict then was {}", name_of(verdict->state));
     text +=
         verdict->growth ? fmt::format(", at +{}.", format_rate(Resource::memory, verdict->growth->per_second)) : ".";
@@ -85,7 +85,7 @@ std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
 std::string post_mortem_advice(const PostMortem& post_mortem) {
   const auto& kill = post_mortem.kill;
   if (kill.bound == Bound::numa_node) return "Run `memscout numa` to see what fills those NUMA nodes.";
-  if (post_mortem.verdict && post_mortem.verdict->state >= State::suspect) {
+  if (is_suspected(post_mortem.verdicts, Resource::memory)) {
     return "It was growing when it was killed, so a higher limit would only put off the next kill." +
            std::string(post_mortem.profile && !post_mortem.profile->evidence.empty() ? " Start at the code named above."
                                                                                      : "");
@@ -93,7 +93,8 @@ std::string post_mortem_advice(const PostMortem& post_mortem) {
   if (kill.bound == Bound::node) {
     return "The kernel picks a large process, not always the guilty one: see in `memscout top` what else grows here.";
   }
-  if (!post_mortem.verdict || post_mortem.verdict->state == State::learning) {
+  const auto* verdict = verdict_on(post_mortem.verdicts, Resource::memory);
+  if (verdict == nullptr || verdict->state == State::learning) {
     return "It was killed too soon after a start to tell a leak from a limit that is too low. Try a higher limit, and "
            "see whether it levels off.";
   }

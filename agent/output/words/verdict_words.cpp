@@ -14,7 +14,7 @@ struct RatePeriod {
 };
 
 RatePeriod period_for_rate(Resource resource, double per_second) {
-  const double one = resource == Resource::memory ? kMiB : 1;
+  const double one = resource->unit == Unit::bytes ? kMiB : 1;
   if (per_second >= 10 * one) return {1, "s"};
   return per_second * 3600 >= one ? RatePeriod{3600, "h"} : RatePeriod{86400, "day"};
 }
@@ -22,8 +22,8 @@ RatePeriod period_for_rate(Resource resource, double per_second) {
 /// "range 1.8 to 2.0", in the unit that the rate itself is shown in.
 std::string rate_range(Resource resource, const Growth& growth) {
   double scale = period_for_rate(resource, growth.per_second).seconds;
-  while (resource == Resource::memory && growth.per_second * scale >= 1024) scale /= 1024;
-  const int decimals = resource == Resource::memory && growth.per_second * scale < 9.95 ? 1 : 0;
+  while (resource->unit == Unit::bytes && growth.per_second * scale >= 1024) scale /= 1024;
+  const int decimals = resource->unit == Unit::bytes && growth.per_second * scale < 9.95 ? 1 : 0;
   const auto low = fmt::format("{:.{}f}", std::max(growth.low_per_second, 0.0) * scale, decimals);
   const auto high = fmt::format("{:.{}f}", growth.high_per_second * scale, decimals);
   return low == high ? "" : fmt::format("range {} to {}", low, high);
@@ -45,7 +45,7 @@ std::string growth_clause(Resource resource, const Verdict& verdict) {
 
 std::string growing_sentences(std::string_view subject, Resource resource, const Verdict& verdict) {
   auto text = fmt::format("{} {} leaking", subject, verdict.state == State::leaking ? "is" : "may be");
-  if (resource != Resource::memory) text += fmt::format(" {}", name_of(resource));
+  if (resource != Resource::memory) text += fmt::format(" {}", resource->many);
   if (!verdict.growth && verdict.earlier_leak_per_second && verdict.shape != Shape::crash_loop) {
     return fmt::format("{}: it grew by {} before its last restart, and it is too early to tell whether that is fixed.",
                        text, format_rate(resource, *verdict.earlier_leak_per_second));
@@ -72,7 +72,7 @@ std::string growing_sentences(std::string_view subject, Resource resource, const
 std::string calm_reason(Resource resource, const Verdict& verdict) {
   switch (verdict.shape) {
     case Shape::flat:
-      return resource == Resource::memory ? "what it holds is level or falling" : "their number is level or falling";
+      return resource->unit == Unit::bytes ? "what it holds is level or falling" : "their number is level or falling";
     case Shape::steady:
     case Shape::staircase:
       return "it rises, but too slowly to count as a leak";
@@ -102,9 +102,8 @@ std::string calm_reason(Resource resource, const Verdict& verdict) {
 }  // namespace
 
 std::string format_amount(Resource resource, double amount) {
-  if (resource == Resource::memory) return format_bytes(amount);
-  if (std::round(amount) == 1) return resource == Resource::threads ? "1 thread" : "1 process";
-  return fmt::format("{:.0f} {}", amount, name_of(resource));
+  if (resource->unit == Unit::bytes) return format_bytes(amount);
+  return fmt::format("{:.0f} {}", amount, std::round(amount) == 1 ? resource->one : resource->many);
 }
 
 std::string format_rate(Resource resource, double per_second) {
@@ -119,7 +118,7 @@ std::string verdict_sentences(std::string_view subject, Resource resource, const
                        verdict.restarts > 0 ? " since its last restart" : "",
                        verdict.shape == Shape::warm_up ? ", and is still warming up" : "");
   }
-  const auto what = resource == Resource::memory ? std::string() : fmt::format(" {}", name_of(resource));
+  const auto what = resource == Resource::memory ? std::string() : fmt::format(" {}", resource->many);
   if (verdict.shape == Shape::fixed) return fmt::format("{} looks fixed: {}.", subject, calm_reason(resource, verdict));
   return fmt::format("{} is not leaking{}: {}.", subject, what, calm_reason(resource, verdict));
 }

@@ -1,0 +1,60 @@
+#pragma once
+
+// What changed. The agent hands each event to its sinks, of which the log is one.
+
+#include <functional>
+#include <string>
+#include <variant>
+
+#include "memscout/report.h"
+
+namespace memscout {
+
+struct VerdictChanged {
+  std::string target;
+  Resource resource;
+  State from = State::learning;
+  Verdict verdict;
+};
+
+struct FindingChanged {
+  std::string target;
+  FindingReason reason{};
+  bool raised = true;  ///< Otherwise it has cleared, as in the next two.
+};
+
+struct NumaFindingChanged {
+  std::string target;
+  NumaReason reason{};
+  bool raised = true;
+};
+
+/// Something is wrong with the agent or the node.
+struct ProblemChanged {
+  std::string parts;  ///< Those that it affects, with commas between them.
+  std::string cause;
+  bool raised = true;
+};
+
+struct Died {
+  PostMortem post_mortem;
+};
+
+struct PassFailed {
+  std::string cause;
+};
+
+struct StateSetAside {
+  std::string cause;
+};
+
+struct ProfilerNote {
+  std::string message;
+};
+
+using Event = std::variant<VerdictChanged, FindingChanged, NumaFindingChanged, ProblemChanged, Died, PassFailed,
+                           StateSetAside, ProfilerNote>;
+
+using EventSink = std::function<void(const Event&)>;
+
+}  // namespace memscout

@@ -1,0 +1,89 @@
+#pragma once
+
+// What is wrong with a target, other than a leak, and what cannot be seen of it. Times and rates here are real.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "memscout/names.h"
+#include "memscout/units.h"
+
+namespace memscout {
+
+/// The kernel holds it back at memory.high.
+struct Throttled {
+  Bytes high = 0;
+  std::optional<double> stall_ratio;  ///< The share of time that it could not run. Needs pressure files.
+  std::optional<double> events_per_second;
+};
+
+/// At its limit, it keeps reading back its own file pages.
+struct Thrashing {
+  Bytes limit = 0;
+  std::optional<double> stall_ratio;
+  std::optional<double> refault_bytes_per_second;
+};
+
+/// Level, but its peaks come close to the limit.
+struct NoHeadroom {
+  Bytes peak = 0;
+  Bytes limit = 0;
+  Bytes suggested_limit = 0;
+};
+
+/// Killed by bursts, from a level floor.
+struct Spikes {
+  std::uint32_t kills = 0;
+  std::optional<Bytes> floor;
+  std::optional<Bytes> limit;
+};
+
+/// Its allocator keeps much that the program has freed.
+struct Fragmentation {
+  std::string allocator;
+  Bytes used = 0;
+  Bytes free = 0;  ///< Freed, and still resident.
+};
+
+/// khugepaged fills in memory that the program never touched.
+struct HugePageBloat {
+  Bytes bloat = 0;
+  Bytes huge_pages = 0;  ///< All that it holds in transparent huge pages.
+};
+
+/// A limit that one user shares across containers is nearly used up.
+struct SharedLimit {
+  std::string setting;  ///< The sysctl, such as fs.inotify.max_user_watches.
+  std::uint32_t user = 0;
+  std::uint64_t used = 0;
+  std::uint64_t limit = 0;
+  std::uint64_t own = 0;  ///< This target's part of `used`.
+};
+
+enum class FindingReason { throttled, thrashing, no_headroom, spikes, fragmentation, huge_page_bloat, shared_limit };
+constexpr auto names_of(FindingReason /*any*/) {
+  return std::to_array<std::string_view>(
+      {"throttled", "thrashing", "no_headroom", "spikes", "fragmentation", "huge_page_bloat", "shared_limit"});
+}
+
+/// Reported only while it lasts.
+struct Finding {
+  /// In the order of FindingReason.
+  std::variant<Throttled, Thrashing, NoHeadroom, Spikes, Fragmentation, HugePageBloat, SharedLimit> figures;
+  WallTime since{};
+
+  [[nodiscard]] FindingReason reason() const { return static_cast<FindingReason>(figures.index()); }
+};
+static_assert(std::variant_size_v<decltype(Finding::figures)> == names_of(FindingReason{}).size());
+
+/// Something that could be going wrong in a target without our knowing. A target that has one gets no all-clear.
+struct BlindSpot {
+  std::string what;    ///< "its Java heap"
+  std::string why;     ///< A clause: "the agent may not read other processes".
+  std::string remedy;  ///< A sentence; empty if there is none.
+};
+
+}  // namespace memscout
