@@ -1,5 +1,6 @@
 #include "agent/daemon/agent_state.h"
 
+#include "agent/history/codec.h"
 #include "agent/output/json/json_fields.h"
 #include "agent/output/json/report_json.h"
 
@@ -9,7 +10,18 @@ namespace {
 using nlohmann::json;
 using output::optional_field;
 
-constexpr int kAgentStateVersion = 1;
+/// As stored. Each post-mortem is the JSON that the API gives for it, so the two cannot drift apart.
+struct AgentSection {
+  Time time{};
+  WallTime wall{};
+  std::vector<std::string> post_mortems;
+
+  static void fields(auto& codec, auto& self) {
+    codec(1, self.time);
+    codec(2, self.wall);
+    codec(3, self.post_mortems);
+  }
+};
 
 template <typename Enum>
 std::optional<Enum> enumerator_named(const json& object, const char* key, Enum last) {
@@ -74,24 +86,21 @@ PostMortem stored_post_mortem(const json& fields) {
 }  // namespace
 
 std::string encode_agent_state(const AgentState& state) {
-  auto post_mortems = json::array();
+  AgentSection section{state.saved.time, state.saved.wall};
   for (const auto& post_mortem : state.post_mortems) {
-    post_mortems.push_back(output::post_mortem_json(post_mortem));
-    post_mortems.back().update(output::identity_json(post_mortem.kill.target));
+    auto fields = output::post_mortem_json(post_mortem);
+    fields.update(output::identity_json(post_mortem.kill.target));
+    section.post_mortems.push_back(output::json_text(fields));
   }
-  return output::json_text({{"version", kAgentStateVersion},
-                            {"detector_time", state.saved.time.time_since_epoch().count()},
-                            {"wall_time", state.saved.wall.time_since_epoch().count()},
-                            {"post_mortems", post_mortems}});
+  return history::encode(section);
 }
 
-Result<AgentState> decode_agent_state(std::string_view text) {
+Result<AgentState> decode_agent_state(std::string_view bytes) {
+  AgentSection section;
+  if (!history::decode(bytes, section)) return fail("its agent section is damaged");
   try {
-    const auto fields = json::parse(text);
-    if (fields.at("version") != kAgentStateVersion)
-      return fail("its agent section is of version {}", fields.at("version").dump());
-    AgentState state{.saved = {Time(seconds_at(fields, "detector_time")), WallTime(seconds_at(fields, "wall_time"))}};
-    for (const auto& entry : fields.at("post_mortems")) state.post_mortems.push_back(stored_post_mortem(entry));
+    AgentState state{.saved = {section.time, section.wall}};
+    for (const auto& text : section.post_mortems) state.post_mortems.push_back(stored_post_mortem(json::parse(text)));
     return state;
   } catch (const json::exception& error) {
     return fail("its agent section is malformed ({})", error.what());

@@ -17,6 +17,6 @@ struct AgentState {
 };
 
 std::string encode_agent_state(const AgentState& state);
-Result<AgentState> decode_agent_state(std::string_view text);
+Result<AgentState> decode_agent_state(std::string_view bytes);
 
 }  // namespace memscout::daemon

@@ -1,5 +1,7 @@
 #include "agent/history/history.h"
 
+#include <functional>
+
 namespace memscout::history {
 namespace {
 
@@ -73,6 +75,28 @@ std::span<const Bucket> History::between(Time from, Time until) const {
   const auto first = std::ranges::lower_bound(all, from, {}, &Bucket::begin);
   if (until == Time::max()) return {first, all.end()};
   return {first, std::ranges::lower_bound(first, all.end(), until, {}, &Bucket::begin)};
+}
+
+History::Columns History::to_columns() const {
+  Columns columns;
+  for (const auto& bucket : buckets()) {
+    columns.begins.push_back(bucket.begin.time_since_epoch().count());
+    columns.floors.push_back(bucket.floor);
+    columns.peaks.push_back(bucket.peak);
+  }
+  return columns;
+}
+
+bool History::take(const Columns& columns) {
+  const auto& [begins, floors, peaks] = columns;
+  const bool in_order = std::ranges::adjacent_find(begins, std::greater_equal{}) == begins.end();
+  const bool usable_resolution = kBucketsPerResolution * resolution_ >= kCompactionStride;
+  if (!in_order || !usable_resolution || floors.size() != begins.size() || peaks.size() != begins.size()) return false;
+  std::vector<Bucket> all;
+  all.reserve(begins.size());
+  for (std::size_t i = 0; i < begins.size(); ++i) all.push_back({Time(Seconds(begins[i])), floors[i], peaks[i]});
+  move_to_new_storage(all);
+  return true;
 }
 
 LazyChart History::chart(const Moment& now) const {

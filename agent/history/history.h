@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "memscout/moment.h"
@@ -19,8 +19,6 @@ struct Bucket {
   Time begin{};  ///< The first sample's time.
   float floor = 0;
   float peak = 0;
-
-  static void fields(auto& codec, auto& self) { codec(self.begin, self.floor, self.peak); }
 };
 
 /// All of `buckets` as one, or nothing if there are none.
@@ -57,13 +55,25 @@ class History {
   [[nodiscard]] LazyChart chart(const Moment& now) const;
 
   static void fields(auto& codec, auto& self) {
-    std::vector<Bucket> buckets(self.buckets().begin(), self.buckets().end());
-    codec(buckets);
-    codec.require(std::ranges::adjacent_find(buckets, std::greater_equal{}, &Bucket::begin) == buckets.end());
-    if constexpr (!std::is_const_v<std::remove_reference_t<decltype(self)>>) self.move_to_new_storage(buckets);
+    auto columns = self.to_columns();
+    codec(1, columns.begins);
+    codec(2, columns.floors);
+    codec(3, columns.peaks);
+    codec(4, self.resolution_);
+    if constexpr (!std::is_const_v<std::remove_reference_t<decltype(self)>>) codec.require(self.take(columns));
   }
 
  private:
+  /// The buckets as they are stored: without a tag for each number.
+  struct Columns {
+    std::vector<double> begins;
+    std::vector<float> floors;
+    std::vector<float> peaks;
+  };
+
+  [[nodiscard]] Columns to_columns() const;
+  /// Returns false if they are not a history.
+  bool take(const Columns& columns);
   void move_to_new_storage(std::span<const Bucket> buckets);
   [[nodiscard]] std::vector<Bucket> compacted(std::vector<Bucket> buckets) const;
 

@@ -5,17 +5,24 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include <bit>
 #include <cstdio>
+#include <cstring>
 
-#include "agent/history/codec.h"
+#include "agent/history/format_1/migrate.h"
 
 namespace memscout::history {
 namespace {
 
+// The file is the magic word, the format's number, each section's name and bytes with their lengths in front, and a
+// checksum of all that. Numbers have 32 bits.
+static_assert(std::endian::native == std::endian::little);
+
 constexpr std::string_view kMagic = "memscout";
-constexpr std::uint32_t kFileVersion = 1;
+constexpr std::uint32_t kFileVersion = 2;
 constexpr const char* kFileName = "state";
 constexpr const char* kDraftName = "state.new";
+constexpr const char* kFormat1Name = "state.format-1";
 constexpr off_t kLargestFile = off_t{1} << 28;
 
 std::uint32_t checksum(std::string_view bytes, std::uint32_t so_far = 0) {
@@ -39,26 +46,52 @@ Result<std::string> read_whole(const Descriptor& folder) {
   return bytes;
 }
 
-Result<Sections> parse_sections(std::string_view bytes) {
-  std::uint32_t version = 0;
-  std::uint32_t stored_checksum = 0;
-  if (!bytes.starts_with(kMagic)) return fail("it is not a state file");
-  if (bytes.size() < kMagic.size() + sizeof version + sizeof stored_checksum) return fail("it is cut short");
-  const auto checked = bytes.substr(0, bytes.size() - sizeof stored_checksum);
-  Reader{bytes.substr(checked.size())}(stored_checksum);
-  Reader reader(checked.substr(kMagic.size()));
-  reader(version);
-  if (version != kFileVersion) return fail("it has format {}, and this version reads format {}", version, kFileVersion);
-  if (stored_checksum != checksum(checked)) return fail("its checksum does not match");
+/// `bytes` must be long enough.
+std::uint32_t leading_number(std::string_view bytes) {
+  std::uint32_t number = 0;
+  std::memcpy(&number, bytes.data(), sizeof number);
+  return number;
+}
 
-  Sections sections;
-  while (reader.sound() && !reader.finished()) {
-    std::string name;
-    reader(name);
-    reader(sections[name]);
+/// Takes a length, and that many bytes, from the front of `rest`.
+std::optional<std::string> take_counted(std::string_view& rest) {
+  constexpr auto kLengthSize = sizeof(std::uint32_t);
+  if (rest.size() < kLengthSize || rest.size() - kLengthSize < leading_number(rest)) return std::nullopt;
+  std::string taken(rest.substr(kLengthSize, leading_number(rest)));
+  rest.remove_prefix(kLengthSize + taken.size());
+  return taken;
+}
+
+struct ParsedFile {
+  std::uint32_t version = 0;
+  Sections sections;  ///< In the current format, whatever the file's.
+};
+
+Result<ParsedFile> parse_sections(std::string_view bytes) {
+  constexpr auto kHeadSize = kMagic.size() + sizeof kFileVersion;
+  constexpr auto kChecksumSize = sizeof(std::uint32_t);
+  if (!bytes.starts_with(kMagic)) return fail("it is not a state file");
+  if (bytes.size() < kHeadSize + kChecksumSize) return fail("it is cut short");
+  ParsedFile file{.version = leading_number(bytes.substr(kMagic.size()))};
+  if (file.version == 0 || file.version > kFileVersion) {
+    return fail("it has format {}, and this version reads formats 1 to {}", file.version, kFileVersion);
   }
-  if (!reader.finished()) return fail("a section is cut short");
-  return sections;
+  const auto checked = bytes.substr(0, bytes.size() - kChecksumSize);
+  if (leading_number(bytes.substr(checked.size())) != checksum(checked)) return fail("its checksum does not match");
+
+  for (auto rest = checked.substr(kHeadSize); !rest.empty();) {
+    const auto name = take_counted(rest);
+    auto content = take_counted(rest);
+    if (!name || !content) return fail("a section is cut short");
+    file.sections[*name] = std::move(*content);
+  }
+  if (file.version == kFileVersion) return file;
+  for (auto& [name, content] : file.sections) {
+    auto migrated = name == "agent" ? format_1::migrate_agent(content) : format_1::migrate_leaks(content);
+    if (!migrated) return tl::unexpected(migrated.error());
+    content = std::move(*migrated);
+  }
+  return file;
 }
 
 bool write_whole(const Descriptor& file, std::string_view bytes) {
@@ -77,16 +110,17 @@ bool write_sections(const Descriptor& file, const Sections& sections) {
     sum = checksum(bytes, sum);
     return write_whole(file, bytes);
   };
-  const auto write_fields = [&](auto... fields) {
-    Writer writer;
-    writer(fields...);
-    return write_bytes(writer.bytes());
+  const auto write_number = [&](std::uint32_t number) {
+    return write_bytes({reinterpret_cast<const char*>(&number), sizeof number});
   };
-  if (!write_bytes(kMagic) || !write_fields(kFileVersion)) return false;
+  const auto write_counted = [&](std::string_view bytes) {
+    return write_number(static_cast<std::uint32_t>(bytes.size())) && write_bytes(bytes);
+  };
+  if (!write_bytes(kMagic) || !write_number(kFileVersion)) return false;
   for (const auto& [name, bytes] : sections) {
-    if (!write_fields(name, static_cast<std::uint32_t>(bytes.size())) || !write_bytes(bytes)) return false;
+    if (!write_counted(name) || !write_counted(bytes)) return false;
   }
-  return write_fields(sum);
+  return write_number(sum);
 }
 
 }  // namespace
@@ -107,13 +141,15 @@ Result<StateFile> StateFile::open(const std::filesystem::path& folder) {
 std::filesystem::path StateFile::path() const { return folder_ / kFileName; }
 
 LoadedState StateFile::load() {
-  auto sections = read_whole(locked_).and_then(parse_sections);
-  if (sections) return {.sections = std::move(*sections)};
-  if (sections.error().code == ENOENT) return {};
-  return {.warning = set_aside(sections.error().message)};
+  auto file = read_whole(locked_).and_then(parse_sections);
+  must_keep_copy_ = file && file->version < kFileVersion;
+  if (file) return {.sections = std::move(file->sections)};
+  if (file.error().code == ENOENT) return {};
+  return {.warning = set_aside(file.error().message)};
 }
 
 std::string StateFile::set_aside(std::string_view reason) {
+  must_keep_copy_ = false;
   const auto moved = move_to_unused_name();
   return fmt::format("cannot use {}: {}; {}", path().string(), reason,
                      moved ? "it is now " + moved->string() : moved.error().message);
@@ -137,6 +173,14 @@ Result<std::filesystem::path> StateFile::move_to_unused_name() {
 Result<void> StateFile::save(const Sections& sections) {
   if (must_set_aside_) {
     if (auto moved = move_to_unused_name(); !moved) return tl::unexpected(moved.error());
+  }
+  if (must_keep_copy_) {
+    std::error_code error;
+    std::filesystem::copy_file(path(), folder_ / kFormat1Name, std::filesystem::copy_options::overwrite_existing, error);
+    if (error && error != std::errc::no_such_file_or_directory) {
+      return fail_errno(fmt::format("cannot keep a copy of {}", path().string()), error.value());
+    }
+    must_keep_copy_ = false;
   }
   const int folder = locked_.get();
   const Descriptor draft(::openat(folder, kDraftName, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));

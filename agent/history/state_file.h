@@ -25,7 +25,7 @@ class StateFile {
   /// Creates the folder if need be, and locks it for this object's life. Fails with EWOULDBLOCK if it is locked.
   static Result<StateFile> open(const std::filesystem::path& folder);
 
-  /// Never fails: a damaged file, or one from a newer version, is set aside.
+  /// Never fails: a damaged file, or one from a newer version, is set aside. An older one is migrated.
   LoadedState load();
 
   /// On any failure, such as a full disk, the previous file stays as it was.
@@ -44,6 +44,7 @@ class StateFile {
   std::filesystem::path folder_;
   Descriptor locked_;
   bool must_set_aside_ = false;  ///< An unusable file is still in place, and must not be overwritten.
+  bool must_keep_copy_ = false;  ///< The file in place has format 1, which a rollback would need.
 };
 
 }  // namespace memscout::history

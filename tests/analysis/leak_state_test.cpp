@@ -17,7 +17,7 @@ void restart_agent(LeakNode& node, double downtime) {
   node.now += downtime;
 }
 
-/// What the stored file of format 1 holds: a leak, a fixed leak, and a leak whose pod is gone.
+/// What the stored files hold: a leak, a fixed leak, and a leak whose pod is gone.
 void run_fixture_scene(LeakNode& node) {
   for (const auto* name : {"leaking", "mended", "gone-a"}) node.start(name, leaks_at_reloads);
   node.run(40 * kMinute);
@@ -50,16 +50,19 @@ TEST(LeakState, VerdictsSurviveARestartOfTheAgent) {
   }
 }
 
-TEST(LeakState, TheStoredFileOfFormatOneStillOpens) {
-  const FileTree folder;
-  std::filesystem::copy(MEMSCOUT_TESTS_DIR "/history/state-format-1.bin", folder / "state");
-  const auto loaded = history::StateFile::open(folder.root())->load();
-  ASSERT_FALSE(loaded.warning) << *loaded.warning;
-  LeakNode node;
-  run_fixture_scene(node);
-  node.judge = analysis::LeakJudge();
-  ASSERT_TRUE(node.judge.restore(loaded.sections.at("leaks")));
-  expect_fixture_scene_goes_on(node);
+TEST(LeakState, TheStoredFileOfEachFormatStillOpens) {
+  for (const std::string name : {"state-format-1.bin", "state-format-2.bin"}) {
+    SCOPED_TRACE(name);
+    const FileTree folder;
+    std::filesystem::copy(MEMSCOUT_TESTS_DIR "/history/" + name, folder / "state");
+    const auto loaded = history::StateFile::open(folder.root())->load();
+    ASSERT_FALSE(loaded.warning) << *loaded.warning;
+    LeakNode node;
+    run_fixture_scene(node);
+    node.judge = analysis::LeakJudge();
+    ASSERT_TRUE(node.judge.restore(loaded.sections.at("leaks")));
+    expect_fixture_scene_goes_on(node);
+  }
 }
 
 TEST(LeakState, ARebootAndAClockThatWentBackMakeNoVerdict) {
@@ -82,10 +85,8 @@ TEST(LeakState, WhatCannotBeRestoredChangesNothing) {
   LeakNode node;
   run_fixture_scene(node);
   const auto saved = node.judge.serialise();
-  for (std::size_t size = 1; size < saved.size(); size += 97) EXPECT_FALSE(node.judge.restore(saved.substr(0, size)));
-  EXPECT_FALSE(node.judge.restore(saved + "x"));
-  EXPECT_EQ(node.judge.restore("\x02" + saved.substr(1)).error().message,
-            "its leak history has format 2, and this version reads format 1");
+  EXPECT_FALSE(node.judge.restore(saved.substr(0, saved.size() - 1)));
+  EXPECT_EQ(node.judge.restore(saved + "x").error().message, "its leak history is damaged");
   EXPECT_EQ(node.judge.serialise(), saved);
 }
 

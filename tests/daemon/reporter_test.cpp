@@ -7,6 +7,7 @@
 #include "agent/base/files.h"
 #include "agent/daemon/agent_state.h"
 #include "agent/daemon/event_log.h"
+#include "agent/history/format_1/migrate.h"
 #include "agent/output/metrics/metrics.h"
 #include "tests/support/declared_node.h"
 
@@ -129,12 +130,15 @@ TEST_F(DeclaredAgent, SeesIsolatedCpus) {
 
 TEST(AgentState, Version1OpensWhole) {
   const auto stored = read_file(MEMSCOUT_TESTS_DIR "/daemon/agent_state_v1.json").value();
-  const auto state = decode_agent_state(stored);
+  const auto migrated = history::format_1::migrate_agent(stored).value();
+  const auto state = decode_agent_state(migrated);
   ASSERT_TRUE(state) << state.error().message;
   EXPECT_EQ(state->post_mortems.at(0).kill.victim->command, "cart");
-  EXPECT_EQ(encode_agent_state(*state), stored);
-  EXPECT_FALSE(decode_agent_state(stored.substr(0, 100)));
-  EXPECT_FALSE(decode_agent_state(R"({"version":2})"));
+  EXPECT_EQ(state->saved.time, Time(Seconds(5000.5)));
+  EXPECT_EQ(state->post_mortems.at(0).verdicts.at(Resource::memory).steps->size, 150.5);
+  EXPECT_FALSE(decode_agent_state(migrated.substr(0, 100)));
+  EXPECT_FALSE(history::format_1::migrate_agent(stored.substr(0, 100)));
+  EXPECT_FALSE(history::format_1::migrate_agent(R"({"version":2})"));
 }
 
 TEST(AgentClock, GoesOnFromWhereItStoppedWhateverTheWallClockDid) {

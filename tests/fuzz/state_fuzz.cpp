@@ -1,9 +1,10 @@
 // The state file's framing, and the leak history inside it. The checksum would stop nearly every change at the
-// door, so the same bytes are also given to the judge as its section.
+// door, so the same bytes are also given to the judge as its section, in either format.
 
 #include <cstdlib>
 
 #include "agent/analysis/leak/leak_judge.h"
+#include "agent/history/format_1/migrate.h"
 #include "agent/history/state_file.h"
 #include "tests/support/file_tree.h"
 
@@ -18,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   folder.remove("state.set-aside.1");
 
   analysis::LeakJudge judge;
-  if (!judge.restore(bytes)) return 0;
+  if (!judge.restore(history::format_1::migrate_leaks(bytes).value_or(bytes))) return 0;
   // The seed's own targets, from where it ends: one goes on, one restarts, and one is replaced.
   std::vector<TargetSample> samples{{.identity = {.name = "leaking", .workload = "leaking", .id = 2}},
                                     {.identity = {.name = "mended", .workload = "mended", .id = 9}},

@@ -60,23 +60,24 @@ RC_GTEST_PROP(History, LosesNoExtremeAndSurvivesStorage,
   double second = 0;
   for (const auto& [interval, value] : samples) history.add(at_second(second += 1 + interval), value);
 
-  Writer writer;
-  writer(history);
-  History restored(10);
-  Reader reader(writer.bytes());
-  reader(restored);
-  RC_ASSERT(reader.finished());
+  History restored;
+  RC_ASSERT(decode(encode(history), restored));
+  RC_ASSERT(encode(restored) == encode(history));
   const auto extremes = std::ranges::minmax(samples, {}, &std::pair<std::uint8_t, std::uint16_t>::second);
   RC_ASSERT(merged(restored.buckets())->floor == static_cast<float>(extremes.min.second));
   RC_ASSERT(merged(restored.buckets())->peak == static_cast<float>(extremes.max.second));
 }
 
-TEST(Reader, RefusesACountThatTheBytesCannotHold) {
-  std::vector<double> items;
-  Reader reader("\xff\xff\xff\xff 1234567");
-  reader(items);
-  EXPECT_FALSE(reader.sound());
-  EXPECT_LE(items.size(), 2);
+TEST(History, AChartStaysAsItWasWhateverIsAddedLater) {
+  History history;
+  std::vector<std::pair<LazyChart, Chart>> taken;
+  for (int second = 0; second < 2000; second += 3) {
+    history.add(at_second(second), second);
+    taken.emplace_back(history.chart({}), history.chart({})());
+  }
+  history = History();
+  const auto same = [](const ChartPoint& a, const ChartPoint& b) { return a.time == b.time && a.floor == b.floor && a.peak == b.peak; };
+  for (const auto& [lazy, then] : taken) ASSERT_TRUE(std::ranges::equal(lazy(), then, same));
 }
 
 }  // namespace

@@ -64,10 +64,23 @@ TEST_F(StateFileTest, EveryDamageIsFoundAndEachFileIsKept) {
 }
 
 TEST_F(StateFileTest, ANewerFormatIsNamedAndSetAside) {
-  const std::string newer("memscout\x02\0\0\0 something else", 27);
+  const std::string newer("memscout\x03\0\0\0 something else", 27);
   folder_.write("state", newer);
-  EXPECT_THAT(*open().load().warning, HasSubstr("it has format 2, and this version reads format 1"));
+  EXPECT_THAT(*open().load().warning, HasSubstr("it has format 3, and this version reads formats 1 to 2"));
   EXPECT_EQ(content("state.set-aside.1"), newer);
+}
+
+TEST_F(StateFileTest, AFileOfFormatOneStaysUntouchedUntilASaveAndIsThenKept) {
+  std::filesystem::copy(MEMSCOUT_TESTS_DIR "/history/state-format-1.bin", folder_ / "state");
+  const auto released = content("state");
+  auto file = open();
+  const auto migrated = file.load().sections;
+  ASSERT_TRUE(migrated.contains("leaks"));
+  EXPECT_EQ(content("state"), released);
+  for (int saves = 0; saves < 2; ++saves) ASSERT_TRUE(file.save(migrated));
+  EXPECT_EQ(content("state.format-1"), released);
+  EXPECT_NE(content("state"), released);
+  EXPECT_EQ(file.load().sections, migrated);
 }
 
 TEST_F(StateFileTest, AFolderInItsPlaceIsSetAside) {

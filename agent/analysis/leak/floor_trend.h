@@ -37,8 +37,16 @@ struct FloorTrend {
   [[nodiscard]] bool straight() const { return std::abs(late_rate - early_rate) <= rate / 4; }
 
   static void fields(auto& codec, auto& self) {
-    codec(self.begin, self.end, self.base, self.level, self.rate, self.low, self.high, self.band, self.crest);
-  }
+    codec(1, self.begin);
+codec(2, self.end);
+codec(3, self.base);
+codec(4, self.level);
+codec(5, self.rate);
+codec(6, self.low);
+codec(7, self.high);
+codec(8, self.band);
+codec(9, self.crest);
+}
 };
 
 inline constexpr int kTrendParts = 9;

@@ -12,7 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint32_t kLeakSectionVersion = 1;
 constexpr Seconds kEndedKeptFor = 14 * 24h;
 constexpr Seconds kShortLife = 10min;
 
@@ -116,38 +115,11 @@ ByResource<LazyChart> LeakJudge::charts(std::string_view target, const Moment& n
   return {};
 }
 
-std::string LeakJudge::serialise() const {
-  history::Writer writer;
-  writer(kLeakSectionVersion, last_pass_);
-  for (const auto* trackers : {&live_, &ended_}) {
-    writer(static_cast<std::uint32_t>(trackers->size()));
-    for (const auto& [name, tracker] : *trackers) writer(name, tracker);
-  }
-  return std::move(writer.bytes());
-}
+std::string LeakJudge::serialise() const { return history::encode(*this); }
 
 Result<void> LeakJudge::restore(std::string_view bytes) {
-  if (bytes.empty()) {
-    *this = LeakJudge(settings_);
-    return {};
-  }
-  history::Reader reader(bytes);
-  std::uint32_t version = 0;
-  reader(version);
-  if (version != kLeakSectionVersion) {
-    return fail("its leak history has format {}, and this version reads format {}", version, kLeakSectionVersion);
-  }
   LeakJudge restored(settings_);
-  reader(restored.last_pass_);
-  for (auto* trackers : {&restored.live_, &restored.ended_}) {
-    std::uint32_t count = 0;
-    for (reader(count); count > 0 && reader.sound(); --count) {
-      std::string name;
-      reader(name);
-      reader((*trackers)[name]);
-    }
-  }
-  if (!reader.finished()) return fail("its leak history is damaged");
+  if (!history::decode(bytes, restored)) return fail("its leak history is damaged");
   *this = std::move(restored);
   return {};
 }

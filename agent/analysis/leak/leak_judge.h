@@ -30,11 +30,17 @@ class LeakJudge {
   /// The histories behind a target's verdicts, earlier instances included. None for an unknown target.
   [[nodiscard]] ByResource<LazyChart> charts(std::string_view target, const Moment& now) const;
 
-  /// A section for the state file, with a version of its own.
+  /// A section for the state file.
   [[nodiscard]] std::string serialise() const;
 
   /// Replaces all that is known by what `serialise` wrote. On failure nothing changes.
   Result<void> restore(std::string_view bytes);
+
+  static void fields(auto& codec, auto& self) {
+    codec(1, self.last_pass_);
+    codec(2, self.live_);
+    codec(3, self.ended_);
+  }
 
  private:
   using Trackers = std::map<std::string, TargetTracker, std::less<>>;

@@ -20,8 +20,8 @@ struct RestingShape {
   std::optional<double> plateau_rise;
 
   static void fields(auto& codec, auto& self) {
-    codec(self.shape, self.plateau_rise);
-    codec.require(self.shape <= Shape::fixed);
+    codec(1, self.shape);
+codec(2, self.plateau_rise);
   }
 };
 

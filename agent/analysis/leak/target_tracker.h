@@ -32,10 +32,14 @@ class TargetTracker {
   [[nodiscard]] State state() const;
 
   static void fields(auto& codec, auto& self) {
-    codec(self.workload_, self.id_, self.first_seen_, self.last_seen_, self.oom_kills_,
-          self.trackers_.at(Resource::memory), self.trackers_.at(Resource::threads),
-          self.trackers_.at(Resource::processes), self.types_);
-  }
+    codec(1, self.workload_);
+codec(2, self.id_);
+codec(3, self.first_seen_);
+codec(4, self.last_seen_);
+codec(5, self.oom_kills_);
+codec(6, self.trackers_);
+codec(7, self.types_);
+}
 
  private:
   /// Counts are far less noisy than memory, and do with half the detail.
@@ -54,9 +58,7 @@ class TargetTracker {
   Time first_seen_{};  ///< Of the first in its line of succession.
   Time last_seen_{};
   std::optional<std::uint64_t> oom_kills_;
-  ByResource<LeakTracker> trackers_{{Resource::memory, LeakTracker()},
-                                    {Resource::threads, LeakTracker(kCountResolution)},
-                                    {Resource::processes, LeakTracker(kCountResolution)}};
+  ByResource<LeakTracker> trackers_{{Resource::memory, LeakTracker()}};  ///< Others come with their first reading.
   TypeHistory types_;
   std::optional<std::uint64_t> idle_threads_;
 };

@@ -46,7 +46,8 @@ TypeHistory::Floors TypeHistory::lowest(Time from, Time until) const {
 }
 
 std::optional<MemoryType> TypeHistory::fastest_since(Time since) const {
-  if (floors_.empty()) return {};
+  // Readings stop while a target is away, so all of them may be from before `since`.
+  if (floors_.empty() || since > floors_.back().begin) return {};
   const Time now = floors_.back().begin;
   // The start is left out, since the entry around it may reach back into a warm-up.
   const auto early = lowest(since + (now - since) / 3, since + (now - since) / 2);

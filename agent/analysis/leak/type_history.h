@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -23,8 +24,8 @@ class TypeHistory {
   [[nodiscard]] double cache_gain_since(Time since) const;
 
   static void fields(auto& codec, auto& self) {
-    codec(self.floors_);
-    codec.require(std::ranges::is_sorted(self.floors_, {}, &Floors::begin));
+    codec(1, self.floors_);
+codec.require(std::ranges::is_sorted(self.floors_, {}, &Floors::begin));
   }
 
  private:
@@ -34,7 +35,10 @@ class TypeHistory {
     Time begin{};
     std::array<float, kCacheIndex + 1> bytes{};
 
-    static void fields(auto& codec, auto& self) { codec(self.begin, self.bytes); }
+    static void fields(auto& codec, auto& self) {
+ codec(1, self.begin);
+ for (std::uint32_t type = 0; type <= kCacheIndex; ++type) codec(2 + type, self.bytes[type]);
+}
   };
 
   void compact(Time now);
