@@ -176,7 +176,8 @@ Result<void> StateFile::save(const Sections& sections) {
   }
   if (must_keep_copy_) {
     std::error_code error;
-    std::filesystem::copy_file(path(), folder_ / kFormat1Name, std::filesystem::copy_options::overwrite_existing, error);
+    std::filesystem::copy_file(path(), folder_ / kFormat1Name, std::filesystem::copy_options::overwrite_existing,
+                               error);
     if (error && error != std::errc::no_such_file_or_directory) {
       return fail_errno(fmt::format("cannot keep a copy of {}", path().string()), error.value());
     }

@@ -76,7 +76,9 @@ TEST(History, AChartStaysAsItWasWhateverIsAddedLater) {
     taken.emplace_back(history.chart({}), history.chart({})());
   }
   history = History();
-  const auto same = [](const ChartPoint& a, const ChartPoint& b) { return a.time == b.time && a.floor == b.floor && a.peak == b.peak; };
+  const auto same = [](const ChartPoint& a, const ChartPoint& b) {
+    return a.time == b.time && a.floor == b.floor && a.peak == b.peak;
+  };
   for (const auto& [lazy, then] : taken) ASSERT_TRUE(std::ranges::equal(lazy(), then, same));
 }
 

@@ -25,10 +25,11 @@ class CrashLoop {
     return now - last_kill_ <= wait ? kills_ : 0;
   }
 
-  static void fields(auto& codec, auto& self) { codec(1, self.kills_);
-codec(2, self.last_kill_);
-codec(3, self.longest_life_);
-}
+  static void fields(auto& codec, auto& self) {
+    codec(1, self.kills_);
+    codec(2, self.last_kill_);
+    codec(3, self.longest_life_);
+  }
 
  private:
   std::uint32_t kills_ = 0;

@@ -38,15 +38,15 @@ struct FloorTrend {
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.begin);
-codec(2, self.end);
-codec(3, self.base);
-codec(4, self.level);
-codec(5, self.rate);
-codec(6, self.low);
-codec(7, self.high);
-codec(8, self.band);
-codec(9, self.crest);
-}
+    codec(2, self.end);
+    codec(3, self.base);
+    codec(4, self.level);
+    codec(5, self.rate);
+    codec(6, self.low);
+    codec(7, self.high);
+    codec(8, self.band);
+    codec(9, self.crest);
+  }
 };
 
 inline constexpr int kTrendParts = 9;

@@ -36,23 +36,24 @@ class LeakEpisode {
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.state_);
-codec(2, self.onset_);
-codec(3, self.pace_since_);
-codec(4, self.base_);
-codec(5, self.found_rate_);
-codec(6, self.trend_);
-codec(7, self.patience_);
-codec(8, self.least_patience_);
-codec(9, self.steps_);
-codec(10, self.toothed_);
-codec.require(self.trend_.rate > 0 && self.found_rate_ > 0);
+    codec(2, self.onset_);
+    codec(3, self.pace_since_);
+    codec(4, self.base_);
+    codec(5, self.found_rate_);
+    codec(6, self.trend_);
+    codec(7, self.patience_);
+    codec(8, self.least_patience_);
+    codec(9, self.steps_);
+    codec(10, self.toothed_);
+    codec.require(self.trend_.rate > 0 && self.found_rate_ > 0);
   }
 
  private:
   struct Rhythm : Steps {
-    static void fields(auto& codec, auto& self) { codec(1, self.period);
-codec(2, self.size);
-}
+    static void fields(auto& codec, auto& self) {
+      codec(1, self.period);
+      codec(2, self.size);
+    }
   };
   State state_ = State::suspect;
   Time onset_{};

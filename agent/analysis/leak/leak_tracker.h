@@ -45,24 +45,24 @@ class LeakTracker {
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.history_);
-codec(2, self.past_.started);
-codec(3, self.past_.relevant_since);
-codec(4, self.past_.usual_level);
-codec(5, self.past_.cleared_level);
-codec(6, self.latest_.time);
-codec(7, self.latest_.value);
-codec(8, self.spacing_);
-codec(9, self.starting_);
-codec(10, self.leak_has_ended_);
-codec(11, self.restarts_);
-codec(12, self.episode_);
-codec(13, self.earlier_);
-codec(14, self.paused_since_);
-codec(15, self.resting_);
-codec(16, self.crash_loop_);
-codec(17, self.verdict_.state);
-codec(18, self.verdict_.since);
-const auto buckets = self.history_.buckets();
+    codec(2, self.past_.started);
+    codec(3, self.past_.relevant_since);
+    codec(4, self.past_.usual_level);
+    codec(5, self.past_.cleared_level);
+    codec(6, self.latest_.time);
+    codec(7, self.latest_.value);
+    codec(8, self.spacing_);
+    codec(9, self.starting_);
+    codec(10, self.leak_has_ended_);
+    codec(11, self.restarts_);
+    codec(12, self.episode_);
+    codec(13, self.earlier_);
+    codec(14, self.paused_since_);
+    codec(15, self.resting_);
+    codec(16, self.crash_loop_);
+    codec(17, self.verdict_.state);
+    codec(18, self.verdict_.since);
+    const auto buckets = self.history_.buckets();
     codec.require(buckets.empty() ? self.starting_ && !self.episode_ : buckets.back().begin <= self.latest_.time);
   }
 
@@ -79,12 +79,12 @@ const auto buckets = self.history_.buckets();
 
     static void fields(auto& codec, auto& self) {
       codec(1, self.rate);
-codec(2, self.pause);
-codec(3, self.evidence);
-codec(4, self.ended);
-codec(5, self.shape);
-codec(6, self.meanwhile);
-codec(7, self.fixed);
+      codec(2, self.pause);
+      codec(3, self.evidence);
+      codec(4, self.ended);
+      codec(5, self.shape);
+      codec(6, self.meanwhile);
+      codec(7, self.fixed);
     }
   };
 

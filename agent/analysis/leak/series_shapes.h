@@ -21,7 +21,7 @@ struct RestingShape {
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.shape);
-codec(2, self.plateau_rise);
+    codec(2, self.plateau_rise);
   }
 };
 

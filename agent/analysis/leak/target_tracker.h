@@ -33,13 +33,13 @@ class TargetTracker {
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.workload_);
-codec(2, self.id_);
-codec(3, self.first_seen_);
-codec(4, self.last_seen_);
-codec(5, self.oom_kills_);
-codec(6, self.trackers_);
-codec(7, self.types_);
-}
+    codec(2, self.id_);
+    codec(3, self.first_seen_);
+    codec(4, self.last_seen_);
+    codec(5, self.oom_kills_);
+    codec(6, self.trackers_);
+    codec(7, self.types_);
+  }
 
  private:
   /// Counts are far less noisy than memory, and do with half the detail.

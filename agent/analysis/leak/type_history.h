@@ -25,7 +25,7 @@ class TypeHistory {
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.floors_);
-codec.require(std::ranges::is_sorted(self.floors_, {}, &Floors::begin));
+    codec.require(std::ranges::is_sorted(self.floors_, {}, &Floors::begin));
   }
 
  private:
@@ -36,9 +36,9 @@ codec.require(std::ranges::is_sorted(self.floors_, {}, &Floors::begin));
     std::array<float, kCacheIndex + 1> bytes{};
 
     static void fields(auto& codec, auto& self) {
- codec(1, self.begin);
- for (std::uint32_t type = 0; type <= kCacheIndex; ++type) codec(2 + type, self.bytes[type]);
-}
+      codec(1, self.begin);
+      for (std::uint32_t type = 0; type <= kCacheIndex; ++type) codec(2 + type, self.bytes[type]);
+    }
   };
 
   void compact(Time now);

@@ -72,9 +72,9 @@ class LeaksSection {
 
   void tracker(Message out, std::uint32_t resolution) {
     buckets({out, 1}, resolution);
-    numbers(out, 2, 8);       // started, relevant since, usual and cleared level, latest time and value, spacing
-    out.add_bool(9, flag());  // starting
-    out.add_bool(10, flag());                   // a leak has ended
+    numbers(out, 2, 8);        // started, relevant since, usual and cleared level, latest time and value, spacing
+    out.add_bool(9, flag());   // starting
+    out.add_bool(10, flag());  // a leak has ended
     out.add_uint32(11, next<std::uint32_t>());  // restarts
     if (flag()) episode({out, 12});
     if (flag()) earlier_leak({out, 13});
@@ -135,7 +135,7 @@ class LeaksSection {
   void floors_by_type(Message out) {
     for (auto left = next<std::uint32_t>(); left > 0; --left) {
       Message floors(out, 1);
-      numbers(floors, 1, 1);                                                       // begin
+      numbers(floors, 1, 1);                                                         // begin
       for (FieldTag tag = 2; tag <= 6; ++tag) floors.add_float(tag, next<float>());  // anon, shmem, kernel, swap, cache
     }
   }

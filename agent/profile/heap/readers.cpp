@@ -1,5 +1,7 @@
 #include <vector>
 
+#include "agent/profile/heap/glibc/reader.h"
+#include "agent/profile/heap/go/reader.h"
 #include "agent/profile/heap/reader.h"
 
 namespace memscout::profile {
@@ -7,8 +9,11 @@ namespace memscout::profile {
 std::span<const HeapReaderRow> heap_readers() {
   static const std::vector<HeapReaderRow> rows{
       // Managed heaps.
+      {"Go", HeapKind::managed, go::open_reader},
 
       // Native heaps.
+      {"glibc", HeapKind::native, glibc::open_reader},
+      {"malloc", HeapKind::native, glibc::refuse_other_malloc},
   };
   return rows;
 }

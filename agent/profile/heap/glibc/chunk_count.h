@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "agent/profile/heap/glibc/arenas.h"
+#include "agent/profile/heap/glibc/block_types.h"
+#include "agent/profile/heap/steady_sample.h"
+#include "agent/profile/heap/type_tally.h"
+
+namespace memscout::profile::glibc {
+
+/// The chunks that start in a window are counted one by one. Larger ones are too few for that.
+inline constexpr Bytes kWindowBytes = 8 * kKiB;
+
+/// What one census has counted so far. Of a large chunk only the resident part counts.
+class ChunkCount {
+ public:
+  explicit ChunkCount(Memory& memory) : memory_(memory), types_(memory) {}
+
+  void count_arenas(const Arenas& arenas, SteadySample& sample);
+  /// The chunks that malloc maps one by one, outside its arenas.
+  void count_mapped(const Arenas& arenas, SteadySample& sample);
+  [[nodiscard]] Census finish() const;
+
+ private:
+  struct Walk;
+  void count_stretch(Walk& walk, const Stretch& stretch, std::span<const AddressRange> windows);
+  void count_window(Walk& walk, AddressRange window);
+  void share_out_large(const Walk& walk, const Stretch& stretch);
+  /// `bytes` of the chunk, in a unit of the sample that stands for `weight`.
+  void add(const Chunk& chunk, double bytes, double weight, double count = 1);
+
+  Memory& memory_;
+  BlockTypes types_;
+  TypeTally tally_;
+  double used_bytes_ = 0;
+  double free_bytes_ = 0;
+};
+
+}  // namespace memscout::profile::glibc

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "agent/profile/process/regions.h"
+
+namespace memscout::profile {
+
+/// Part of a heap, of which one unit in each `stride` is read.
+struct Stretch {
+  AddressRange range;
+  std::uint64_t stride = 1;
+};
+
+/// Chooses the same units of a heap at each census, so that what has not changed cancels out of the growth. Addresses
+/// that the heap has gained since the first census get as many units again: a small leak shows on top of a large heap.
+class SteadySample {
+ public:
+  SteadySample(Bytes unit_bytes, std::uint64_t units) : unit_bytes_(unit_bytes), units_(units) {}
+
+  /// `ranges` is all of the heap, in order. Each becomes one stretch or several, in the same order.
+  std::vector<Stretch> plan(std::span<const AddressRange> ranges);
+  /// The units to read, in order and cut to the stretch.
+  [[nodiscard]] std::vector<AddressRange> units_of(const Stretch& stretch) const;
+
+ private:
+  [[nodiscard]] std::uint64_t stride_for(Bytes bytes) const;
+
+  Bytes unit_bytes_;
+  std::uint64_t units_;
+  std::optional<std::vector<AddressRange>> first_ranges_;
+};
+
+}  // namespace memscout::profile
