@@ -5,11 +5,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 
 #include "agent/cli/config_flags.h"
 #include "agent/cli/user_output.h"
 #include "agent/daemon/collector.h"
-#include "agent/output/json/json_fields.h"
+#include "agent/output/json/document.h"
 #include "agent/output/terminal/table.h"
 #include "agent/probes/privileges.h"
 
@@ -17,12 +18,28 @@ namespace memscout::cli {
 namespace {
 
 enum class Health { ok, limited, failed };
+constexpr auto names_of(Health /*any*/) { return std::to_array<std::string_view>({"ok", "limited", "failed"}); }
 
 struct Check {
   std::string name;
   Health health;
   std::string detail;
 };
+
+struct Checkup {
+  std::vector<Check> checks;
+
+  [[nodiscard]] bool sound() const { return std::ranges::count(checks, Health::failed, &Check::health) == 0; }
+};
+
+void describe(output::Fields& fields, Checkup& checkup) {
+  fields.derived("ok", checkup.sound());
+  fields.member("checks").list(checkup.checks, [](output::Fields& entry, Check& check) {
+    entry("name", check.name);
+    entry.derived("status", name_of(check.health));
+    entry("detail", check.detail);
+  });
+}
 
 Check check_kernel() {
   utsname system{};
@@ -119,19 +136,14 @@ std::vector<Check> run_checks(const daemon::Config& config) {
 }
 
 ExitCode run_doctor(const daemon::Config& config, OutputFormat format) {
-  const auto checks = run_checks(config);
-  const bool sound = std::ranges::count(checks, Health::failed, &Check::health) == 0;
+  const Checkup checkup{run_checks(config)};
   output::TableRows rows;
-  nlohmann::json answer{{"ok", sound}};
-  for (const auto& [name, health, detail] : checks) {
-    const auto* status = std::array{"ok", "limited", "failed"}.at(static_cast<std::size_t>(health));
-    rows.push_back({status, name, detail});
-    answer["checks"].push_back({{"name", name}, {"status", status}, {"detail", detail}});
-  }
-  const auto written =
-      write_result("-", format == OutputFormat::json ? output::json_text(answer, 2) : output::format_table(rows));
+  for (const auto& [name, health, detail] : checkup.checks)
+    rows.push_back({std::string(name_of(health)), name, detail});
+  const auto written = write_result(
+      "-", format == OutputFormat::json ? output::write_json(checkup, output::kIndented) : output::format_table(rows));
   if (!written) return report_error(written.error(), ExitCode::failed);
-  return sound ? ExitCode::done : ExitCode::failed;
+  return checkup.sound() ? ExitCode::done : ExitCode::failed;
 }
 
 }  // namespace

@@ -2,19 +2,18 @@
 
 #include <CLI/CLI.hpp>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 #include "agent/base/quantity.h"
 #include "agent/base/text.h"
 #include "agent/cli/config_flags.h"
 #include "agent/cli/user_output.h"
 #include "agent/daemon/suspects.h"
-#include "agent/http/client.h"
+#include "agent/http/agent_client.h"
 #include "agent/output/html/pages.h"
-#include "agent/output/json/profile_json.h"
-#include "agent/output/terminal/terminal_chart.h"
-#include "agent/output/words/explanation.h"
-#include "agent/output/words/verdict_words.h"
+#include "agent/output/html/svg_markup.h"
+#include "agent/output/json/answers.h"
+#include "agent/output/terminal/explanation_view.h"
+#include "agent/output/words/profile_words.h"
 #include "agent/profile/profiler.h"
 
 namespace memscout::cli {
@@ -33,50 +32,37 @@ struct ExplainFlags {
   ConfigLoader load_config;
 };
 
-/// The body of the agent's answer. The error's code is EINVAL where the user named no target, or no address.
-Result<std::string> ask_about_target(const std::string& url, const std::string& route, const std::string& target) {
-  auto answer = http::ask_agent(url, route + "?target=" + http::query_value(target));
-  if (!answer) return tl::unexpected(answer.error());
-  if (answer->status == 200) return std::move(answer->body);
-  const bool no_such_target = answer->status == 400 || answer->status == 404 || answer->status == 409;
-  return tl::unexpected(Error{answer->error().message, no_such_target ? EINVAL : 0});
-}
-
-/// The chart of what the first paragraph speaks of: the resource in the worst state.
-std::string chart_of_report(const nlohmann::json& report) {
-  const auto resource = Resource::named(report.value("resource", "")).value_or(Resource::memory);
-  Chart chart;
-  const nlohmann::json::json_pointer points(fmt::format("/chart/{}", name_of(resource)));
-  for (const auto& point : report.value(points, nlohmann::json::array())) {
-    chart.push_back({WallTime(Seconds(point.at(0).get<double>())), point.at(1), point.at(2)});
-  }
-  if (chart.size() < 2) return "";
-  // The chart of a target that has ended stops short of the present.
-  const auto age = WallTime(Seconds(report.value("time", 0.0))) - chart.back().time;
-  const bool current = age < std::max<Seconds>(std::chrono::seconds(10), (chart.back().time - chart.front().time) / 30);
-  return output::terminal_chart(chart, resource, current ? "now" : format_duration(age) + " ago");
-}
-
-std::string report_as_text(const nlohmann::json& report) {
-  auto chart = chart_of_report(report);
+/// One explanation, in each form that may be asked for.
+struct Explained {
   std::string text;
-  for (const auto& paragraph : report.at("explanation")) {
-    text += (text.empty() ? "" : "\n") +
-            output::wrap_paragraph(printable(paragraph.get<std::string>()), paragraph_columns());
-    if (!chart.empty()) text += "\n" + std::exchange(chart, {});
+  std::string json;
+  std::string page;
+};
+
+Result<void> show_explanation(const ExplainFlags& flags, const Explained& explained) {
+  if (flags.html_file != "-") {
+    auto written = write_result("-", flags.format == OutputFormat::json ? explained.json : explained.text);
+    if (!written || flags.html_file.empty()) return written;
   }
-  return text;
+  return write_result(flags.html_file, explained.page);
 }
 
-Result<void> show_explanation(const ExplainFlags& flags, const nlohmann::json& report, bool from_agent,
-                              const Profile* profile) {
-  const auto text = flags.format == OutputFormat::json ? report.dump(2) + "\n" : report_as_text(report);
-  if (flags.html_file != "-") {
-    if (auto written = write_result("-", text); !written || flags.html_file.empty()) return written;
-  }
-  auto page = from_agent ? ask_about_target(flags.agent_url, "/", report.at("target")) : std::string();
-  if (!page) return tl::unexpected(page.error());
-  return write_result(flags.html_file, output::page_to_save(std::move(*page), profile));
+Result<void> show_answer(const ExplainFlags& flags, const output::TargetAnswer& answer, const std::string& json,
+                         bool just_profiled) {
+  const auto chart = output::worst_resource_chart(answer.target, answer.report.time);
+  return show_explanation(
+      flags, {output::explanation_view(answer.explanation, chart, paragraph_columns()), output::indent_json(json),
+              output::target_page({answer.target, answer.report, just_profiled, /*saved=*/true})});
+}
+
+Result<void> show_profile_alone(const ExplainFlags& flags, const Profile& profile) {
+  const output::ProfileAnswer answer{profile, output::texts_of(output::profile_paragraphs(profile))};
+  return show_explanation(flags, {output::explanation_view(answer.explanation, "", paragraph_columns()),
+                                  output::write_json(answer, output::kIndented), output::profile_page(profile)});
+}
+
+Result<std::string> ask_about_target(const ExplainFlags& flags, const std::string& target) {
+  return http::ask_agent(flags.agent_url, "/api/v1/report?target=" + output::query_value(target));
 }
 
 Result<Profile> profile_on_request(const ExplainFlags& flags) {
@@ -106,19 +92,15 @@ Result<void> explain_with_profile(const ExplainFlags& flags) {
   const auto profile = profile_on_request(flags);
   if (!profile) return tl::unexpected(profile.error());
   // The profile took time to gather, so it is shown whatever became of the agent.
-  const auto body = ask_about_target(flags.agent_url, "/api/v1/report", profile->target);
-  auto report = nlohmann::json::parse(body.value_or(""), nullptr, false);
-  const bool from_agent = report.contains("explanation") && report["target"] == profile->target;
-  if (!from_agent) {
-    print_note("there is no verdict to show: " + (body ? "the agent does not watch it" : body.error().message));
-    report = {{"target", profile->target}, {"explanation", nlohmann::json::array()}};
+  auto answer = http::read_answer<output::TargetAnswer>(ask_about_target(flags, profile->target), "a report");
+  if (!answer || answer->target.sample.identity.name != profile->target) {
+    print_note("there is no verdict to show: " + (answer ? "the agent does not watch it" : answer.error().message));
+    return show_profile_alone(flags, *profile);
   }
-  for (auto& paragraph : report["explanation"]) paragraph = output::without_advice_to_profile(paragraph);
-  auto paragraphs = output::explain_profile(*profile);
-  if (from_agent && !paragraphs.empty()) paragraphs.front().insert(0, "Profiled just now: ");
-  for (auto& paragraph : paragraphs) report["explanation"].push_back(std::move(paragraph));
-  report["profile"] = output::profile_json(*profile);
-  return show_explanation(flags, report, from_agent, &*profile);
+  answer->target.profile = std::make_shared<const Profile>(*profile);
+  const output::Subject subject{.target = answer->target, .report = answer->report, .just_profiled = true};
+  answer->explanation = output::texts_of(output::explain(subject).all());
+  return show_answer(flags, *answer, output::write_json(*answer), subject.just_profiled);
 }
 
 Result<void> explain_target(ExplainFlags flags) {
@@ -127,20 +109,16 @@ Result<void> explain_target(ExplainFlags flags) {
   }
   if (flags.target.empty()) return tl::unexpected(Error{"name a TARGET; `memscout top` lists them", EINVAL});
   if (flags.profile->count() > 0) return explain_with_profile(flags);
-  return ask_about_target(flags.agent_url, "/api/v1/report", flags.target).and_then([&flags](const std::string& body) {
-    return show_explanation(flags, nlohmann::json::parse(body), true, nullptr);
-  });
+  const auto body = ask_about_target(flags, flags.target);
+  const auto answer = http::read_answer<output::TargetAnswer>(body, "a report");
+  if (!answer) return tl::unexpected(answer.error());
+  return show_answer(flags, *answer, *body, /*just_profiled=*/false);
 }
 
 ExitCode run_explain(const ExplainFlags& flags) {
-  try {
-    const auto done = explain_target(flags);
-    if (done) return ExitCode::done;
-    return report_error(done.error(), done.error().code == EINVAL ? ExitCode::bad_input : ExitCode::failed);
-  } catch (const nlohmann::json::exception&) {
-    return report_error({fmt::format("the answer from {} is not a report; is it a memscout agent?", flags.agent_url)},
-                        ExitCode::failed);
-  }
+  const auto done = explain_target(flags);
+  if (done) return ExitCode::done;
+  return report_error(done.error(), done.error().code == EINVAL ? ExitCode::bad_input : ExitCode::failed);
 }
 
 }  // namespace

@@ -2,14 +2,13 @@
 
 #include <CLI/CLI.hpp>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 #include "agent/analysis/numa/numa_judge.h"
 #include "agent/cli/user_output.h"
 #include "agent/host/cgroup/target_reader.h"
 #include "agent/host/node/numa_reader.h"
-#include "agent/http/client.h"
-#include "agent/output/json/numa_json.h"
+#include "agent/http/agent_client.h"
+#include "agent/output/json/model_json.h"
 #include "agent/output/terminal/numa_view.h"
 
 namespace memscout::cli {
@@ -24,17 +23,14 @@ struct NumaOptions {
   OutputFormat format = OutputFormat::text;
 };
 
-ExitCode print_numa(const nlohmann::json& machine, const NumaOptions& options, const std::string& note = "") {
-  // Made for JSON output too, so that what is not a NUMA report is never passed on as one.
-  const auto view = output::numa_view(machine, options.all_targets, paragraph_columns());
-  if (!view) return report_error(view.error(), ExitCode::failed);
-  const auto written = write_result("-", options.format == OutputFormat::json ? machine.dump(2) + "\n" : *view + note);
+/// `json` is the machine's, with any field that only a newer agent has.
+ExitCode print_numa(const MachineNuma& machine, const std::string& json, const NumaOptions& options,
+                    const std::string& note = "") {
+  const auto written =
+      write_result("-", options.format == OutputFormat::json
+                            ? output::indent_json(json)
+                            : output::numa_view(machine, options.all_targets, paragraph_columns()) + note);
   return written ? ExitCode::done : report_error(written.error(), ExitCode::failed);
-}
-
-ExitCode print_agents_numa(const http::AgentAnswer& answer, const NumaOptions& options) {
-  if (answer.status != 200) return report_error(answer.error(), ExitCode::failed);
-  return print_numa(nlohmann::json::parse(answer.body, nullptr, false), options);
 }
 
 ExitCode judge_numa_once(const NumaOptions& options) {
@@ -61,7 +57,7 @@ ExitCode judge_numa_once(const NumaOptions& options) {
   } else if (sample.nodes.empty() && sample.error.empty() && !options.offline) {
     note = "\nThis kernel shows no NUMA nodes.\n";
   }
-  const auto printed = print_numa(output::numa_json(machine), options, note);
+  const auto printed = print_numa(machine, output::write_json(machine), options, note);
   if (sample.memory_checkpoint.state == CheckpointState::malformed) {
     return report_error({sample.memory_checkpoint.error}, ExitCode::bad_input);
   }
@@ -77,10 +73,12 @@ ExitCode run_numa(const CLI::App& command, const NumaOptions& options) {
   });
   if (!given.empty()) return judge_numa_once(options);
 
-  const auto answer = http::ask_agent(options.agent, "/api/v1/numa");
-  if (answer) return print_agents_numa(*answer, options);
-  if (command.count("--agent") == 0) return judge_numa_once(options);
-  return report_error(answer.error(), answer.error().code == EINVAL ? ExitCode::bad_input : ExitCode::failed);
+  const auto body = http::ask_agent(options.agent, "/api/v1/numa");
+  const auto machine = http::read_answer<MachineNuma>(body, "a NUMA report");
+  if (machine) return print_numa(*machine, *body, options);
+  const int code = machine.error().code;
+  if (code == ECONNREFUSED && command.count("--agent") == 0) return judge_numa_once(options);
+  return report_error(machine.error(), code == EINVAL ? ExitCode::bad_input : ExitCode::failed);
 }
 
 }  // namespace

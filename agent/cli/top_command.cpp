@@ -8,7 +8,8 @@
 
 #include "agent/base/text.h"
 #include "agent/cli/user_output.h"
-#include "agent/http/client.h"
+#include "agent/http/agent_client.h"
+#include "agent/output/json/model_json.h"
 #include "agent/output/terminal/top_table.h"
 
 namespace memscout::cli {
@@ -28,11 +29,11 @@ output::TopLayout terminal_layout(bool whole_screen) {
 }
 
 Result<std::string> top_screen(const TopOptions& options, bool live) {
-  auto answer = http::ask_agent(options.agent, "/api/v1/targets");
-  if (!answer) return tl::unexpected(answer.error());
-  if (answer->status != 200) return tl::unexpected(answer->error());
-  auto table = output::render_top(answer->body, terminal_layout(live));
-  return table && options.format == OutputFormat::json ? std::move(answer->body) : table;
+  auto body = http::ask_agent(options.agent, "/api/v1/targets");
+  const auto report = http::read_answer<Report>(body, "a list of targets");
+  if (!report) return tl::unexpected(report.error());
+  if (options.format == OutputFormat::json) return body;
+  return output::render_top(*report, terminal_layout(live));
 }
 
 ExitCode run_top(const TopOptions& options) {

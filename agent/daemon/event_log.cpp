@@ -8,7 +8,6 @@
 #include <unordered_map>
 
 #include "agent/base/text.h"
-#include "agent/output/words/numa_words.h"
 
 namespace memscout::daemon {
 namespace {
@@ -53,7 +52,7 @@ void log_finding_changes(const TargetReport* before, const TargetReport& after) 
   const auto log_missing = [&](const auto& reasons, const auto& others, Severity severity, const char* event) {
     for (const auto reason : reasons) {
       if (std::ranges::count(others, reason) > 0) continue;
-      log_event(severity, event, {{"target", after.sample.identity.name}, {"reason", output::numa_name(reason)}});
+      log_event(severity, event, {{"target", after.sample.identity.name}, {"reason", std::string(name_of(reason))}});
     }
   };
   log_missing(now, earlier, Severity::warning, "numa_finding");

@@ -1,81 +1,67 @@
 #include "agent/http/client.h"
 
-#include <event2/buffer.h>
-#include <event2/event.h>
-#include <event2/http.h>
+#include <curl/curl.h>
 
-#include <cstdlib>
-#include <memory>
-#include <nlohmann/json.hpp>
+#include <array>
+#include <chrono>
 
 #include "agent/base/owned.h"
-#include "memscout/units.h"
+#include "agent/base/text.h"
 
 namespace memscout::http {
 namespace {
 
-constexpr int kAnswerTimeoutSeconds = 20;
-constexpr Bytes kMostAnswerBytes = 256 * kMiB;
-
-struct Exchange {
-  event_base* loop;
-  AgentAnswer answer;
+struct Download {
+  std::string body;
+  Bytes most_bytes = 0;
 };
 
-void keep_answer(evhttp_request* request, void* argument) {
-  auto& exchange = *static_cast<Exchange*>(argument);
-  if (request != nullptr) {
-    auto* input = evhttp_request_get_input_buffer(request);
-    exchange.answer.status = evhttp_request_get_response_code(request);
-    exchange.answer.body.resize(evbuffer_get_length(input));
-    evbuffer_remove(input, exchange.answer.body.data(), exchange.answer.body.size());
+/// Taking less than was given ends the transfer.
+std::size_t keep_downloaded(char* data, std::size_t /*one*/, std::size_t size, void* argument) {
+  auto& download = *static_cast<Download*>(argument);
+  if (download.body.size() + size > download.most_bytes) return 0;
+  download.body.append(data, size);
+  return size;
+}
+
+Error transfer_error(CURLcode code, std::string detail, const ClientRequest& request) {
+  if (detail.empty()) detail = curl_easy_strerror(code);
+  switch (code) {
+    case CURLE_URL_MALFORMAT:
+    case CURLE_UNSUPPORTED_PROTOCOL:
+      return {detail, EINVAL};
+    case CURLE_COULDNT_CONNECT:
+      return {detail, ECONNREFUSED};
+    case CURLE_WRITE_ERROR:
+      return {"the answer is larger than " + format_bytes(request.most_bytes), EFBIG};
+    default:
+      return {detail};
   }
-  event_base_loopexit(exchange.loop, nullptr);
 }
 
 }  // namespace
 
-Error AgentAnswer::error() const {
-  const auto json = nlohmann::json::parse(body, nullptr, false);
-  if (json.is_object() && json.contains("error") && json["error"].is_string()) return {json["error"]};
-  return {fmt::format("the answer was HTTP {}; is that address a memscout agent?", status)};
-}
+Result<ClientAnswer> get(const ClientRequest& request) {
+  const Owned<CURL, curl_easy_cleanup> owner(curl_easy_init());
+  if (!owner) return fail("libcurl could not start");
+  auto* curl = owner.get();
+  Download download{.most_bytes = request.most_bytes};
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  const long timeout_ms = std::chrono::ceil<std::chrono::milliseconds>(request.timeout).count();
+  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_ms);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_downloaded);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
+  if (request.direct) curl_easy_setopt(curl, CURLOPT_PROXY, "");
 
-Result<AgentAnswer> ask_agent(const std::string& url, const std::string& route) {
-  const auto full_url = url.find("://") == std::string::npos ? "http://" + url : url;
-  const Owned<evhttp_uri, evhttp_uri_free> uri(evhttp_uri_parse(full_url.c_str()));
-  if (!uri || !full_url.starts_with("http://") || *evhttp_uri_get_host(uri.get()) == '\0') {
-    return tl::unexpected(Error{fmt::format("'{}' is not an address such as http://127.0.0.1:9477", url), EINVAL});
+  if (const auto code = curl_easy_perform(curl); code != CURLE_OK) {
+    return tl::unexpected(transfer_error(code, detail.data(), request));
   }
-  const std::string host = evhttp_uri_get_host(uri.get());
-  const auto address = host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
-  const int given_port = evhttp_uri_get_port(uri.get());
-  const auto port = static_cast<std::uint16_t>(given_port < 0 ? 80 : given_port);
-  std::string prefix = evhttp_uri_get_path(uri.get());
-  if (prefix.ends_with('/')) prefix.pop_back();
-
-  event_set_log_callback([](int, const char*) {});  // the error below says it better
-  const Owned<event_base, event_base_free> loop(event_base_new());
-  const Owned<evhttp_connection, evhttp_connection_free> connection(
-      evhttp_connection_base_new(loop.get(), nullptr, address.c_str(), port));
-  evhttp_connection_set_timeout(connection.get(), kAnswerTimeoutSeconds);
-  evhttp_connection_set_max_body_size(connection.get(), kMostAnswerBytes);
-
-  Exchange exchange{loop.get(), {}};
-  auto* request = evhttp_request_new(keep_answer, &exchange);  // the connection frees it
-  evhttp_add_header(evhttp_request_get_output_headers(request), "Host", fmt::format("{}:{}", host, port).c_str());
-  if (evhttp_make_request(connection.get(), request, EVHTTP_REQ_GET, (prefix + route).c_str()) == 0) {
-    event_base_dispatch(loop.get());
-  }
-  if (exchange.answer.status == 0) {
-    return fail("no agent answers at {}; start one with `memscout run`, or name it with --agent URL", url);
-  }
-  return std::move(exchange.answer);
-}
-
-std::string query_value(std::string_view text) {
-  const Owned<char, std::free> encoded(evhttp_uriencode(text.data(), static_cast<ev_ssize_t>(text.size()), 0));
-  return encoded.get();
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  return ClientAnswer{static_cast<int>(status), std::move(download.body)};
 }
 
 }  // namespace memscout::http

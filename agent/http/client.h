@@ -1,25 +1,26 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "memscout/result.h"
+#include "memscout/units.h"
 
 namespace memscout::http {
 
-struct AgentAnswer {
-  int status = 0;
-  std::string body;
-
-  /// What the agent said was wrong, for any status but 200.
-  [[nodiscard]] Error error() const;
+struct ClientRequest {
+  std::string url;      ///< http or https.
+  bool direct = false;  ///< Past any proxy that the environment names.
+  Seconds timeout{20};  ///< For the whole exchange.
+  Bytes most_bytes = 256 * kMiB;
 };
 
-/// GETs `route` (with its query) from the agent at `url`. It is an error only if nothing answers there in time;
-/// the error's code is EINVAL if `url` is malformed.
-Result<AgentAnswer> ask_agent(const std::string& url, const std::string& route);
+struct ClientAnswer {
+  int status = 0;
+  std::string body;
+};
 
-/// Percent-encodes a query's value.
-std::string query_value(std::string_view text);
+/// Any status is an answer, and redirects are not followed. The error's code is EINVAL for a malformed URL,
+/// ECONNREFUSED if nothing listens there, and EFBIG for a body of more than `most_bytes`.
+Result<ClientAnswer> get(const ClientRequest& request);
 
 }  // namespace memscout::http

@@ -2,11 +2,9 @@
 
 #include "agent/base/text.h"
 #include "agent/http/listener.h"
+#include "agent/output/downloads/profile_files.h"
 #include "agent/output/html/pages.h"
-#include "agent/output/json/json_fields.h"
-#include "agent/output/json/numa_json.h"
-#include "agent/output/json/report_json.h"
-#include "agent/output/profile_output.h"
+#include "agent/output/json/answers.h"
 #include "memscout/target_search.h"
 
 namespace memscout::http {
@@ -21,7 +19,7 @@ HttpResponse respond(const char* content_type, std::string body, int status = 20
 }
 
 HttpResponse refuse(int status, std::string_view why) {
-  return respond(kJsonText, output::json_text({{"error", printable(why)}}), status);
+  return respond(kJsonText, output::write_json(output::Refusal{std::string(why)}), status);
 }
 
 std::string query_text(const HttpRequest& request, const std::string& key, const std::string& otherwise = {}) {
@@ -73,13 +71,13 @@ HttpResponse Routes::answer(const HttpRequest& request, Clock::time_point now) {
   if (path == "/metrics") return metrics(*report);
   if (about_one) return about_target(request, *report);
   if (path == "/") return respond(kHtmlText, output::index_page(*report));
-  if (path == "/api/v1/numa") return respond(kJsonText, output::json_text(output::numa_json(report->numa)));
-  return respond(kJsonText, output::targets_json(*report));
+  if (path == "/api/v1/numa") return respond(kJsonText, output::write_json(report->numa));
+  return respond(kJsonText, output::write_json(*report));
 }
 
 HttpResponse Routes::metrics(const Report& report) {
   auto body = scrape_pass_ == report.passes ? scrape_.lock() : nullptr;
-  if (!body) body = std::make_shared<const std::string>(output::render_metrics(report, settings_.metrics));
+  if (!body) body = std::make_shared<const std::string>(scraper_.scrape(report));
   scrape_ = body;
   scrape_pass_ = report.passes;
   return {200, "text/plain; version=0.0.4; charset=utf-8", body};
@@ -96,8 +94,8 @@ HttpResponse Routes::about_target(const HttpRequest& request, const Report& repo
 
   const auto& target = report.targets[*position];
   if (request.path == "/api/v1/profile") return profile_download(target, query_text(request, "format", "pprof"));
-  if (request.path == "/") return respond(kHtmlText, output::target_page(target, report));
-  return respond(kJsonText, output::target_report_json(target, report));
+  if (request.path == "/") return respond(kHtmlText, output::target_page({target, report}));
+  return respond(kJsonText, output::write_json(output::answer_about(target, report)));
 }
 
 }  // namespace memscout::http

@@ -23,7 +23,8 @@ class Routes {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Routes(RouteSettings settings, Clock::time_point now) : settings_(settings), published_(now) {}
+  Routes(RouteSettings settings, Clock::time_point now)
+      : settings_(settings), published_(now), scraper_(settings.metrics) {}
 
   /// May be called from another thread.
   void publish(std::shared_ptr<const Report> report, Clock::time_point now);
@@ -38,6 +39,7 @@ class Routes {
   std::mutex mutex_;
   std::shared_ptr<const Report> report_;
   Clock::time_point published_;
+  output::Scraper scraper_;
   std::weak_ptr<const std::string> scrape_;  ///< While a client is still being sent it.
   std::uint64_t scrape_pass_ = 0;
 };

@@ -32,6 +32,7 @@ struct NoHeadroom {
   Bytes peak = 0;
   Bytes limit = 0;
   Bytes suggested_limit = 0;
+  std::optional<Bytes> heap_maximum;  ///< Set where it is a runtime's heap that would not fit, once it is full.
 };
 
 /// Killed by bursts, from a level floor.

@@ -2,12 +2,14 @@
 
 // What the kubelet's memory and CPU managers have promised, and what it would make of that at its next start.
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "memscout/names.h"
 #include "memscout/units.h"
 
 namespace memscout {
@@ -68,6 +70,9 @@ enum class CheckpointState {
   malformed,
   read,
 };
+constexpr auto names_of(CheckpointState /*any*/) {
+  return std::to_array<std::string_view>({"not_visible", "missing", "unreadable", "malformed", "read"});
+}
 
 template <typename T>
 struct CheckpointFile {
@@ -78,6 +83,7 @@ struct CheckpointFile {
 };
 
 enum class RestartOutcome { ok, may_fail, fails };
+constexpr auto names_of(RestartOutcome /*any*/) { return std::to_array<std::string_view>({"ok", "may_fail", "fails"}); }
 
 enum class RestartCause {
   machine_changed,         ///< Nodes, totals or huge pages differ from the file's.
@@ -85,6 +91,10 @@ enum class RestartCause {
   overlapping_affinities,  ///< The replay's result depends on its order.
   inconsistent,            ///< The blocks do not add up to the stored numbers.
 };
+constexpr auto names_of(RestartCause /*any*/) {
+  return std::to_array<std::string_view>(
+      {"machine_changed", "uneven_release", "overlapping_affinities", "inconsistent"});
+}
 
 /// A block that is on a node where the replay disagrees, or may.
 struct InvolvedBlock {

@@ -60,6 +60,9 @@ struct NumaSample {
 };
 
 enum class NumaReason { remote, outside_promise, node_pressure, migration_storm };
+constexpr auto names_of(NumaReason /*any*/) {
+  return std::to_array<std::string_view>({"remote", "outside_promise", "node_pressure", "migration_storm"});
+}
 
 /// How a container differs from the kubelet's checkpoints. Only what disagrees is set.
 struct BrokenPromise {

@@ -38,6 +38,9 @@ enum class Evidence {
   threads,      ///< Threads still alive, by the stack that created them.
   goroutines,   ///< Goroutines, by their function and the one that started them.
 };
+constexpr auto names_of(Evidence /*any*/) {
+  return std::to_array<std::string_view>({"go_heap", "allocations", "faults", "threads", "goroutines"});
+}
 
 constexpr bool counts_bytes(Evidence kind) { return kind != Evidence::threads && kind != Evidence::goroutines; }
 
@@ -75,6 +78,9 @@ struct StackSet {
 };
 
 enum class MappingKind { heap, anonymous, thread_stacks, shared_memory, file_copy };
+constexpr auto names_of(MappingKind /*any*/) {
+  return std::to_array<std::string_view>({"heap", "anonymous", "thread_stacks", "shared_memory", "file_copy"});
+}
 
 struct MappingGrowth {
   MappingKind kind = MappingKind::anonymous;

@@ -60,7 +60,7 @@ TEST_F(DeclaredAgent, GivesTheGoldenScrape) {
   report.version = "1.2.3";
   report.probes = {{.name = "faults", .duty = 0.5, .dropped = {{"map_full", 3}}}, {.name = "oom", .problem = "no"}};
   report.targets.at(1).sample.traced = {Allocated{1, 2}, 3, 4, 5, 6, 7};
-  const auto scrape = output::render_metrics(report, output::MetricsLevel::full);
+  const auto scrape = output::Scraper(output::MetricsLevel::full).scrape(report);
   std::ofstream(MEMSCOUT_BUILD_DIR "/golden_scrape.actual") << scrape;
   EXPECT_EQ(scrape, read_file(MEMSCOUT_TESTS_DIR "/daemon/golden_scrape.txt").value());
 }

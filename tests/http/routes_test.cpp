@@ -4,8 +4,6 @@
 
 #include "agent/base/text.h"
 #include "agent/http/listener.h"
-#include "agent/output/json/report_json.h"
-#include "agent/output/terminal/top_table.h"
 
 namespace memscout::http {
 namespace {
@@ -77,15 +75,6 @@ TEST_F(ServedRoutes, ATargetIsFoundByAnyPartThatIsUnique) {
   EXPECT_THAT(*about("cart").body, ::testing::HasSubstr("shop/cart-1/app, shop/cart-10/app"));
   EXPECT_EQ(about("till").status, 404);
   EXPECT_EQ(about("").status, 400);
-}
-
-TEST(Top, ShowsWhatIsAbsentAsADash) {
-  EXPECT_EQ(*output::render_top(output::targets_json(report_of_two_replicas())),
-            "n1: 2 targets, 1 leaking, 0 suspect\n\n"
-            "TARGET            STATE    SHAPE      HELD  CACHE  LIMIT     GROWTH  TIME LEFT  THREADS  NOTES\n"
-            "shop/cart-1/app   leaking  steady  5.0 MiB    0 B      -  1.0 GiB/h  2 h (pod)        -\n"
-            "shop/cart-10/app  ignored  -             -      -      -          -          -        -\n");
-  EXPECT_FALSE(output::render_top("<html>"));
 }
 
 TEST(ListenAddress, NeedsAPort) {

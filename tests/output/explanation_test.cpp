@@ -6,7 +6,7 @@
 #include <set>
 
 #include "agent/output/words/verdict_words.h"
-#include "tests/support/sample_reports.h"
+#include "tests/support/explained.h"
 
 namespace memscout::output {
 namespace {
@@ -15,10 +15,6 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::StartsWith;
-
-std::string explained(const TargetReport& target) {
-  return fmt::to_string(fmt::join(explain(target, report_of()), "\n"));
-}
 
 TEST(Explanation, AStaircaseWithoutALimit) {
   const auto text = explained(staircase_target());
@@ -130,6 +126,31 @@ TEST(Explanation, EachCalmShapeHasItsOwnWords) {
 TEST(Explanation, NamesStayTextInTheTerminalAndInCommands) {
   EXPECT_THAT(explained(staircase_target("a\x1b[2J'; reboot")),
               AllOf(Not(HasSubstr("\x1b")), HasSubstr(R"(explain 'a\x1b[2J'\''; reboot' --profile)")));
+}
+
+TEST(Explanation, AProfileJustTakenIsNotAskedForAgain) {
+  auto target = staircase_target();
+  target.profile = std::make_shared<Profile>();
+  const auto told = texts_of(explain({.target = target, .report = report_of(), .just_profiled = true}).all());
+  EXPECT_THAT(told, ::testing::Contains(StartsWith("Profiled just now: No stack")));
+  EXPECT_THAT(told, ::testing::Each(Not(HasSubstr("--profile"))));
+}
+
+TEST(Explanation, WhatCannotBeSeenRulesOutTheAllClear) {
+  auto target = stable_target();
+  ASSERT_THAT(explained(target), HasSubstr("Nothing needs doing"));
+  target.blind_spots = {{"its Java heap", "it may not be read", "Set `profiling.enabled`."}};
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("cannot see its Java heap: it may not be read. Set `profiling"),
+                                       Not(HasSubstr("Nothing needs doing"))));
+}
+
+TEST(Paragraph, OnlyTheFormatMarksCode) {
+  const auto words = say("{} needs `run {}`, {:.1f} times.", "a`b`", "{`}", 2.0);
+  ASSERT_EQ(words.pieces().size(), 3U);
+  EXPECT_EQ(words.pieces()[0].text, "a`b` needs ");
+  EXPECT_EQ(words.pieces()[1].text, "run {`}");
+  EXPECT_TRUE(words.pieces()[1].code);
+  EXPECT_EQ((words + "" + "So.").text(), "a`b` needs `run {`}`, 2.0 times. So.");
 }
 
 TEST(Explanation, WrapsAtSpacesOnly) {

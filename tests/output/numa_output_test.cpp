@@ -1,13 +1,12 @@
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
 #include <numeric>
 #include <sstream>
 
-#include "agent/output/json/numa_json.h"
+#include "agent/output/json/model_json.h"
 #include "agent/output/metrics/numa_metrics.h"
 #include "agent/output/terminal/numa_view.h"
-#include "agent/output/words/numa_words.h"
+#include "tests/support/explained.h"
 #include "tests/support/numa_machines.h"
 
 namespace memscout::output {
@@ -30,11 +29,13 @@ class NumaOutput : public ::testing::Test {
     const TargetIdentity identity{.name = "db"};
     Families families;
     add_numa_metrics(families, machine);
-    add_numa_metrics(families, identity, machine.targets.at(0));
-    return families.serialize();
+    add_numa_metrics(families, identity, machine.targets.at(0), MetricsLevel::full);
+    return families.finish_scrape();
   }
   [[nodiscard]] std::string view(bool all_targets = false) const {
-    return numa_view(nlohmann::json::parse(numa_json(machine).dump()), all_targets, 100).value();
+    auto text = numa_view(machine, all_targets, 100);
+    EXPECT_EQ(numa_view(read_json<MachineNuma>(write_json(machine)).value(), all_targets, 100), text);
+    return text;
   }
   TargetNuma& target() { return machine.targets.at(0); }
 
@@ -86,7 +87,9 @@ TEST_F(NumaOutput, EachFindingHasItsEvidenceAndARemedy) {
                                            .allowed_cpus = {{0, 1, 2, 3}}};
   target().node_pressure = NodePressure{{1}, {Bound::numa_node, 200 * kMiB, 16 * kGiB}, 8 * kGiB};
   target().migration_storm = MigrationRates{40.0 * kMiB, 2};
-  EXPECT_THAT(numa_paragraphs(target()),
+  const TargetReport whole{.numa = target()};
+  EXPECT_THAT(explained(whole), HasSubstr("NUMA, remote: 75% of its"));
+  EXPECT_THAT(texts_of(explain({whole, report_of()}).about(Topic::numa)),
               ::testing::ElementsAre(
                   AllOf(HasSubstr("96 MiB is on node 1, while they run on node 0"), HasSubstr("migratepages PID 1 0")),
                   AllOf(HasSubstr("node 0, but its cpuset.mems is 0-1 and 96 MiB"), HasSubstr("CPUs 2-3,8, but")),
@@ -122,12 +125,6 @@ TEST_F(NumaOutput, SixteenNodesFitATerminalAndFindingsComeFirst) {
 TEST_F(NumaOutput, NamesFromACheckpointStayText) {
   machine.restart = {.before_1_32 = RestartOutcome::fails, .involved = {{"\x1b[2J", "\xff", "", {{0}, "a\nb", 1}}}};
   EXPECT_THAT(view(), ContainsRegex(R"(\\x1b\[2J +\\xff +0 +a\\x0ab)"));
-}
-
-TEST_F(NumaOutput, AnotherDocumentIsAnError) {
-  for (const auto* text : {"null", "[]", R"({"nodes": [1]})"}) {
-    EXPECT_FALSE(numa_view(nlohmann::json::parse(text), false, 100));
-  }
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ class PageInChromium : public ::testing::Test {
 
 TEST_F(PageInChromium, ATargetIsReadableInLightAndDarkAndItsNamesStayText) {
   for (const bool dark : {false, true}) {
-    auto seen = observe(target_page(hostile_target(), report_of()), dark);
+    auto seen = observe(target_page({hostile_target(), report_of()}), dark);
     EXPECT_EQ(seen["title"], kHostileName + " · memscout");
     EXPECT_THAT(seen["text"].get<std::string>(),
                 AllOf(HasSubstr(kHostileName + " is leaking"), HasSubstr("killed " + kHostileName),
@@ -123,19 +123,19 @@ TEST_F(PageInChromium, TheIndexLinksEachTargetAndThePlotIsWellFormed) {
   EXPECT_EQ(seen["plot"], "<a>&\\xff\ufffd");
 }
 
-TEST(SavedPage, DropsTheLinkToTheAgentAndGainsTheNewProfile) {
-  const auto served = target_page(staircase_target(), report_of());
-  ASSERT_THAT(served, HasSubstr("href="));
-  const auto profile = profile_blaming("reload_config");
-  EXPECT_THAT(page_to_save(served, profile.get()), AllOf(Not(HasSubstr("href=")), Not(HasSubstr("--profile")),
-                                                         HasSubstr("is leaking"), HasSubstr(">reload_config</div>")));
-  EXPECT_THAT(page_to_save("", profile.get()), AllOf(HasSubstr("<!doctype html>"), HasSubstr(">reload_config</div>")));
+TEST(SavedPage, HasNoLinkToTheAgentAndNoAdviceToSaveIt) {
+  auto target = staircase_target();
+  target.profile = profile_blaming("reload_config");
+  EXPECT_THAT(target_page({target, report_of()}), AllOf(HasSubstr("href="), HasSubstr("--html report.html</code>")));
+  EXPECT_THAT(target_page({.target = target, .report = report_of(), .saved = true}),
+              AllOf(Not(HasSubstr("href=")), Not(HasSubstr("--html")), HasSubstr("is leaking"),
+                    HasSubstr(">reload_config</div>")));
 }
 
 TEST(SavedPage, DeepStacksKeepTheirInnermostFrames) {
   auto profile = *profile_blaming("reload_config");
   profile.evidence[0].stacks[0].frames.resize(1024, {.function = "recurse"});
-  const auto page = page_to_save("", &profile);
+  const auto page = profile_page(profile);
   EXPECT_THAT(page, AllOf(HasSubstr(">reload_config</div>"), HasSubstr("(outer frames)")));
   EXPECT_LT(page.size(), 20 * kKiB);
 }

@@ -1,14 +1,19 @@
-#include "agent/output/profile_output.h"
-
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
 
-#include "agent/output/json/profile_json.h"
+#include "agent/output/downloads/profile_files.h"
+#include "agent/output/json/model_json.h"
+#include "agent/output/words/profile_words.h"
 
 namespace memscout::output {
 namespace {
+
+std::string profile_lines(const Profile& profile) {
+  return fmt::format("{}\n", fmt::join(texts_of(profile_paragraphs(profile)), "\n"));
+}
 
 Profile cart_profile() {
   const Frame allocator{.function = "runtime.makeslice"};
@@ -39,7 +44,7 @@ TEST(ProfileText, StacksThatBlameOneFunctionCountTogether) {
 
 TEST(ProfileText, TellsEveryPartOfTheProfile) {
   EXPECT_EQ(
-      profile_paragraphs(cart_profile()),
+      profile_lines(cart_profile()),
       "60% of the growth was allocated by main.reload (config.go:88), called from main.serve: 60 MiB of 100 MiB "
       "in 10 min. Then libzip.so+0x1a2b (build id 3f9c) with 40%. This comes from the Go runtime's heap profile.\n"
       "100% of the new threads were created by spawn<[u8; 4]>: 7 of 7 threads in 10 min. This comes from "
@@ -53,13 +58,13 @@ TEST(ProfileText, TellsEveryPartOfTheProfile) {
 TEST(ProfileText, NamesWhoCalledIntoAnImportedPackage) {
   const std::vector<Frame> frames{{"a.org/codec.(*D).text", "d.go", 3}, {"a.org/codec.Decode"}, {"b.org/jobs.Apply"}};
   const Profile profile{.evidence = {{Evidence::go_heap, Seconds(1), {{"app", frames, 0, 1}}, 1}}};
-  EXPECT_THAT(profile_paragraphs(profile), ::testing::HasSubstr("(d.go:3), called from b.org/jobs.Apply:"));
+  EXPECT_THAT(profile_lines(profile), ::testing::HasSubstr("(d.go:3), called from b.org/jobs.Apply:"));
 }
 
 TEST(ProfileText, AnEmptyProfileBlamesNobody) {
   const Profile profile{.duration = Seconds(30)};
   EXPECT_EQ(profile_headline(profile), "");
-  EXPECT_EQ(profile_paragraphs(profile), "No stack holds growth after 30 s of profiling.\n");
+  EXPECT_EQ(profile_lines(profile), "No stack holds growth after 30 s of profiling.\n");
   EXPECT_EQ(profile_folded(profile), "");
 }
 
@@ -74,18 +79,18 @@ TEST(ProfileFolded, NamesCannotAddFrames) {
 }
 
 TEST(ProfileJson, SurvivesTheRoundTrip) {
-  const auto json = profile_json(cart_profile());
+  const nlohmann::json json = cart_profile();
   EXPECT_EQ(json["evidence"][0]["stacks"][1]["blamed"], "main.reload");
-  const auto read = profile_from_json(json);
-  EXPECT_EQ(profile_json(read), json);
-  EXPECT_EQ(profile_paragraphs(read), profile_paragraphs(cart_profile()));
+  const auto read = json.get<Profile>();
+  EXPECT_EQ(nlohmann::json(read), json);
+  EXPECT_EQ(profile_lines(read), profile_lines(cart_profile()));
 }
 
 TEST(ProfileJson, SkipsWhatItCannotShow) {
-  auto json = profile_json(cart_profile());
+  nlohmann::json json = cart_profile();
   json["evidence"][1]["kind"] = "from_a_newer_agent";
   json["evidence"][0]["stacks"][0]["blamed_frame"] = 9;
-  const auto read = profile_from_json(json);
+  const auto read = json.get<Profile>();
   ASSERT_THAT(read.evidence, ::testing::SizeIs(1));
   EXPECT_THAT(read.evidence[0].stacks, ::testing::SizeIs(2));
 }

@@ -5,7 +5,7 @@
 
 #include "agent/base/text.h"
 #include "agent/output/html/svg_markup.h"
-#include "agent/output/profile_output.h"
+#include "agent/output/words/profile_words.h"
 
 namespace memscout::output {
 namespace {

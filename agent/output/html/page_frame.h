@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/output/words/paragraph.h"
 #include "memscout/report.h"
 
 namespace memscout::output {
@@ -15,8 +16,7 @@ std::string page_document(std::string_view title, std::string_view html);
 /// Empty if `html` is.
 std::string page_section(std::string_view heading, std::string_view html);
 
-/// Text between backquotes is set as code.
-std::string page_paragraphs(const std::vector<std::string>& paragraphs);
+std::string page_paragraphs(const std::vector<Paragraph>& paragraphs);
 
 /// The target's worst state, or "ended" or "ignored".
 std::string state_badge(const TargetReport& target);

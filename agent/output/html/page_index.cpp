@@ -1,24 +1,18 @@
-#include <event2/http.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <map>
 
-#include "agent/base/owned.h"
 #include "agent/base/text.h"
 #include "agent/output/html/page_frame.h"
 #include "agent/output/html/pages.h"
 #include "agent/output/html/svg_markup.h"
-#include "agent/output/words/explanation.h"
-#include "agent/output/words/numa_words.h"
 #include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {
 namespace {
 
 std::string link_to_target(const std::string& name) {
-  const Owned<char, std::free> query(evhttp_uriencode(name.data(), static_cast<ev_ssize_t>(name.size()), 0));
-  return fmt::format(R"(<a href="?target={}">{}</a>)", query.get(), escape_markup(name));
+  return fmt::format(R"(<a href="?target={}">{}</a>)", query_value(name), escape_markup(name));
 }
 
 std::string index_reasons(const TargetReport& target) {
@@ -33,11 +27,12 @@ std::string index_reasons(const TargetReport& target) {
       }
     }
   }
+  for (const auto& finding : target.findings) reasons.emplace_back(name_of(finding.reason()));
   if (const auto& post_mortem = target.post_mortem) {
     reasons.push_back(fmt::format("{} OOM kill{}", post_mortem->kills, post_mortem->kills == 1 ? "" : "s"));
   }
   if (target.gone && !target.verdicts.empty()) reasons.emplace_back("not running");
-  for (const auto reason : target.numa.reasons()) reasons.push_back(fmt::format("NUMA {}", numa_name(reason)));
+  for (const auto reason : target.numa.reasons()) reasons.push_back(fmt::format("NUMA {}", name_of(reason)));
   return fmt::to_string(fmt::join(reasons, ", "));
 }
 
@@ -60,27 +55,26 @@ std::string index_row(const TargetReport& target) {
   return html + "</tr>\n";
 }
 
-std::vector<std::string> index_summary(const Report& report) {
+std::vector<Paragraph> index_summary(const Report& report) {
   std::map<State, std::size_t> counts;
   for (const auto& target : report.targets) {
     if (!target.verdicts.empty()) ++counts[worst_verdict(target.verdicts).second->state];
   }
-  std::vector<std::string> lines{fmt::format("{} leaking, {} suspect, {} stable and {} still learning.",
-                                             counts[State::leaking], counts[State::suspect], counts[State::stable],
-                                             counts[State::learning])};
-  if (report.targets.empty()) lines = {"No targets were found. `memscout doctor` says why."};
+  std::vector<Paragraph> lines{say("{} leaking, {} suspect, {} stable and {} still learning.", counts[State::leaking],
+                                   counts[State::suspect], counts[State::stable], counts[State::learning])};
+  if (report.targets.empty()) lines = {say("No targets were found. `memscout doctor` says why.")};
   if (report.targets_left_out > 0) {
-    lines.push_back(
-        fmt::format("The smallest {} are not watched; `targets.max` sets how many are.", report.targets_left_out));
+    lines.push_back(say("The smallest {} are not watched; `targets.max` sets how many are.", report.targets_left_out));
   }
   if (const auto& skew = report.numa.skew; skew && skew->flagged) {
-    lines.push_back(fmt::format("NUMA node {} is much fuller than node {}. `memscout numa` shows why.", skew->fullest,
-                                skew->emptiest));
+    lines.push_back(
+        say("NUMA node {} is much fuller than node {}. `memscout numa` shows why.", skew->fullest, skew->emptiest));
   }
   if (report.numa.restart && report.numa.restart->blocked()) {
-    lines.emplace_back("The kubelet may refuse its memory checkpoint when it next starts. `memscout numa` shows why.");
+    lines.push_back(
+        say("The kubelet may refuse its memory checkpoint when it next starts. `memscout numa` shows why."));
   }
-  if (report.state_problem) lines.push_back("History is not being saved: " + *report.state_problem);
+  if (report.state_problem) lines.push_back(say("History is not being saved: {}", *report.state_problem));
   return lines;
 }
 

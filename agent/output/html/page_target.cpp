@@ -6,7 +6,8 @@
 #include "agent/output/html/pages.h"
 #include "agent/output/html/svg_chart.h"
 #include "agent/output/html/svg_markup.h"
-#include "agent/output/words/explanation.h"
+#include "agent/output/words/memory_words.h"
+#include "agent/output/words/profile_words.h"
 
 namespace memscout::output {
 namespace {
@@ -88,44 +89,37 @@ std::string placement_table(const TargetNuma& numa) {
 std::string post_mortem_html(const TargetReport& target, const Explanation& words) {
   if (!target.post_mortem) return "";
   const auto& profile = target.post_mortem->profile;
-  return page_paragraphs(words.post_mortem) + memory_type_table(target.post_mortem->memory) +
+  return page_paragraphs(words.about(Topic::post_mortem)) + memory_type_table(target.post_mortem->memory) +
          (profile && profile != target.profile ? flame_graphs(*profile) : "");
-}
-
-std::string profile_html(const Profile& profile) {
-  return flame_graphs(profile) + page_paragraphs(explain_profile(profile));
 }
 
 }  // namespace
 
-std::string target_page(const TargetReport& target, const Report& report) {
+std::string target_page(const Subject& subject) {
+  const auto& target = subject.target;
   const auto& identity = target.sample.identity;
-  const auto words = explain_in_parts(target, report);
-  auto html = fmt::format("{}<h1>{} {}</h1><div class=\"faint\">{}</div>\n", kLinkToIndex, escape_markup(identity.name),
-                          state_badge(target), report_byline(report));
-  html += page_paragraphs(words.verdicts) + target_charts(target);
+  const auto words = explain(subject);
+  const auto paragraphs = [&words](Topic topic) { return page_paragraphs(words.about(topic)); };
+  auto html = fmt::format("{}<h1>{} {}</h1><div class=\"faint\">{}</div>\n", subject.saved ? "" : kLinkToIndex,
+                          escape_markup(identity.name), state_badge(target), report_byline(subject.report));
+  for (const auto topic : {Topic::lead, Topic::verdict, Topic::finding, Topic::unseen}) html += paragraphs(topic);
+  html += target_charts(target);
   html += page_section("OOM kill", post_mortem_html(target, words));
-  html += page_section("What holds the growth", target.profile ? profile_html(*target.profile) : "");
-  html += page_paragraphs(words.next_steps);
+  html += page_section("What holds the growth",
+                       (target.profile ? flame_graphs(*target.profile) : "") + paragraphs(Topic::profile));
+  html += paragraphs(Topic::next_step);
   html += page_section("Memory by type", memory_type_table(target.sample.memory));
-  html += page_section("NUMA placement", page_paragraphs(words.numa) + placement_table(target.numa));
+  html += page_section("NUMA placement", paragraphs(Topic::numa) + placement_table(target.numa));
   html += fmt::format("<p class=\"faint\">{}</p>",
                       escape_markup(fmt::format("kind {} · workload {} · cgroup {}", identity.kind, identity.workload,
                                                 identity.cgroup)));
   return page_document(identity.name, html);
 }
 
-std::string page_to_save(std::string served, const Profile* profile) {
-  if (served.empty() && profile != nullptr) {
-    served = page_document(profile->target, fmt::format("<h1>{}</h1>", escape_markup(profile->target)));
-  }
-  if (const auto link = served.find(kLinkToIndex); link != std::string::npos) served.erase(link, kLinkToIndex.size());
-  if (profile != nullptr) {
-    served = without_advice_to_profile(std::move(served));
-    served.insert(std::min(served.rfind("</main>"), served.size()),
-                  page_section("Profile taken on request", profile_html(*profile)));
-  }
-  return served;
+std::string profile_page(const Profile& profile) {
+  const auto section =
+      page_section("What holds the growth", flame_graphs(profile) + page_paragraphs(profile_paragraphs(profile)));
+  return page_document(profile.target, fmt::format("<h1>{}</h1>{}", escape_markup(profile.target), section));
 }
 
 }  // namespace memscout::output

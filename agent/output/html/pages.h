@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "agent/output/words/explanation.h"
 #include "memscout/report.h"
 
 namespace memscout::output {
@@ -11,11 +12,10 @@ namespace memscout::output {
 /// All targets, worst first.
 std::string index_page(const Report& report);
 
-/// `target` has its charts filled in.
-std::string target_page(const TargetReport& target, const Report& report);
+/// One that is to be saved has no link to the agent.
+std::string target_page(const Subject& subject);
 
-/// A target's page as a file to keep: without its link to the agent, and with `profile` added if one was just taken.
-/// `served` is empty where no agent answered.
-std::string page_to_save(std::string served, const Profile* profile);
+/// For a profile of a target that no agent watches.
+std::string profile_page(const Profile& profile);
 
 }  // namespace memscout::output

@@ -5,9 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ctime>
-
-#include "agent/base/text.h"
 
 namespace memscout::output {
 namespace {
@@ -19,14 +16,6 @@ double round_step(double step) {
     if (factor * power >= step) return factor * power;
   }
   return 10 * power;
-}
-
-std::string utc_text(double seconds, const char* format) {
-  const auto time = static_cast<std::time_t>(seconds);
-  std::tm fields{};
-  ::gmtime_r(&time, &fields);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &fields)};
 }
 
 }  // namespace
@@ -68,11 +57,6 @@ std::vector<AxisTick> time_ticks(double first, double last) {
     }
   }
   return ticks;
-}
-
-std::string format_moment(double seconds) {
-  if (is_unix_time(seconds)) return utc_text(seconds, "%Y-%m-%d %H:%M:%S UTC");
-  return (seconds < 0 ? "-" : "+") + format_duration(Seconds(std::abs(seconds)));
 }
 
 }  // namespace memscout::output

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/output/words/times.h"
 #include "memscout/verdict.h"
 
 namespace memscout::output {
@@ -19,11 +20,5 @@ std::vector<AxisTick> amount_ticks(Resource resource, double low, double high);
 
 /// A few ticks between two times in seconds: dates in UTC if they are Unix times, else durations.
 std::vector<AxisTick> time_ticks(double first, double last);
-
-/// Whether a time in seconds is large enough to be Unix time, not time since some start.
-constexpr bool is_unix_time(double seconds) { return seconds > 3e8; }
-
-/// "2025-01-31 12:00:00 UTC" for a Unix time, else "+42 min".
-std::string format_moment(double seconds);
 
 }  // namespace memscout::output

@@ -182,30 +182,10 @@ class ChartDrawing {
 
 }  // namespace
 
-bool gap_follows(const Chart& chart, std::size_t point) {
-  const auto step = [&chart](std::size_t from) {
-    return from < chart.size() - 1 ? chart[from + 1].time - chart[from].time : Seconds(0);
-  };
-  // Older points stand for longer stretches, so a step is measured against its neighbours.
-  const auto usual = std::max(point > 0 ? step(point - 1) : 16 * step(1), step(point + 1));
-  return chart.size() > 3 && step(point) > 5 * usual && step(point) > (chart.back().time - chart.front().time) / 100;
-}
-
 std::string_view chart_style() {
-  return R"(
-.chart text{font:12px system-ui,sans-serif;fill:#57606a}
-.chart .title{font-size:16px;font-weight:600;fill:#1f2328}.chart .caption{font-size:13px;fill:#1f2328}
-.chart .paper{fill:#fff}.chart .grid{stroke:#8c959f;stroke-opacity:.35}
-.chart .readings{fill:#54aeff;fill-opacity:.4;stroke:#54aeff;stroke-linejoin:round}
-.chart .floor{fill:none;stroke:#0550ae;stroke-width:2;stroke-linejoin:round;stroke-linecap:round}
-.chart .forecast{fill:none;stroke:#8250df;stroke-width:2;stroke-dasharray:6 4}.chart .range{fill:#8250df;fill-opacity:.2}
-.chart .ceiling{stroke:#cf222e;stroke-width:1.5}.chart .bound{fill:#cf222e}
-.chart .suspect{fill:#d4a72c;fill-opacity:.25}.chart .leaking{fill:#fa4549;fill-opacity:.18}
-@media(prefers-color-scheme:dark){
-.chart text{fill:#9198a1}.chart .title,.chart .caption{fill:#e6edf3}.chart .paper{fill:#0d1117}
-.chart .readings{fill:#1f6feb;stroke:#1f6feb}.chart .floor{stroke:#a5d6ff}.chart .forecast{stroke:#d2a8ff}
-.chart .ceiling{stroke:#ff7b72}.chart .bound{fill:#ff7b72}}
-)";
+  return
+#include "embedded/chart.css.inc"
+      ;
 }
 
 std::string chart_element(const Plot& plot) {

@@ -22,9 +22,6 @@ struct Plot {
   std::string ceiling_label;
 };
 
-/// Whether the point after `point` comes so late that nothing is known in between.
-bool gap_follows(const Chart& chart, std::size_t point);
-
 /// The CSS that chart_element() needs, for light and dark.
 std::string_view chart_style();
 

@@ -1,5 +1,7 @@
 #include "agent/output/html/svg_markup.h"
 
+#include <cctype>
+
 #include "agent/base/text.h"
 
 namespace memscout::output {
@@ -17,6 +19,16 @@ std::string escape_markup(std::string_view text) {
     }
   }
   return escaped;
+}
+
+std::string query_value(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool unreserved = std::isalnum(byte) != 0 || std::string_view("-._~").find(c) != std::string_view::npos;
+    encoded += unreserved ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
 }
 
 std::string shorten(std::string_view text, std::size_t characters) {

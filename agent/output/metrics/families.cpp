@@ -1,55 +1,118 @@
 #include "agent/output/metrics/families.h"
 
-#include <fmt/compile.h>
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace memscout::output {
 namespace {
 
-void append_label(std::string& text, std::string_view name, std::string_view value) {
-  if (text.back() != '{') text += ',';
-  text.append(name).append("=\"");
-  // A printable value has no line break, which leaves two characters to escape.
-  for (const auto* rest = value.begin(); rest != value.end();) {
-    const auto* special = std::find_if(rest, value.end(), [](char letter) { return letter == '"' || letter == '\\'; });
-    text.append(rest, special);
-    rest = special;
-    if (rest != value.end()) text += {'\\', *rest++};
-  }
-  text += '"';
+using LibraryLabels = std::vector<prometheus::ClientMetric::Label>;
+
+/// Makes `kept` equal to `labels`, and returns whether it had to change.
+bool update_labels(LibraryLabels& kept, Labels labels) {
+  const auto same = [](const auto& a, const Label& b) { return a.name == b.name && a.value == b.value; };
+  if (std::ranges::equal(kept, labels, same)) return false;
+  kept.clear();
+  kept.reserve(labels.size());
+  for (const auto& [name, value] : labels) kept.push_back({std::string(name), std::string(value)});
+  return true;
+}
+
+/// Removes and returns the first line, with its end.
+std::string_view take_whole_line(std::string_view& text) {
+  const auto line = text.substr(0, text.find('\n') + 1);
+  text.remove_prefix(line.size());
+  return line;
 }
 
 }  // namespace
 
-void Families::add_series(const Metric& metric, const TargetIdentity* target, const Labels& labels, double value) {
-  auto& text = families_[metric.name];
-  if (text.empty()) {
-    text = fmt::format("# HELP memscout_{0} {1}\n# TYPE memscout_{0} {2}\n", metric.name, metric.help,
-                       metric.name.ends_with("_total") ? "counter" : "gauge");
-  }
-  text.append("memscout_").append(metric.name);
-  if (target != nullptr || !labels.empty()) {
-    text += '{';
-    if (target != nullptr) append_label(text, "target", target->name);
-    if (target != nullptr && target->pod) {
-      append_label(text, "namespace", target->pod->pod_namespace);
-      append_label(text, "pod", target->pod->pod);
-      append_label(text, "container", target->pod->container);
-    }
-    for (const auto& [name, content] : labels) append_label(text, name, content);
-    text += '}';
-  }
-  fmt::format_to(std::back_inserter(text), FMT_COMPILE(" {}\n"), value);
+Families::Subject& Families::subject_for(const TargetIdentity& target) {
+  if (last_target_ != nullptr && last_target_->labels.front().value == target.name) return *last_target_;
+  auto& subject = targets_[target.name];
+  last_target_ = &subject;
+  if (subject.added > 0) return subject;
+  const auto& pod = target.pod;
+  const bool renamed = pod ? update_labels(subject.labels, {{"target", target.name},
+                                                            {"namespace", pod->pod_namespace},
+                                                            {"pod", pod->pod},
+                                                            {"container", pod->container}})
+                           : update_labels(subject.labels, {{"target", target.name}});
+  if (renamed) subject.series.clear();
+  return subject;
 }
 
-std::string Families::serialize() const {
+void Families::add_series(const Metric& metric, Subject& subject, Labels labels, double value) {
+  const Place place{&subject, subject.added++};
+  if (place.position == subject.series.size()) subject.series.emplace_back();
+  auto& series = place.series();
+  bool changed = update_labels(series.labels, labels);
+  changed |= std::exchange(series.value, value) != value;
+  if (std::exchange(series.metric, &metric) != &metric) {
+    series.family = &families_.try_emplace(metric.name, Family{.help = metric.help}).first->second;
+    changed = true;
+  }
+  series.family->added.push_back(place);
+  if (changed) series.family->changed.push_back(place);
+}
+
+std::vector<prometheus::MetricFamily> Families::Collect() const {
+  std::vector<prometheus::MetricFamily> collected;
+  for (const auto& [name, family] : families_) {
+    if (family.changed.empty()) continue;
+    const bool counter = name.ends_with("_total");
+    collected.push_back({"memscout_" + std::string(name), std::string(family.help),
+                         counter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge});
+    collected.back().metric.reserve(family.changed.size());
+    for (const auto& place : family.changed) {
+      const auto& series = place.series();
+      auto& metric = collected.back().metric.emplace_back();
+      metric.label.reserve(place.subject->labels.size() + series.labels.size());
+      metric.label.insert(metric.label.end(), place.subject->labels.begin(), place.subject->labels.end());
+      metric.label.insert(metric.label.end(), series.labels.begin(), series.labels.end());
+      (counter ? metric.counter.value : metric.gauge.value) = series.value;
+    }
+  }
+  return collected;
+}
+
+void Families::serialise_changes() {
+  const auto text = prometheus::TextSerializer().Serialize(Collect());
+  std::string_view rest = text;
+  // In the order of Collect: each family's comments, then a line for each series.
+  for (auto& [name, family] : families_) {
+    if (family.changed.empty()) continue;
+    family.heading.clear();
+    while (rest.starts_with('#')) family.heading += take_whole_line(rest);
+    for (const auto& place : family.changed) place.series().line = take_whole_line(rest);
+    family.changed.clear();
+  }
+}
+
+std::string Families::finish_scrape() {
+  serialise_changes();
   std::size_t size = 0;
-  for (const auto& [name, text] : families_) size += text.size();
-  std::string all;
-  all.reserve(size);
-  for (const auto& [name, text] : families_) all += text;
-  return all;
+  for (const auto& [name, family] : families_) {
+    size += family.heading.size();
+    for (const auto& place : family.added) size += place.series().line.size();
+  }
+  std::string text;
+  text.reserve(size);
+  for (auto& [name, family] : families_) {
+    if (!family.added.empty()) text += family.heading;
+    for (const auto& place : family.added) text += place.series().line;
+    family.added.clear();
+  }
+
+  const auto keep_added = [](Subject& subject) { subject.series.resize(std::exchange(subject.added, 0)); };
+  keep_added(node_);
+  for (auto& [name, subject] : targets_) keep_added(subject);
+  std::erase_if(targets_, [](const auto& named) { return named.second.series.empty(); });
+  last_target_ = nullptr;
+  return text;
 }
 
 }  // namespace memscout::output

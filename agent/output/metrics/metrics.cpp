@@ -26,6 +26,7 @@ constexpr Metric kOomKills{"oom_kills_total", "Processes killed for want of memo
 constexpr Metric kLastOomKill{"last_oom_kill_timestamp_seconds", "Time of the latest OOM kill. Outlives the target."};
 constexpr Metric kLeaking{"leaking", "1 while the target leaks the resource."};
 constexpr Metric kVerdictInfo{"verdict_info", "The detector's state for a resource, and the shape that explains it."};
+constexpr Metric kFindingInfo{"finding_info", "1 while something other than a leak is wrong with the target."};
 constexpr Metric kGrowth{"memory_growth_bytes_per_second",
                          "Growth of the floor of held memory, while suspect or leaking."};
 constexpr Metric kExhaustion{"exhaustion_seconds", "Time until a growing target meets its nearest bound."};
@@ -57,18 +58,20 @@ class TargetSeries {
     add(kLimit, {}, sample_.limit);
     add(kOomKills, {workload()}, sample_.oom_kills);
     if (target_.post_mortem) add(kLastOomKill, {workload()}, target_.post_mortem->kill.time.time_since_epoch().count());
+    for (const auto& finding : target_.findings)
+      add(kFindingInfo, {workload(), {"reason", name_of(finding.reason())}}, 1);
     if (target_.verdicts.empty()) return;
 
     std::map<Bound, Seconds> soonest;  // threads and processes share a bound
     for (const auto& [resource, verdict] : target_.verdicts) {
       if (!is_exported(resource, verdict)) continue;
-      add(kLeaking, {workload(), {"resource", std::string(name_of(resource))}}, verdict.state == State::leaking);
+      add(kLeaking, {workload(), {"resource", name_of(resource)}}, verdict.state == State::leaking);
       if (!verdict.exhaustion) continue;
       const auto [bound, left] = *verdict.exhaustion;
       auto& kept = soonest.try_emplace(bound, left).first->second;
       kept = std::min(kept, left);
     }
-    for (const auto& [bound, left] : soonest) add(kExhaustion, {{"bound", std::string(name_of(bound))}}, left.count());
+    for (const auto& [bound, left] : soonest) add(kExhaustion, {{"bound", name_of(bound)}}, left.count());
     if (const auto& growth = target_.verdicts.at(Resource::memory).growth) add(kGrowth, {}, growth->per_second);
   }
 
@@ -83,10 +86,7 @@ class TargetSeries {
     for (const auto& [resource, verdict] : target_.verdicts) {
       if (!is_exported(resource, verdict)) continue;
       add(kVerdictInfo,
-          {{"resource", std::string(name_of(resource))},
-           {"state", std::string(name_of(verdict.state))},
-           {"shape", std::string(name_of(verdict.shape))}},
-          1);
+          {{"resource", name_of(resource)}, {"state", name_of(verdict.state)}, {"shape", name_of(verdict.shape)}}, 1);
     }
   }
 
@@ -128,11 +128,11 @@ class TargetSeries {
   }
 
   template <typename Number>
-  void add(const Metric& metric, const Labels& labels, const Number& value) {
+  void add(const Metric& metric, Labels labels, const Number& value) {
     families_.add(metric, sample_.identity, labels, std::optional(value));
   }
 
-  [[nodiscard]] Labels::value_type workload() const { return {"workload", sample_.identity.workload}; }
+  [[nodiscard]] Label workload() const { return {"workload", sample_.identity.workload}; }
 
   Families& families_;
   const TargetReport& target_;
@@ -157,21 +157,23 @@ void add_agent_series(Families& families, const Report& report) {
 
 }  // namespace
 
-std::string render_metrics(const Report& report, MetricsLevel level) {
-  Families families;
+Scraper::Scraper(MetricsLevel level) : level_(level), families_(std::make_unique<Families>()) {}
+
+Scraper::~Scraper() = default;
+
+std::string Scraper::scrape(const Report& report) {
+  auto& families = *families_;
   for (const auto& target : report.targets) {
     TargetSeries series(families, target);
     series.add_essentials();
     if (target.gone) continue;
     series.add_info();
-    if (level == MetricsLevel::full) series.add_details();
-    auto numa = target.numa;
-    if (level == MetricsLevel::lean) numa.remote_ratio.reset();
-    add_numa_metrics(families, target.sample.identity, numa);
+    if (level_ == MetricsLevel::full) series.add_details();
+    add_numa_metrics(families, target.sample.identity, target.numa, level_);
   }
   add_numa_metrics(families, report.numa);
   add_agent_series(families, report);
-  return families.serialize();
+  return families.finish_scrape();
 }
 
 }  // namespace memscout::output

@@ -1,15 +1,28 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "memscout/report.h"
 
 namespace memscout::output {
 
+class Families;
+
 /// `lean` keeps what the alerts need.
 enum class MetricsLevel { full, lean };
 
-/// The body of /metrics.
-std::string render_metrics(const Report& report, MetricsLevel level);
+/// Makes the body of /metrics. It remembers the last, which makes the next one cheap. For one thread at a time.
+class Scraper {
+ public:
+  explicit Scraper(MetricsLevel level);
+  ~Scraper();
+
+  std::string scrape(const Report& report);
+
+ private:
+  MetricsLevel level_;
+  std::unique_ptr<Families> families_;
+};
 
 }  // namespace memscout::output

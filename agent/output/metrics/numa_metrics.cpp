@@ -1,7 +1,6 @@
 #include "agent/output/metrics/numa_metrics.h"
 
 #include "agent/base/text.h"
-#include "agent/output/words/numa_words.h"
 
 namespace memscout::output {
 namespace {
@@ -51,7 +50,7 @@ void add_kubelet_metrics(Families& families, const MachineNuma& machine) {
   for (const auto& [kubelet, outcome] :
        {std::pair{"before_1_32", machine.restart->before_1_32}, {"since_1_32", machine.restart->since_1_32}}) {
     families.add(kKubeletBlocked, {{"kubelet", kubelet}}, outcome == RestartOutcome::ok ? 0 : 1);
-    families.add(kKubeletRestart, {{"kubelet", kubelet}, {"outcome", numa_name(outcome)}}, 1);
+    families.add(kKubeletRestart, {{"kubelet", kubelet}, {"outcome", name_of(outcome)}}, 1);
   }
   if (!memory.content) return;
   for (const auto& [id, node] : memory.content->nodes) {
@@ -65,11 +64,12 @@ void add_kubelet_metrics(Families& families, const MachineNuma& machine) {
 
 }  // namespace
 
-void add_numa_metrics(Families& families, const TargetIdentity& identity, const TargetNuma& target) {
-  families.add(kNumaRemoteRatio, identity, {}, target.remote_ratio);
+void add_numa_metrics(Families& families, const TargetIdentity& identity, const TargetNuma& target,
+                      MetricsLevel level) {
+  if (level == MetricsLevel::full) families.add(kNumaRemoteRatio, identity, {}, target.remote_ratio);
   if (!target.memory.empty() || target.remote) families.add(kNumaImbalanced, identity, {}, target.remote ? 1.0 : 0.0);
   for (const auto reason : target.reasons()) {
-    families.add(kNumaFinding, identity, {{"reason", numa_name(reason)}, {"pinned", target.pinned ? "true" : "false"}},
+    families.add(kNumaFinding, identity, {{"reason", name_of(reason)}, {"pinned", target.pinned ? "true" : "false"}},
                  1.0);
   }
   families.add(kNumaSkewBytes, identity, {}, target.skew_bytes);

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <cstddef>
 #include <string>
+
+#include "memscout/numa.h"
 
 namespace memscout::output {
 
-/// The part of numa_view() on the kubelet's checkpoints and its restart. Throws if the document has another shape.
-std::string kubelet_view(const nlohmann::json& machine, std::size_t columns);
+/// The part of numa_view() on the kubelet's checkpoints and its restart.
+std::string kubelet_view(const MachineNuma& machine, std::size_t columns);
 
 }  // namespace memscout::output

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <cstddef>
 #include <string>
 
-#include "memscout/result.h"
+#include "memscout/numa.h"
 
 namespace memscout::output {
 
-/// What `memscout numa` prints, from the document that numa_json() makes of a machine, which may have come from an
-/// agent of another version. Without `all_targets`, only the largest of those with no finding are listed.
-Result<std::string> numa_view(const nlohmann::json& machine, bool all_targets, std::size_t columns);
+/// What `memscout numa` prints. Without `all_targets`, only the largest of those with no finding are listed.
+std::string numa_view(const MachineNuma& machine, bool all_targets, std::size_t columns);
 
 }  // namespace memscout::output

@@ -10,6 +10,8 @@ std::size_t text_width(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
+std::string size_cell(std::optional<Bytes> bytes) { return bytes ? format_bytes(*bytes) : "-"; }
+
 std::string format_table(const TableRows& rows, std::string_view alignment) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {

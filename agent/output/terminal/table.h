@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "memscout/units.h"
 
 namespace memscout::output {
 
@@ -10,6 +13,9 @@ using TableRows = std::vector<std::vector<std::string>>;
 
 /// How many terminal columns `text` takes, counting one for each character.
 std::size_t text_width(std::string_view text);
+
+/// "-" where the reading is absent.
+std::string size_cell(std::optional<Bytes> bytes);
 
 /// Lines of aligned cells, two spaces apart. `alignment` has an 'l' or an 'r' for each column; further ones are 'l'.
 /// Cells are made `printable`.

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "agent/base/text.h"
-#include "agent/output/html/svg_chart.h"
+#include "agent/output/words/times.h"
 #include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {

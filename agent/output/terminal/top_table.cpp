@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "agent/base/text.h"
 #include "agent/output/terminal/table.h"
@@ -13,46 +12,40 @@
 namespace memscout::output {
 namespace {
 
-using nlohmann::json;
-
 constexpr std::size_t kShortestName = 20;
 
-/// "-" where the reading is absent.
-template <typename Format>
-std::string top_cell(const json& object, const char* pointer, Format format) {
-  const json::json_pointer place(pointer);
-  return object.contains(place) ? format(object.at(place).get<double>()) : "-";
-}
-
-std::string top_notes(const json& target) {
+std::string top_notes(const TargetReport& target) {
   std::vector<std::string> notes;
-  if (target.value("oom_kills", 0) > 0) notes.push_back(fmt::format("oom_kills={}", target.value("oom_kills", 0)));
-  for (const auto& finding : target.value("/numa/findings"_json_pointer, json::array()))
-    notes.push_back(finding.at("reason"));
+  for (const auto& finding : target.findings) notes.emplace_back(name_of(finding.reason()));
+  if (const auto kills = target.sample.oom_kills; kills > 0) notes.push_back(fmt::format("oom_kills={}", *kills));
+  for (const auto reason : target.numa.reasons()) notes.emplace_back(name_of(reason));
   return fmt::to_string(fmt::join(notes, " "));
 }
 
-std::vector<std::string> top_row(const json& target) {
-  const auto bytes = [](double amount) { return format_bytes(amount); };
-  const std::string resource = target.value("resource", "memory");
-  const auto verdict = target.value("verdicts", json::object()).value(resource, json::object());
-  auto state = target.value("state", target.value("gone", false) ? "gone" : "ignored");
-  if (resource != "memory") state += " " + resource;
-  const auto shape = target.value("shape", "unknown");
-  const auto known = Resource::named(resource);  // a newer agent may have others
-  const auto rate = [&](double per_second) { return known ? format_rate(*known, per_second) : "-"; };
-  const auto left = [&](double seconds) {
-    return fmt::format("{} ({})", format_duration(Seconds(seconds)), verdict.at("exhaustion").value("bound", ""));
-  };
-  return {printable(target.at("target").get<std::string>()),
+std::vector<std::string> top_row(const TargetReport& target) {
+  std::string state = target.gone ? "gone" : "ignored";
+  std::string shape = "-";
+  std::string growth = "-";
+  std::string left = "-";
+  if (!target.verdicts.empty()) {
+    const auto [resource, verdict] = worst_verdict(target.verdicts);
+    state = name_of(verdict->state);
+    if (resource != Resource::memory) state += fmt::format(" {}", name_of(resource));
+    if (verdict->shape != Shape::unknown) shape = name_of(verdict->shape);
+    if (verdict->growth) growth = format_rate(resource, verdict->growth->per_second);
+    if (const auto& end = verdict->exhaustion)
+      left = fmt::format("{} ({})", format_duration(end->left), name_of(end->bound));
+  }
+  const auto& sample = target.sample;
+  return {sample.identity.name,
           state,
-          shape == "unknown" ? "-" : shape,
-          top_cell(target, "/memory/held_bytes", bytes),
-          top_cell(target, "/memory/cache_bytes", bytes),
-          top_cell(target, "/limit_bytes", bytes),
-          top_cell(verdict, "/growth/per_second", rate),
-          top_cell(verdict, "/exhaustion/seconds", left),
-          top_cell(target, "/threads", [](double count) { return fmt::format("{:.0f}", count); }),
+          shape,
+          sample.memory ? format_bytes(sample.memory->held()) : "-",
+          sample.memory ? format_bytes(sample.memory->cache) : "-",
+          size_cell(sample.limit),
+          growth,
+          left,
+          sample.tasks ? std::to_string(sample.tasks->threads) : "-",
           top_notes(target)};
 }
 
@@ -73,49 +66,45 @@ void shorten_names(TableRows& rows, std::size_t columns) {
   }
 }
 
-std::vector<std::string> top_heading(const json& answer) {
-  const auto& targets = answer.at("targets");
-  const auto count = [&](const char* state) {
-    return std::count_if(targets.begin(), targets.end(),
-                         [&](const json& target) { return target.value("state", "") == state; });
+std::vector<std::string> top_heading(const Report& report) {
+  const auto count = [&](State state) {
+    return std::ranges::count_if(report.targets, [&](const TargetReport& target) {
+      return !target.verdicts.empty() && worst_verdict(target.verdicts).second->state == state;
+    });
   };
-  auto summary = fmt::format("{}: {} targets, {} leaking, {} suspect", answer.value("node", ""), targets.size(),
-                             count("leaking"), count("suspect"));
-  if (const auto left_out = answer.value("targets_left_out", 0))
-    summary += fmt::format(", {} smaller ones left out", left_out);
-  if (const auto speedup = answer.value("speedup", 1.0); speedup != 1)
-    summary += fmt::format(" (sped up {:g} times)", speedup);
+  auto summary = fmt::format("{}: {} targets, {} leaking, {} suspect", report.node, report.targets.size(),
+                             count(State::leaking), count(State::suspect));
+  const auto troubled = std::ranges::count_if(report.targets, [](const auto& one) { return !one.findings.empty(); });
+  if (troubled > 0) summary += fmt::format(", {} with findings", troubled);
+  if (report.targets_left_out > 0) summary += fmt::format(", {} smaller ones left out", report.targets_left_out);
+  if (report.speedup != 1) summary += fmt::format(" (sped up {:g} times)", report.speedup);
 
   std::map<std::string, std::vector<std::string>> down;
-  for (const auto& [name, probe] : answer.at("probes").items()) {
-    if (probe.contains("problem")) down[probe.at("problem")].push_back(name);
+  for (const auto& probe : report.probes) {
+    if (probe.problem) down[*probe.problem].push_back(probe.name);
   }
   std::vector<std::string> lines{summary};
-  for (const auto& [problem, names] : down)
+  for (const auto& [problem, names] : down) {
     lines.push_back(fmt::format("Not traced ({}): {}", fmt::join(names, ", "), problem));
+  }
   return lines;
 }
 
 }  // namespace
 
-Result<std::string> render_top(std::string_view targets_json, TopLayout layout) {
-  try {
-    const auto answer = json::parse(targets_json);
-    const auto heading = top_heading(answer);
-    const auto& targets = answer.at("targets");
-    const auto shown = std::min<std::size_t>(targets.size(), minus_or_zero(layout.rows, heading.size() + 4));
-    TableRows rows{{"TARGET", "STATE", "SHAPE", "HELD", "CACHE", "LIMIT", "GROWTH", "TIME LEFT", "THREADS", "NOTES"}};
-    for (std::size_t i = 0; i < shown; ++i) rows.push_back(top_row(targets.at(i)));
-    shorten_names(rows, layout.columns);
+std::string render_top(const Report& report, TopLayout layout) {
+  const auto heading = top_heading(report);
+  const auto& targets = report.targets;
+  const auto shown = std::min<std::size_t>(targets.size(), minus_or_zero(layout.rows, heading.size() + 4));
+  TableRows rows{{"TARGET", "STATE", "SHAPE", "HELD", "CACHE", "LIMIT", "GROWTH", "TIME LEFT", "THREADS", "NOTES"}};
+  for (std::size_t i = 0; i < shown; ++i) rows.push_back(top_row(targets[i]));
+  shorten_names(rows, layout.columns);
 
-    std::string text;
-    for (const auto& line : heading) text += printable(line) + "\n";
-    text += "\n" + format_table(rows, "lllrrrrrr");
-    if (shown < targets.size()) text += fmt::format("and {} more\n", targets.size() - shown);
-    return text;
-  } catch (const json::exception&) {
-    return fail("the answer is not a list of targets; is that address a memscout agent?");
-  }
+  std::string text;
+  for (const auto& line : heading) text += printable(line) + "\n";
+  text += "\n" + format_table(rows, "lllrrrrrr");
+  if (shown < targets.size()) text += fmt::format("and {} more\n", targets.size() - shown);
+  return text;
 }
 
 }  // namespace memscout::output

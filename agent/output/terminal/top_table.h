@@ -2,9 +2,8 @@
 
 #include <cstddef>
 #include <string>
-#include <string_view>
 
-#include "memscout/result.h"
+#include "memscout/report.h"
 
 namespace memscout::output {
 
@@ -13,7 +12,7 @@ struct TopLayout {
   std::size_t columns = std::string::npos;
 };
 
-/// What `top` shows, from the body of /api/v1/targets.
-Result<std::string> render_top(std::string_view targets_json, TopLayout layout = {});
+/// What `top` shows.
+std::string render_top(const Report& report, TopLayout layout = {});
 
 }  // namespace memscout::output

@@ -2,36 +2,47 @@
 
 // A target's report in plain words: the verdict, its evidence, and what to do next.
 
-#include <string>
+#include <map>
 #include <vector>
 
+#include "agent/output/words/paragraph.h"
 #include "memscout/report.h"
 
 namespace memscout::output {
 
-/// Paragraphs of printable text, not wrapped. Any part but the first may be empty.
-struct Explanation {
-  std::vector<std::string> verdicts;
-  std::vector<std::string> post_mortem;
-  std::vector<std::string> profile;
-  std::vector<std::string> numa;
-  std::vector<std::string> next_steps;
+/// What a paragraph is about. A terminal shows them in this order, and a page sets its charts and tables between.
+enum class Topic {
+  lead,  ///< What is more urgent than any verdict.
+  verdict,
+  finding,  ///< Something else that is wrong.
+  unseen,   ///< What could be going wrong without our knowing.
+  post_mortem,
+  profile,
+  numa,
+  next_step,
 };
 
-Explanation explain_in_parts(const TargetReport& target, const Report& report);
+/// What is explained, and on what occasion.
+struct Subject {
+  const TargetReport& target;
+  const Report& report;        ///< Only what a TargetAnswer carries of it is sure to be there.
+  bool just_profiled = false;  ///< The reader asked for `target.profile`, and has waited for it.
+  bool saved = false;          ///< It is read from a file, away from the agent.
+};
 
-/// All the parts, in that order.
-std::vector<std::string> explain(const TargetReport& target, const Report& report);
+class Explanation {
+ public:
+  /// An empty paragraph is left out.
+  void add(Topic topic, Paragraph paragraph);
 
-std::vector<std::string> explain_profile(const Profile& profile);
+  [[nodiscard]] std::vector<Paragraph> about(Topic topic) const;
+  [[nodiscard]] std::vector<Paragraph> all() const;
 
-/// `paragraph` without its advice to take a profile, for a user who has just done so.
-std::string without_advice_to_profile(std::string paragraph);
+ private:
+  std::map<Topic, std::vector<Paragraph>> paragraphs_;
+};
 
-/// The room that `verdict`'s forecast runs out of, if it has one.
-const Room* exhausted_room(const TargetSample& sample, const Verdict& verdict);
-
-/// "its limit", "the node's memory".
-std::string_view bound_words(Bound bound);
+/// Asks every teller of tellers.h.
+Explanation explain(const Subject& subject);
 
 }  // namespace memscout::output

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
+#include <utility>
 
 #include "agent/base/text.h"
+#include "agent/output/words/tellers.h"
 
 namespace memscout::output {
 namespace {
-
-std::string numa_percent(double ratio) { return fmt::format("{:.0f}%", 100 * ratio); }
 
 Bytes anon_on(const TargetNuma& target, const std::vector<int>& nodes) {
   Bytes sum = 0;
@@ -17,11 +17,11 @@ Bytes anon_on(const TargetNuma& target, const std::vector<int>& nodes) {
   return sum;
 }
 
-NumaAdvice advise_on_remote(const TargetNuma& target, const RemoteMemory& remote) {
-  NumaAdvice advice;
+Advice advise_on_remote(const TargetNuma& target, const RemoteMemory& remote) {
+  Advice advice;
   advice.verdict =
       fmt::format("{} of its anonymous memory is away from its threads: {} is on {}, while they run on {}.",
-                  numa_percent(remote.ratio), format_bytes(anon_on(target, remote.memory_nodes)),
+                  format_percent(remote.ratio), format_bytes(anon_on(target, remote.memory_nodes)),
                   format_nodes(remote.memory_nodes), format_nodes(remote.cpu_nodes));
   if (remote.memory_confined) {
     advice.remedy = fmt::format(
@@ -30,10 +30,10 @@ NumaAdvice advise_on_remote(const TargetNuma& target, const RemoteMemory& remote
         "cpuset.cpus and cpuset.mems, or numactl -N and -m.",
         format_nodes(remote.cpu_nodes));
   } else if (target.pinned) {
-    advice.remedy = fmt::format(
-        "The pages were placed before it was pinned, or when {} had no room. Restart it, or move them with "
-        "`migratepages PID {} {}`.",
-        format_nodes(remote.cpu_nodes), format_id_list(remote.memory_nodes), format_id_list(remote.cpu_nodes));
+    advice.remedy =
+        say("The pages were placed before it was pinned, or when {} had no room. Restart it, or move them with "
+            "`migratepages PID {} {}`.",
+            format_nodes(remote.cpu_nodes), format_id_list(remote.memory_nodes), format_id_list(remote.cpu_nodes));
   } else {
     advice.remedy =
         "No cpuset ties its threads to its memory. Pin both to the same nodes, interleave it if it needs them all "
@@ -42,7 +42,7 @@ NumaAdvice advise_on_remote(const TargetNuma& target, const RemoteMemory& remote
   return advice;
 }
 
-NumaAdvice advise_on_promise(const BrokenPromise& broken) {
+Advice advise_on_promise(const BrokenPromise& broken) {
   std::vector<std::string> sentences;
   if (!broken.promised_nodes.empty()) {
     std::vector<std::string> facts;
@@ -64,16 +64,16 @@ NumaAdvice advise_on_promise(const BrokenPromise& broken) {
   return {fmt::format("{}", fmt::join(sentences, " ")), remedy};
 }
 
-NumaAdvice advise_on_pressure(const NodePressure& pressure) {
+Advice advise_on_pressure(const NodePressure& pressure) {
   return {fmt::format("It is bound to {}, where {} of {} is left, while other nodes have {}. It can be OOM-killed, or "
                       "get a neighbour killed, with memory free on the machine.",
                       format_nodes(pressure.nodes), format_bytes(pressure.room.left), format_bytes(pressure.room.limit),
                       format_bytes(pressure.available_elsewhere)),
-          "Move other workloads off those nodes (`memscout numa` shows who is there), or let it use more nodes. In "
-          "Kubernetes, the memory manager does not count pods outside the Guaranteed class against a node."};
+          say("Move other workloads off those nodes (`memscout numa` shows who is there), or let it use more nodes. In "
+              "Kubernetes, the memory manager does not count pods outside the Guaranteed class against a node.")};
 }
 
-NumaAdvice advise_on_storm(const MigrationRates& rates) {
+Advice advise_on_storm(const MigrationRates& rates) {
   return {
       fmt::format("Automatic NUMA balancing keeps moving it: {} of pages and {:.1f} tasks a second, with no sign of "
                   "settling.",
@@ -91,8 +91,7 @@ const char* restart_cause_words(RestartCause cause) {
              "replay cannot reproduce.";
     case RestartCause::overlapping_affinities:
       return "Containers hold overlapping but unequal sets of nodes, so the replay depends on an order that the "
-             "kubelet "
-             "picks at random.";
+             "kubelet picks at random.";
     case RestartCause::inconsistent:
       return "The containers' blocks do not add up to the numbers stored for the nodes.";
   }
@@ -100,14 +99,6 @@ const char* restart_cause_words(RestartCause cause) {
 }
 
 }  // namespace
-
-const char* numa_name(NumaReason reason) {
-  return std::array{"remote", "outside_promise", "node_pressure", "migration_storm"}.at(static_cast<int>(reason));
-}
-
-const char* numa_name(RestartOutcome outcome) {
-  return std::array{"ok", "may_fail", "fails"}.at(static_cast<int>(outcome));
-}
 
 std::string format_id_list(const std::vector<int>& ids) {
   std::string text;
@@ -123,7 +114,7 @@ std::string format_nodes(const std::vector<int>& ids) {
   return (ids.size() == 1 ? "node " : "nodes ") + format_id_list(ids);
 }
 
-NumaAdvice numa_advice(const TargetNuma& target, NumaReason reason) {
+Advice numa_advice(const TargetNuma& target, NumaReason reason) {
   switch (reason) {
     case NumaReason::remote:
       return advise_on_remote(target, target.remote.value());
@@ -137,47 +128,46 @@ NumaAdvice numa_advice(const TargetNuma& target, NumaReason reason) {
   return {};
 }
 
-std::vector<std::string> numa_paragraphs(const TargetNuma& target) {
-  std::vector<std::string> paragraphs;
+void tell_numa(const Subject& subject, Explanation& explanation) {
+  const auto& target = subject.target.numa;
+  std::vector<Paragraph> paragraphs;
   for (const auto reason : target.reasons()) {
     const auto advice = numa_advice(target, reason);
-    paragraphs.push_back(fmt::format("NUMA, {}: {} {}", numa_name(reason), advice.verdict, advice.remedy));
+    paragraphs.push_back(say("NUMA, {}:", name_of(reason)) + advice.verdict + advice.remedy);
   }
-  if (target.memory.size() < 2 && paragraphs.empty()) return paragraphs;
+  if (target.memory.size() < 2 && paragraphs.empty()) return;
 
   if (paragraphs.empty()) {
     paragraphs.emplace_back("NUMA: no finding.");
     if (target.interleaved) {
-      paragraphs.back() += " It interleaves its memory on purpose.";
+      paragraphs.back() += "It interleaves its memory on purpose.";
     } else if (target.remote_ratio) {
-      paragraphs.back() += fmt::format(" {} of its anonymous memory is remote.", numa_percent(*target.remote_ratio));
+      paragraphs.back() += say("{} of its anonymous memory is remote.", format_percent(*target.remote_ratio));
     }
   }
   if (target.file_remote_ratio >= 0.5) {
-    paragraphs.back() += fmt::format(" {} of its page cache is remote, which is normal for shared files.",
-                                     numa_percent(*target.file_remote_ratio));
+    paragraphs.back() += say("{} of its page cache is remote, which is normal for shared files.",
+                             format_percent(*target.file_remote_ratio));
   }
   if (target.skew_bytes) {
-    paragraphs.push_back(fmt::format(
-        "The machine's NUMA nodes are unevenly full, and it holds {} more on the fullest than on the emptiest.",
-        format_bytes(*target.skew_bytes)));
+    paragraphs.push_back(
+        say("The machine's NUMA nodes are unevenly full, and it holds {} more on the fullest than on the emptiest.",
+            format_bytes(*target.skew_bytes)));
   }
-  return paragraphs;
+  for (auto& paragraph : paragraphs) explanation.add(Topic::numa, std::move(paragraph));
 }
 
-NumaAdvice restart_advice(const RestartPrediction& restart) {
-  NumaAdvice advice;
-  for (const auto cause : restart.causes) {
-    advice.verdict += fmt::format("{}{}", advice.verdict.empty() ? "" : " ", restart_cause_words(cause));
-  }
+Advice restart_advice(const RestartPrediction& restart) {
+  Advice advice;
+  for (const auto cause : restart.causes) advice.verdict += restart_cause_words(cause);
   advice.remedy =
       "Before the kubelet next restarts: drain the node, stop the kubelet, remove memory_manager_state from its "
-      "folder, "
-      "start it, and uncordon. Drain first, or the kubelet forgets where running pods' memory is. Editing the file "
+      "folder, start it, and uncordon. Drain first, or the kubelet forgets where running pods' memory is. Editing the "
+      "file "
       "breaks its checksum.";
-  if (restart.since_1_32 == RestartOutcome::ok) advice.remedy += " Kubelets since 1.32 accept the file as it is.";
+  if (restart.since_1_32 == RestartOutcome::ok) advice.remedy += "Kubelets since 1.32 accept the file as it is.";
   if (std::ranges::count(restart.causes, RestartCause::machine_changed) > 0) {
-    advice.remedy += " If only huge pages were changed, putting them back also mends it.";
+    advice.remedy += "If only huge pages were changed, putting them back also mends it.";
   }
   return advice;
 }

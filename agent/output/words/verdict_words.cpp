@@ -128,16 +128,4 @@ std::string format_time_left(Seconds left) {
   return left > std::chrono::days(365) ? "more than a year" : "about " + format_duration(left);
 }
 
-std::string wrap_paragraph(std::string_view paragraph, std::size_t columns) {
-  std::string wrapped;
-  while (paragraph.size() > columns) {
-    auto space = paragraph.rfind(' ', columns);
-    if (space == std::string_view::npos) space = paragraph.find(' ');
-    if (space == std::string_view::npos) break;
-    wrapped.append(paragraph.substr(0, space)).push_back('\n');
-    paragraph.remove_prefix(space + 1);
-  }
-  return wrapped.append(paragraph) + "\n";
-}
-
 }  // namespace memscout::output

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/output/words/paragraph.h"
 #include "memscout/verdict.h"
 
 namespace memscout::output {
@@ -20,8 +21,5 @@ std::string verdict_sentences(std::string_view subject, Resource resource, const
 
 /// "about 6 h", or "under a minute".
 std::string format_time_left(Seconds left);
-
-/// Breaks a paragraph into lines of at most `columns` characters where it has spaces, and ends it with a newline.
-std::string wrap_paragraph(std::string_view paragraph, std::size_t columns);
 
 }  // namespace memscout::output

@@ -4,10 +4,11 @@
 
 #include <map>
 #include <protozero/pbf_writer.hpp>
+#include <stdexcept>
 #include <tuple>
 #include <vector>
 
-#include "agent/output/profile_output.h"
+#include "agent/output/downloads/profile_files.h"
 
 namespace memscout::output {
 namespace {
@@ -51,7 +52,7 @@ class PprofWriter {
       for (const auto& stack : profile.evidence[column].stacks) add_sample(stack, column, profile.evidence.size());
     }
     if (!profile.evidence.empty()) {
-      writer_.add_int64(pprof::profile::default_sample_type, text(evidence_name(profile.evidence.front().kind)));
+      writer_.add_int64(pprof::profile::default_sample_type, text(name_of(profile.evidence.front().kind)));
     }
     writer_.add_int64(pprof::profile::time_nanos, nanoseconds(profile.started.time_since_epoch()));
     writer_.add_int64(pprof::profile::duration_nanos, nanoseconds(profile.duration));
@@ -74,7 +75,7 @@ class PprofWriter {
   }
 
   void add_sample_type(Evidence kind) {
-    const auto type = text(evidence_name(kind));
+    const auto type = text(name_of(kind));
     const auto unit = text(counts_bytes(kind) ? "bytes" : "count");
     protozero::pbf_writer message(writer_, pprof::profile::sample_type);
     message.add_int64(pprof::value_type::type, type);
@@ -152,9 +153,9 @@ std::string profile_pprof(const Profile& profile) {
   auto plain = PprofWriter(profile).bytes();
   constexpr int kGzipWindow = MAX_WBITS + 16;
   z_stream stream{};
-  // Readers accept a profile that is not compressed, too.
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-    return plain;
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::runtime_error("zlib could not start to compress the profile");
+  }
   std::string packed(deflateBound(&stream, plain.size()), '\0');
   stream.next_in = reinterpret_cast<Bytef*>(plain.data());
   stream.avail_in = static_cast<uInt>(plain.size());
@@ -163,7 +164,8 @@ std::string profile_pprof(const Profile& profile) {
   const bool finished = deflate(&stream, Z_FINISH) == Z_STREAM_END;
   packed.resize(stream.total_out);
   deflateEnd(&stream);
-  return finished ? packed : plain;
+  if (!finished) throw std::runtime_error("zlib could not compress the profile");
+  return packed;
 }
 
 }  // namespace memscout::output

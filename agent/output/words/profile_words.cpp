@@ -1,10 +1,12 @@
+#include "agent/output/words/profile_words.h"
+
 #include <algorithm>
 #include <map>
 #include <span>
 #include <vector>
 
 #include "agent/base/text.h"
-#include "agent/output/profile_output.h"
+#include "agent/output/words/tellers.h"
 
 namespace memscout::output {
 namespace {
@@ -98,7 +100,7 @@ std::string evidence_paragraph(const StackSet& set) {
     if (share < kLeastShareListed) break;
     text += fmt::format(" Then {} with {:.0f}%.", blamed_place(*culprits[rank].largest), 100 * share);
   }
-  return fmt::format("{} This comes from {}.\n", text, evidence_source(set.kind));
+  return fmt::format("{} This comes from {}.", text, evidence_source(set.kind));
 }
 
 std::string mapping_words(const MappingGrowth& mapping) {
@@ -130,7 +132,7 @@ std::string process_paragraph(const ProcessGrowth& process, Seconds duration) {
     text +=
         fmt::format("{} {} in {}", rank == 0 ? ": about" : ",", format_bytes(mapping.growth), mapping_words(mapping));
   }
-  return text + ".\n";
+  return text + ".";
 }
 
 std::string thread_groups_paragraph(std::span<const ThreadGroup> groups) {
@@ -141,7 +143,7 @@ std::string thread_groups_paragraph(std::span<const ThreadGroup> groups) {
     if (!group.created_by.empty()) text += ", created by " + group.created_by;
     if (group.idle && *group.idle >= Seconds(1)) text += ", typically idle for " + format_duration(*group.idle);
   }
-  return text.empty() ? text : text + ".\n";
+  return text + ".";
 }
 
 }  // namespace
@@ -168,40 +170,28 @@ std::string profile_headline(const Profile& profile) {
   return blame_clause(set, find_culprits(set).front()) + ".";
 }
 
-std::string profile_paragraphs(const Profile& profile) {
-  std::string text;
-  for (const auto& set : profile.evidence) text += evidence_paragraph(set);
-  if (text.empty())
-    text = fmt::format("No stack holds growth after {} of profiling.\n", format_duration(profile.duration));
+std::vector<Paragraph> profile_paragraphs(const Profile& profile) {
+  std::vector<Paragraph> paragraphs;
+  for (const auto& set : profile.evidence) paragraphs.emplace_back(evidence_paragraph(set));
+  if (paragraphs.empty()) {
+    paragraphs.push_back(say("No stack holds growth after {} of profiling.", format_duration(profile.duration)));
+  }
   for (const auto& process : std::span(profile.processes).first(std::min(profile.processes.size(), kMostListed))) {
-    text += process_paragraph(process, profile.duration);
+    paragraphs.emplace_back(process_paragraph(process, profile.duration));
   }
-  text += thread_groups_paragraph(profile.thread_groups);
+  if (!profile.thread_groups.empty()) paragraphs.emplace_back(thread_groups_paragraph(profile.thread_groups));
   if (profile.lost_samples > 0) {
-    text += fmt::format("Samples lost: {}. The amounts may be too low.\n", profile.lost_samples);
+    paragraphs.push_back(say("Samples lost: {}. The amounts may be too low.", profile.lost_samples));
   }
-  for (const auto& note : profile.notes) text += note + "\n";
-  return text;
+  paragraphs.insert(paragraphs.end(), profile.notes.begin(), profile.notes.end());
+  return paragraphs;
 }
 
-std::string profile_folded(const Profile& profile, std::optional<Evidence> kind) {
-  const auto set = kind ? std::ranges::find(profile.evidence, *kind, &StackSet::kind) : profile.evidence.begin();
-  if (set == profile.evidence.end()) return {};
-  // The format has no way to escape its separator, which Rust and Java names contain.
-  const auto field = [](std::string name) {
-    std::ranges::replace(name, ';', ':');
-    return name;
-  };
-  std::map<std::string, std::uint64_t> lines;  // stacks that differ only in line numbers fold into one
-  for (const auto& stack : set->stacks) {
-    auto line = field(stack.process);
-    std::for_each(stack.frames.rbegin(), stack.frames.rend(),
-                  [&](const Frame& frame) { line += ";" + field(frame.label()); });
-    lines[line] += stack.held;
-  }
-  std::string text;
-  for (const auto& [line, held] : lines) text += fmt::format("{} {}\n", line, held);
-  return text;
+void tell_profile(const Subject& subject, Explanation& explanation) {
+  if (!subject.target.profile) return;
+  auto paragraphs = profile_paragraphs(*subject.target.profile);
+  if (subject.just_profiled) paragraphs.front() = "Profiled just now:" + paragraphs.front();
+  for (auto& paragraph : paragraphs) explanation.add(Topic::profile, std::move(paragraph));
 }
 
 }  // namespace memscout::output

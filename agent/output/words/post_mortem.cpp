@@ -1,12 +1,13 @@
-#include "agent/output/words/explanation_oom.h"
+// The paragraphs on a target's last death.
 
 #include <algorithm>
-#include <vector>
 
 #include "agent/base/text.h"
-#include "agent/output/html/svg_axes.h"
-#include "agent/output/words/explanation.h"
+#include "agent/output/words/memory_words.h"
 #include "agent/output/words/numa_words.h"
+#include "agent/output/words/profile_words.h"
+#include "agent/output/words/tellers.h"
+#include "agent/output/words/times.h"
 #include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {
@@ -28,30 +29,6 @@ std::string kill_cause_words(const OomKill& kill) {
     text += fmt::format(" The allocation that failed was made by {}.", kill.caused_by);
   }
   return text;
-}
-
-/// "1.2 GiB of heap, 3.0 MiB of swap and ...", without those that are 0.
-std::string list_of_sizes(std::vector<std::pair<Bytes, std::string_view>> sizes) {
-  std::erase_if(sizes, [](const auto& size) { return size.first == 0; });
-  std::string text = sizes.empty() ? "nothing" : "";
-  for (std::size_t index = 0; index < sizes.size(); ++index) {
-    const char* before = index == 0 ? "" : index + 1 < sizes.size() ? ", " : " and ";
-    text += fmt::format("{}{} of {}", before, format_bytes(sizes[index].first), sizes[index].second);
-  }
-  return text;
-}
-
-}  // namespace
-
-std::string_view memory_type_words(MemoryType type) {
-  return std::array{"heap", "tmpfs or shared memory", "kernel memory", "swap"}.at(static_cast<std::size_t>(type));
-}
-
-std::string held_by_type_words(const MemoryUse& memory) {
-  return list_of_sizes({{memory.anon, memory_type_words(MemoryType::anon)},
-                        {memory.shmem, memory_type_words(MemoryType::shmem)},
-                        {memory.kernel.value_or(0), memory_type_words(MemoryType::kernel)},
-                        {memory.swap.value_or(0), memory_type_words(MemoryType::swap)}});
 }
 
 std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
@@ -82,16 +59,17 @@ std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
   return text;
 }
 
-std::string post_mortem_advice(const PostMortem& post_mortem) {
+Paragraph post_mortem_advice(const PostMortem& post_mortem) {
   const auto& kill = post_mortem.kill;
-  if (kill.bound == Bound::numa_node) return "Run `memscout numa` to see what fills those NUMA nodes.";
+  if (kill.bound == Bound::numa_node) return say("Run `memscout numa` to see what fills those NUMA nodes.");
   if (is_suspected(post_mortem.verdicts, Resource::memory)) {
     return "It was growing when it was killed, so a higher limit would only put off the next kill." +
            std::string(post_mortem.profile && !post_mortem.profile->evidence.empty() ? " Start at the code named above."
                                                                                      : "");
   }
   if (kill.bound == Bound::node) {
-    return "The kernel picks a large process, not always the guilty one: see in `memscout top` what else grows here.";
+    return say(
+        "The kernel picks a large process, not always the guilty one: see in `memscout top` what else grows here.");
   }
   const auto* verdict = verdict_on(post_mortem.verdicts, Resource::memory);
   if (verdict == nullptr || verdict->state == State::learning) {
@@ -100,6 +78,19 @@ std::string post_mortem_advice(const PostMortem& post_mortem) {
   }
   return "No lasting growth was seen before the kill, which points to a burst or a limit that is too low. Raise the "
          "limit, or tell the runtime about it (GOMEMLIMIT, -Xmx, --max-old-space-size).";
+}
+
+}  // namespace
+
+void tell_post_mortem(const Subject& subject, Explanation& explanation) {
+  const auto& post_mortem = subject.target.post_mortem;
+  if (!post_mortem) return;
+  explanation.add(Topic::post_mortem, post_mortem_words(*post_mortem, subject.report.time));
+  if (post_mortem->profile && post_mortem->profile != subject.target.profile) {
+    const auto headline = profile_headline(*post_mortem->profile);
+    if (!headline.empty()) explanation.add(Topic::post_mortem, "From the last profile before the kill: " + headline);
+  }
+  explanation.add(Topic::next_step, post_mortem_advice(*post_mortem));
 }
 
 }  // namespace memscout::output

@@ -1,0 +1,98 @@
+#include "agent/output/words/finding_words.h"
+
+#include <algorithm>
+#include <variant>
+
+#include "agent/base/text.h"
+#include "agent/output/words/tellers.h"
+
+namespace memscout::output {
+namespace {
+
+Paragraph stall_words(std::optional<double> stall_ratio) {
+  if (!stall_ratio) return "This kernel does not say how much time that costs it.";
+  return say("It waits for memory {} of the time.", format_percent(*stall_ratio));
+}
+
+Advice advise_on(std::string_view subject, const Throttled& throttled) {
+  return {say("{} is throttled: it has reached its memory.high of {}, where the kernel slows it down instead of "
+              "killing it.",
+              subject, format_bytes(throttled.high)) +
+              stall_words(throttled.stall_ratio),
+          say("Raise memory.high, or make it hold less. systemd sets that from `MemoryHigh`, and a kubelet with "
+              "MemoryQoS from the container's request and limit.")};
+}
+
+Advice advise_on(std::string_view subject, const Thrashing& thrashing) {
+  const auto& rate = thrashing.refault_bytes_per_second;
+  return {say("{} is thrashing: its limit of {} leaves too little room for its code and the files that it uses, so it "
+              "keeps reading them back from disk{}.",
+              subject, format_bytes(thrashing.limit), rate ? ", " + format_bytes(*rate) + " a second" : "") +
+              stall_words(thrashing.stall_ratio),
+          "Raise the limit until they fit, or shrink its heap to leave them room. It may never be killed, and only "
+          "stay slow."};
+}
+
+Advice advise_on(std::string_view subject, const NoHeadroom& tight) {
+  const double share = static_cast<double>(tight.peak) / static_cast<double>(std::max<Bytes>(tight.limit, 1));
+  return {say("{} has no headroom: it is level, but its peaks of {} take {} of its limit of {}. A little more load "
+              "would get it killed.",
+              subject, format_bytes(tight.peak), format_percent(share), format_bytes(tight.limit)),
+          say("Raise the limit to `{}Mi`, which leaves room above the highest peak in its history, or make it hold "
+              "less.",
+              tight.suggested_limit / kMiB)};
+}
+
+Advice advise_on(std::string_view subject, const Spikes& spikes) {
+  auto verdict = say("{} is killed by spikes, {} times in a row, and not by a leak.", subject, spikes.kills);
+  if (spikes.floor) {
+    verdict += say("Between them it holds a level {}{}.", format_bytes(*spikes.floor),
+                   spikes.limit ? ", under a limit of " + format_bytes(*spikes.limit) : "");
+  }
+  return {verdict,
+          "Find the request or job that allocates so much at once, and stream it, cap its size, or run fewer at a "
+          "time. A higher limit helps only if the bursts have a bound."};
+}
+
+Advice advise_on(std::string_view subject, const Fragmentation& fragmentation) {
+  return {say("{} has freed {} that {} keeps, beside {} in use.", subject, format_bytes(fragmentation.free),
+              fragmentation.allocator, format_bytes(fragmentation.used)),
+          "Have the allocator give free memory back."};
+}
+
+Advice advise_on(std::string_view subject, const HugePageBloat& bloat) {
+  return {say("{} is bloated by huge pages: khugepaged has filled in about {} that the program never touched. It "
+              "holds {} in transparent huge pages.",
+              subject, format_bytes(bloat.bloat), format_bytes(bloat.huge_pages)),
+          say("On the node, write 0 to `/sys/kernel/mm/transparent_hugepage/khugepaged/max_ptes_none`, or madvise to "
+              "`enabled` beside it; or turn huge pages off for this program, as Go's `GODEBUG=disablethp=1` does. Then "
+              "restart it to get the memory back.")};
+}
+
+Advice advise_on(std::string_view subject, const SharedLimit& shared) {
+  return {say("{} shares a limit that is nearly used up: user {} has {} of the {} that `{}` allows across all "
+              "containers, {} of them here.",
+              subject, shared.user, shared.used, shared.limit, shared.setting, shared.own),
+          say("Raise `{}` on the node, or run the workloads as different users.", shared.setting)};
+}
+
+}  // namespace
+
+Advice finding_words(std::string_view subject, const Finding& finding) {
+  return std::visit([subject](const auto& figures) { return advise_on(subject, figures); }, finding.figures);
+}
+
+void tell_findings(const Subject& subject, Explanation& explanation) {
+  const auto& target = subject.target;
+  const bool growing = !target.verdicts.empty() && worst_verdict(target.verdicts).second->state >= State::suspect;
+  for (const auto& finding : target.findings) {
+    // A stall hurts now, which is sooner than any leak runs out.
+    const bool stalls = finding.reason() == FindingReason::throttled || finding.reason() == FindingReason::thrashing;
+    const bool leads = (stalls || !growing) && explanation.about(Topic::lead).empty();
+    const auto words = finding_words(leads ? target.sample.identity.name : "It", finding);
+    explanation.add(leads ? Topic::lead : Topic::finding, words.verdict);
+    explanation.add(Topic::next_step, words.remedy);
+  }
+}
+
+}  // namespace memscout::output

@@ -1,0 +1,59 @@
+// What to do about the worst verdict.
+
+#include <chrono>
+
+#include "agent/base/text.h"
+#include "agent/output/words/tellers.h"
+
+namespace memscout::output {
+namespace {
+
+Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict& verdict) {
+  const auto& target = subject.target;
+  const auto advice = resource->advice != nullptr ? resource->advice(target.sample, verdict.growing_type) : "";
+  if (!advice.empty()) return Paragraph::with_code(advice);
+  const auto name = shell_word(target.sample.identity.name);
+  if (target.profile && !target.profile->evidence.empty()) {
+    Paragraph words = "Start at the code named above.";
+    if (subject.saved) return words;
+    return words +
+           say("`memscout explain {} --html report.html` saves this with a flame graph, for a bug report.", name);
+  }
+  if (subject.just_profiled) return "A longer profile may catch the growth that this one did not.";
+  return say("To find the code that {}, run `memscout explain {} --profile` as root on the node.", resource->culprit,
+             name);
+}
+
+Paragraph leak_advice(const Subject& subject, Resource resource, const Verdict& verdict) {
+  if (!verdict.growth && verdict.state == State::suspect && verdict.earlier_leak_per_second) {
+    return "Wait: it is reported as fixed once it has clearly grown less than before, and as leaking if it has not.";
+  }
+  Paragraph steps;
+  if (verdict.state == State::suspect) {
+    steps += "Nothing alerts yet: this becomes leaking if the growth goes on, and clears if it stops.";
+  }
+  steps += where_to_look(subject, resource, verdict);
+  if (verdict.steps) {
+    steps += say("Ask what runs every {}: a reload, a sync or a garbage collection.",
+                 format_duration(verdict.steps->period));
+  }
+  if (verdict.state == State::leaking && verdict.exhaustion) {
+    if (verdict.exhaustion->left < std::chrono::days(1))
+      steps += "A restart buys time, but takes the evidence with it.";
+    if (verdict.exhaustion->bound == Bound::node && resource == Resource::memory && !subject.target.sample.limit) {
+      steps += "Give it a memory limit, so that it cannot take its neighbours down.";
+    }
+  }
+  return steps;
+}
+
+}  // namespace
+
+void tell_leak_advice(const Subject& subject, Explanation& explanation) {
+  const auto& target = subject.target;
+  if (target.verdicts.empty() || target.gone) return;
+  const auto [resource, verdict] = worst_verdict(target.verdicts);
+  if (verdict->state >= State::suspect) explanation.add(Topic::next_step, leak_advice(subject, resource, *verdict));
+}
+
+}  // namespace memscout::output

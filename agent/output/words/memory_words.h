@@ -1,0 +1,29 @@
+#pragma once
+
+// Words for the types of memory, and for what bounds it.
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "memscout/verdict.h"
+
+namespace memscout::output {
+
+/// "1.2 GiB of heap, 3.0 MiB of swap and ...", without those that are 0.
+std::string list_of_sizes(std::vector<std::pair<Bytes, std::string_view>> sizes);
+
+/// That list, for all that is held.
+std::string held_by_type_words(const MemoryUse& memory);
+
+/// "heap", "tmpfs or shared memory".
+std::string_view memory_type_words(MemoryType type);
+
+/// "its limit", "the node's memory".
+std::string_view bound_words(Bound bound);
+
+/// The room that `verdict`'s forecast runs out of, if it has one.
+const Room* exhausted_room(const TargetSample& sample, const Verdict& verdict);
+
+}  // namespace memscout::output

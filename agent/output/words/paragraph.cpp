@@ -1,0 +1,78 @@
+#include "agent/output/words/paragraph.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "agent/base/files.h"
+#include "agent/base/text.h"
+
+namespace memscout::output {
+
+Paragraph::Paragraph(std::string_view prose) {
+  if (!prose.empty()) pieces_.push_back({printable(prose)});
+}
+
+Paragraph::Paragraph(std::string_view format, fmt::format_args arguments) {
+  int next_argument = 0;
+  for (bool code = false; !format.empty(); code = !code) {
+    const auto part = take_until(format, '`');
+    std::vector<fmt::format_args::format_arg> own(std::ranges::count(part, '{'));
+    for (auto& argument : own) argument = arguments.get(next_argument++);
+    const auto text = fmt::vformat(part, fmt::format_args(own.data(), static_cast<int>(own.size())));
+    if (!text.empty()) pieces_.push_back({printable(text), code});
+  }
+}
+
+Paragraph Paragraph::with_code(std::string_view text) {
+  Paragraph paragraph;
+  for (bool code = false; !text.empty(); code = !code) {
+    if (const auto part = take_until(text, '`'); !part.empty()) paragraph.pieces_.push_back({printable(part), code});
+  }
+  return paragraph;
+}
+
+Paragraph& Paragraph::operator+=(const Paragraph& more) {
+  if (!empty() && !more.empty()) pieces_.push_back({" "});
+  pieces_.insert(pieces_.end(), more.pieces_.begin(), more.pieces_.end());
+  return *this;
+}
+
+std::string Paragraph::text() const {
+  std::string line;
+  for (const auto& piece : pieces_) line += piece.code ? "`" + piece.text + "`" : piece.text;
+  return line;
+}
+
+std::string Paragraph::wrapped(std::size_t columns) const { return wrap_paragraph(text(), columns); }
+
+std::vector<std::string> texts_of(const std::vector<Paragraph>& paragraphs) {
+  std::vector<std::string> texts(paragraphs.size());
+  std::ranges::transform(paragraphs, texts.begin(), &Paragraph::text);
+  return texts;
+}
+
+std::string format_percent(double ratio) { return fmt::format("{:.0f}%", 100 * ratio); }
+
+std::string shell_word(std::string_view text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("/._-@:").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, plain)) return std::string(text);
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string wrap_paragraph(std::string_view paragraph, std::size_t columns) {
+  std::string wrapped;
+  while (paragraph.size() > columns) {
+    auto space = paragraph.rfind(' ', columns);
+    if (space == std::string_view::npos) space = paragraph.find(' ');
+    if (space == std::string_view::npos) break;
+    wrapped.append(paragraph.substr(0, space)).push_back('\n');
+    paragraph.remove_prefix(space + 1);
+  }
+  return wrapped.append(paragraph) + "\n";
+}
+
+}  // namespace memscout::output

@@ -1,0 +1,35 @@
+#pragma once
+
+// A teller adds the paragraphs on one matter to an explanation. To add one, write it in a file of its own in this
+// folder, and name it here.
+
+#include <array>
+
+#include "agent/output/words/explanation.h"
+
+namespace memscout::output {
+
+using Teller = void(const Subject& subject, Explanation& explanation);
+
+Teller tell_all_clear;
+Teller tell_blind_spots;
+Teller tell_findings;
+Teller tell_leak_advice;
+Teller tell_numa;
+Teller tell_post_mortem;
+Teller tell_profile;
+Teller tell_verdicts;
+
+/// Within a topic, paragraphs come in this order.
+inline constexpr std::array kTellers{
+    tell_verdicts,     // one for each resource, the worst first
+    tell_leak_advice,  // on the worst
+    tell_findings,     // each with its remedy
+    tell_blind_spots,  // what cannot be seen
+    tell_post_mortem,  // the last death, with its advice
+    tell_profile,      // what holds the growth
+    tell_numa,         // placement
+    tell_all_clear,    // last: it speaks only if no other found anything wrong or hidden
+};
+
+}  // namespace memscout::output

@@ -1,0 +1,137 @@
+// The paragraphs on a target's verdicts, with the readings that bear on each.
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/base/text.h"
+#include "agent/output/words/memory_words.h"
+#include "agent/output/words/tellers.h"
+#include "agent/output/words/verdict_words.h"
+
+namespace memscout::output {
+namespace {
+
+constexpr std::uint64_t kIdleThreadsWorthTelling = 20;
+constexpr Bytes kUsualKernelStackBytes = 16 * kKiB;  // on x86-64 and arm64
+
+Paragraph time_left_words(const TargetSample& sample, Resource resource, const Verdict& verdict) {
+  if (!verdict.exhaustion) return {};
+  const auto bound = verdict.exhaustion->bound;
+  const auto left = format_time_left(verdict.exhaustion->left);
+  if (bound == Bound::node && resource == Resource::memory) {
+    if (!sample.limit) return say("It has no limit; the node runs out in {}.", left);
+    return say("The node runs out in {}, before its limit of {} is reached.", left, format_bytes(*sample.limit));
+  }
+  if (bound == Bound::numa_node) return say("The NUMA nodes that it is bound to run out in {}.", left);
+  std::string size;
+  if (const auto* room = exhausted_room(sample, verdict)) {
+    size = " of " + (resource->unit == Unit::count ? std::to_string(room->limit) : format_bytes(room->limit));
+  }
+  return say("It reaches {}{} in {}.", bound_words(bound), size, left);
+}
+
+Paragraph restart_words(const Verdict& verdict) {
+  if (verdict.restarts == 0 || verdict.shape == Shape::crash_loop) return {};
+  return say("It has been followed through {} restart{}.", verdict.restarts, verdict.restarts == 1 ? "" : "s");
+}
+
+Paragraph memory_paragraph(std::string_view who, const TargetSample& sample, const Verdict& verdict) {
+  Paragraph words = verdict_sentences(who, Resource::memory, verdict);
+  words += time_left_words(sample, Resource::memory, verdict);
+  if (verdict.growing_type && verdict.state >= State::suspect) {
+    words += say("The growth is {}, not cache.", memory_type_words(*verdict.growing_type));
+  }
+  if (const auto& memory = sample.memory) {
+    words += say("It holds {}{}.", held_by_type_words(*memory),
+                 sample.limit && !verdict.exhaustion ? ", under a limit of " + format_bytes(*sample.limit) : "");
+    if (memory->cache > memory->held() / 10 && memory->cache >= kMiB) {
+      words += say("Another {} is cache that the kernel can take back; most usage graphs include it.",
+                   format_bytes(memory->cache));
+    }
+  }
+  return words + restart_words(verdict);
+}
+
+Paragraph idle_thread_words(const TargetSample& sample) {
+  const auto& tasks = sample.tasks;
+  if (!tasks || tasks->threads == 0 || tasks->idle.value_or(0) < kIdleThreadsWorthTelling) return {};
+  const auto idle = std::min(*tasks->idle, tasks->threads);
+  const auto stacks = sample.memory ? sample.memory->kernel_stacks : std::nullopt;
+  return say(
+      "{} of its {} threads are idle. They pin about {} of kernel stacks, and what they have touched of their own "
+      "stacks.",
+      idle, tasks->threads, format_bytes(idle * (stacks ? *stacks / tasks->threads : kUsualKernelStackBytes)));
+}
+
+Paragraph zombie_words(const TargetSample& sample) {
+  const auto zombies = sample.tasks ? sample.tasks->zombies.value_or(0) : 0;
+  if (zombies == 0) return {};
+  if (zombies == 1) return "It has 1 zombie, a process that ended and was never waited for.";
+  return say("It has {} zombies, processes that ended and were never waited for.", zombies);
+}
+
+/// What the sample shows of a resource beyond its amount. It is told whatever the verdict.
+Paragraph resource_details(const TargetSample& sample, Resource resource) {
+  if (resource == Resource::threads) return idle_thread_words(sample);
+  if (resource == Resource::processes) return zombie_words(sample);
+  return {};
+}
+
+bool is_eventful(const Verdict& verdict) {
+  return verdict.state >= State::suspect || verdict.shape == Shape::plateau || verdict.shape == Shape::fixed;
+}
+
+Paragraph eventful_paragraph(std::string_view who, const TargetSample& sample, Resource resource,
+                             const Verdict& verdict) {
+  auto details = resource_details(sample, resource);
+  if (const auto amount = resource->read(sample); amount && details.empty()) {
+    details = say("It has {}.", format_amount(resource, static_cast<double>(*amount)));
+  }
+  auto words = verdict_sentences(who, resource, verdict) + time_left_words(sample, resource, verdict) + details;
+  if (resource == Resource::threads && verdict.state == State::stable && verdict.shape == Shape::plateau) {
+    words += "Go and many thread pools keep the threads that a burst of load needed.";
+  }
+  return words;
+}
+
+std::vector<Paragraph> live_verdict_paragraphs(const TargetReport& target) {
+  const auto& sample = target.sample;
+  std::vector<Paragraph> paragraphs;
+  for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
+    const bool memory = resource == Resource::memory;
+    const auto who = paragraphs.empty() ? sample.identity.name : memory ? "Its memory" : "It";
+    if (memory || is_eventful(*verdict)) {
+      paragraphs.push_back(memory ? memory_paragraph(who, sample, *verdict)
+                                  : eventful_paragraph(who, sample, resource, *verdict));
+      continue;
+    }
+    const bool level =
+        resource == Resource::threads && verdict->state == State::stable && verdict->shape == Shape::flat;
+    const Paragraph calm = level ? "Threads are level." : "";
+    if (const auto details = resource_details(sample, resource); !details.empty()) {
+      paragraphs.push_back(calm + details);
+    } else if (!paragraphs.empty()) {
+      paragraphs.back() += calm;
+    }
+  }
+  return paragraphs;
+}
+
+}  // namespace
+
+void tell_verdicts(const Subject& subject, Explanation& explanation) {
+  const auto& target = subject.target;
+  const auto& name = target.sample.identity.name;
+  if (target.verdicts.empty()) {
+    explanation.add(Topic::verdict, target.gone ? say("{} has ended.", name)
+                                                : say("{} is not judged, since the configuration ignores it.", name));
+  } else if (target.gone) {  // between two starts, as in CrashLoopBackOff
+    const auto [resource, verdict] = worst_verdict(target.verdicts);
+    explanation.add(Topic::verdict,
+                    Paragraph(verdict_sentences(name, resource, *verdict)) + "It was killed, and is not running now.");
+  } else {
+    for (auto& paragraph : live_verdict_paragraphs(target)) explanation.add(Topic::verdict, std::move(paragraph));
+  }
+}
+
+}  // namespace memscout::output
