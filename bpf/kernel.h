@@ -75,6 +75,7 @@ struct percpu_counter {
 
 struct mm_struct {
   struct percpu_counter rss_stat[4];
+  int map_count;
 };
 
 struct mm_rss_stat {
@@ -93,8 +94,13 @@ struct thread_info {
   __u32 cpu;
 };
 
+struct rlimit {
+  unsigned long rlim_cur;
+};
+
 struct signal_struct {
   int nr_threads;
+  struct rlimit rlim[16];
 };
 
 struct task_struct {
@@ -107,6 +113,8 @@ struct task_struct {
   char comm[16];
   struct sched_entity se;
   struct mm_struct* mm;
+  struct files_struct* files;
+  struct nsproxy* nsproxy;
   struct css_set* cgroups;
   struct signal_struct* signal;
   struct task_struct* group_leader;
@@ -118,9 +126,16 @@ struct task_struct___before_5_16 {
   unsigned int cpu;
 };
 
+struct bpf_iter_meta {
+  struct seq_file* seq;
+};
+
 struct bpf_iter__task {
+  struct bpf_iter_meta* meta;
   struct task_struct* task;
 };
+
+#include "bpf/kernel_objects.h"
 
 #pragma clang attribute pop
 
@@ -130,3 +145,6 @@ static __always_inline __u64 read_word(const void* address) {
   bpf_probe_read_kernel(&word, sizeof word, address);
   return word;
 }
+
+/// A pointer that the verifier follows, as the plain number that a function which is not static takes.
+static __always_inline __u64 as_number(const void* pointer) { return read_word(&pointer); }

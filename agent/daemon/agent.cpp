@@ -85,6 +85,7 @@ void Agent::pass(Collector& collector, profile::Profiler& profiler) {
   if (!sample) return;
 
   auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
+  collector.add_piles(now, *report);
   profiler.update(suspects_in(*report, collector.catalogue()));
   for (auto& target : report->targets) target.profile = profiler.latest(target.sample.identity.name);
   if (now.time >= next_save_) {

@@ -60,6 +60,7 @@ Result<NodeSample> Collector::pass(Time now, std::unordered_set<CgroupId> watche
                                  .cpusets = nodes_.size() > 1,
                                  .oom_kills = !sample.kills_traced});
   probes_.count(sample.targets);
+  sample.node_itself = holdings_.read(now, sample.targets);
   sample.probes = probes_.statuses();
   keep_those_that_matter(sample);
   for (auto& target : sample.targets) {

@@ -7,6 +7,7 @@
 
 #include "agent/daemon/agent_clock.h"
 #include "agent/daemon/config.h"
+#include "agent/daemon/holdings/pile_keeper.h"
 #include "agent/host/cgroup/catalogue.h"
 #include "agent/host/cgroup/target_reader.h"
 #include "agent/host/node/numa_reader.h"
@@ -21,6 +22,7 @@ struct NodeSample {
   std::uint64_t left_out = 0;
   std::vector<ProbeStatus> probes;
   bool kills_traced = false;
+  NodeUse node_itself;
 };
 
 /// Joins the BPF programs and the node's files into samples.
@@ -31,6 +33,9 @@ class Collector {
 
   /// `watched` targets are read in full whether or not anything ran in them.
   Result<NodeSample> pass(Time now, std::unordered_set<CgroupId> watched);
+
+  /// Says what piles up in the suspects of a report on the last pass.
+  void add_piles(const Moment& now, Report& report) { piles_.add_piles(now, report); }
 
   std::vector<OomKill> take_oom_kills(WallTime now);
   [[nodiscard]] int oom_descriptor() const { return probes_.oom_descriptor(); }
@@ -49,6 +54,8 @@ class Collector {
   NumaNodes nodes_;
   host::TargetReader reader_;
   probes::Probes probes_;
+  HoldingsReader holdings_{catalogue_, probes_};
+  PileKeeper piles_{holdings_};
   std::optional<std::unordered_set<CgroupId>> seen_;  ///< In the previous pass.
   std::map<CgroupId, Placement> held_back_;           ///< Of the targets that were new in the last pass.
   std::unordered_set<CgroupId> kept_;

@@ -72,7 +72,10 @@ std::size_t add_killed_and_gone(std::vector<TargetSample>& samples, std::span<co
 }  // namespace
 
 Reporter::Reporter(const Config& config)
-    : leaks_(config.leaks), numa_(config.numa, config.speedup), kills_(kKillsOutliveTargets * config.speedup) {}
+    : leaks_(config.leaks),
+      node_(config.leaks),
+      numa_(config.numa, config.speedup),
+      kills_(kKillsOutliveTargets * config.speedup) {}
 
 void Reporter::record_kill(Time now, OomKill kill) {
   PostMortem post_mortem{.kill = std::move(kill)};
@@ -103,6 +106,7 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
                 .speedup = now.speedup,
                 .passes = last_->passes + 1,
                 .targets_left_out = sample.left_out,
+                .node_itself = node_.judge(now, sample.node_itself),
                 .numa = numa_.judge(now.time, sample.machine, samples, kills),
                 .probes = std::move(sample.probes)};
 
@@ -121,6 +125,9 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
     target.charts = leaks_.charts(target.sample.identity.name, now);
     if (const auto* post_mortem = kills_.find(target.sample.identity.name)) target.post_mortem = *post_mortem;
   }
+  spent_limits_.overrule_verdicts(now, report.targets);
+  analysis::shorten_time_left(report.node_itself, report.targets);
+  shared_limits_.add_findings(now.wall, sample.node_itself.quotas, report.targets);
   report.targets = worst_first(std::move(report.targets));
   return report;
 }
@@ -142,6 +149,7 @@ std::unordered_set<CgroupId> Reporter::suspects() const {
 history::Sections Reporter::serialise(const Moment& now) const {
   history::Sections sections{{"agent", encode_agent_state({now, kills_.all()})}};
   sections["leaks"] = leaks_.serialise();
+  sections["node"] = node_.serialise();
   return sections;
 }
 
@@ -149,7 +157,11 @@ Result<Moment> Reporter::restore(const history::Sections& sections) {
   if (!sections.contains("agent") || !sections.contains("leaks")) return fail("it lacks a section");
   auto state = decode_agent_state(sections.at("agent"));
   if (!state) return tl::unexpected(state.error());
+  auto node = node_;
+  if (auto restored = node.restore(sections.contains("node") ? sections.at("node") : ""); !restored)
+    return tl::unexpected(restored.error());
   if (auto restored = leaks_.restore(sections.at("leaks")); !restored) return tl::unexpected(restored.error());
+  node_ = std::move(node);
   for (auto& post_mortem : state->post_mortems) kills_.restore(state->saved.time, std::move(post_mortem));
   return state->saved;
 }

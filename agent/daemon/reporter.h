@@ -5,6 +5,9 @@
 #include <unordered_set>
 
 #include "agent/analysis/findings/oom_log.h"
+#include "agent/analysis/holdings/node_judge.h"
+#include "agent/analysis/holdings/shared_limits.h"
+#include "agent/analysis/holdings/spent_limits.h"
 #include "agent/analysis/leak/leak_judge.h"
 #include "agent/analysis/numa/numa_judge.h"
 #include "agent/daemon/agent_clock.h"
@@ -35,6 +38,9 @@ class Reporter {
 
  private:
   analysis::LeakJudge leaks_;
+  analysis::NodeJudge node_;
+  analysis::SpentLimits spent_limits_;
+  analysis::SharedLimits shared_limits_;
   analysis::NumaJudge numa_;
   analysis::OomLog kills_;
   std::shared_ptr<const Report> last_ = std::make_shared<Report>();

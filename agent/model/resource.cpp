@@ -24,6 +24,16 @@ using Amount = std::optional<std::uint64_t>;
 double least_bytes(const LeakSettings& settings) { return static_cast<double>(settings.min_growth_bytes); }
 double least_tasks(const LeakSettings& settings) { return static_cast<double>(settings.min_growth_tasks); }
 
+// A busy server's counts swing by this much without a leak: connections come in bursts, and collectors map and unmap.
+double least_handles(const LeakSettings& /*settings*/) { return 100; }
+double least_mappings(const LeakSettings& /*settings*/) { return 500; }
+
+// Jobs and sessions leave some dying cgroups on any node, and the kernel's caches shrink late.
+double least_dying_cgroups(const LeakSettings& /*settings*/) { return 200; }
+double least_kernel_bytes(const LeakSettings& settings) { return 4 * least_bytes(settings); }
+
+Amount of_no_target(const TargetSample& /*sample*/) { return {}; }
+
 Amount processes_with_zombies(const TargetSample& sample) {
   if (!sample.tasks || (!sample.tasks->processes && !sample.tasks->zombies)) return {};
   return sample.tasks->processes.value_or(0) + sample.tasks->zombies.value_or(0);
@@ -108,7 +118,7 @@ const Resource Resource::descriptors = define({
     .title = "Descriptors",
     .read = [](const TargetSample& sample) { return sample.descriptors; },
     .bounds = {Bound::descriptors},
-    .least_growth = least_tasks,
+    .least_growth = least_handles,
     .culprit = "opens the descriptors",
 });
 
@@ -119,7 +129,7 @@ const Resource Resource::mappings = define({
     .title = "Mappings",
     .read = [](const TargetSample& sample) { return sample.mappings; },
     .bounds = {Bound::mappings},
-    .least_growth = least_tasks,
+    .least_growth = least_mappings,
     .culprit = "makes the mappings",
 });
 
@@ -130,8 +140,26 @@ const Resource Resource::mounts = define({
     .title = "Mounts",
     .read = [](const TargetSample& sample) { return sample.mounts; },
     .bounds = {Bound::mounts},
-    .least_growth = least_tasks,
+    .least_growth = least_handles,
     .culprit = "makes the mounts",
+});
+
+const Resource Resource::kernel_memory = define({
+    .name = "kernel_memory",
+    .unit = Unit::bytes,
+    .many = "kernel memory",
+    .title = "Kernel memory that no target is charged for",
+    .read = of_no_target,
+    .least_growth = least_kernel_bytes,
+});
+
+const Resource Resource::dying_cgroups = define({
+    .name = "dying_cgroups",
+    .one = "dying cgroup",
+    .many = "dying cgroups",
+    .title = "Dying cgroups",
+    .read = of_no_target,
+    .least_growth = least_dying_cgroups,
 });
 
 Resource Resource::define(ResourceRow row) {

@@ -18,6 +18,8 @@ class KernelTypes {
   /// Absent if the kernel has no such tracepoint.
   [[nodiscard]] std::optional<unsigned> tracepoint_arguments(const std::string& name) const;
 
+  [[nodiscard]] bool has_enum(const std::string& name) const { return find(name, BTF_KIND_ENUM) != nullptr; }
+
   /// The width of the node number in a page's flags: the kernel's NODES_SHIFT.
   [[nodiscard]] std::optional<unsigned> node_bits() const;
 

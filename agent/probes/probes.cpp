@@ -5,8 +5,10 @@
 #include "agent/base/descriptor.h"
 #include "agent/probes/counter_totals.h"
 #include "agent/probes/hot_hooks.h"
+#include "agent/probes/limit_probe.h"
 #include "agent/probes/map_reader.h"
 #include "agent/probes/oom_probe.h"
+#include "agent/probes/pile_probe.h"
 #include "agent/probes/task_probe.h"
 
 #include <numa.skel.h>
@@ -41,6 +43,8 @@ struct Probes::Loaded {
         threads(start_threads(context, counters.get())),
         oom(context),
         tasks(context, options),
+        limits(context),
+        piles(context, options),
         hot(context, options, counters.get()) {
     if (options.numa_nodes.size() > 1) numa = start_numa(context, counters.get());
   }
@@ -49,6 +53,8 @@ struct Probes::Loaded {
   Result<Program<threads_bpf>> threads;
   OomProbe oom;
   TaskProbe tasks;
+  LimitProbe limits;
+  PileProbe piles;
   HotHooks hot;
   std::optional<Result<Program<numa_bpf>>> numa;  ///< Absent on a machine with one node, where nothing can move.
   std::vector<CounterEntry> entries;
@@ -115,6 +121,26 @@ void Probes::count(std::span<TargetSample> targets) {
   }
 }
 
+Result<std::vector<ProcessUse>> Probes::processes() {
+  return loaded_.and_then([](auto& loaded) { return loaded->limits.processes(); });
+}
+
+Result<std::vector<UserQuota>> Probes::inotify_quotas() {
+  return loaded_.and_then([](auto& loaded) { return loaded->limits.inotify_quotas(); });
+}
+
+Result<PileCounts> Probes::descriptor_piles(int pid) {
+  return loaded_.and_then([pid](auto& loaded) { return loaded->piles.descriptors(pid); });
+}
+
+Result<PileCounts> Probes::mapping_piles(int pid) {
+  return loaded_.and_then([pid](auto& loaded) { return loaded->piles.mappings(pid); });
+}
+
+Result<PileCounts> Probes::slab_caches() {
+  return loaded_.and_then([](auto& loaded) { return loaded->piles.slab_caches(); });
+}
+
 std::optional<SteadyTime> Probes::next_switch() const { return loaded_ ? (*loaded_)->hot.next_switch() : std::nullopt; }
 
 void Probes::switch_if_due(const std::function<FaultCounts()>& read_faults) {
@@ -130,7 +156,7 @@ std::vector<TracedOomKill> Probes::take_oom_kills() {
 std::vector<ProbeStatus> Probes::statuses() const {
   std::vector<ProbeStatus> statuses;
   if (!loaded_) {
-    for (const char* name : {"allocations", "faults", "threads", "tasks", "oom", "numa"}) {
+    for (const char* name : {"allocations", "faults", "threads", "tasks", "oom", "numa", "limits", "piles", "slabs"}) {
       statuses.push_back({.name = name, .problem = loaded_.error().message});
     }
     return statuses;
@@ -144,6 +170,8 @@ std::vector<ProbeStatus> Probes::statuses() const {
   }
   statuses.push_back(loaded.tasks.status());
   statuses.push_back(loaded.oom.status());
+  statuses.push_back(loaded.limits.status());
+  loaded.piles.describe(statuses);
   return statuses;
 }
 

@@ -10,6 +10,7 @@
 
 #include "agent/probes/options.h"
 #include "agent/probes/ration.h"
+#include "memscout/holdings.h"
 #include "memscout/result.h"
 #include "memscout/traced.h"
 
@@ -37,6 +38,13 @@ class Probes {
 
   /// Fills in each target's `traced`.
   void count(std::span<TargetSample> targets);
+
+  /// These look now, whenever they are called; see LimitProbe and PileProbe.
+  Result<std::vector<ProcessUse>> processes();
+  Result<std::vector<UserQuota>> inotify_quotas();
+  Result<PileCounts> descriptor_piles(int pid);
+  Result<PileCounts> mapping_piles(int pid);
+  Result<PileCounts> slab_caches();
 
   /// When the rationed hooks next need `switch_if_due`.
   [[nodiscard]] std::optional<SteadyTime> next_switch() const;

@@ -39,7 +39,7 @@ Result<Program<Skeleton>> load_program(const LoadContext& context, std::initiali
   }
   Program<Skeleton> program(Skeleton::open());
   if (!program) return refusal("opening", errno, context.confinement);
-  program->rodata->memory_on_v1 = context.memory_on_v1;
+  if constexpr (requires { program->rodata->memory_on_v1; }) program->rodata->memory_on_v1 = context.memory_on_v1;
   if constexpr (requires { program->rodata->sharded; }) program->rodata->sharded = context.several_nodes;
   configure(*program);
   if (const int error = Skeleton::load(program.get())) return refusal("loading", -error, context.confinement);

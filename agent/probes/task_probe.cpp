@@ -1,10 +1,8 @@
 #include "agent/probes/task_probe.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "agent/base/descriptor.h"
+#include "agent/probes/iterator.h"
 #include "agent/probes/map_reader.h"
 
 namespace memscout::probes {
@@ -13,9 +11,7 @@ namespace {
 using std::chrono::nanoseconds;
 
 Result<Program<tasks_bpf>> load_tasks(const LoadContext& context, const Options& options) {
-  if (!context.confinement.host_pid_namespace) {
-    return fail("outside the host's pid namespace it sees only its own tasks; set hostPID, or --pid=host");
-  }
+  if (auto seen = sees_all_tasks(context); !seen) return tl::unexpected(seen.error());
   auto loaded = load_program<tasks_bpf>(context, {}, [&](tasks_bpf& program) {
     program.rodata->idle_after_ns = std::chrono::duration_cast<nanoseconds>(options.idle_after).count();
     bpf_map__set_max_entries(program.maps.remembered, options.max_threads);
@@ -44,11 +40,11 @@ void TaskProbe::visit(const std::map<int, int>& cpu_nodes) {
   const auto forgotten_before = globals.dropped;
   const auto uncounted_before = globals.uncounted;
   totals_.clear();
-  const auto iterated = run_iterator();
+  const auto iterated = run_iterator((*program_)->links.visit_task);
   last_visit_ = read_map<cgroup_node_key, task_totals>(
       bpf_map__fd((*program_)->maps.totals), AfterReading::remove,
       [&](const cgroup_node_key& key, const task_totals& sums) { totals_.emplace_back(key, sums); });
-  if (!iterated) last_visit_ = iterated;
+  if (!iterated) last_visit_ = tl::unexpected(iterated.error());
   if (globals.uncounted != uncounted_before) last_visit_ = fail("there are too many cgroups; raise probes.max_cgroups");
   const bool followed_all = globals.dropped == forgotten_before;
   knows_idleness_ = followed_all && now - *first_visit_ >= idle_after_;
@@ -56,17 +52,6 @@ void TaskProbe::visit(const std::map<int, int>& cpu_nodes) {
   std::uint64_t live = 0;
   for (const auto& [key, sums] : totals_) live += sums.threads;
   if (iterated && (!followed_all || globals.tasks_remembered > live + live / 4 + 256)) forget_ended_threads();
-}
-
-Result<void> TaskProbe::run_iterator() {
-  const Descriptor iterator(bpf_iter_create(bpf_link__fd((*program_)->links.visit_task)));
-  if (!iterator) return fail_errno("starting the task iterator");
-  // The program writes nothing: reading is what runs it. The kernel breaks off long runs with EAGAIN.
-  char unused = 0;
-  while (::read(iterator.get(), &unused, 1) < 0) {
-    if (errno != EAGAIN && errno != EINTR) return fail_errno("running the task iterator");
-  }
-  return {};
 }
 
 void TaskProbe::forget_ended_threads() {

@@ -28,7 +28,6 @@ class TaskProbe {
   [[nodiscard]] ProbeStatus status() const;
 
  private:
-  Result<void> run_iterator();
   void forget_ended_threads();
 
   Result<Program<tasks_bpf>> program_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "memscout/finding.h"
+#include "memscout/holdings.h"
 #include "memscout/numa.h"
 #include "memscout/oom.h"
 #include "memscout/profile.h"
@@ -59,6 +60,7 @@ struct TargetReport {
   std::vector<Finding> findings;
   std::vector<BlindSpot> blind_spots;
   std::vector<Ending> endings;  ///< The last few of its workload, oldest first.
+  ByResource<Piles> piles;      ///< Only for suspect descriptors, mappings and mounts.
   ByResource<LazyChart> charts;
 
   /// The history behind a verdict, earlier instances included. Empty if there is none.
@@ -66,6 +68,16 @@ struct TargetReport {
     const auto found = charts.find(resource);
     return found == charts.end() ? Chart() : found->second();
   }
+};
+
+/// The node as a subject: what it holds itself, and no target does.
+struct NodeReport {
+  ByResource<std::uint64_t> held;
+  bool charges_known = true;  ///< See NodeUse.
+  TargetVerdicts verdicts;    ///< One for each resource that could be read.
+  std::vector<BlindSpot> blind_spots;
+  ByResource<Piles> piles;  ///< Only for those that are suspect.
+  ByResource<LazyChart> charts;
 };
 
 struct Report {
@@ -76,6 +88,7 @@ struct Report {
   std::uint64_t passes = 0;
   std::vector<TargetReport> targets;   ///< Worst first.
   std::uint64_t targets_left_out = 0;  ///< The smallest, when there are more than `targets.max`.
+  NodeReport node_itself;
   MachineNuma numa;
   std::vector<ProbeStatus> probes;
   std::optional<std::string> state_problem;  ///< Why history is not being saved.

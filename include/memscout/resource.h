@@ -45,6 +45,7 @@ struct ResourceRow {
 class Resource {
  public:
   static const Resource memory, threads, processes, heap, descriptors, mappings, mounts;
+  static const Resource kernel_memory, dying_cgroups;  ///< The node's alone. It has mounts too.
 
   /// Adds a row to the table. Not once other threads run.
   static Resource define(ResourceRow row);

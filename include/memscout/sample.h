@@ -41,6 +41,7 @@ struct MemoryUse {
   std::optional<Bytes> swap;
   Bytes cache = 0;                     ///< All that reclaim can drop: page cache, dentries, lazily freed pages.
   std::optional<Bytes> kernel_stacks;  ///< The part of `kernel` that is threads' stacks.
+  std::optional<Bytes> kernel_pooled;  ///< The part of `kernel` that is slab, per-CPU or vmalloc memory.
 
   [[nodiscard]] Bytes held() const { return anon + shmem + kernel.value_or(0) + swap.value_or(0); }
 };

@@ -72,7 +72,8 @@ MemoryStat parse_memory_stat_v2(std::string_view text, std::optional<Bytes> swap
                  .kernel = unreclaimable_kernel(rows),
                  .swap = swap_only(swap_current, rows["swapcached"]),
                  .cache = sum_of(rows, {"active_file", "inactive_file", "slab_reclaimable"}).value_or(0),
-                 .kernel_stacks = rows["kernel_stack"]};
+                 .kernel_stacks = rows["kernel_stack"],
+                 .kernel_pooled = sum_of(rows, {"slab_unreclaimable", "percpu", "vmalloc"})};
   return stat;
 }
 

@@ -34,7 +34,8 @@ void take_off(TargetSample& outer, const TargetSample& inner) {
   if (outer.memory && inner.memory) {
     for (const auto type : {&MemoryUse::anon, &MemoryUse::shmem, &MemoryUse::cache})
       less(*outer.memory.*type, *inner.memory.*type);
-    for (const auto type : {&MemoryUse::kernel, &MemoryUse::swap, &MemoryUse::kernel_stacks}) {
+    for (const auto type :
+         {&MemoryUse::kernel, &MemoryUse::swap, &MemoryUse::kernel_stacks, &MemoryUse::kernel_pooled}) {
       if (auto& amount = *outer.memory.*type) less(*amount, (*inner.memory.*type).value_or(0));
     }
   }

@@ -36,7 +36,7 @@ check_missing_hook_and_full_map() {
   with_capabilities ,+bpf,+perfmon,+sys_resource
   start_agent --speedup 10 --probes.duty 1 --probes.max-cgroups 8
   expect 'x == 0' node_metric probe_up probe=faults
-  expect 'x == 5' node_metric probe_up
+  expect 'x == 1' grep -c '^memscout_probe_up.* 0$' <(api /metrics)
   expect_text 'no page_fault_user tracepoint' "$OUT/agent.log"
   expect_absent metric steady user_faults_total
   expect 'x >= 0' metric steady allocated_bytes_total

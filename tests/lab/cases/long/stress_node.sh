@@ -55,7 +55,7 @@ main() {
   check_clock
   check_cpu
   check_pressure
-  expect 'x == 6' node_metric probe_up
+  expect_absent sed -n '/^memscout_probe_up.* 0$/p' <(api /metrics)
   expect 'x == 1' grep -c to=leaking "$OUT/agent.log"
   stop_agent
 

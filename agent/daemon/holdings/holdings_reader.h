@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "agent/daemon/holdings/pacer.h"
+#include "agent/host/cgroup/catalogue.h"
+#include "agent/host/node/mount_table.h"
+#include "agent/probes/probes.h"
+#include "memscout/holdings.h"
+
+namespace memscout::daemon {
+
+/// Reads what targets, users and the node hold besides the targets' memory.
+class HoldingsReader {
+ public:
+  HoldingsReader(const host::Catalogue& catalogue, probes::Probes& probes);
+
+  /// Adds descriptors, mappings, mounts and their rooms to `targets`, which must be all that there are.
+  NodeUse read(Time now, std::span<TargetSample> targets);
+
+  /// The process that a target's last reading of a resource was taken from, or null.
+  [[nodiscard]] const ProcessUse* holder(CgroupId target, Resource resource) const;
+
+  /// Looks at what a process holds now; without one, at what the node does.
+  Result<PileCounts> piles(Resource resource, const ProcessUse* process);
+
+ private:
+  struct KnownNamespace {
+    std::uint64_t mounts = 0;
+    std::uint64_t copies = 0;  ///< Of the host's mounts.
+  };
+
+  void follow_processes();
+  void read_mounts(NodeUse& node);
+  void read_quotas();
+  void add_counts(TargetSample& target) const;
+  void read_kernel(Time now, std::span<const TargetSample> targets, NodeUse& node);
+  [[nodiscard]] Result<host::MountTable> host_mounts() const;
+  Result<PileCounts> kernel_piles();
+
+  const host::Catalogue& catalogue_;
+  probes::Probes& probes_;
+  std::string boot_;
+  bool sees_host_;  ///< Process 1 is the host's.
+  Pacer mounts_pace_{Seconds(30)};
+  Pacer cgroups_pace_{Seconds(30)};
+  Pacer quotas_pace_{Seconds(60)};
+  std::optional<std::uint64_t> most_mappings_;
+  std::optional<std::uint64_t> most_mounts_;
+  std::unordered_map<CgroupId, ByResource<ProcessUse>> holders_;
+  std::unordered_map<std::uint64_t, KnownNamespace> namespaces_;
+  std::vector<UserQuota> quotas_;
+  ByResource<std::string> unread_;  ///< Why each of the node's resources could not be read.
+};
+
+}  // namespace memscout::daemon

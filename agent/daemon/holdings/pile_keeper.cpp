@@ -1,0 +1,60 @@
+#include "agent/daemon/holdings/pile_keeper.h"
+
+#include "agent/analysis/holdings/pile_growth.h"
+
+namespace memscout::daemon {
+namespace {
+
+/// With more suspects than these can serve, the least urgent wait.
+constexpr int kMostLooksInAPass = 4;
+
+}  // namespace
+
+void PileKeeper::add_piles(const Moment& now, Report& report) {
+  auto ended = std::exchange(inquiries_, {});
+  int looks = 0;
+  const auto follow = [&](const std::string& name, Resource resource, const ProcessUse* process,
+                          ByResource<Piles>& piles) {
+    inquiries_.insert(ended.extract({name, resource}));
+    auto& inquiry = inquiries_[{name, resource}];
+    if ((name.empty() || process != nullptr) && looks < kMostLooksInAPass) {
+      inquiry.pace.run_if_due(now.time, [&] {
+        ++looks;
+        look(now, resource, process, inquiry);
+      });
+    }
+    if (inquiry.latest) piles[resource] = *inquiry.latest;
+  };
+
+  for (const auto& [resource, verdict] : report.node_itself.verdicts) {
+    if (verdict.state >= State::suspect) follow("", resource, nullptr, report.node_itself.piles);
+  }
+  for (auto& target : report.targets) {
+    const auto& identity = target.sample.identity;
+    for (const auto& [resource, verdict] : target.verdicts) {
+      if (verdict.state < State::suspect || !has_piles(resource)) continue;
+      follow(identity.name, resource, reader_.holder(identity.id, resource), target.piles);
+    }
+  }
+}
+
+void PileKeeper::look(const Moment& now, Resource resource, const ProcessUse* process, Inquiry& inquiry) {
+  const auto counts = reader_.piles(resource, process);
+  if (!counts || counts->empty()) return;
+  const auto pid = process != nullptr && resource != Resource::mounts ? std::optional(process->pid) : std::nullopt;
+  if (inquiry.first.empty() || inquiry.pid != pid) {
+    inquiry.pid = pid;
+    inquiry.began = now.wall;
+    inquiry.first = *counts;
+  }
+  auto piles = analysis::compare_piles(inquiry.first, *counts);
+  // When the process that leaked has ended, what it held tells more than a successor that has not yet grown.
+  if (inquiry.latest && inquiry.latest->pid != pid && piles.growth <= 0 && piles.amount < inquiry.latest->amount / 2)
+    return;
+  piles.pid = pid;
+  if (pid) piles.command = process->command;
+  piles.duration = now.wall - inquiry.began;
+  inquiry.latest = std::move(piles);
+}
+
+}  // namespace memscout::daemon

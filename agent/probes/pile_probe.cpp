@@ -1,0 +1,84 @@
+#include "agent/probes/pile_probe.h"
+
+#include <algorithm>
+#include <span>
+
+#include "agent/base/text.h"
+#include "agent/probes/iterator.h"
+#include "agent/probes/map_reader.h"
+#include "agent/probes/pile_names.h"
+
+namespace memscout::probes {
+namespace {
+
+Result<Program<piles_bpf>> load_piles(const LoadContext& context, bool visits_one_process) {
+  if (auto seen = sees_all_tasks(context); !seen) return tl::unexpected(seen.error());
+  return load_program<piles_bpf>(context, {}, [&](piles_bpf& program) {
+    bpf_program__set_autoload(program.progs.visit_mapping, visits_one_process);
+    bpf_program__set_autoload(program.progs.walk_mappings, !visits_one_process);
+  });
+}
+
+Result<Program<slabs_bpf>> load_slabs(const LoadContext& context, const Options& options) {
+  return load_program<slabs_bpf>(
+      context, {}, [&](slabs_bpf& program) { program.rodata->node_ids = std::ranges::max(options.numa_nodes) + 1; });
+}
+
+}  // namespace
+
+PileProbe::PileProbe(const LoadContext& context, const Options& options)
+    : visits_one_process_(context.types.has_enum("bpf_iter_task_type")),
+      piles_(load_piles(context, visits_one_process_)),
+      slabs_(load_slabs(context, options)) {}
+
+Result<PileCounts> PileProbe::descriptors(int pid) {
+  if (!piles_) return tl::unexpected(piles_.error());
+  return sort_into_piles((*piles_)->progs.visit_descriptor, pid);
+}
+
+Result<PileCounts> PileProbe::mappings(int pid) {
+  if (!piles_) return tl::unexpected(piles_.error());
+  const auto& programs = (*piles_)->progs;
+  return sort_into_piles(visits_one_process_ ? programs.visit_mapping : programs.walk_mappings, pid);
+}
+
+Result<PileCounts> PileProbe::sort_into_piles(const bpf_program* iterator, int pid) {
+  auto& program = **piles_;
+  program.bss->wanted_pid = pid;
+  program.bss->piles_made = 0;
+  bpf_iter_link_info which{};
+  if (visits_one_process_) which.task.pid = pid;
+  const bpf_iter_attach_opts options{.sz = sizeof options, .link_info = &which, .link_info_len = sizeof which};
+  const Owned<bpf_link, bpf_link__destroy> link(bpf_program__attach_iter(iterator, &options));
+  if (!link) return fail_errno("attaching an iterator");
+
+  const auto ran = run_iterator(link.get());
+  PileCounts counts;
+  const auto read = read_map<pile_key, pile_count>(
+      bpf_map__fd(program.maps.piles), AfterReading::remove,
+      [&](const pile_key& key, const pile_count& pile) { counts[name_of_pile(key, pile)] += pile.count; });
+  if (!ran) return tl::unexpected(ran.error());
+  return read.map([&] { return std::move(counts); });
+}
+
+Result<PileCounts> PileProbe::slab_caches() {
+  if (!slabs_) return tl::unexpected(slabs_.error());
+  auto& program = **slabs_;
+  bpf_test_run_opts run{.sz = sizeof run};
+  if (const int error = bpf_prog_test_run_opts(bpf_program__fd(program.progs.list_caches), &run)) {
+    return fail_errno("listing the slab caches", -error);
+  }
+  if (run.retval == 0) return fail("there are more than {} slab caches", int{MOST_SLAB_CACHES});
+  PileCounts counts;
+  for (const auto& cache : std::span(program.bss->caches, program.bss->caches_found)) {
+    counts[{.kind = PileKind::slab, .type = printable(text_in(cache.name))}] += cache.bytes;
+  }
+  return counts;
+}
+
+void PileProbe::describe(std::vector<ProbeStatus>& statuses) const {
+  statuses.push_back(status_of("piles", piles_));
+  statuses.push_back(status_of("slabs", slabs_));
+}
+
+}  // namespace memscout::probes

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "agent/probes/options.h"
+#include "agent/probes/program.h"
+#include "memscout/bpf_holdings.h"
+#include "memscout/holdings.h"
+
+#include <piles.skel.h>
+#include <slabs.skel.h>
+
+namespace memscout::probes {
+
+/// The programs that say what a suspect holds. They run only when they are asked.
+class PileProbe {
+ public:
+  PileProbe(const LoadContext& context, const Options& options);
+
+  Result<PileCounts> descriptors(int pid);
+  Result<PileCounts> mappings(int pid);
+
+  /// The bytes of each cache that cannot be reclaimed.
+  Result<PileCounts> slab_caches();
+
+  void describe(std::vector<ProbeStatus>& statuses) const;
+
+ private:
+  Result<PileCounts> sort_into_piles(const bpf_program* iterator, int pid);
+
+  bool visits_one_process_;  ///< Otherwise an iterator visits all, and the program passes over the others.
+  Result<Program<piles_bpf>> piles_;
+  Result<Program<slabs_bpf>> slabs_;
+};
+
+}  // namespace memscout::probes
