@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "agent/analysis/numa/numa_lasting.h"
+#include "agent/analysis/lasting.h"
 #include "agent/analysis/numa/numa_placement.h"
 
 namespace memscout::analysis {

@@ -1,0 +1,34 @@
+#pragma once
+
+// To add a finding: write its rule in a file of its own in this folder, and give it a row in finding_rules.cpp.
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "memscout/moment.h"
+#include "memscout/report.h"
+
+namespace memscout::analysis {
+
+using FindingFigures = decltype(Finding::figures);
+
+/// Looks for one finding in one target. Each target's name has an instance of its own, so it may remember.
+class FindingRule {
+ public:
+  virtual ~FindingRule() = default;
+
+  /// Called once a pass; returns the figures if the condition holds now. `target` has this pass's sample, verdicts and
+  /// charts, and the last pass's profile. It may be `gone`, or have a new cgroup id after a restart.
+  virtual std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) = 0;
+};
+
+struct FindingRuleRow {
+  std::unique_ptr<FindingRule> (*make)();
+  Seconds lasts;  ///< On the detector's clock, before it is raised. It clears in a fifth of that.
+};
+
+/// Where two rules give one reason, the earlier is reported.
+std::span<const FindingRuleRow> finding_rules();
+
+}  // namespace memscout::analysis

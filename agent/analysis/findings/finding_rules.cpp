@@ -1,0 +1,28 @@
+#include <array>
+#include <chrono>
+
+#include "agent/analysis/findings/finding_rule.h"
+#include "agent/analysis/findings/headroom.h"
+#include "agent/analysis/findings/spikes.h"
+
+namespace memscout::analysis {
+namespace {
+
+template <typename Rule>
+constexpr FindingRuleRow finding_row(Seconds lasts) {
+  return {[]() -> std::unique_ptr<FindingRule> { return std::make_unique<Rule>(); }, lasts};
+}
+
+constexpr Seconds kAtOnce{0};  // the rule has done its own waiting
+constexpr Seconds kLongerThanAHiccup = std::chrono::minutes(1);
+
+constexpr std::array kFindingRules{
+    finding_row<HeadroomRule>(kLongerThanAHiccup),
+    finding_row<SpikesRule>(kAtOnce),
+};
+
+}  // namespace
+
+std::span<const FindingRuleRow> finding_rules() { return kFindingRules; }
+
+}  // namespace memscout::analysis

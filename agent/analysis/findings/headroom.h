@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "agent/analysis/findings/finding_rule.h"
+
+namespace memscout::analysis {
+
+/// `no_headroom`: the target is level, but its peaks come within a tenth of a limit that kills.
+class HeadroomRule final : public FindingRule {
+ public:
+  std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) override;
+
+ private:
+  void note_peak(Bytes taken, Time now);
+
+  CgroupId cgroup_ = 0;
+  std::optional<Time> last_peak_;  ///< When it was last that near.
+  Seconds longest_gap_{};          ///< Between two such times.
+  Bytes peak_ = 0;
+};
+
+}  // namespace memscout::analysis
