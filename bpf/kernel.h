@@ -98,7 +98,13 @@ struct rlimit {
   unsigned long rlim_cur;
 };
 
+typedef struct {
+  int counter;
+} atomic_t;
+
 struct signal_struct {
+  atomic_t live;
+  int group_exit_code;
   int nr_threads;
   struct rlimit rlim[16];
 };
@@ -107,6 +113,7 @@ struct task_struct {
   struct thread_info thread_info;
   unsigned int flags;
   int exit_state;
+  int exit_code;
   int pid;
   int tgid;
   __u64 start_time;
@@ -117,6 +124,7 @@ struct task_struct {
   struct nsproxy* nsproxy;
   struct css_set* cgroups;
   struct signal_struct* signal;
+  struct task_struct* real_parent;
   struct task_struct* group_leader;
   struct mempolicy* mempolicy;
   nodemask_t mems_allowed;

@@ -47,7 +47,7 @@ ExitCode run_agent(const daemon::Config& config) {
   daemon::log_event(
       daemon::Severity::info, "started",
       {{"version", MEMSCOUT_VERSION}, {"url", listener->url}, {"cgroup", catalogue->hierarchy().v1 ? "v1" : "v2"}});
-  daemon::Agent agent(config, std::move(state_file));
+  daemon::Agent agent(config, std::move(state_file), {daemon::log_as_sink});
   const http::HttpServer server(std::move(listener->socket), [&agent](const http::HttpRequest& request) {
     return agent.routes().answer(request, std::chrono::steady_clock::now());
   });

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/daemon/event_log.h"
 #include "agent/daemon/suspects.h"
 
 namespace memscout::daemon {
@@ -25,10 +24,11 @@ bool stopped_before(probes::SteadyTime until, int stop, int wake) {
 
 }  // namespace
 
-Agent::Agent(Config config, Result<history::StateFile> state_file)
+Agent::Agent(Config config, Result<history::StateFile> state_file, std::vector<EventSink> sinks)
     : config_(std::move(config)),
+      sinks_(std::move(sinks)),
       state_file_(std::move(state_file)),
-      reporter_(config_),
+      reporter_(config_, [this](const Event& event) { tell(event); }),
       clock_(config_.speedup, restore()),
       routes_(config_.routes, steady_clock::now()) {}
 
@@ -44,7 +44,7 @@ std::optional<Moment> Agent::restore() {
     if (restored) saved = *restored;
     if (!restored) warning = state_file_->set_aside(restored.error().message);
   }
-  if (warning) log_event(Severity::warning, "state_set_aside", {{"cause", *warning}});
+  if (warning) tell(StateSetAside{*warning});
   return saved;
 }
 
@@ -53,9 +53,7 @@ void Agent::run(host::Catalogue catalogue, int stop) {
   profile::Profiler profiler(config_.profiling, {.procfs = config_.roots.procfs,
                                                  .cgroup_v1 = collector.catalogue().hierarchy().v1,
                                                  .speedup = config_.speedup,
-                                                 .log = [](const std::string& line) {
-                                                   log_event(Severity::info, "profile", {{"message", line}});
-                                                 }});
+                                                 .log = [this](const std::string& line) { tell(ProfilerNote{line}); }});
   const auto interval = kPassInterval / config_.speedup;
   probes::SteadyTime next_pass = steady_clock::now();
   while (!stopped_before(std::min(next_pass, collector.next_hook_switch().value_or(next_pass)), stop,
@@ -80,23 +78,27 @@ void Agent::pass(Collector& collector, profile::Profiler& profiler) {
   const auto now = clock_.now();
   auto sample = collector.pass(now.time, reporter_.suspects());
   const auto problem = sample ? std::string() : sample.error().message;
-  if (std::exchange(pass_problem_, problem) != problem && !sample)
-    log_event(Severity::error, "pass_failed", {{"cause", problem}});
+  if (std::exchange(pass_problem_, problem) != problem && !sample) tell(PassFailed{problem});
   if (!sample) return;
+  take_kills(collector);  // a target that ended during the pass may have been killed
 
   auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
   collector.add_piles(now, *report);
   profiler.update(suspects_in(*report, collector.catalogue()));
   for (auto& target : report->targets) target.profile = profiler.latest(target.sample.identity.name);
+  report->state_problem = state_problem_;
+  routes_.publish(report, steady_clock::now());
+  reporter_.remember(std::move(report));
   if (now.time >= next_save_) {
     save();
     next_save_ = now.time + config_.save_interval;
     // Saving, profiling and loading a BPF program each borrow more than the agent holds, and glibc would keep it.
     ::malloc_trim(0);
   }
-  report->state_problem = state_problem_;
-  routes_.publish(report, steady_clock::now());
-  reporter_.remember(std::move(report));
+}
+
+void Agent::tell(const Event& event) const {
+  for (const auto& sink : sinks_) sink(event);
 }
 
 void Agent::save() {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "agent/daemon/agent_clock.h"
 #include "agent/daemon/collector.h"
@@ -16,8 +17,9 @@ namespace memscout::daemon {
 /// The loop that makes a pass every interval, and between passes takes OOM kills and switches the rationed hooks.
 class Agent {
  public:
-  /// Without a state file it runs all the same, and reports why it keeps no history.
-  Agent(Config config, Result<history::StateFile> state_file);
+  /// Without a state file it runs all the same, and reports why it keeps no history. The profiler's notes reach
+  /// the `sinks` from its own thread.
+  Agent(Config config, Result<history::StateFile> state_file, std::vector<EventSink> sinks);
 
   /// Returns, with history saved, once `stop` is readable.
   void run(host::Catalogue catalogue, int stop);
@@ -29,8 +31,10 @@ class Agent {
   void pass(Collector& collector, profile::Profiler& profiler);
   void take_kills(Collector& collector);
   void save();
+  void tell(const Event& event) const;
 
   Config config_;
+  std::vector<EventSink> sinks_;
   Result<history::StateFile> state_file_;
   std::optional<std::string> state_problem_;
   std::string pass_problem_;

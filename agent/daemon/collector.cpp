@@ -44,6 +44,7 @@ Collector::Collector(const Config& config, host::Catalogue catalogue)
       catalogue_(std::move(catalogue)),
       numa_reader_(config.roots),
       nodes_(numa_reader_.read().nodes),
+      reader_(config.eviction_threshold),
       probes_(probe_options(config, catalogue_.hierarchy(), nodes_)) {}
 
 Result<NodeSample> Collector::pass(Time now, std::unordered_set<CgroupId> watched) {
@@ -61,6 +62,7 @@ Result<NodeSample> Collector::pass(Time now, std::unordered_set<CgroupId> watche
                                  .oom_kills = !sample.kills_traced});
   probes_.count(sample.targets);
   sample.node_itself = holdings_.read(now, sample.targets);
+  sample.exits = probes_.take_exits();
   sample.probes = probes_.statuses();
   keep_those_that_matter(sample);
   for (auto& target : sample.targets) {

@@ -22,6 +22,7 @@ struct NodeSample {
   std::uint64_t left_out = 0;
   std::vector<ProbeStatus> probes;
   bool kills_traced = false;
+  std::vector<ProcessExit> exits;
   NodeUse node_itself;
 };
 

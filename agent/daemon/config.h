@@ -2,10 +2,12 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "agent/host/kubelet/eviction.h"
 #include "agent/host/roots.h"
 #include "agent/http/listener.h"
 #include "agent/http/routes.h"
@@ -30,6 +32,7 @@ struct Config {
   double speedup = 1;
   probes::Options probes;  ///< Only what a user chooses; `idle_after` is on the detector's clock here.
   std::uint32_t max_targets = 1000;
+  std::optional<host::EvictionThreshold> eviction_threshold;
   LeakSettings leaks;
   NumaSettings numa;
   ProfileSettings profiling;

@@ -3,9 +3,9 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-#include <map>
-#include <unordered_map>
+#include <array>
+#include <string>
+#include <variant>
 
 #include "agent/base/text.h"
 
@@ -23,60 +23,65 @@ std::string log_value(std::string_view raw) {
   return quoted + '"';
 }
 
-State state_in(const TargetReport* target, Resource wanted) {
-  const auto* verdict = target != nullptr ? verdict_on(target->verdicts, wanted) : nullptr;
-  return verdict != nullptr ? verdict->state : State::learning;
-}
-
-void log_verdict_changes(const TargetReport* before, const TargetReport& after) {
-  for (const auto& [resource, verdict] : verdicts_worst_first(after.verdicts)) {
-    const auto earlier = state_in(before, resource);
-    if (earlier == verdict->state) continue;
-    LogFields fields{{"target", after.sample.identity.name},
-                     {"resource", std::string(name_of(resource))},
-                     {"from", std::string(name_of(earlier))},
-                     {"to", std::string(name_of(verdict->state))},
-                     {"shape", std::string(name_of(verdict->shape))}};
-    if (verdict->growth) fields.emplace_back("growth_per_second", fmt::format("{:.6g}", verdict->growth->per_second));
-    if (verdict->exhaustion) {
-      fields.emplace_back("bound", name_of(verdict->exhaustion->bound));
-      fields.emplace_back("seconds_left", fmt::format("{:.0f}", verdict->exhaustion->left.count()));
-    }
-    log_event(verdict->state == State::leaking ? Severity::warning : Severity::info, "verdict", fields);
+void write_to_log(const VerdictChanged& change) {
+  const auto& verdict = change.verdict;
+  LogFields fields{{"target", change.target},
+                   {"resource", std::string(name_of(change.resource))},
+                   {"from", std::string(name_of(change.from))},
+                   {"to", std::string(name_of(verdict.state))},
+                   {"shape", std::string(name_of(verdict.shape))}};
+  if (verdict.growth) fields.emplace_back("growth_per_second", fmt::format("{:.6g}", verdict.growth->per_second));
+  if (verdict.exhaustion) {
+    fields.emplace_back("bound", name_of(verdict.exhaustion->bound));
+    fields.emplace_back("seconds_left", fmt::format("{:.0f}", verdict.exhaustion->left.count()));
   }
+  if (verdict.explained_by) fields.emplace_back("explained_by", name_of(*verdict.explained_by));
+  log_event(verdict.state == State::leaking ? Severity::warning : Severity::info, "verdict", fields);
 }
 
-void log_finding_changes(const TargetReport* before, const TargetReport& after) {
-  const auto earlier = before != nullptr ? before->numa.reasons() : std::vector<NumaReason>{};
-  const auto now = after.numa.reasons();
-  const auto log_missing = [&](const auto& reasons, const auto& others, Severity severity, const char* event) {
-    for (const auto reason : reasons) {
-      if (std::ranges::count(others, reason) > 0) continue;
-      log_event(severity, event, {{"target", after.sample.identity.name}, {"reason", std::string(name_of(reason))}});
-    }
-  };
-  log_missing(now, earlier, Severity::warning, "numa_finding");
-  log_missing(earlier, now, Severity::info, "numa_finding_cleared");
+void write_raised_or_cleared(const std::string& event, bool raised, const LogFields& fields) {
+  log_event(raised ? Severity::warning : Severity::info, raised ? event : event + "_cleared", fields);
 }
 
-/// What is wrong with the agent or the node, in words, with the parts that it affects.
-std::map<std::string, std::string> problems_in(const Report& report) {
-  std::map<std::string, std::string> problems;
-  const auto add = [&](const std::string& part, const std::string& problem) {
-    if (problem.empty()) return;
-    auto& parts = problems[problem];
-    parts += (parts.empty() ? "" : ",") + part;
-  };
-  for (const auto& probe : report.probes) add("probe." + probe.name, probe.problem.value_or(""));
-  add("state", report.state_problem.value_or(""));
-  add("numa", report.numa.sample.error);
-  add("kubelet", report.numa.sample.memory_checkpoint.error);
-  add("kubelet", report.numa.sample.cpu_checkpoint.error);
-  if (report.numa.restart && report.numa.restart->blocked())
-    add("kubelet", "its next restart may fail; see `memscout numa`");
-  if (report.targets_left_out > 0) add("targets", "there are more than targets.max, so only the largest are kept");
-  return problems;
+void write_to_log(const FindingChanged& change) {
+  write_raised_or_cleared("finding", change.raised,
+                          {{"target", change.target}, {"reason", std::string(name_of(change.reason))}});
 }
+
+void write_to_log(const NumaFindingChanged& change) {
+  write_raised_or_cleared("numa_finding", change.raised,
+                          {{"target", change.target}, {"reason", std::string(name_of(change.reason))}});
+}
+
+void write_to_log(const ProblemChanged& change) {
+  write_raised_or_cleared("problem", change.raised, {{"part", change.parts}, {"cause", change.cause}});
+}
+
+void write_to_log(const Died& death) {
+  const auto& post_mortem = death.post_mortem;
+  const auto& kill = post_mortem.kill;
+  LogFields fields{{"target", kill.target.name}};
+  if (post_mortem.oom_killed) fields.emplace_back("bound", kill.bound ? name_of(*kill.bound) : "unknown");
+  if (kill.limit) fields.emplace_back("limit_bytes", std::to_string(*kill.limit));
+  if (kill.victim)
+    fields.insert(fields.end(), {{"pid", std::to_string(kill.victim->pid)}, {"command", kill.victim->command}});
+  if (!kill.caused_by.empty() && kill.caused_by != kill.target.name) fields.emplace_back("caused_by", kill.caused_by);
+  const auto ending = post_mortem.ending.value_or(Ending());
+  if (ending.exit_code) fields.emplace_back("exit_code", std::to_string(*ending.exit_code));
+  if (ending.signal) fields.emplace_back("signal", std::to_string(*ending.signal));
+  if (!post_mortem.verdicts.empty()) {
+    const auto [resource, verdict] = worst_verdict(post_mortem.verdicts);
+    fields.emplace_back("last_state", name_of(verdict->state));
+    fields.emplace_back("resource", name_of(resource));
+  }
+  log_event(Severity::warning, post_mortem.oom_killed ? "oom_kill" : "death", fields);
+}
+
+void write_to_log(const PassFailed& failure) { log_event(Severity::error, "pass_failed", {{"cause", failure.cause}}); }
+void write_to_log(const StateSetAside& state) {
+  log_event(Severity::warning, "state_set_aside", {{"cause", state.cause}});
+}
+void write_to_log(const ProfilerNote& note) { log_event(Severity::info, "profile", {{"message", note.message}}); }
 
 }  // namespace
 
@@ -96,36 +101,8 @@ void log_event(Severity severity, std::string_view event, const LogFields& field
   logger->log(kLevels.at(static_cast<std::size_t>(severity)), spdlog::string_view_t(format_event(event, fields)));
 }
 
-void log_changes(const Report& before, const Report& after) {
-  const auto earlier_problems = problems_in(before);
-  const auto problems = problems_in(after);
-  for (const auto& [problem, parts] : problems) {
-    if (!earlier_problems.contains(problem))
-      log_event(Severity::warning, "problem", {{"part", parts}, {"cause", problem}});
-  }
-  for (const auto& [problem, parts] : earlier_problems) {
-    if (!problems.contains(problem))
-      log_event(Severity::info, "problem_cleared", {{"part", parts}, {"cause", problem}});
-  }
-
-  std::unordered_map<std::string_view, const TargetReport*> earlier;
-  for (const auto& target : before.targets) earlier[target.sample.identity.name] = &target;
-  for (const auto& target : after.targets) {
-    log_verdict_changes(earlier[target.sample.identity.name], target);
-    log_finding_changes(earlier[target.sample.identity.name], target);
-  }
-}
-
-void log_oom_kill(const PostMortem& post_mortem) {
-  const auto& kill = post_mortem.kill;
-  LogFields fields{{"target", kill.target.name}, {"bound", std::string(kill.bound ? name_of(*kill.bound) : "unknown")}};
-  if (kill.limit) fields.emplace_back("limit_bytes", std::to_string(*kill.limit));
-  if (kill.victim)
-    fields.insert(fields.end(), {{"pid", std::to_string(kill.victim->pid)}, {"command", kill.victim->command}});
-  if (!kill.caused_by.empty() && kill.caused_by != kill.target.name) fields.emplace_back("caused_by", kill.caused_by);
-  if (const auto* verdict = verdict_on(post_mortem.verdicts, Resource::memory))
-    fields.emplace_back("last_state", name_of(verdict->state));
-  log_event(Severity::warning, "oom_kill", fields);
+void log_as_sink(const Event& event) {
+  std::visit([](const auto& each) { write_to_log(each); }, event);
 }
 
 }  // namespace memscout::daemon

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "memscout/report.h"
+#include "memscout/event.h"
 
 namespace memscout::daemon {
 
@@ -19,9 +19,7 @@ std::string format_event(std::string_view event, const LogFields& fields);
 
 void log_event(Severity severity, std::string_view event, const LogFields& fields = {});
 
-/// Logs each verdict, finding and problem that differs between two reports.
-void log_changes(const Report& before, const Report& after);
-
-void log_oom_kill(const PostMortem& post_mortem);
+/// The log as an EventSink.
+void log_as_sink(const Event& event);
 
 }  // namespace memscout::daemon

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
+#include <utility>
+#include <variant>
 
+#include "agent/analysis/findings/blind_spots.h"
+#include "agent/analysis/findings/explained_growth.h"
 #include "agent/base/text.h"
 #include "agent/daemon/agent_state.h"
-#include "agent/daemon/event_log.h"
+#include "agent/daemon/changes.h"
 
 namespace memscout::daemon {
 namespace {
@@ -23,59 +26,14 @@ std::string host_name() {
   return printable(name.data());
 }
 
-/// Sorts the worst first: by state, then by time left, then by size.
-auto urgency(const TargetReport& target) {
-  const auto* verdict = target.verdicts.empty() ? nullptr : worst_verdict(target.verdicts).second;
-  const auto state = verdict != nullptr ? verdict->state : State::stable;
-  const bool notable = target.post_mortem || !target.numa.reasons().empty();
-  const int rank = state == State::leaking ? 0 : state == State::suspect ? 1 : notable ? 2 : 3;
-  const auto left = verdict != nullptr && verdict->exhaustion ? verdict->exhaustion->left : Seconds::max();
-  const auto held = static_cast<std::int64_t>(target.sample.memory ? target.sample.memory->held() : 0);
-  return std::tuple(rank, left, -held, std::string_view(target.sample.identity.name));
-}
-
-/// Reports are large, so their positions are sorted and each is moved once.
-std::vector<TargetReport> worst_first(std::vector<TargetReport> targets) {
-  std::vector<std::pair<decltype(urgency(targets.front())), std::size_t>> order;
-  order.reserve(targets.size());
-  for (const auto& target : targets) order.emplace_back(urgency(target), order.size());
-  std::ranges::sort(order);
-  std::vector<TargetReport> sorted;
-  sorted.reserve(targets.size());
-  for (const auto& [rank, position] : order) sorted.push_back(std::move(targets[position]));
-  return sorted;
-}
-
-/// Appends a sample without readings for each target that was killed and has no cgroup now, and returns how many of
-/// all samples the leak judge should see. That takes in those killed lately, which may be waiting to be restarted: a
-/// crash loop can be too quick for any pass to see, and its alert must not end between two attempts.
-std::size_t add_killed_and_gone(std::vector<TargetSample>& samples, std::span<const PostMortem> post_mortems,
-                                const Moment& now) {
-  constexpr Seconds kLongestBackOff = std::chrono::minutes(6);  // the kubelet's is 5
-  if (post_mortems.empty()) return samples.size();
-  std::unordered_set<std::string> live;
-  for (const auto& sample : samples) live.insert(sample.identity.name);
-  const auto append = [&](bool lately) {
-    for (const auto& post_mortem : post_mortems) {
-      const auto& kill = post_mortem.kill;
-      if (live.contains(kill.target.name) || ((now.wall - kill.time) * now.speedup <= kLongestBackOff) != lately)
-        continue;
-      samples.push_back({.identity = kill.target, .oom_kills = post_mortem.kills});
-    }
-    return samples.size();
-  };
-  const auto judged = append(true);
-  append(false);
-  return judged;
-}
-
 }  // namespace
 
-Reporter::Reporter(const Config& config)
-    : leaks_(config.leaks),
+Reporter::Reporter(const Config& config, EventSink tell)
+    : tell_(std::move(tell)),
+      leaks_(config.leaks),
       node_(config.leaks),
       numa_(config.numa, config.speedup),
-      kills_(kKillsOutliveTargets * config.speedup) {}
+      deaths_(kKillsOutliveTargets * config.speedup) {}
 
 void Reporter::record_kill(Time now, OomKill kill) {
   PostMortem post_mortem{.kill = std::move(kill)};
@@ -86,20 +44,52 @@ void Reporter::record_kill(Time now, OomKill kill) {
     post_mortem.profile = target.profile || !target.post_mortem ? target.profile : target.post_mortem->profile;
     if (target.sample.identity.id == killed.id) post_mortem.memory = target.sample.memory;
   }
-  if (kills_.record(now, post_mortem)) log_oom_kill(post_mortem);
+  if (deaths_.record(now, post_mortem)) tell_(Died{std::move(post_mortem)});
+}
+
+void Reporter::record_deaths(const Moment& now, NodeSample& sample) {
+  auto& samples = sample.targets;
+  if (!sample.kills_traced) {
+    for (auto& kill : deaths_.kills_from_counters(now.wall, samples)) record_kill(now.time, std::move(kill));
+  }
+  for (const auto& ended : endings_.observe(now, *last_, samples, sample.exits, sample.left_out == 0)) {
+    if (deaths_.add_to_kill(ended.before->sample.identity, ended.ending)) continue;
+    auto post_mortem = analysis::post_mortem_of(ended, now.speedup);
+    if (post_mortem && deaths_.record(now.time, *post_mortem)) tell_(Died{std::move(*post_mortem)});
+  }
+  deaths_.follow_retries(*last_, samples);
+  deaths_.count(now.time, samples, sample.kills_traced);
+}
+
+void Reporter::add_targets(const Moment& now, std::vector<TargetSample> samples, Report& report) {
+  const auto live = samples.size();
+  const auto judged = deaths_.add_gone(now, samples);
+  const auto verdicts = leaks_.judge(now.time, std::span(samples).first(judged));
+  const auto is_leaking = [](const auto& entry) { return entry.second.state == State::leaking; };
+
+  report.targets.reserve(samples.size());
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    auto& target = report.targets.emplace_back(TargetReport{.sample = std::move(samples[i]), .gone = i >= live});
+    const auto& name = target.sample.identity.name;
+    if (!target.gone) target.numa = report.numa.targets[i];
+    if (i < judged && (!target.gone || std::ranges::any_of(verdicts[i], is_leaking)))
+      target.verdicts = now.real(verdicts[i]);
+    if (!target.running()) {
+      for (auto& [resource, verdict] : target.verdicts) verdict.exhaustion.reset();
+    }
+    target.charts = leaks_.charts(name, now);
+    target.endings = endings_.recent(name);
+    if (const auto* post_mortem = deaths_.find(name)) target.post_mortem = *post_mortem;
+    analysis::add_blind_spots(target);
+  }
 }
 
 Report Reporter::judge(const Moment& now, NodeSample sample) {
-  auto& samples = sample.targets;
-  if (!sample.kills_traced) {
-    for (auto& kill : kills_.kills_from_counters(now.wall, samples)) record_kill(now.time, std::move(kill));
-  }
-  kills_.count(now.time, samples, sample.kills_traced);
-  const auto post_mortems = kills_.all();
+  record_deaths(now, sample);
   std::vector<OomKill> kills;
-  kills.reserve(post_mortems.size());
-  for (const auto& post_mortem : post_mortems) kills.push_back(post_mortem.kill);
-
+  for (const auto& post_mortem : deaths_.all()) {
+    if (post_mortem.oom_killed) kills.push_back(post_mortem.kill);
+  }
   Report report{.version = MEMSCOUT_VERSION,
                 .node = host_name(),
                 .time = now.wall,
@@ -107,33 +97,22 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
                 .passes = last_->passes + 1,
                 .targets_left_out = sample.left_out,
                 .node_itself = node_.judge(now, sample.node_itself),
-                .numa = numa_.judge(now.time, sample.machine, samples, kills),
+                .numa = numa_.judge(now.time, sample.machine, sample.targets, kills),
                 .probes = std::move(sample.probes)};
-
-  const auto live = samples.size();
-  const auto judged = add_killed_and_gone(samples, post_mortems, now);
-  const auto verdicts = leaks_.judge(now.time, std::span(samples).first(judged));
-
-  report.targets.reserve(samples.size());
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    auto& target = report.targets.emplace_back(TargetReport{.sample = std::move(samples[i]), .gone = i >= live});
-    if (!target.gone) target.numa = report.numa.targets[i];
-    if (i < judged && !verdicts[i].empty() &&
-        (!target.gone || verdicts[i].at(Resource::memory).state == State::leaking)) {
-      target.verdicts = now.real(verdicts[i]);
-    }
-    target.charts = leaks_.charts(target.sample.identity.name, now);
-    if (const auto* post_mortem = kills_.find(target.sample.identity.name)) target.post_mortem = *post_mortem;
-  }
+  add_targets(now, std::move(sample.targets), report);
   spent_limits_.overrule_verdicts(now, report.targets);
   analysis::shorten_time_left(report.node_itself, report.targets);
   shared_limits_.add_findings(now.wall, sample.node_itself.quotas, report.targets);
+  for (auto& target : report.targets) analysis::explain_growth(target.verdicts);
   report.targets = worst_first(std::move(report.targets));
   return report;
 }
 
 void Reporter::remember(std::shared_ptr<const Report> report) {
-  log_changes(*last_, *report);
+  for (const auto& event : changes_between(*last_, *report)) {
+    if (!earlier_states_unknown_ || !std::holds_alternative<VerdictChanged>(event)) tell_(event);
+  }
+  earlier_states_unknown_ = false;
   last_ = std::move(report);
 }
 
@@ -147,7 +126,8 @@ std::unordered_set<CgroupId> Reporter::suspects() const {
 }
 
 history::Sections Reporter::serialise(const Moment& now) const {
-  history::Sections sections{{"agent", encode_agent_state({now, kills_.all()})}};
+  history::Sections sections{
+      {"agent", encode_agent_state({now, deaths_.all(), earlier_states_unknown_ ? nullptr : last_})}};
   sections["leaks"] = leaks_.serialise();
   sections["node"] = node_.serialise();
   return sections;
@@ -162,7 +142,9 @@ Result<Moment> Reporter::restore(const history::Sections& sections) {
     return tl::unexpected(restored.error());
   if (auto restored = leaks_.restore(sections.at("leaks")); !restored) return tl::unexpected(restored.error());
   node_ = std::move(node);
-  for (auto& post_mortem : state->post_mortems) kills_.restore(state->saved.time, std::move(post_mortem));
+  for (auto& post_mortem : state->post_mortems) deaths_.restore(state->saved.time, std::move(post_mortem));
+  if (state->standing) last_ = state->standing;
+  earlier_states_unknown_ = !state->standing;
   return state->saved;
 }
 

@@ -4,7 +4,8 @@
 #include <optional>
 #include <unordered_set>
 
-#include "agent/analysis/findings/oom_log.h"
+#include "agent/analysis/deaths/death_log.h"
+#include "agent/analysis/deaths/ending_watch.h"
 #include "agent/analysis/holdings/node_judge.h"
 #include "agent/analysis/holdings/shared_limits.h"
 #include "agent/analysis/holdings/spent_limits.h"
@@ -13,14 +14,14 @@
 #include "agent/daemon/agent_clock.h"
 #include "agent/daemon/collector.h"
 #include "agent/history/state_file.h"
-#include "memscout/report.h"
+#include "memscout/event.h"
 
 namespace memscout::daemon {
 
 /// Puts samples before the judges, and their verdicts into a Report.
 class Reporter {
  public:
-  explicit Reporter(const Config& config);
+  Reporter(const Config& config, EventSink tell);
 
   /// The caller completes the result, and hands it to `remember`.
   Report judge(const Moment& now, NodeSample sample);
@@ -37,13 +38,19 @@ class Reporter {
   Result<Moment> restore(const history::Sections& sections);
 
  private:
+  void record_deaths(const Moment& now, NodeSample& sample);
+  void add_targets(const Moment& now, std::vector<TargetSample> samples, Report& report);
+
+  EventSink tell_;
   analysis::LeakJudge leaks_;
   analysis::NodeJudge node_;
   analysis::SpentLimits spent_limits_;
   analysis::SharedLimits shared_limits_;
   analysis::NumaJudge numa_;
-  analysis::OomLog kills_;
+  analysis::DeathLog deaths_;
+  analysis::EndingWatch endings_;
   std::shared_ptr<const Report> last_ = std::make_shared<Report>();
+  bool earlier_states_unknown_ = false;  ///< After a restart from a file that did not keep them.
 };
 
 }  // namespace memscout::daemon

@@ -1,1 +1,3 @@
-memscout_library(host memscout_base nlohmann_json::nlohmann_json)
+find_package(yaml-cpp REQUIRED)
+
+memscout_library(host memscout_base yaml-cpp nlohmann_json::nlohmann_json)

@@ -86,6 +86,8 @@ const Resource Resource::threads = define({
     .least_growth = least_tasks,
     .always_exported = true,
     .culprit = "starts the threads",
+    // Its stacks and its share of a runtime; a stack with its guard, and perhaps a malloc arena.
+    .costs = {{"memory", 256 * kKiB}, {"mappings", 4}},
 });
 
 const Resource Resource::processes = define({
@@ -98,6 +100,8 @@ const Resource Resource::processes = define({
     .least_growth = least_tasks,
     .always_exported = true,
     .advice = process_advice,
+    // A small program; its one thread, with some play for two estimates of one rate.
+    .costs = {{"memory", 4 * kMiB}, {"threads", 1.25}},
 });
 
 const Resource Resource::heap = define({
@@ -120,6 +124,7 @@ const Resource Resource::descriptors = define({
     .bounds = {Bound::descriptors},
     .least_growth = least_handles,
     .culprit = "opens the descriptors",
+    .costs = {{"memory", 16 * kKiB}},  // a socket or an inode, with little queued
 });
 
 const Resource Resource::mappings = define({
@@ -131,6 +136,7 @@ const Resource Resource::mappings = define({
     .bounds = {Bound::mappings},
     .least_growth = least_mappings,
     .culprit = "makes the mappings",
+    .costs = {{"memory", 8 * kKiB}},  // a touched page and its page table
 });
 
 const Resource Resource::mounts = define({
@@ -142,6 +148,7 @@ const Resource Resource::mounts = define({
     .bounds = {Bound::mounts},
     .least_growth = least_handles,
     .culprit = "makes the mounts",
+    .costs = {{"memory", 16 * kKiB}},  // a superblock and its root
 });
 
 const Resource Resource::kernel_memory = define({

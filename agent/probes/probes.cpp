@@ -4,6 +4,7 @@
 
 #include "agent/base/descriptor.h"
 #include "agent/probes/counter_totals.h"
+#include "agent/probes/exit_probe.h"
 #include "agent/probes/hot_hooks.h"
 #include "agent/probes/limit_probe.h"
 #include "agent/probes/map_reader.h"
@@ -42,6 +43,7 @@ struct Probes::Loaded {
       : counters(std::move(map)),
         threads(start_threads(context, counters.get())),
         oom(context),
+        exits(context),
         tasks(context, options),
         limits(context),
         piles(context, options),
@@ -52,6 +54,7 @@ struct Probes::Loaded {
   Descriptor counters;
   Result<Program<threads_bpf>> threads;
   OomProbe oom;
+  ExitProbe exits;
   TaskProbe tasks;
   LimitProbe limits;
   PileProbe piles;
@@ -153,10 +156,15 @@ std::vector<TracedOomKill> Probes::take_oom_kills() {
   return loaded_ ? (*loaded_)->oom.take() : std::vector<TracedOomKill>{};
 }
 
+std::vector<ProcessExit> Probes::take_exits() {
+  return loaded_ ? (*loaded_)->exits.take() : std::vector<ProcessExit>{};
+}
+
 std::vector<ProbeStatus> Probes::statuses() const {
   std::vector<ProbeStatus> statuses;
   if (!loaded_) {
-    for (const char* name : {"allocations", "faults", "threads", "tasks", "oom", "numa", "limits", "piles", "slabs"}) {
+    for (const char* name :
+         {"allocations", "faults", "threads", "tasks", "oom", "exits", "numa", "limits", "piles", "slabs"}) {
       statuses.push_back({.name = name, .problem = loaded_.error().message});
     }
     return statuses;
@@ -170,6 +178,7 @@ std::vector<ProbeStatus> Probes::statuses() const {
   }
   statuses.push_back(loaded.tasks.status());
   statuses.push_back(loaded.oom.status());
+  statuses.push_back(loaded.exits.status());
   statuses.push_back(loaded.limits.status());
   loaded.piles.describe(statuses);
   return statuses;

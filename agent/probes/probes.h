@@ -11,6 +11,7 @@
 #include "agent/probes/options.h"
 #include "agent/probes/ration.h"
 #include "memscout/holdings.h"
+#include "memscout/process_exit.h"
 #include "memscout/result.h"
 #include "memscout/traced.h"
 
@@ -53,6 +54,9 @@ class Probes {
   /// Readable when there are kills to take; -1 if they are not traced.
   [[nodiscard]] int oom_descriptor() const;
   std::vector<TracedOomKill> take_oom_kills();
+
+  /// Take them after the walk: then a target that was found to have ended has its exits among them.
+  std::vector<ProcessExit> take_exits();
 
   [[nodiscard]] std::vector<ProbeStatus> statuses() const;
 

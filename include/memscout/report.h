@@ -21,7 +21,7 @@ namespace memscout {
 
 using ResourceVerdict = std::pair<Resource, const Verdict*>;
 
-/// The most urgent first, and in the table's order among equals.
+/// What runs out first comes first, and the table's order settles the rest.
 std::vector<ResourceVerdict> verdicts_worst_first(const TargetVerdicts& verdicts);
 
 /// The first of those. `verdicts` must not be empty.
@@ -48,6 +48,10 @@ struct PostMortem {
   std::shared_ptr<const Profile> profile;
   bool oom_killed = true;        ///< Otherwise it died in another way, and `kill` has only the target and the time.
   std::optional<Ending> ending;  ///< Of its main process, if that ended.
+  bool ran_out = false;  ///< It was not OOM-killed, but crashed or met its bound: the death is put down to the leak.
+  std::optional<WallTime> last_oom_kill;  ///< Where that was an earlier death than this one.
+
+  [[nodiscard]] std::optional<WallTime> time_of_last_oom_kill() const { return oom_killed ? kill.time : last_oom_kill; }
 };
 
 struct TargetReport {
@@ -59,9 +63,11 @@ struct TargetReport {
   std::shared_ptr<const Profile> profile;
   std::vector<Finding> findings;
   std::vector<BlindSpot> blind_spots;
-  std::vector<Ending> endings;  ///< The last few of its workload, oldest first.
+  std::vector<Ending> endings;  ///< The last few under its name, oldest first.
   ByResource<Piles> piles;      ///< Only for suspect descriptors, mappings and mounts.
   ByResource<LazyChart> charts;
+
+  [[nodiscard]] bool running() const { return !gone && !sample.vacant(); }
 
   /// The history behind a verdict, earlier instances included. Empty if there is none.
   [[nodiscard]] Chart chart(Resource resource) const {
@@ -69,6 +75,9 @@ struct TargetReport {
     return found == charts.end() ? Chart() : found->second();
   }
 };
+
+/// By time left, then those with something to tell, then by size.
+std::vector<TargetReport> worst_first(std::vector<TargetReport> targets);
 
 /// The node as a subject: what it holds itself, and no target does.
 struct NodeReport {

@@ -20,6 +20,12 @@ enum class MemoryType : std::uint8_t;
 
 enum class Unit { bytes, count };
 
+/// Each unit of a resource may take up this much of another, as a thread does of memory.
+struct ResourceCost {
+  std::string_view resource;
+  double most_each = 0;
+};
+
 struct ResourceRow {
   std::string_view name;  ///< In labels, JSON and the state file.
   Unit unit = Unit::count;
@@ -39,6 +45,9 @@ struct ResourceRow {
   /// Where to look for the cause of a leak. Where it is null or gives nothing, the advice is to take a profile.
   std::string_view (*advice)(const TargetSample&, std::optional<MemoryType> growing_type) = nullptr;
   std::string_view culprit;  ///< Completes "the code that ...", for a resource that profiles explain.
+
+  /// Growth of another resource that stays within such a cost is put down to a leak of this one.
+  std::vector<ResourceCost> costs;
 };
 
 /// Stands for a row, whose fields `->` reaches. Resources sort in the table's order, memory first.

@@ -42,6 +42,7 @@ struct MemoryUse {
   Bytes cache = 0;                     ///< All that reclaim can drop: page cache, dentries, lazily freed pages.
   std::optional<Bytes> kernel_stacks;  ///< The part of `kernel` that is threads' stacks.
   std::optional<Bytes> kernel_pooled;  ///< The part of `kernel` that is slab, per-CPU or vmalloc memory.
+  Bytes unitemised = 0;  ///< Charged under no type: reserved huge pages, and on cgroup v1 all kernel memory.
 
   [[nodiscard]] Bytes held() const { return anon + shmem + kernel.value_or(0) + swap.value_or(0); }
 };
@@ -132,6 +133,10 @@ struct TargetSample {
   TracedCounts traced;
   Placement placement;
   std::optional<std::uint64_t> oom_kills;  ///< Under this target's name, across restarts.
+  bool ran_out = false;  ///< Since the last pass, a leak has ended its instance in another way than by an OOM kill.
+
+  /// Its cgroup is there, with nothing in it.
+  [[nodiscard]] bool vacant() const { return tasks && tasks->threads == 0 && tasks->zombies.value_or(0) == 0; }
 };
 
 }  // namespace memscout

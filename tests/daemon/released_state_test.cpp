@@ -43,13 +43,16 @@ TEST(ReleasedState, OpensWithItsVerdictsChartsAndPostMortemsAndAgainOnceSavedAne
   for (const char* format : {"as released", "as saved anew"}) {
     SCOPED_TRACE(format);
     auto file = history::StateFile::open(folder.root()).value();
-    Reporter reporter{Config()};
+    Reporter reporter(Config(), [](const Event& event) {
+      EXPECT_FALSE(std::holds_alternative<VerdictChanged>(event)) << "every verdict stands";
+    });
     auto saved = reporter.restore(file.load().sections);
     ASSERT_TRUE(saved) << saved.error().message;
     saved->speedup = 200;
     ASSERT_TRUE(file.save(reporter.serialise(*saved)));
 
     const auto report = reporter.judge(*saved, unread);
+    reporter.remember(std::make_shared<Report>(report));
     ASSERT_EQ(report.targets.size(), answers.size());
     for (const auto& answer : answers) {
       const std::string name = answer.at("target");

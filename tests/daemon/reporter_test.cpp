@@ -48,7 +48,7 @@ class DeclaredAgent : public ::testing::Test {
   testing::DeclaredNode node_;
   Config config_;
   std::optional<Collector> collector_;
-  Reporter reporter_{config_};
+  Reporter reporter_{config_, [](const Event&) {}};
   Moment now_{.wall = WallTime(Seconds(1'700'000'000))};
 };
 
@@ -80,7 +80,7 @@ TEST_F(DeclaredAgent, ReportsALeakFirstAndInRealSecondsUnderASpeedup) {
 TEST_F(DeclaredAgent, AVerdictAndAPostMortemSurviveARestart) {
   const auto app = leak()->targets.front().sample.identity;
   reporter_.record_kill(now_.time, {.target = app, .time = now_.wall, .bound = Bound::container});
-  Reporter restarted(config_);
+  Reporter restarted(config_, [](const Event&) {});
   ASSERT_EQ(restarted.restore(reporter_.serialise(now_))->time, now_.time);
   now_.time += kPassInterval;
   const auto report = restarted.judge(now_, collector_->pass(now_.time, {}).value());

@@ -43,10 +43,18 @@ std::optional<Bytes> CgroupFolder::memory_limit() const {
   return read_limit(v1_ ? "memory.limit_in_bytes" : "memory.max");
 }
 
+std::optional<Bytes> CgroupFolder::memory_high() const { return v1_ ? std::nullopt : read_limit("memory.high"); }
+
 std::optional<Bytes> CgroupFolder::swap_limit() const {
-  if (!v1_) return read_limit("memory.swap.max");
-  const auto both = read_limit("memory.memsw.limit_in_bytes");
-  return both ? std::optional(minus_or_zero(*both, memory_limit().value_or(*both))) : std::nullopt;
+  return read_limit(v1_ ? "memory.memsw.limit_in_bytes" : "memory.swap.max");
+}
+
+Bytes CgroupFolder::unitemised(const MemoryUse& itemised) const {
+  // Each CPU charges and counts in batches, so the two files never quite agree. This is one huge page.
+  constexpr Bytes kUsualDisagreement = 2 * kMiB;
+  const Bytes charged = parse_number(read(v1_ ? "memory.usage_in_bytes" : "memory.current").value_or("")).value_or(0);
+  const Bytes rest = minus_or_zero(charged, itemised.held() - itemised.swap.value_or(0) + itemised.cache);
+  return rest < kUsualDisagreement ? 0 : rest;
 }
 
 std::optional<std::uint64_t> CgroupFolder::oom_kills() const {

@@ -21,7 +21,14 @@ class CgroupFolder {
   [[nodiscard]] MemoryStat memory_stat(bool with_swap) const;
   [[nodiscard]] std::map<int, NodeBytes> numa_stat() const;
   [[nodiscard]] std::optional<Bytes> memory_limit() const;
+  [[nodiscard]] std::optional<Bytes> memory_high() const;
+
+  /// On v1 it limits memory and swap together.
   [[nodiscard]] std::optional<Bytes> swap_limit() const;
+
+  /// What the kernel charges beyond `itemised`, which must be a reading of a moment ago.
+  [[nodiscard]] Bytes unitemised(const MemoryUse& itemised) const;
+
   [[nodiscard]] std::optional<std::uint64_t> oom_kills() const;
 
   /// Its own, without its children's.

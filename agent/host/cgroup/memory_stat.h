@@ -13,6 +13,7 @@ namespace memscout::host {
 struct MemoryStat {
   std::optional<MemoryUse> memory;
   std::optional<PageFaults> faults;
+  Bytes active_cache = 0;  ///< The part of the cache that was used lately.
 };
 
 /// `swap_current` is the file of that name, which v2 keeps apart.

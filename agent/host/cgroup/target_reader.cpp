@@ -32,7 +32,7 @@ TaskSurvey survey_of(CgroupId owner, const TaskSurveys& surveys) {
 void take_off(TargetSample& outer, const TargetSample& inner) {
   const auto less = [](std::uint64_t& amount, std::uint64_t part) { amount = minus_or_zero(amount, part); };
   if (outer.memory && inner.memory) {
-    for (const auto type : {&MemoryUse::anon, &MemoryUse::shmem, &MemoryUse::cache})
+    for (const auto type : {&MemoryUse::anon, &MemoryUse::shmem, &MemoryUse::cache, &MemoryUse::unitemised})
       less(*outer.memory.*type, *inner.memory.*type);
     for (const auto type :
          {&MemoryUse::kernel, &MemoryUse::swap, &MemoryUse::kernel_stacks, &MemoryUse::kernel_pooled}) {
@@ -102,6 +102,20 @@ void TargetReader::follow_owners(const Catalogue& catalogue, Time now, const Rea
   });
 }
 
+void TargetReader::follow_kubelet(const Catalogue& catalogue, Time now) {
+  if (now < eviction_due_) return;
+  std::optional<std::uint64_t> kubelet;
+  bool has_pods = false;
+  for (const auto& [id, target] : tracked_) {
+    const auto& identity = catalogue.owners().at(id).identity;
+    has_pods = has_pods || !identity.pod_uid.empty();
+    if (identity.name == "kubelet.service" || identity.name == "kubelet") kubelet = target.folder.first_process();
+  }
+  if (!has_pods) return;
+  eviction_ = read_eviction_threshold(catalogue.roots(), kubelet);
+  eviction_due_ = now + kLongestUnread;
+}
+
 void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
                            const ReadHints& hints) {
   auto& sample = target.sample;
@@ -141,7 +155,8 @@ std::vector<TargetSample> TargetReader::read(const Catalogue& catalogue, Time no
       tracked_.at(outer).encloses = true;
     }
   }
-  Surroundings surroundings(catalogue.roots(), catalogue.hierarchy());
+  follow_kubelet(catalogue, now);
+  Surroundings surroundings(catalogue.roots(), catalogue.hierarchy(), eviction_);
   for (auto& [id, target] : tracked_) refresh(target, catalogue.owners().at(id), surroundings, now, hints);
 
   std::vector<TargetSample> samples;

@@ -29,6 +29,10 @@ class TargetReader {
  public:
   static constexpr Seconds kLongestUnread{60};
 
+  /// Without a `configured` threshold, the kubelet's own is looked for.
+  explicit TargetReader(std::optional<EvictionThreshold> configured = {})
+      : eviction_(configured.value_or(EvictionThreshold())), eviction_due_(configured ? Time::max() : Time::min()) {}
+
   /// Names are unique in the result.
   std::vector<TargetSample> read(const Catalogue& catalogue, Time now, const ReadHints& hints = {});
 
@@ -50,11 +54,14 @@ class TargetReader {
   };
 
   void follow_owners(const Catalogue& catalogue, Time now, const ReadHints& hints);
+  void follow_kubelet(const Catalogue& catalogue, Time now);
   static void refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
                       const ReadHints& hints);
   [[nodiscard]] CgroupId enclosing_target(const Catalogue& catalogue, const Owner& owner) const;
 
   std::map<CgroupId, Tracked> tracked_;
+  EvictionThreshold eviction_;
+  Time eviction_due_;
 };
 
 /// Every target as its files show it now, for commands that run without an agent.

@@ -41,7 +41,7 @@ void tell_blind_spots(const Subject& subject, Explanation& explanation) {
 void tell_all_clear(const Subject& subject, Explanation& explanation) {
   const auto& target = subject.target;
   const auto* memory = verdict_on(target.verdicts, Resource::memory);
-  if (memory == nullptr || target.gone || !target.numa.reasons().empty()) return;
+  if (memory == nullptr || !target.running() || !target.numa.reasons().empty()) return;
   const auto told = [&explanation](Topic topic) { return !explanation.about(topic).empty(); };
   if (std::ranges::any_of(std::array{Topic::lead, Topic::finding, Topic::unseen, Topic::next_step}, told)) return;
   explanation.add(Topic::next_step,

@@ -1,8 +1,13 @@
 // The paragraphs on a target's last death.
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <string>
+#include <vector>
 
 #include "agent/base/text.h"
+#include "agent/output/words/endings.h"
 #include "agent/output/words/memory_words.h"
 #include "agent/output/words/numa_words.h"
 #include "agent/output/words/profile_words.h"
@@ -31,13 +36,16 @@ std::string kill_cause_words(const OomKill& kill) {
   return text;
 }
 
-std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
+std::string when_words(WallTime then, WallTime now) {
+  return fmt::format("{} ago, at {}", format_duration(std::max(now - then, Seconds(0))),
+                     format_moment(then.time_since_epoch().count()));
+}
+
+std::string oom_kill_words(const PostMortem& post_mortem, WallTime now) {
   const auto& kill = post_mortem.kill;
   const auto victim =
       kill.victim ? fmt::format("{} (pid {})", kill.victim->command, kill.victim->pid) : "one of its processes";
-  auto text = fmt::format("The kernel killed {} for lack of memory {} ago, at {}", victim,
-                          format_duration(std::max(now - kill.time, Seconds(0))),
-                          format_moment(kill.time.time_since_epoch().count()));
+  auto text = fmt::format("The kernel killed {} for lack of memory {}", victim, when_words(kill.time, now));
   text += post_mortem.kills > 1 ? fmt::format(", the last of {} kills. ", post_mortem.kills) : ". ";
   text += kill_cause_words(kill);
   if (kill.victim && kill.victim->anon + kill.victim->shmem + kill.victim->file > 0) {
@@ -45,22 +53,50 @@ std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
                                                                {kill.victim->shmem, "shared memory"},
                                                                {kill.victim->file, "mapped files"}}));
   }
+  return text;
+}
+
+std::string other_death_words(const PostMortem& post_mortem, WallTime now) {
+  return fmt::format("Its main process {} {}, {}. That was no OOM kill.",
+                     ending_words(post_mortem.ending.value_or(Ending())), when_words(post_mortem.kill.time, now),
+                     post_mortem.ran_out ? "most likely because of what it was leaking" : "while it was growing");
+}
+
+/// The worst verdict, and every other that was suspect or leaking.
+std::string last_verdict_words(const TargetVerdicts& verdicts) {
+  std::string text;
+  for (const auto& [resource, verdict] : verdicts_worst_first(verdicts)) {
+    if (!text.empty() && verdict->state < State::suspect && resource != Resource::memory) continue;
+    const bool usual = text.empty() && resource == Resource::memory;
+    text += fmt::format(" The verdict{} then was {}", usual ? "" : fmt::format(" on {}", resource->name),
+                        name_of(verdict->state));
+    if (verdict->growth) text += fmt::format(", at +{}", format_rate(resource, verdict->growth->per_second));
+    if (const auto& end = verdict->exhaustion)
+      text += fmt::format(", with {} to go until {}", format_time_left(end->left), bound_words(end->bound));
+    text += ".";
+  }
+  return text;
+}
+
+std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
+  auto text = post_mortem.oom_killed ? oom_kill_words(post_mortem, now) : other_death_words(post_mortem, now);
   if (const auto& memory = post_mortem.memory) {
     text += fmt::format(" At the last reading before, the target held {}{}.", held_by_type_words(*memory),
                         memory->cache > 0 ? fmt::format(", beside {} of cache", format_bytes(memory->cache)) : "");
   } else {
     text += " It was too young to have been measured.";
   }
-  if (const auto* verdict = verdict_on(post_mortem.verdicts, Resource::memory)) {
-    text += fmt::format(" The verdict then was {}", name_of(verdict->state));
-    text +=
-        verdict->growth ? fmt::format(", at +{}.", format_rate(Resource::memory, verdict->growth->per_second)) : ".";
-  }
-  return text;
+  return text + last_verdict_words(post_mortem.verdicts);
 }
 
 Paragraph post_mortem_advice(const PostMortem& post_mortem) {
   const auto& kill = post_mortem.kill;
+  if (!post_mortem.oom_killed) {
+    if (!post_mortem.ran_out) return {};
+    return say(
+        "Read the last lines of that instance's log, as with `kubectl logs --previous` or `journalctl -u`. A restart "
+        "does not mend a leak, so expect the same end again.");
+  }
   if (kill.bound == Bound::numa_node) return say("Run `memscout numa` to see what fills those NUMA nodes.");
   if (is_suspected(post_mortem.verdicts, Resource::memory)) {
     return "It was growing when it was killed, so a higher limit would only put off the next kill." +
@@ -88,7 +124,9 @@ void tell_post_mortem(const Subject& subject, Explanation& explanation) {
   explanation.add(Topic::post_mortem, post_mortem_words(*post_mortem, subject.report.time));
   if (post_mortem->profile && post_mortem->profile != subject.target.profile) {
     const auto headline = profile_headline(*post_mortem->profile);
-    if (!headline.empty()) explanation.add(Topic::post_mortem, "From the last profile before the kill: " + headline);
+    if (!headline.empty())
+      explanation.add(Topic::post_mortem, fmt::format("From the last profile before the {}: {}",
+                                                      post_mortem->oom_killed ? "kill" : "end", headline));
   }
   explanation.add(Topic::next_step, post_mortem_advice(*post_mortem));
 }

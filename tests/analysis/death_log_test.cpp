@@ -1,4 +1,4 @@
-#include "agent/analysis/findings/oom_log.h"
+#include "agent/analysis/deaths/death_log.h"
 
 #include <gtest/gtest.h>
 
@@ -11,8 +11,8 @@ PostMortem kill_of(CgroupId cgroup, int pid, double at_seconds) {
                    .victim = OomVictim{.pid = pid}}};
 }
 
-TEST(OomLog, CountsAcrossRestartsAndOutlivesTheTarget) {
-  OomLog log(Seconds(900));
+TEST(DeathLog, CountsAcrossRestartsAndOutlivesTheTarget) {
+  DeathLog log(Seconds(900));
   log.record(Time{}, kill_of(1, 10, 0));
   log.record(Time{}, kill_of(2, 11, 30));
   std::vector<TargetSample> live{{.identity = {.name = "app", .id = 3}}, {.identity = {.name = "other"}}};
@@ -25,16 +25,16 @@ TEST(OomLog, CountsAcrossRestartsAndOutlivesTheTarget) {
   EXPECT_EQ(log.find("app"), nullptr);
 }
 
-TEST(OomLog, AGroupKillCountsEachProcessOnceAndKeepsTheFirstVictim) {
-  OomLog log(Seconds(900));
+TEST(DeathLog, AGroupKillCountsEachProcessOnceAndKeepsTheFirstVictim) {
+  DeathLog log(Seconds(900));
   EXPECT_TRUE(log.record(Time{}, kill_of(1, 10, 100)));
   for (const int pid : {11, 11, 10, 12}) EXPECT_FALSE(log.record(Time{}, kill_of(1, pid, 100.1)));
   EXPECT_EQ(log.find("app")->kills, 3);
   EXPECT_EQ(log.find("app")->kill.victim->pid, 10);
 }
 
-TEST(OomLog, WithoutTracingOnlyRisesOfTheCgroupsCounterAreKills) {
-  OomLog log(Seconds(900));
+TEST(DeathLog, WithoutTracingOnlyRisesOfTheCgroupsCounterAreKills) {
+  DeathLog log(Seconds(900));
   std::vector<TargetSample> live{{.identity = {.name = "app", .id = 1}, .oom_kills = 7}, {.identity = {.id = 2}}};
   EXPECT_TRUE(log.kills_from_counters({}, live).empty());
   live[0].oom_kills = 9;
@@ -43,11 +43,11 @@ TEST(OomLog, WithoutTracingOnlyRisesOfTheCgroupsCounterAreKills) {
   EXPECT_FALSE(live[1].oom_kills);
 }
 
-TEST(OomLog, IsBounded) {
-  OomLog log(Seconds(900));
+TEST(DeathLog, IsBounded) {
+  DeathLog log(Seconds(900));
   for (int i = 0; i < 1100; ++i)
     log.record(Time(Seconds(i)), {.kill = {.target = {.name = std::to_string(i)}, .time = WallTime(Seconds(9))}});
-  EXPECT_EQ(log.all().size(), OomLog::kMostEntries);
+  EXPECT_EQ(log.all().size(), DeathLog::kMostEntries);
   EXPECT_NE(log.find("1099"), nullptr);
 }
 

@@ -1,0 +1,116 @@
+#include "agent/analysis/deaths/ending_watch.h"
+
+#include <algorithm>
+#include <csignal>
+
+namespace memscout::analysis {
+namespace {
+
+/// In real time. The rest of a target may outlive its main process by this much: systemd waits 90 s before it kills.
+constexpr Seconds kLongestTeardown{100};
+
+/// On the detector's clock. A process that lived for less is a health check or a hook, if the target goes on.
+constexpr Seconds kShortestMainLife{30};
+
+/// On the detector's clock. An instance that is stopped this close to its forecast has met its bound, as in an eviction.
+constexpr Seconds kForecastFulfilled{120};
+
+constexpr Seconds kEndingsToldFor = std::chrono::hours(24);
+constexpr std::size_t kEndingsPerTarget = 3;
+constexpr std::size_t kMostTargetsWithEndings = 1024;
+
+WallTime start_of(const ProcessExit& exit) { return exit.ending.time - exit.lived; }
+
+/// A supervisor can start the next instance in the same cgroup, before any pass sees it empty.
+bool was_replaced_in_place(const TargetSample& before, const TargetSample& after, const ProcessExit& exit, const Moment& now) {
+  return exit.lived * now.speedup >= kShortestMainLife && before.memory && after.memory &&
+         after.memory->held() < before.memory->held() / 2;
+}
+
+/// A shell or a JVM that is ended by a signal exits with 128 plus its number.
+bool ended_by(const Ending& ending, int signal) { return ending.signal == signal || ending.exit_code == 128 + signal; }
+
+bool is_orderly(const Ending& ending) {
+  return ending.exit_code == 0 || ended_by(ending, SIGTERM) || ended_by(ending, SIGINT) || ended_by(ending, SIGHUP);
+}
+
+}  // namespace
+
+/// The main process is the oldest. Its children are adopted from outside when it ends, so they are reported too.
+void EndingWatch::consider(CgroupId cgroup, const ProcessExit& exit) {
+  auto& likeliest = likeliest_main_.try_emplace(cgroup, exit).first->second;
+  const bool overlapped = start_of(exit) < likeliest.ending.time;
+  if (!overlapped || start_of(exit) < start_of(likeliest)) likeliest = exit;
+}
+
+std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& before, std::span<const TargetSample> samples,
+                                              std::span<const ProcessExit> exits, bool complete) {
+  std::erase_if(likeliest_main_, [&](const auto& entry) { return now.wall - entry.second.ending.time > kLongestTeardown; });
+  std::erase_if(recent_, [&](const auto& entry) { return now.wall - entry.second.back().time > kEndingsToldFor; });
+  std::unordered_map<CgroupId, const TargetSample*> running;
+  for (const auto& sample : samples) {
+    if (!sample.vacant()) running.emplace(sample.identity.id, &sample);
+  }
+  std::map<CgroupId, const TargetReport*> ran;
+  for (const auto& target : before.targets) {
+    if (target.running()) ran.emplace(target.sample.identity.id, &target);
+  }
+  for (const auto& exit : exits) {
+    const auto cgroup = ran.contains(exit.cgroup) || running.contains(exit.cgroup) ? exit.cgroup : exit.parent_cgroup;
+    if (ran.contains(cgroup)) consider(cgroup, exit);
+  }
+
+  std::vector<EndedTarget> ended;
+  for (const auto& [id, target] : ran) {
+    const auto found = likeliest_main_.find(id);
+    const auto* exit = found != likeliest_main_.end() ? &found->second : nullptr;
+    if (const auto sample = running.find(id); sample != running.end()) {
+      const bool fresh = exit != nullptr && exit->ending.time > before.time;
+      if (!fresh || !was_replaced_in_place(target->sample, *sample->second, *exit, now)) continue;
+    } else if (!complete && exit == nullptr) {
+      continue;
+    }
+    ended.push_back({target, exit != nullptr ? exit->ending : Ending{.time = now.wall}});
+    remember(target->sample.identity.name, ended.back().ending);
+    likeliest_main_.erase(id);
+  }
+  return ended;
+}
+
+void EndingWatch::remember(const std::string& target, const Ending& ending) {
+  auto& endings = recent_[target];
+  endings.push_back(ending);
+  if (endings.size() > kEndingsPerTarget) endings.erase(endings.begin());
+  if (recent_.size() <= kMostTargetsWithEndings) return;
+  recent_.erase(std::ranges::min_element(recent_, {}, [](const auto& entry) { return entry.second.back().time; }));
+}
+
+std::vector<Ending> EndingWatch::recent(const std::string& target) const {
+  const auto found = recent_.find(target);
+  return found == recent_.end() ? std::vector<Ending>() : found->second;
+}
+
+std::optional<PostMortem> post_mortem_of(const EndedTarget& ended, double speedup) {
+  const auto& [before, ending] = ended;
+  bool leaking = false;
+  bool suspected = false;
+  bool met_bound = false;
+  for (const auto& [resource, verdict] : before->verdicts) {
+    leaking = leaking || verdict.state == State::leaking;
+    suspected = suspected || (verdict.state == State::suspect && verdict.growth);
+    met_bound = met_bound || (verdict.exhaustion && verdict.exhaustion->left * speedup <= kForecastFulfilled);
+  }
+  const bool failed = (ending.exit_code || ending.signal) && !is_orderly(ending);
+  // A job that is done while it still looks as if it were warming up is no news.
+  if (!leaking && !(suspected && (failed || met_bound))) return std::nullopt;
+  // SIGKILL is how a rollout ends a program that ignores SIGTERM, so by itself it is not put down to the leak.
+  return PostMortem{.kill = {.target = before->sample.identity, .time = ending.time},
+                    .memory = before->sample.memory,
+                    .verdicts = before->verdicts,
+                    .profile = before->profile,
+                    .oom_killed = false,
+                    .ending = ending,
+                    .ran_out = met_bound || (failed && !ended_by(ending, SIGKILL))};
+}
+
+}  // namespace memscout::analysis

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "memscout/moment.h"
+#include "memscout/process_exit.h"
+#include "memscout/report.h"
+
+namespace memscout::analysis {
+
+struct EndedTarget {
+  const TargetReport* before = nullptr;  ///< In the report before.
+  Ending ending;
+};
+
+/// Notices that a target's instance has ended, and picks its main process from those that exited.
+class EndingWatch {
+ public:
+  /// `exits` are those since the last call. Without `complete`, a target that has no sample may only be left out.
+  std::vector<EndedTarget> observe(const Moment& now, const Report& before, std::span<const TargetSample> samples,
+                                   std::span<const ProcessExit> exits, bool complete);
+
+  /// The last few under that name, oldest first.
+  [[nodiscard]] std::vector<Ending> recent(const std::string& target) const;
+
+ private:
+  void consider(CgroupId cgroup, const ProcessExit& exit);
+  void remember(const std::string& target, const Ending& ending);
+
+  std::unordered_map<CgroupId, ProcessExit> likeliest_main_;
+  std::map<std::string, std::vector<Ending>> recent_;
+};
+
+/// The post-mortem of an instance that ended while it was under suspicion, if it deserves one.
+std::optional<PostMortem> post_mortem_of(const EndedTarget& ended, double speedup);
+
+}  // namespace memscout::analysis

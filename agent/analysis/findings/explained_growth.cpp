@@ -1,0 +1,36 @@
+#include "agent/analysis/findings/explained_growth.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace memscout::analysis {
+namespace {
+
+bool accounts_for(const Verdict& cause, const Verdict& effect, double most_each) {
+  // A verdict that is graver than its would-be cause keeps its own alarm.
+  if (!cause.growth || !effect.growth || effect.state < State::suspect || cause.state < effect.state) return false;
+  return effect.growth->per_second <= most_each * cause.growth->per_second;
+}
+
+}  // namespace
+
+void explain_growth(TargetVerdicts& verdicts) {
+  for (auto& [resource, cause] : verdicts) {
+    for (const auto& [name, most_each] : resource->costs) {
+      const auto effect = verdicts.find(Resource::named(name).value());
+      if (effect == verdicts.end() || effect->second.explained_by) continue;
+      if (accounts_for(cause, effect->second, most_each)) effect->second.explained_by = resource;
+    }
+  }
+  for (auto& [resource, effect] : verdicts) {
+    if (!effect.explained_by) continue;
+    // Memory may go with threads, which go with processes.
+    while (const auto deeper = verdicts.at(*effect.explained_by).explained_by) effect.explained_by = deeper;
+    effect.state = std::min(effect.state, State::suspect);
+    auto& forecast = verdicts.at(*effect.explained_by).exhaustion;
+    const auto own = std::exchange(effect.exhaustion, std::nullopt);
+    if (own && (!forecast || own->left < forecast->left)) forecast = own;
+  }
+}
+
+}  // namespace memscout::analysis
