@@ -5,7 +5,7 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-enum { FAULT_IS_WRITE = 2, RECENT_REGIONS = 64 };
+enum { RECENT_REGIONS = 64 };
 
 struct recent_region {
   __u64 id;
@@ -40,8 +40,8 @@ static __always_inline enum region_news note_region(__u32 pid, __u64 page) {
 }
 
 /// `registers` is NULL for a fault inside a system call.
-static __always_inline int on_fault(__u64 address, __u64 error_code, const struct pt_regs___x86* registers) {
-  if (!(error_code & FAULT_IS_WRITE)) return 0;  // reading brings in a file's page or the shared page of zeros
+static __always_inline int on_fault(__u64 address, __u64 error_code, const registers_t* registers) {
+  if (!fault_is_write(error_code)) return 0;  // reading brings in a file's page or the shared page of zeros
   const __u32 pid = current_pid();
   const __u64 page = address >> PAGE_BITS;
   const enum region_news news = note_region(pid, page);
@@ -56,14 +56,14 @@ static __always_inline int on_fault(__u64 address, __u64 error_code, const struc
   return 0;
 }
 
-SEC("tp_btf/page_fault_user")
-int BPF_PROG(user_fault_stack, __u64 address, struct pt_regs___x86* registers, __u64 error_code) {
+SEC(USER_FAULT_HOOK)
+int BPF_PROG(user_fault_stack, __u64 address, registers_t* registers, __u64 error_code) {
   return on_fault(address, error_code, registers);
 }
 
 /// read() and its kin fill fresh pages from inside the kernel.
-SEC("tp_btf/page_fault_kernel")
+SEC(KERNEL_FAULT_HOOK)
 int BPF_PROG(call_fault_stack, __u64 address, void* kernel_registers, __u64 error_code) {
   (void)kernel_registers;
-  return (__s64)address > 0 ? on_fault(address, error_code, 0) : 0;
+  return is_user_address(address) ? on_fault(address, error_code, 0) : 0;
 }

@@ -95,25 +95,25 @@ static __always_inline int enter(__u64 sp, __u64 bytes, __u64 result_at, __u64 m
   return 0;
 }
 
-SEC("uprobe") int enter_malloc(struct pt_regs___x86* in) { return enter(in->sp, in->di, 0, 0); }
-SEC("uprobe") int enter_calloc(struct pt_regs___x86* in) { return enter(in->sp, in->di * in->si, 0, 0); }
-SEC("uprobe") int enter_realloc(struct pt_regs___x86* in) { return enter(in->sp, in->si, 0, in->di); }
-SEC("uprobe") int enter_memalign(struct pt_regs___x86* in) { return enter(in->sp, in->si, 0, 0); }
-SEC("uprobe") int enter_posix_memalign(struct pt_regs___x86* in) { return enter(in->sp, in->dx, in->di, 0); }
+SEC("uprobe") int enter_malloc(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_1, 0, 0); }
+SEC("uprobe") int enter_calloc(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_1 * in->REG_ARGUMENT_2, 0, 0); }
+SEC("uprobe") int enter_realloc(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_2, 0, in->REG_ARGUMENT_1); }
+SEC("uprobe") int enter_memalign(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_2, 0, 0); }
+SEC("uprobe") int enter_posix_memalign(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_3, in->REG_ARGUMENT_1, 0); }
 
-SEC("uprobe") int enter_free(struct pt_regs___x86* in) {
+SEC("uprobe") int enter_free(registers_t* in) {
   count_hit();
-  forget_block(in->di);
+  forget_block(in->REG_ARGUMENT_1);
   return 0;
 }
 
-SEC("uretprobe") int leave_allocator(struct pt_regs___x86* out) {
+SEC("uretprobe") int leave_allocator(registers_t* out) {
   count_hit();
   const __u64 thread = bpf_get_current_pid_tgid();
   const struct malloc_call* call = bpf_map_lookup_elem(&malloc_calls, &thread);
-  if (!call || out->sp <= call->sp) return 0;
+  if (!call || out->REG_STACK <= call->sp) return 0;
   const __u64 bytes = call->bytes;
-  __u64 address = out->ax;
+  __u64 address = out->REG_RESULT;
   if (call->result_at) {
     const bool failed = (__u32)address != 0;
     if (failed || bpf_probe_read_user(&address, sizeof address, (void*)call->result_at)) address = 0;
@@ -125,7 +125,7 @@ SEC("uretprobe") int leave_allocator(struct pt_regs___x86* out) {
   const __u32 shift = watch->shifts[STREAM_ALLOCATIONS];
   if (shift > MOST_SHIFT) return 0;
   const __u32 used = ring_eighths_used();
-  const __u64 weight = sampled_bytes(out->sp, bytes, used > 2 ? shift + used - 2 : shift);
+  const __u64 weight = sampled_bytes(out->REG_STACK, bytes, used > 2 ? shift + used - 2 : shift);
   if (weight == 0) return 0;
 
   struct stack_event event;

@@ -3,22 +3,9 @@
 // Sends the registers and the top of a user stack to the agent, which unwinds them. The loader makes these maps once
 // and gives them to every stack program.
 
+#include "bpf/arch.h"
 #include "bpf/cgroup.h"
 #include "bpf/stack_event.h"
-
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct pt_regs___x86 {
-  unsigned long ax, dx, si, di, bp, ip, sp;
-};
-
-struct task_struct___with_stack {
-  void* stack;
-};
-
-#pragma clang attribute pop
-
-enum bpf_func_id___since_5_15 { BPF_FUNC_task_pt_regs___since_5_15 };
 
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -46,16 +33,6 @@ static __always_inline struct stack_watch* current_watch(void) {
   return bpf_map_lookup_elem(&stack_watches, &cgroup);
 }
 
-/// The registers with which the current task entered the kernel.
-static __always_inline struct pt_regs___x86* entry_registers(void) {
-  if (bpf_core_enum_value_exists(enum bpf_func_id___since_5_15, BPF_FUNC_task_pt_regs___since_5_15)) {
-    return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
-  }
-  const __u64 kernel_stack_bytes = 16384;
-  const struct task_struct___with_stack* task = (void*)current_task();
-  return BPF_CORE_READ(task, stack) + kernel_stack_bytes - bpf_core_type_size(struct pt_regs___x86);
-}
-
 static __always_inline void count_loss(__u32 session, enum stack_stream stream) {
   struct stack_losses* losses = bpf_map_lookup_elem(&stack_losses, &session);
   if (losses) __sync_fetch_and_add(&losses->events[stream], 1);
@@ -72,13 +49,13 @@ static __always_inline void send_without_stack(const struct stack_event* event, 
 }
 
 static __always_inline void send_with_stack(const struct stack_event* event, enum stack_stream stream,
-                                            const struct pt_regs___x86* registers) {
+                                            const registers_t* registers) {
   struct stack_event_with_stack* sent = bpf_ringbuf_reserve(&stack_events, sizeof *sent, 0);
   if (!sent) {
     count_loss(event->session, stream);
     return;
   }
-  const __u64 sp = BPF_CORE_READ(registers, sp);
+  const __u64 sp = BPF_CORE_READ(registers, REG_STACK);
   const char* bottom = (char*)(sp & ~(STACK_CHUNK_BYTES - 1ULL));
   __u16 copied = 0;
 #pragma unroll
@@ -91,9 +68,9 @@ static __always_inline void send_with_stack(const struct stack_event* event, enu
     }
   }
   sent->event = *event;
-  sent->event.ip = BPF_CORE_READ(registers, ip);
+  sent->event.ip = BPF_CORE_READ(registers, REG_INSTRUCTION);
   sent->event.sp = sp;
-  sent->event.bp = BPF_CORE_READ(registers, bp);
+  sent->event.bp = BPF_CORE_READ(registers, REG_FRAME);
   sent->event.stack_bytes = copied > 0 ? copied : STACK_CHUNK_BYTES;
   // The agent looks several times a second anyway, and waking it costs the workload an interrupt.
   bpf_ringbuf_submit(sent, ring_eighths_used() == 1 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
@@ -102,7 +79,7 @@ static __always_inline void send_with_stack(const struct stack_event* event, enu
 /// Sends `subject` if it is sampled. As the ring fills, fewer are sent and each stands for more, so that a burst
 /// costs precision and not bytes. `unit` is what sampling goes by.
 static __always_inline void send_if_sampled(const struct stack_watch* watch, enum stack_stream stream, __u64 unit,
-                                            __u64 subject, const struct pt_regs___x86* registers) {
+                                            __u64 subject, const registers_t* registers) {
   const __u32 pid = current_pid();
   const __u32 shift = watch->shifts[stream];
   if (!is_sampled(pid, unit, shift)) return;

@@ -1,19 +1,31 @@
 #include "agent/daemon/suspects.h"
 
+#include <algorithm>
+#include <array>
+
 #include "agent/host/cgroup/target_reader.h"
 #include "memscout/target_search.h"
 
 namespace memscout::daemon {
 namespace {
 
-Suspect suspect_from(const TargetIdentity& target, const host::Catalogue& catalogue, bool memory, bool threads) {
-  Suspect suspect{.name = target.name,
-                  .cgroup_ids = catalogue.owners().at(target.id).members,
-                  .memory = memory,
-                  .threads = threads};
+Suspect suspect_from(const TargetIdentity& target, const host::Catalogue& catalogue, std::set<Resource> resources) {
+  Suspect suspect{
+      .name = target.name, .cgroup_ids = catalogue.owners().at(target.id).members, .resources = std::move(resources)};
   for (const auto id : suspect.cgroup_ids)
     suspect.cgroup_folders.push_back(catalogue.hierarchy().memory.native() + *catalogue.path_of(id));
   return suspect;
+}
+
+bool is_near_a_bound(const TargetSample& sample) {
+  constexpr double kNear = 0.15;  // of the bound is left
+  return std::ranges::any_of(std::array{Resource::memory, Resource::heap}, [&](Resource resource) {
+    const auto room = nearest_room(sample, resource);
+    const auto held = resource->read(sample);
+    // Of a bound that it shares, a small target is not the one to ask.
+    return room && held && *held > room->left &&
+           static_cast<double>(room->left) < kNear * static_cast<double>(room->limit);
+  });
 }
 
 }  // namespace
@@ -23,9 +35,14 @@ std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& ca
   if (!catalogue.hierarchy().real) return suspects;  // the pids in a copied tree are not this machine's
   for (const auto& target : report.targets) {
     if (target.gone) continue;
-    const bool memory = is_suspected(target.verdicts, Resource::memory);
-    const bool threads = is_suspected(target.verdicts, Resource::threads);
-    if (memory || threads) suspects.push_back(suspect_from(target.sample.identity, catalogue, memory, threads));
+    std::set<Resource> suspected;
+    for (const auto& [resource, verdict] : target.verdicts) {
+      // No profile explains a leak of processes, for instance.
+      if (verdict.state >= State::suspect && !resource->culprit.empty()) suspected.insert(resource);
+    }
+    if (!suspected.empty() || (!target.verdicts.empty() && is_near_a_bound(target.sample))) {
+      suspects.push_back(suspect_from(target.sample.identity, catalogue, std::move(suspected)));
+    }
   }
   return suspects;
 }
@@ -37,7 +54,7 @@ Result<Suspect> find_suspect(host::Catalogue& catalogue, std::string_view wanted
   identities.reserve(samples.size());
   for (const auto& sample : samples) identities.push_back(&sample.identity);
   return find_target(identities, wanted).map([&](std::size_t position) {
-    return suspect_from(*identities[position], catalogue, true, true);
+    return suspect_from(*identities[position], catalogue, {Resource::all().begin(), Resource::all().end()});
   });
 }
 

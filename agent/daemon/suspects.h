@@ -11,7 +11,7 @@
 
 namespace memscout::daemon {
 
-/// The targets that are suspect or leaking, in the report's order: most urgent first.
+/// The targets that are suspect, leaking or near a bound, in the report's order: most urgent first.
 std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& catalogue);
 
 /// The target that a user means, found without an agent. It refreshes the catalogue.

@@ -2,7 +2,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
+
+#include "memscout/units.h"
 
 namespace memscout::profile {
 
@@ -12,6 +15,7 @@ struct Environment {
   double speedup = 1;
   /// Takes a line for the user, such as the cost of malloc probes before they are attached. It may be empty.
   std::function<void(const std::string&)> log;
+  std::optional<Seconds> wanted_within;  ///< A user is waiting this long for the profile.
 };
 
 }  // namespace memscout::profile

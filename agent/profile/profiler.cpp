@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "agent/base/text.h"
+#include "agent/profile/glances.h"
 #include "agent/profile/sessions.h"
 #include "agent/profile/turns.h"
 
@@ -13,6 +14,7 @@ namespace memscout::profile {
 namespace {
 
 constexpr std::chrono::milliseconds kEventWait{100};
+constexpr Seconds kGlanceInterval{300};  // many a healthy service stays near its limit for ever
 
 /// Reports on a large target are spaced out until they take no more than a fiftieth of one CPU.
 Clock::time_point next_report_time(Seconds interval, Clock::duration cpu_time_before) {
@@ -27,6 +29,7 @@ class Profiler::Worker {
   Worker(ProfileSettings settings, Environment environment)
       : settings_(settings),
         environment_(std::move(environment)),
+        glances_(kGlanceInterval / environment_.speedup),
         thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
   void update(std::vector<Suspect> suspects) {
@@ -52,10 +55,18 @@ class Profiler::Worker {
     Clock::time_point written;
   };
 
+  /// With the lock held, like the next.
+  bool has_work() {
+    const auto suspected = [](const Suspect& suspect) { return !suspect.resources.empty(); };
+    return std::ranges::any_of(suspects_, suspected) || next_glance() != nullptr;
+  }
+
+  const Suspect* next_glance() { return glances_.choose(suspects_, Clock::now()); }
+
   void run(const std::stop_token& stop) {
     constexpr std::chrono::minutes kPauseAfterFailure{1};
     std::unique_lock lock(mutex_);
-    while (wanted_.wait(lock, stop, [&] { return !suspects_.empty(); }) && !stop.stop_requested()) {
+    while (wanted_.wait(lock, stop, [&] { return has_work(); }) && !stop.stop_requested()) {
       lock.unlock();
       try {
         profile_suspects(stop);
@@ -81,6 +92,10 @@ class Profiler::Worker {
       std::erase_if(next_reports,
                     [&](const auto& entry) { return std::ranges::count(suspects, entry.first, &Suspect::name) == 0; });
       for (const auto& suspect : suspects) {
+        if (suspect.resources.empty()) {
+          if (!sessions.busy(suspect.name)) end_glance(suspect.name, sessions.report(suspect.name));
+          continue;
+        }
         if (Clock::now() < next_reports[suspect.name] || stop.stop_requested()) continue;
         const auto cpu_time = thread_cpu_time();
         if (auto profile = sessions.report(suspect.name)) publish(suspect.name, std::move(*profile));
@@ -90,16 +105,24 @@ class Profiler::Worker {
     }
   }
 
-  std::vector<Suspect> choose(Turns& turns) const {
+  std::vector<Suspect> choose(Turns& turns) {
     const std::lock_guard lock(mutex_);
     std::vector<std::string> names;
-    names.reserve(suspects_.size());
-    for (const auto& suspect : suspects_) names.push_back(suspect.name);
+    for (const auto& suspect : suspects_) {
+      if (!suspect.resources.empty()) names.push_back(suspect.name);
+    }
     const auto chosen = turns.choose(names, Clock::now());
     std::vector<Suspect> suspects;
     std::ranges::copy_if(suspects_, std::back_inserter(suspects),
                          [&](const Suspect& next) { return chosen.contains(next.name); });
+    if (const auto* glance = next_glance()) suspects.push_back(*glance);
     return suspects;
+  }
+
+  void end_glance(const std::string& target, std::optional<Profile> profile) {
+    if (profile && !profile->heaps.empty()) publish(target, std::move(*profile));
+    const std::lock_guard lock(mutex_);
+    glances_.done(target, Clock::now());
   }
 
   void publish(const std::string& target, Profile profile) {
@@ -109,6 +132,11 @@ class Profiler::Worker {
     if (kept.profile && kept.profile->started != profile.started && !kept.profile->evidence.empty()) {
       const auto enough = std::min(kept.profile->duration, Seconds(300) / environment_.speedup);
       if (profile.evidence.empty() || profile.duration < enough) return;
+    }
+    // A census is better than a new session's first report, which has nothing yet.
+    if (kept.profile && !kept.profile->heaps.empty() && profile.heaps.empty() && profile.evidence.empty() &&
+        profile.duration < Seconds(60) / environment_.speedup) {
+      return;
     }
     kept = {std::make_shared<const Profile>(std::move(profile)), Clock::now()};
     if (profiles_.size() > std::max<std::size_t>(32, 2 * settings_.max_targets)) {
@@ -121,6 +149,7 @@ class Profiler::Worker {
   mutable std::mutex mutex_;
   std::condition_variable_any wanted_;
   std::vector<Suspect> suspects_;
+  Glances glances_;
   std::map<std::string, Kept> profiles_;
   std::jthread thread_;  ///< Last, so that it stops before what it uses is destroyed.
 };
@@ -142,7 +171,9 @@ std::shared_ptr<const Profile> Profiler::latest(const std::string& target) const
 
 Result<Profile> profile_once(const Suspect& suspect, Seconds duration, const ProfileSettings& settings,
                              const Environment& environment) {
-  Sessions sessions(settings, environment, {});
+  auto waiting = environment;
+  waiting.wanted_within = duration;
+  Sessions sessions(settings, waiting, {});
   sessions.assign({suspect});
   const auto end = after(Clock::now(), duration);
   std::optional<Profile> last;

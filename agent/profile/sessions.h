@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -9,7 +8,7 @@
 
 namespace memscout::profile {
 
-/// The sessions that run at one time, and the tracer that feeds them. For one thread.
+/// The sessions that run at one time, and what they share. For one thread.
 class Sessions {
  public:
   Sessions(const ProfileSettings& settings, const Environment& environment, std::stop_token stop);
@@ -20,10 +19,10 @@ class Sessions {
   void work(std::chrono::milliseconds wait);
   /// See Session::report. A session with nothing more to report ends, and the next `assign` starts it afresh.
   std::optional<Profile> report(const std::string& target);
+  [[nodiscard]] bool busy(const std::string& target) const;
 
  private:
   Workbench bench_;
-  std::uint32_t last_id_ = 0;
   std::map<std::string, std::unique_ptr<Session>> sessions_;
 };
 

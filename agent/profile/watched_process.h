@@ -1,23 +1,16 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
-#include <stop_token>
 #include <string>
+#include <typeindex>
+#include <vector>
 
-#include "agent/profile/held_samples.h"
-#include "agent/profile/process/page_map.h"
-#include "agent/profile/sources/go_runtime.h"
-#include "agent/profile/sources/thread_census.h"
-#include "agent/profile/symbols/blame.h"
+#include "agent/profile/process/process.h"
 
 namespace memscout::profile {
-
-class MallocProbes;
-using Notes = std::set<std::string>;
 
 /// What /proc/PID/status, which anyone may read, says a process holds.
 struct ProcessUse {
@@ -29,67 +22,64 @@ struct ProcessUse {
   static std::optional<ProcessUse> parse(std::string_view status);
 };
 
-/// Samples born after `since` are young; that is `share` of the profile's time.
-struct Youth {
-  Clock::time_point since;
-  double share = 0;
-};
-
-/// One process of a target: how it was when the profile began, and its samples since.
+/// One process of a target: how it was when the profile began, and what each source keeps on it.
 class WatchedProcess {
  public:
   /// Nothing if it has gone.
   static std::unique_ptr<WatchedProcess> open(const std::filesystem::path& procfs, int pid, ModuleCache& modules);
 
   [[nodiscard]] Process& process() const { return *process_; }
-  [[nodiscard]] HeldSamples& ledger() { return ledger_; }
   [[nodiscard]] std::optional<ProcessUse> use() const;
+  [[nodiscard]] const ProcessUse& first_use() const { return first_use_; }
   /// The agent's privileges do not reach its map and pages.
   [[nodiscard]] bool denied() const { return denied_; }
-  /// Also true if its program cannot be read to tell.
-  [[nodiscard]] bool may_have_go_code();
 
   void count_from_now() { first_use_ = use().value_or(first_use_); }
-  /// False if `bytes_left` of address space was not enough.
-  bool read_earlier_pages(Bytes& bytes_left, const std::stop_token& stop);
+  /// By the kernel's count, without mappings. Nothing if it has gone.
+  [[nodiscard]] std::optional<ProcessGrowth> growth() const;
 
-  /// Drops the samples that are no longer held and unwinds the new ones that are. It looks at those not yet unwound
-  /// and born before `born_before`; with `everything`, at the others too.
-  void check_samples(Clock::time_point born_before, bool everything, const MallocProbes* probes);
-
-  /// `leave_out` is a kind of mapping whose growth other evidence explains better.
-  void tally(stack_stream stream, Youth youth, StackTally& tally, std::optional<MappingKind> leave_out = {});
-
-  struct GoHeapGrowth {
-    Bytes bytes = 0;
-    bool collected = false;  ///< There has been a garbage collection since the first reading.
-  };
-  /// The first call takes the reading that later ones are compared with. Nothing if there is no Go heap profile.
-  std::optional<GoHeapGrowth> tally_go(StackTally& heap, StackTally& goroutines, Notes& notes,
-                                       const std::stop_token& stop);
-
-  /// Nothing if it has gone.
-  std::optional<ProcessGrowth> growth(Youth youth);
-  std::vector<ThreadGroup> thread_groups(Clock::time_point now);
+  /// A source's own state on this process, made when first asked for. It goes when the process does.
+  template <typename State>
+  State& state() {
+    auto& kept = states_[typeid(State)];
+    if (!kept) kept = std::make_shared<State>();
+    return *static_cast<State*>(kept.get());
+  }
 
  private:
   WatchedProcess(std::unique_ptr<Process> process, ProcessUse use) : process_(std::move(process)), first_use_(use) {}
-  std::uint64_t held_amount(stack_stream stream, std::uint64_t subject, HeldSample& sample, const RawFile& page_map,
-                            const MallocProbes* probes);
-  void find_go_runtime();
-  std::map<std::string, Bytes> open_tmpfs_growth();
 
   std::unique_ptr<Process> process_;
   ProcessUse first_use_;
   bool denied_ = false;
-  EarlierPages earlier_pages_;
-  HeldSamples ledger_;
-  ThreadCensus census_;
-  std::map<std::string, Bytes> first_file_bytes_;
-  std::optional<std::string> program_;  ///< Where `go_` was looked for.
-  std::optional<Result<GoRuntime>> go_;
-  std::optional<GoRuntime::Heap> first_heap_;
-  std::optional<AmountByTrace> first_goroutines_;
+  std::map<std::type_index, std::shared_ptr<void>> states_;
+};
+
+/// The processes of one target that are watched: its largest, and later ones while there is room.
+class WatchedProcesses {
+ public:
+  /// What limits the choice goes to `notes`.
+  WatchedProcesses(std::filesystem::path procfs, ModuleCache& modules, const std::vector<std::string>& cgroup_folders,
+                   std::set<std::string>& notes);
+
+  /// The largest at the start first. A pointer holds until the next `drop_ended` or `call_roll`.
+  [[nodiscard]] std::vector<WatchedProcess*> all() const;
+  /// Those of them that are not `denied`.
+  [[nodiscard]] std::vector<WatchedProcess*> readable() const;
+  [[nodiscard]] WatchedProcess* find(int pid) const;
+
+  /// Null if the process has gone or there is no room for it.
+  WatchedProcess* admit(int pid);
+  /// It came after the start, and there was no room.
+  [[nodiscard]] bool crowded_out(int pid) const;
+  void drop_ended();
+  void call_roll(const std::vector<std::string>& cgroup_folders);
+
+ private:
+  std::filesystem::path procfs_;
+  ModuleCache& modules_;
+  std::vector<std::unique_ptr<WatchedProcess>> processes_;
+  std::set<int> passed_over_;  ///< There at the start, and too small to be among those watched.
 };
 
 }  // namespace memscout::profile

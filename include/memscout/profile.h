@@ -1,14 +1,16 @@
 #pragma once
 
-// Which code holds a target's growth. Every name in a Profile is already `printable`.
+// What holds a target's growth. Every name in a Profile is already `printable`.
 
 #include <fmt/core.h>
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "memscout/resource.h"
 #include "memscout/sample.h"
 
 namespace memscout {
@@ -17,6 +19,7 @@ struct ProfileSettings {
   bool enabled = true;           ///< Gather evidence on suspects, as far as the agent's privileges allow.
   std::size_t max_targets = 8;   ///< Profiled at once; the rest wait their turn.
   Seconds turn{30 * 60};         ///< How long a target keeps its place while others wait.
+  double census_cpu = 0.015;  ///< The share of one CPU that all heap readers together may take.
   bool uprobes = false;          ///< Also probe malloc and free.
   Seconds uprobe_duration{60};   ///< The longest that malloc probes stay attached in one turn.
   double uprobe_slowdown = 0.1;  ///< They are detached once they cost a process more than this share of one CPU.
@@ -27,22 +30,21 @@ struct Suspect {
   std::string name;
   std::vector<CgroupId> cgroup_ids;         ///< Its own and its children's.
   std::vector<std::string> cgroup_folders;  ///< Absolute paths of the same cgroups, for cgroup.procs.
-  bool memory = true;                       ///< What is suspected.
-  bool threads = false;
+  /// What is suspected. With none, it is only near a bound, and gets one census now and then.
+  std::set<Resource> resources;
 };
 
-enum class Evidence {
-  go_heap,      ///< The Go runtime's own heap profile: bytes, by the stack that allocated them.
-  allocations,  ///< malloc probes: bytes not yet freed, by the stack that allocated them.
-  faults,       ///< Bytes of pages that are still held, by the stack that first touched them.
-  threads,      ///< Threads still alive, by the stack that created them.
-  goroutines,   ///< Goroutines, by their function and the one that started them.
-};
-constexpr auto names_of(Evidence /*any*/) {
-  return std::to_array<std::string_view>({"go_heap", "allocations", "faults", "threads", "goroutines"});
-}
+/// Describes one kind of evidence. It travels with the evidence, so that no output needs a list of the kinds.
+struct EvidenceKind {
+  std::string name;    ///< In JSON, pprof and the API: "go_heap".
+  std::string counts;  ///< What it counts, in the singular: "thread". Empty for bytes.
+  std::string title;   ///< Of its flame graph.
+  std::string clause;  ///< Completes "94% of ... NAME": "the growth was allocated by".
+  std::string basis;   ///< Completes "This comes from ...".
+  bool has_code = true;  ///< Its frames are functions. Otherwise they are names of things, such as types.
 
-constexpr bool counts_bytes(Evidence kind) { return kind != Evidence::threads && kind != Evidence::goroutines; }
+  [[nodiscard]] bool counts_bytes() const { return counts.empty(); }
+};
 
 struct Frame {
   std::string function;  ///< Demangled; empty when unknown.
@@ -65,16 +67,19 @@ struct HeldStack {
   std::string process;        ///< The command's name.
   std::vector<Frame> frames;  ///< Innermost first; never empty.
   std::size_t blamed = 0;     ///< The frame to name: the innermost outside allocators and standard libraries.
-  std::uint64_t held = 0;     ///< Growth that is still held: bytes, threads or goroutines.
+  std::uint64_t held = 0;     ///< Growth that is still held: in bytes, or in what its kind counts.
+  std::optional<std::uint64_t> objects;  ///< How many objects those bytes are, where that is known.
 };
 
 /// One kind of evidence.
 struct StackSet {
-  Evidence kind = Evidence::faults;
+  EvidenceKind kind;
   Seconds duration{};             ///< The real time that it covers.
   std::vector<HeldStack> stacks;  ///< Largest first; never empty.
   std::uint64_t held = 0;         ///< The sum over all stacks, including any too small to be kept.
   std::uint64_t lost_samples = 0;
+  /// Why what it names is no place to start, reading on from "because". Empty if it is one.
+  std::string doubt;
 };
 
 enum class MappingKind { heap, anonymous, thread_stacks, shared_memory, file_copy };
@@ -106,15 +111,51 @@ struct ThreadGroup {
   std::optional<Seconds> idle;  ///< The median of the real time since each was last seen to run.
 };
 
+struct TypeSize {
+  std::string name;
+  std::uint64_t objects = 0;
+  Bytes bytes = 0;
+};
+
+/// A large collection in a heap, and a path to it.
+struct Collection {
+  std::string root;  ///< "the static field".
+  std::string path;  ///< "Checkout.sessions".
+  std::string type;  ///< "HashMap".
+  std::uint64_t entries = 0;
+  std::uint64_t gained = 0;   ///< Entries, in its heap's `duration`; 0 unless it is judged to grow.
+  bool holds_growth = false;  ///< Its entries are of the types that grow.
+};
+
+/// One heap of one process: its last census, and how its floors have moved. A growth is absent until there are enough
+/// censuses, and 0 if it is not beyond their noise.
+struct HeapSummary {
+  int pid = 0;
+  std::string process;
+  std::string name;      ///< Of the runtime or allocator: "Java", "glibc".
+  bool managed = false;  ///< A runtime's own heap, and not malloc's.
+  std::uint64_t censuses = 0;
+  Seconds duration{};  ///< The real time from the first of them to the last.
+  std::optional<Bytes> used_bytes;
+  std::optional<Bytes> kept_free_bytes;
+  std::optional<Bytes> limit_bytes;
+  std::optional<Bytes> used_growth;
+  std::optional<Bytes> kept_free_growth;
+  std::vector<TypeSize> largest_types;  ///< With any garbage.
+  std::vector<Collection> holders;      ///< Those that hold the growth, then others that grow, then the largest.
+};
+
 struct Profile {
   std::string target;
   WallTime started;
   Seconds duration{};                      ///< Real time.
-  std::vector<StackSet> evidence;          ///< The most telling first; each kind at most once.
+  std::vector<StackSet> evidence;          ///< The most trusted first; each kind at most once.
   std::vector<ProcessGrowth> processes;    ///< Those that grew, most first.
   std::vector<ThreadGroup> thread_groups;  ///< Largest first; only when threads are suspected.
   std::uint64_t lost_samples = 0;          ///< Of all kinds, including those that left no stack.
   std::vector<std::string> notes;          ///< Whole sentences: what was missing, and what would add it.
+  std::vector<HeapSummary> heaps;
+  std::string next_step;  ///< A sentence, when memory grew and no evidence is a place to start.
 };
 
 }  // namespace memscout

@@ -132,7 +132,7 @@ TEST(Explanation, AProfileJustTakenIsNotAskedForAgain) {
   auto target = staircase_target();
   target.profile = std::make_shared<Profile>();
   const auto told = texts_of(explain({.target = target, .report = report_of(), .just_profiled = true}).all());
-  EXPECT_THAT(told, ::testing::Contains(StartsWith("Profiled just now: No stack")));
+  EXPECT_THAT(told, ::testing::Contains(StartsWith("Profiled just now: Nothing can be blamed")));
   EXPECT_THAT(told, ::testing::Each(Not(HasSubstr("--profile"))));
 }
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "agent/output/downloads/profile_files.h"
+#include "agent/output/html/page_flame.h"
 #include "agent/output/json/model_json.h"
 #include "agent/output/words/profile_words.h"
 
@@ -13,6 +14,13 @@ namespace {
 
 std::string profile_lines(const Profile& profile) {
   return fmt::format("{}\n", fmt::join(texts_of(profile_paragraphs(profile)), "\n"));
+}
+
+EvidenceKind go_heap_kind() {
+  return {"go_heap", "", "Go heap growth", "the growth was allocated by", "the Go runtime's heap profile"};
+}
+EvidenceKind threads_kind() {
+  return {"threads", "thread", "New threads", "the new threads were created by", "thread births"};
 }
 
 Profile cart_profile() {
@@ -24,13 +32,13 @@ Profile cart_profile() {
       .target = "shop/cart/app",
       .started = WallTime(Seconds(1700000000)),
       .duration = Seconds(600),
-      .evidence = {{Evidence::go_heap,
+      .evidence = {{go_heap_kind(),
                     Seconds(600),
                     {{"cart", {unknown}, 0, 40 * kMiB},
                      {"cart", {allocator, reload(88), serve}, 1, 35 * kMiB},
                      {"cart", {allocator, reload(90), serve}, 1, 25 * kMiB}},
                     100 * kMiB},
-                   {Evidence::threads, Seconds(600), {{"a;b", {{.function = "spawn<[u8; 4]>"}}, 0, 7}}, 7, 2}},
+                   {threads_kind(), Seconds(600), {{"a;b", {{.function = "spawn<[u8; 4]>"}}, 0, 7}}, 7, 2}},
       .processes = {{41, "cart", 120 * kMiB, 7, {{MappingKind::shared_memory, "/dev/shm/queue", 20 * kMiB}}}},
       .thread_groups = {{"cart", "worker-N", "spawn", 7, Seconds(300)}},
       .lost_samples = 2,
@@ -57,14 +65,71 @@ TEST(ProfileText, TellsEveryPartOfTheProfile) {
 
 TEST(ProfileText, NamesWhoCalledIntoAnImportedPackage) {
   const std::vector<Frame> frames{{"a.org/codec.(*D).text", "d.go", 3}, {"a.org/codec.Decode"}, {"b.org/jobs.Apply"}};
-  const Profile profile{.evidence = {{Evidence::go_heap, Seconds(1), {{"app", frames, 0, 1}}, 1}}};
+  const Profile profile{.evidence = {{go_heap_kind(), Seconds(1), {{"app", frames, 0, 1}}, 1}}};
   EXPECT_THAT(profile_lines(profile), ::testing::HasSubstr("(d.go:3), called from b.org/jobs.Apply:"));
+}
+
+TEST(ProfileText, AFunctionWithSeveralCallersGivesTheirShares) {
+  const auto via = [](const char* caller, std::uint64_t held) {
+    return HeldStack{"app", {{"copy"}, {caller}}, 0, held};
+  };
+  const Profile profile{.evidence = {{go_heap_kind(), Seconds(1), {via("save", 70), via("audit", 30)}, 100}}};
+  EXPECT_THAT(profile_lines(profile), ::testing::HasSubstr("by copy, called from save (70%) and audit (30%):"));
+}
+
+Profile java_profile() {
+  const auto type = [](const char* name, Bytes bytes) { return HeldStack{"java", {{name}}, 0, bytes, 41'234}; };
+  return {.duration = Seconds(720),
+          .evidence = {{{"objects", "", "By type", "the growth is", "censuses of its heap", false},
+                        Seconds(720),
+                        {type("String", 60 * kMiB), type("HashMap$Node", 28 * kMiB), type("int[]", kMiB)},
+                        100 * kMiB},
+                       {{"faults", "", "Pages", "the growth was first touched by", "page faults"},
+                        Seconds(720),
+                        {{"java", {{"G1ParScanThreadState::copy"}}, 0, 300 * kMiB}},
+                        300 * kMiB,
+                        0,
+                        "its stacks end in a collector"}},
+          .heaps = {{.process = "java",
+                     .name = "Java",
+                     .managed = true,
+                     .censuses = 9,
+                     .duration = Seconds(720),
+                     .used_growth = 100 * kMiB,
+                     .largest_types = {{"String", 1, 90 * kMiB}},
+                     .holders = {{"the static field", "Checkout.sessions", "HashMap", 50'000, 41'020, true}}},
+                    {.name = "glibc", .used_growth = 0, .kept_free_growth = 3 * kMiB}}};
+}
+
+TEST(ProfileText, NamesTheTypesTheirHolderAndWhereTheGrowthIs) {
+  const auto profile = nlohmann::json(java_profile()).get<Profile>();
+  EXPECT_EQ(
+      profile_lines(profile),
+      "88% of the growth is String and HashMap$Node, held by the static field Checkout.sessions, a HashMap that "
+      "gained 41,000 entries in 12 min. That is 60 MiB of String (41,200 more) and 28 MiB of HashMap$Node (41,200 "
+      "more), out of 100 MiB in 12 min. This comes from censuses of its heap.\n"
+      "In 12 min it gained 3.0 MiB of free memory that glibc keeps and 100 MiB of objects in the Java heap. No "
+      "growth shows in native memory in use.\n");
+  EXPECT_THAT(profile_next_step(profile).text(), ::testing::HasSubstr("adds to Checkout.sessions"));
+  EXPECT_THAT(profile_folded(profile), ::testing::HasSubstr("G1ParScan"));
+  EXPECT_THAT(profile_folded(profile, "objects"), ::testing::HasSubstr("java;String 62914560"));
+}
+
+TEST(ProfileText, WhatIsInDoubtIsNeverNamed) {
+  auto profile = java_profile();
+  profile.evidence.erase(profile.evidence.begin());
+  profile.next_step = "Compare two histograms.";
+  const auto all = profile_lines(profile) + profile_headline(profile) + flame_graphs(profile);
+  EXPECT_THAT(all, ::testing::Not(::testing::HasSubstr("G1ParScan")));
+  EXPECT_THAT(all, ::testing::HasSubstr("left out, because its stacks end in a collector"));
+  EXPECT_THAT(profile_headline(profile), ::testing::HasSubstr("largest in the Java heap of java were String (90 MiB)"));
+  EXPECT_EQ(profile_next_step(profile).text(), "Compare two histograms.");
 }
 
 TEST(ProfileText, AnEmptyProfileBlamesNobody) {
   const Profile profile{.duration = Seconds(30)};
   EXPECT_EQ(profile_headline(profile), "");
-  EXPECT_EQ(profile_lines(profile), "No stack holds growth after 30 s of profiling.\n");
+  EXPECT_EQ(profile_lines(profile), "Nothing can be blamed after 30 s of profiling.\n");
   EXPECT_EQ(profile_folded(profile), "");
 }
 
@@ -75,7 +140,7 @@ TEST(ProfileFolded, ListsTheMostTellingEvidenceFromTheOutermostFrame) {
 }
 
 TEST(ProfileFolded, NamesCannotAddFrames) {
-  EXPECT_EQ(profile_folded(cart_profile(), Evidence::threads), "a:b;spawn<[u8: 4]> 7\n");
+  EXPECT_EQ(profile_folded(cart_profile(), "threads"), "a:b;spawn<[u8: 4]> 7\n");
 }
 
 TEST(ProfileJson, SurvivesTheRoundTrip) {
@@ -88,7 +153,7 @@ TEST(ProfileJson, SurvivesTheRoundTrip) {
 
 TEST(ProfileJson, SkipsWhatItCannotShow) {
   nlohmann::json json = cart_profile();
-  json["evidence"][1]["kind"] = "from_a_newer_agent";
+  json["evidence"][1]["stacks"].clear();
   json["evidence"][0]["stacks"][0]["blamed_frame"] = 9;
   const auto read = json.get<Profile>();
   ASSERT_THAT(read.evidence, ::testing::SizeIs(1));

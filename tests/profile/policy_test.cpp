@@ -43,13 +43,12 @@ TEST(ReturnProbes, AreRefusedWhereTheyCouldKill) {
   const ProbedKernel mended{"7.0-rc1", true};
   const auto* filtered = "Name:\tapp\nSeccomp:\t2\n";
   const auto* shadowed = "Seccomp:\t0\nx86_Thread_features:\tshstk \n";
-  EXPECT_TRUE(return_probe_hazard("Seccomp:\t0\n", true, mended));
-  EXPECT_TRUE(return_probe_hazard(filtered, false, affected));
-  EXPECT_TRUE(return_probe_hazard(filtered, false, backported));
-  EXPECT_TRUE(return_probe_hazard(shadowed, false, old));
-  EXPECT_FALSE(return_probe_hazard(filtered, false, old));
-  EXPECT_FALSE(return_probe_hazard(filtered, false, mended));
-  EXPECT_FALSE(return_probe_hazard(shadowed, false, affected));
+  EXPECT_TRUE(return_probe_hazard(filtered, affected));
+  EXPECT_TRUE(return_probe_hazard(filtered, backported));
+  EXPECT_TRUE(return_probe_hazard(shadowed, old));
+  EXPECT_FALSE(return_probe_hazard(filtered, old));
+  EXPECT_FALSE(return_probe_hazard(filtered, mended));
+  EXPECT_FALSE(return_probe_hazard(shadowed, affected));
 }
 
 }  // namespace

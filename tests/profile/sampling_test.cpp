@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "agent/profile/held_samples.h"
+#include "agent/profile/stacks/held_samples.h"
 #include "agent/profile/process/page_map.h"
 #include "agent/profile/sources/thread_census.h"
 #include "agent/profile/symbols/blame.h"

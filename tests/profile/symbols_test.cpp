@@ -22,6 +22,11 @@ Descriptor open_folder(const std::filesystem::path& path) {
   return Descriptor(::open(path.c_str(), O_PATH | O_DIRECTORY));
 }
 
+std::shared_ptr<Module> open_app(const Descriptor& root) {
+  const auto slot = ModuleCache().open(open_in_root(root.get(), "/app").value(), root.get(), "/app");
+  return slot ? slot->module : nullptr;
+}
+
 std::string sample_program() { return read_file(MEMSCOUT_BUILD_DIR "/workloads/leak_and_churn").value(); }
 
 std::uint64_t address_in(const ElfFile& elf, const std::string& name) {
@@ -73,7 +78,7 @@ TEST(Modules, FindASeparateDebugFileByBuildId) {
   stripped.replace(symbols, sizeof(Elf64_Shdr), sizeof(Elf64_Shdr), '\0');
   tree.write("app", stripped);
   const auto name_of_main = [&] {
-    const auto module = ModuleCache().open(open_in_root(root.get(), "/app").value(), root.get(), "/app");
+    const auto module = open_app(root);
     return module->frames_at(address_in(elf, "main")).front().function;
   };
 
@@ -102,7 +107,7 @@ TEST(Modules, SurviveDamage) {
     }
     if (round % 7 == 0) damaged.resize(1 + random() % damaged.size());
     tree.write("app", damaged);
-    const auto module = ModuleCache().open(open_in_root(root.get(), "/app").value(), root.get(), "/app");
+    const auto module = open_app(root);
     if (!module) continue;
     for (std::uint64_t offset = 0; offset < 4096; offset += 256) module->rule_at(code + offset - 2048);
     if (module->rule_at(code) && module->frames_at(code).front().function == "main") ++intact;
@@ -114,7 +119,7 @@ TEST(Modules, SurviveDamage) {
 TEST(Modules, OutliveTheirFileBeingCutShort) {
   const testing::FileTree tree{{"app", sample_program()}};
   const auto root = open_folder(tree.root());
-  const auto module = ModuleCache().open(open_in_root(root.get(), "/app").value(), root.get(), "/app");
+  const auto module = open_app(root);
   const auto code = address_in(module->elf(), "main");
   std::filesystem::resize_file(tree / "app", 10);
   EXPECT_EQ(module->frames_at(code).front().function, "");

@@ -44,7 +44,8 @@ inline TargetReport staircase_target(const std::string& name = "shop/cart/app") 
 /// `culprit` holds three quarters of the growth.
 inline std::shared_ptr<const Profile> profile_blaming(const std::string& culprit, const std::string& process = "cart") {
   const Frame outer{.function = "main"};
-  const StackSet stacks{Evidence::faults,
+  const StackSet stacks{{"faults", "", "Pages still held, by where they were first touched",
+                         "the growth was first touched by", "page faults"},
                         Seconds(600),
                         {{process, {{.function = "malloc"}, {.function = culprit}, outer}, 1, 75 * kMiB},
                          {process, {{.function = "serve"}, outer}, 0, 25 * kMiB}},

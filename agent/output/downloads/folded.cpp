@@ -5,9 +5,16 @@
 
 namespace memscout::output {
 
-std::string profile_folded(const Profile& profile, std::optional<Evidence> kind) {
-  const auto set = kind ? std::ranges::find(profile.evidence, *kind, &StackSet::kind) : profile.evidence.begin();
-  if (set == profile.evidence.end()) return {};
+const StackSet* choose_evidence(const Profile& profile, std::string_view kind) {
+  const auto found = std::ranges::find_if(
+      profile.evidence, [&](const StackSet& set) { return kind.empty() ? set.kind.has_code : set.kind.name == kind; });
+  if (found != profile.evidence.end()) return &*found;
+  return kind.empty() && !profile.evidence.empty() ? &profile.evidence.front() : nullptr;
+}
+
+std::string profile_folded(const Profile& profile, std::string_view kind) {
+  const auto* set = choose_evidence(profile, kind);
+  if (set == nullptr) return {};
   // The format has no way to escape its separator, which Rust and Java names contain.
   const auto field = [](std::string name) {
     std::ranges::replace(name, ';', ':');

@@ -44,21 +44,26 @@ enum : std::uint32_t { id = 1, name, filename = 4 };
 
 class PprofWriter {
  public:
-  explicit PprofWriter(const Profile& profile) {
+  PprofWriter(const Profile& profile, const StackSet* chosen) {
     text("");  // the format reserves string 0
     for (const auto& set : profile.evidence) add_sample_type(set.kind);
-    if (profile.evidence.empty()) add_sample_type(Evidence::faults);  // readers refuse a profile that has none
+    if (profile.evidence.empty()) add_sample_type({.name = "faults"});  // readers refuse a profile that has none
     for (std::size_t column = 0; column < profile.evidence.size(); ++column) {
       for (const auto& stack : profile.evidence[column].stacks) add_sample(stack, column, profile.evidence.size());
     }
-    if (!profile.evidence.empty()) {
-      writer_.add_int64(pprof::profile::default_sample_type, text(name_of(profile.evidence.front().kind)));
+    if (chosen != nullptr) {
+      writer_.add_int64(pprof::profile::default_sample_type, text(chosen->kind.name));
     }
     writer_.add_int64(pprof::profile::time_nanos, nanoseconds(profile.started.time_since_epoch()));
     writer_.add_int64(pprof::profile::duration_nanos, nanoseconds(profile.duration));
     const auto summary =
         fmt::format("{}: growth that is still held. Samples lost: {}.", profile.target, profile.lost_samples);
     writer_.add_int64(pprof::profile::comment, text(summary));
+    for (const auto& set : profile.evidence) {
+      if (set.doubt.empty()) continue;
+      const auto warning = fmt::format("{} is no place to start, because {}.", set.kind.name, set.doubt);
+      writer_.add_int64(pprof::profile::comment, text(warning));
+    }
     for (const auto& note : profile.notes) writer_.add_int64(pprof::profile::comment, text(note));
   }
 
@@ -74,9 +79,9 @@ class PprofWriter {
     return entry->second;
   }
 
-  void add_sample_type(Evidence kind) {
-    const auto type = text(name_of(kind));
-    const auto unit = text(counts_bytes(kind) ? "bytes" : "count");
+  void add_sample_type(const EvidenceKind& kind) {
+    const auto type = text(kind.name);
+    const auto unit = text(kind.counts_bytes() ? "bytes" : "count");
     protozero::pbf_writer message(writer_, pprof::profile::sample_type);
     message.add_int64(pprof::value_type::type, type);
     message.add_int64(pprof::value_type::unit, unit);
@@ -149,8 +154,8 @@ class PprofWriter {
 
 }  // namespace
 
-std::string profile_pprof(const Profile& profile) {
-  auto plain = PprofWriter(profile).bytes();
+std::string profile_pprof(const Profile& profile, std::string_view kind) {
+  auto plain = PprofWriter(profile, choose_evidence(profile, kind)).bytes();
   constexpr int kGzipWindow = MAX_WBITS + 16;
   z_stream stream{};
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {

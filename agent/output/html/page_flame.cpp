@@ -5,6 +5,7 @@
 
 #include "agent/base/text.h"
 #include "agent/output/html/svg_markup.h"
+#include "agent/output/words/evidence_words.h"
 #include "agent/output/words/profile_words.h"
 
 namespace memscout::output {
@@ -76,14 +77,14 @@ class FlameDrawing {
     boxes_ += fmt::format(
         R"html(<div class="{0}" style="left:{1:.4f}%;width:{2:.4f}%;bottom:{3}px" title="{4}: {5} ({2:.1f}%)">{4}</div>)html",
         style, percent(left), percent(held), row * kFlameRowPixels, escape_markup(shorten(label, kMaxFlameLabel)),
-        counts_bytes(kind_) ? format_bytes(held) : std::to_string(held));
+        kind_.counts_bytes() ? format_bytes(held) : std::to_string(held));
   }
 
   [[nodiscard]] double percent(std::uint64_t held) const {
     return 100 * static_cast<double>(held) / static_cast<double>(total_);
   }
 
-  Evidence kind_;
+  EvidenceKind kind_;
   std::uint64_t total_ = 0;
   std::size_t rows_ = 0;
   std::string boxes_;
@@ -94,14 +95,16 @@ class FlameDrawing {
 std::string flame_graphs(const Profile& profile) {
   std::string html;
   for (const auto& set : profile.evidence) {
-    html += fmt::format("<h3>{} <span class=\"faint\">+{} in {}</span></h3>{}", escape_markup(evidence_title(set.kind)),
-                        counts_bytes(set.kind) ? format_bytes(set.held) : std::to_string(set.held),
-                        format_duration(set.duration), FlameDrawing(set).html());
+    if (!set.doubt.empty()) continue;
+    html += fmt::format("<h3>{} <span class=\"faint\">+{} in {}</span></h3>{}", escape_markup(set.kind.title),
+                        escape_markup(held_amount(set.kind, set.held)), format_duration(set.duration),
+                        FlameDrawing(set).html());
+    html += fmt::format("<p class=\"faint\">Width is growth that is still held.{}</p>",
+                        set.kind.has_code ? " Callers are below, and the blamed function is red. Click a frame to zoom "
+                                            "in, and the lowest to zoom out."
+                                          : "");
   }
-  if (html.empty()) return html;
-  return html +
-         "<p class=\"faint\">Width is growth that is still held. Callers are below, and the blamed function is red. "
-         "Click a frame to zoom in, and the lowest to zoom out.</p>";
+  return html;
 }
 
 }  // namespace memscout::output

@@ -16,14 +16,32 @@ void describe(Fields& fields, Frame& frame) {
 void describe(Fields& fields, HeldStack& stack) {
   fields("process", stack.process);
   fields("held", stack.held);
+  fields("objects", stack.objects);
   fields("blamed_frame", stack.blamed);
   fields("frames", stack.frames);
   if (!fields.reading()) fields.derived("blamed", stack.frames[stack.blamed].label());
 }
 
+void describe(Fields& fields, EvidenceKind& kind) {
+  fields("kind", kind.name);
+  fields.derived("unit", kind.counts_bytes() ? "bytes" : "count");
+  if (fields.reading() && !fields.has("title")) {  // the first release did not describe its kinds
+    std::string unit;
+    fields("unit", unit);
+    const auto counts = unit == "count" ? kind.name.substr(0, kind.name.size() - 1) : "";
+    kind = {kind.name, counts, kind.name, "the growth goes back to", "its evidence of the kind " + kind.name};
+    return;
+  }
+  fields.unless_empty("counts", kind.counts);
+  fields("title", kind.title);
+  fields("clause", kind.clause);
+  fields("basis", kind.basis);
+  fields("has_code", kind.has_code);
+}
+
 void describe(Fields& fields, StackSet& set) {
-  fields("kind", set.kind);
-  fields.derived("unit", counts_bytes(set.kind) ? "bytes" : "count");
+  describe(fields, set.kind);
+  fields.unless_empty("doubt", set.doubt);
   fields("duration_seconds", set.duration);
   fields("held", set.held);
   fields("lost_samples", set.lost_samples);
@@ -54,6 +72,37 @@ void describe(Fields& fields, ThreadGroup& group) {
   fields("idle_seconds", group.idle);
 }
 
+void describe(Fields& fields, TypeSize& type) {
+  fields("name", type.name);
+  fields("objects", type.objects);
+  fields("bytes", type.bytes);
+}
+
+void describe(Fields& fields, Collection& collection) {
+  fields("root", collection.root);
+  fields("path", collection.path);
+  fields("type", collection.type);
+  fields("entries", collection.entries);
+  fields("gained", collection.gained);
+  fields("holds_growth", collection.holds_growth);
+}
+
+void describe(Fields& fields, HeapSummary& heap) {
+  fields("pid", heap.pid);
+  fields("process", heap.process);
+  fields("name", heap.name);
+  fields("managed", heap.managed);
+  fields("censuses", heap.censuses);
+  fields("duration_seconds", heap.duration);
+  fields("used_bytes", heap.used_bytes);
+  fields("kept_free_bytes", heap.kept_free_bytes);
+  fields("limit_bytes", heap.limit_bytes);
+  fields("used_growth_bytes", heap.used_growth);
+  fields("kept_free_growth_bytes", heap.kept_free_growth);
+  fields("largest_types", heap.largest_types);
+  fields("holders", heap.holders);
+}
+
 void describe(Fields& fields, Profile& profile) {
   fields("target", profile.target);
   fields("started", profile.started);
@@ -63,6 +112,8 @@ void describe(Fields& fields, Profile& profile) {
   fields("evidence", profile.evidence);
   fields("processes", profile.processes);
   fields("thread_groups", profile.thread_groups);
+  fields("heaps", profile.heaps);
+  fields.unless_empty("next_step", profile.next_step);
   if (fields.reading()) std::erase_if(profile.evidence, [](const auto& set) { return set.stacks.empty(); });
 }
 

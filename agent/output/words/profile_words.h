@@ -3,7 +3,6 @@
 // A profile in plain words.
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "agent/output/words/paragraph.h"
@@ -11,11 +10,11 @@
 
 namespace memscout::output {
 
-/// For a heading: "Go heap growth, by where it was allocated".
-std::string_view evidence_title(Evidence kind);
-
-/// One sentence that names the top stack, or nothing when the profile has none.
+/// What holds the growth, or else what a census found; empty if the profile has neither.
 std::string profile_headline(const Profile& profile);
+
+/// Where to start, or how to find out; empty if the profile has no advice. Nothing else may say where to start.
+Paragraph profile_next_step(const Profile& profile);
 
 /// The whole profile: at least one paragraph.
 std::vector<Paragraph> profile_paragraphs(const Profile& profile);

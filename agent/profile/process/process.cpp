@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <set>
+
 #include "agent/base/files.h"
 #include "agent/base/text.h"
 #include "agent/profile/process/page_map.h"
@@ -56,7 +58,20 @@ Result<void> Process::refresh_map() {
   return {};
 }
 
-std::shared_ptr<Module> Process::open_module(const Mapping& mapping) {
+std::vector<std::string> Process::code_files() const {
+  std::vector<std::string> paths;
+  std::set<std::string_view> seen;
+  for (const auto& mapping : map_) {
+    if (mapping.executable && !mapping.path.empty() && seen.insert(mapping.path).second) paths.push_back(mapping.path);
+  }
+  return paths;
+}
+
+Result<ElfFile> Process::open_elf(const std::string& path) const {
+  return open_mapped_file(folder(), path).and_then(ElfFile::parse);
+}
+
+std::shared_ptr<ModuleSlot> Process::open_module(const Mapping& mapping) {
   const Descriptor root(::openat(folder(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
   auto file = open_mapped_file(folder(), mapping.path);
   return file ? cache_.open(std::move(*file), root.get(), path_in_root(folder(), mapping.path)) : nullptr;
@@ -69,12 +84,15 @@ Process::Code Process::code_at(std::uint64_t address) {
   if (mapping->path.empty()) return {mapping};
   if (modules_.size() >= kMostFiles) modules_.clear();
   const auto [entry, added] = modules_.try_emplace({mapping->inode, mapping->path});
-  if (added) entry->second = open_module(*mapping);
-  auto* module = entry->second.get();
+  auto& slot = entry->second;
+  const bool opens = added || (slot && !slot->module);
+  if (opens) slot = open_module(*mapping);
+  if (slot) slot->used = Clock::now();
+  const auto module = slot ? slot->module : nullptr;
   const auto inside =
       module != nullptr ? module->elf().address_of(address - mapping->start + mapping->offset) : std::nullopt;
   if (!inside) return {mapping};
-  if (added && module->is_go()) {
+  if (opens && module->is_go()) {
     if (const auto memory = open_file("mem")) module->load_go_table(*memory, address - *inside);
   }
   return {mapping, module, *inside};

@@ -35,9 +35,13 @@ class Process {
   [[nodiscard]] const std::vector<Mapping>& map() const { return map_; }
   [[nodiscard]] const TmpfsMounts& tmpfs() const { return tmpfs_; }
 
+  /// The paths of the files that it has code from. To search them all, use `open_elf`, which keeps nothing open.
+  [[nodiscard]] std::vector<std::string> code_files() const;
+  [[nodiscard]] Result<ElfFile> open_elf(const std::string& path) const;
+
   struct Code {
     const Mapping* mapping = nullptr;  ///< Null if the address is not executable.
-    Module* module = nullptr;          ///< Null for generated code and for a file that cannot be read.
+    std::shared_ptr<Module> module;      ///< Null for generated code and for a file that cannot be read.
     std::uint64_t address = 0;         ///< In the module's numbering.
   };
   Code code_at(std::uint64_t address);
@@ -49,7 +53,7 @@ class Process {
 
  private:
   Process(int pid, Descriptor folder, ModuleCache& modules) : pid_(pid), folder_(std::move(folder)), cache_(modules) {}
-  std::shared_ptr<Module> open_module(const Mapping& mapping);
+  std::shared_ptr<ModuleSlot> open_module(const Mapping& mapping);
   std::string generated_name(std::uint64_t address);
 
   int pid_;
@@ -59,7 +63,7 @@ class Process {
   TmpfsMounts tmpfs_;
   Clock::time_point next_map_read_;
   Clock::time_point next_mounts_read_;
-  std::map<std::pair<std::uint64_t, std::string>, std::shared_ptr<Module>> modules_;
+  std::map<std::pair<std::uint64_t, std::string>, std::shared_ptr<ModuleSlot>> modules_;
   RawFile perf_map_file_;
   std::optional<SymbolTable> perf_map_;
   Clock::time_point next_perf_map_read_;

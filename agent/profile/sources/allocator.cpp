@@ -1,8 +1,9 @@
 #include "agent/profile/sources/allocator.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
+
+#include "agent/profile/arch/machine.h"
 
 namespace memscout::profile {
 namespace {
@@ -33,23 +34,16 @@ std::vector<Allocator::Function> allocator_functions() {
   return functions;
 }
 
-/// Pushes of a register and jumps, on x86-64.
-bool starts_with_emulated_instruction(const Module& module, std::uint64_t offset) {
-  const auto code =
-      module.elf().raw().read<std::array<std::uint8_t, 2>>(offset).value_or(std::array<std::uint8_t, 2>{});
-  return (code[code[0] == 0x41 ? 1 : 0] & 0xf8) == 0x50 || code[0] == 0xe9 || code[0] == 0xeb;
-}
-
-std::optional<Allocator> allocator_in(const Module& module) {
+std::optional<Allocator> allocator_in(const std::string& path, ElfFile file) {
   const auto candidates = allocator_functions();
   std::vector<std::string> names;
   std::ranges::transform(candidates, std::back_inserter(names), &Allocator::Function::name);
   names.emplace_back("_Znwm");
-  const auto addresses = find_symbols(module.elf(), names);
+  const auto addresses = find_symbols(file, names);
 
-  Allocator allocator{&module};
+  Allocator allocator{path, std::move(file)};
   for (std::size_t index = 0; index < candidates.size(); ++index) {
-    const auto offset = addresses[index] ? module.elf().offset_of(*addresses[index]) : std::nullopt;
+    const auto offset = addresses[index] ? allocator.file.offset_of(*addresses[index]) : std::nullopt;
     // One function can have several names.
     if (!offset || std::ranges::count(allocator.functions, *offset, &Allocator::Function::offset) > 0) continue;
     allocator.functions.push_back(candidates[index]);
@@ -62,7 +56,7 @@ std::optional<Allocator> allocator_in(const Module& module) {
   const auto none = allocator.functions.end();
   if (named("malloc") == none) return std::nullopt;
   for (const auto function : {named("malloc"), named("free")}) {
-    if (function == none || !starts_with_emulated_instruction(module, function->offset)) ++allocator.stepped_entries;
+    if (function == none || !probe_is_emulated(allocator.file.raw(), function->offset)) ++allocator.stepped_entries;
   }
   // Its `new` cannot be probed: an exception thrown through a return probe ends the process.
   allocator.misses_operator_new = addresses.back() && named("mallocx") != none;
@@ -71,16 +65,16 @@ std::optional<Allocator> allocator_in(const Module& module) {
 
 }  // namespace
 
-std::optional<Allocator> find_allocator(Process& process) {
+std::optional<Allocator> find_allocator(const Process& process) {
   // An allocator that replaces the C library's is the one in use, and the loader's own is only for starting up.
-  std::multimap<int, const Module*> modules;
-  for (const auto& mapping : process.map()) {
-    const auto file = mapping.path.substr(mapping.path.rfind('/') + 1);
-    const int rank = file.starts_with("ld-") ? 2 : file.starts_with("libc.") || file.starts_with("libc-") ? 1 : 0;
-    if (const auto* module = process.first_code(mapping).first.module) modules.emplace(rank, module);
+  std::multimap<int, std::string> paths;
+  for (const auto& path : process.code_files()) {
+    const auto file = path.substr(path.rfind('/') + 1);
+    paths.emplace(file.starts_with("ld-") ? 2 : file.starts_with("libc.") || file.starts_with("libc-") ? 1 : 0, path);
   }
-  for (const auto& [rank, module] : modules) {
-    if (auto allocator = allocator_in(*module)) return allocator;
+  for (const auto& [rank, path] : paths) {
+    auto elf = process.open_elf(path);
+    if (auto allocator = elf ? allocator_in(path, std::move(*elf)) : std::nullopt) return allocator;
   }
   return std::nullopt;
 }

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
+
+#include "agent/profile/arch/machine.h"
 
 namespace memscout::profile {
 namespace {
@@ -18,7 +19,7 @@ constexpr std::size_t kGoCountWords = 16;    // allocs, frees and their bytes: p
 constexpr std::size_t kGoroutineWords = 56;  // enough of runtime.g in every version
 
 /// The variables in `wanted` that a function of the runtime uses, in order. In a stripped program that is all that
-/// tells where they are. This matches x86-64's `mov`, `lea` and `cmp` with an operand relative to the instruction.
+/// tells where they are.
 std::vector<std::uint64_t> go_variables_used(const Module& module, std::string_view function, AddressRange wanted) {
   constexpr Bytes kLongestFunction = 8 * kKiB;
   const auto range = module.go_table()->runtime_function(function);
@@ -26,16 +27,8 @@ std::vector<std::uint64_t> go_variables_used(const Module& module, std::string_v
   if (!offset) return {};
   const auto code =
       module.elf().raw().read_some<std::uint8_t>(*offset, std::min(range->end - range->start, kLongestFunction));
-  std::vector<std::uint64_t> variables;
-  for (std::size_t at = 0; at + 7 <= code.size(); ++at) {
-    const bool has_constant = code[at + 1] == 0x83;
-    const bool known = has_constant || code[at + 1] == 0x8b || code[at + 1] == 0x8d;
-    if ((code[at] & 0xfb) != 0x48 || !known || (code[at + 2] & 0xc7) != 0x05) continue;
-    std::int32_t distance = 0;
-    std::memcpy(&distance, &code[at + 3], sizeof distance);
-    const auto variable = range->start + at + (has_constant ? 8 : 7) + distance;
-    if (wanted.contains(variable)) variables.push_back(variable);
-  }
+  auto variables = addresses_used_by(code, range->start);
+  std::erase_if(variables, [&](Address variable) { return !wanted.contains(variable); });
   return variables;
 }
 

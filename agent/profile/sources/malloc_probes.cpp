@@ -10,19 +10,13 @@
 
 #include "agent/base/files.h"
 #include "agent/base/owned.h"
+#include "agent/profile/arch/machine.h"
+#include "agent/profile/stacks/stack_program.h"
 
 namespace memscout::profile {
 namespace {
 
 constexpr int kHitsPerBlock = 3;  // into malloc, out of it, and into free
-
-#ifdef __x86_64__
-[[gnu::naked, gnu::noinline]] void stepped_probe_target() { asm("mov %rdi, %rax; ret"); }
-[[gnu::naked, gnu::noinline]] void emulated_probe_target() { asm("push %rbp; pop %rbp; ret"); }
-#else
-void stepped_probe_target() {}
-void emulated_probe_target() {}
-#endif
 
 Result<Seconds> time_probe_hit(const bpf_program* program, void (*function)()) {
   constexpr int kCalls = 500;
@@ -44,12 +38,9 @@ Result<Seconds> time_probe_hit(const bpf_program* program, void (*function)()) {
 
 Result<std::unique_ptr<MallocProbes>> MallocProbes::load(const Tracer& tracer) {
   std::unique_ptr<MallocProbes> probes(new MallocProbes);
-  probes->programs_ = malloc_stacks_bpf__open();
-  if (probes->programs_ == nullptr) return fail_errno("opening the BPF program");
-  probes->programs_->rodata->memory_on_v1 = tracer.cgroup_v1();
-  if (auto shared = tracer.share_maps(probes->programs_->obj); !shared) return tl::unexpected(shared.error());
-  if (const int error = malloc_stacks_bpf__load(probes->programs_))
-    return fail_errno("loading the BPF program", -error);
+  auto programs = load_stack_program<malloc_stacks_bpf>(tracer, {});
+  if (!programs) return tl::unexpected(programs.error());
+  probes->programs_ = programs->release();
   const auto stepped = time_probe_hit(probes->programs_->progs.enter_free, stepped_probe_target);
   const auto emulated = time_probe_hit(probes->programs_->progs.enter_free, emulated_probe_target);
   if (!stepped || !emulated) return tl::unexpected(stepped ? emulated.error() : stepped.error());
@@ -80,7 +71,7 @@ std::uint64_t MallocProbes::hits() const {
   return std::reduce(by_cpu.begin(), by_cpu.end());
 }
 
-Seconds MallocProbes::cost() const { return hit_cost_ * static_cast<double>(minus_or_zero(hits(), own_hits_)); }
+Seconds MallocProbes::cost() const { return hit_cost_ * static_cast<double>(workload_hits()); }
 
 Bytes MallocProbes::live_bytes(int pid, std::uint64_t address) const {
   const allocation_key key{static_cast<std::uint64_t>(pid), address};
@@ -92,7 +83,7 @@ Bytes MallocProbes::live_bytes(int pid, std::uint64_t address) const {
 Result<void> MallocProbes::attach(int pid, const Allocator& allocator) {
   hit_cost_ = std::max(hit_cost_, block_cost(allocator) / kHitsPerBlock);
   // By our descriptor: the kernel would look a path up without regard for the container's root.
-  const auto path = fmt::format("/proc/self/fd/{}", allocator.module->elf().raw().fd());
+  const auto path = fmt::format("/proc/self/fd/{}", allocator.file.raw().fd());
   for (const auto& function : allocator.functions) {
     auto& links = function.name.ends_with("malloc") || function.name.ends_with("free") ? hot_links_ : other_links_;
     for (const bool on_return : {true, false}) {

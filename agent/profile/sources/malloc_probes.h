@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agent/profile/sources/allocator.h"
-#include "agent/profile/tracer.h"
+#include "agent/profile/stacks/tracer.h"
 
 struct bpf_link;
 struct malloc_stacks_bpf;
@@ -23,6 +23,7 @@ class MallocProbes {
 
   /// What the probes add to an allocation and its free, on this machine.
   [[nodiscard]] Seconds block_cost(const Allocator& allocator) const;
+  [[nodiscard]] std::uint64_t workload_hits() const { return minus_or_zero(hits(), own_hits_); }
   /// The CPU time that the probes have taken from the workload so far.
   [[nodiscard]] Seconds cost() const;
 

@@ -3,9 +3,12 @@
 #include <bpf/btf.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
+
 #include "agent/base/files.h"
 #include "agent/base/owned.h"
-#include "agent/profile/process/process.h"
+#include "agent/base/text.h"
+#include "agent/profile/arch/machine.h"
 
 namespace memscout::profile {
 
@@ -16,12 +19,19 @@ ProbedKernel ProbedKernel::running() {
   const auto has = [&](const char* function) {
     return btf__find_by_name_kind(types.get(), function, BTF_KIND_FUNC) > 0;
   };
-  return {name.release, !types || has("__x64_sys_uretprobe") || has("__do_sys_uretprobe") ||
-                            has("__ia32_sys_uretprobe") || has("arch_uprobe_trampoline")};
+  return {name.release, !types || std::ranges::any_of(kReturnProbeSystemCalls, has)};
 }
 
-std::optional<std::string> return_probe_hazard(std::string_view status, bool has_go_code, const ProbedKernel& kernel) {
-  if (has_go_code) return "Go moves its stacks, and would crash on a return probe";
+std::optional<std::string> go_hazard(const Process& process) {
+  for (const auto& path : process.code_files()) {
+    const auto elf = process.open_elf(path);
+    if (elf && is_go(*elf)) return "Go moves its stacks, and would crash on a return probe";
+    if (!elf) return fmt::format("{} cannot be read to rule out Go code, which a return probe crashes", printable(path));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> return_probe_hazard(std::string_view status, const ProbedKernel& kernel) {
   // Nothing shows whether seccomp lets the system call through, short of a process dying of it. It does from 6.14.
   std::string_view release = kernel.release;
   const auto major = parse_number(take_until(release, '.')).value_or(0);
@@ -31,8 +41,7 @@ std::optional<std::string> return_probe_hazard(std::string_view status, bool has
   if (kernel.returns_by_system_call && !mended && !seccomp.empty() && seccomp != "0") {
     return "on this kernel its seccomp filter could kill it at a return probe";
   }
-  if (!kernel.returns_by_system_call &&
-      status_row(status, "x86_Thread_features").find("shstk") != std::string_view::npos) {
+  if (!kernel.returns_by_system_call && has_shadow_stack(status)) {
     return "on this kernel a return probe would break its shadow stack";
   }
   return std::nullopt;

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "agent/profile/process/process.h"
+
 namespace memscout::profile {
 
 struct ProbedKernel {
@@ -17,6 +19,8 @@ struct ProbedKernel {
 
 /// Why return probes must stay out of a process, reading on from "because"; nothing if they are safe.
 /// `status` is its /proc/PID/status.
-std::optional<std::string> return_probe_hazard(std::string_view status, bool has_go_code, const ProbedKernel& kernel);
+std::optional<std::string> return_probe_hazard(std::string_view status, const ProbedKernel& kernel);
+/// The same for Go code, which any of its files may hold.
+std::optional<std::string> go_hazard(const Process& process);
 
 }  // namespace memscout::profile

@@ -81,7 +81,7 @@ std::optional<StackSet> StackTally::finish(Seconds duration, double young_share)
   for (const auto& entry : amounts_) largest.push_back(&entry);
   std::ranges::stable_sort(largest, std::greater{}, [](const auto* entry) { return entry->second.old; });
 
-  StackSet set{.kind = kind_, .duration = duration};
+  StackSet set{.duration = duration};
   std::map<std::string, std::pair<HeldStack, AgedAmount>> merged;
   std::map<const Process*, std::string> commands;
   for (std::size_t rank = 0; rank < largest.size(); ++rank) {
@@ -92,14 +92,14 @@ std::optional<StackSet> StackTally::finish(Seconds duration, double young_share)
       continue;
     }
     if (!commands.contains(process)) commands[process] = process->command();
-    HeldStack stack{.process = commands[process], .frames = process->name(trace, kind_ != Evidence::go_heap)};
+    HeldStack stack{.process = commands[process], .frames = process->name(trace, traces_ != Traces::complete)};
     const auto identity = stack_identity(stack);
     merged.try_emplace(identity, std::move(stack), AgedAmount{}).first->second.second += amount;
   }
   for (auto& [identity, entry] : merged) {
     auto& [stack, amount] = entry;
     stack.held = amount.still_held(young_share);
-    stack.blamed = kind_ == Evidence::goroutines ? stack.frames.size() - 1 : blamed_frame(stack.frames);
+    stack.blamed = traces_ == Traces::by_origin ? stack.frames.size() - 1 : blamed_frame(stack.frames);
     set.held += stack.held;
     if (stack.held > 0) set.stacks.push_back(std::move(stack));
   }

@@ -31,7 +31,12 @@ struct AgedAmount {
 
 class StackTally {
  public:
-  explicit StackTally(Evidence kind) : kind_(kind) {}
+  enum class Traces {
+    unwound,    ///< Real frames, in which inlined calls are looked up.
+    complete,   ///< A runtime's own, which list inlined calls already.
+    by_origin,  ///< The outermost frame is the one to blame.
+  };
+  explicit StackTally(Traces traces = Traces::unwound) : traces_(traces) {}
 
   void add(Process& process, const Trace& trace, AgedAmount amount) { amounts_[{&process, trace}] += amount; }
 
@@ -39,7 +44,7 @@ class StackTally {
   [[nodiscard]] std::optional<StackSet> finish(Seconds duration, double young_share) const;
 
  private:
-  Evidence kind_;
+  Traces traces_;
   std::map<std::pair<Process*, Trace>, AgedAmount> amounts_;
 };
 

@@ -1,5 +1,7 @@
 #include "agent/profile/symbols/module.h"
 
+#include <algorithm>
+
 #include "agent/base/text.h"
 
 namespace memscout::profile {
@@ -62,19 +64,24 @@ std::vector<Frame> Module::frames_at(std::uint64_t address) {
   return frames;
 }
 
-std::shared_ptr<Module> ModuleCache::open(RawFile file, int root, const std::string& path) {
+std::shared_ptr<ModuleSlot> ModuleCache::open(RawFile file, int root, const std::string& path) {
   constexpr std::size_t kMostModules = 192;  // each keeps one or two files open
-  std::erase_if(modules_, [](const auto& entry) { return entry.second.expired(); });
+  std::erase_if(slots_, [](const auto& entry) { return entry.second.expired(); });
   const auto status = file.status();
   const FileIdentity identity{status.st_dev, status.st_ino, status.st_size, status.st_mtime};
-  if (const auto found = modules_.find(identity); found != modules_.end()) return found->second.lock();
-  if (modules_.size() >= kMostModules) return nullptr;
+  if (const auto found = slots_.find(identity); found != slots_.end()) return found->second.lock();
   auto elf = ElfFile::parse(std::move(file));
   if (!elf) return nullptr;
+  if (slots_.size() >= kMostModules) {
+    const auto oldest = std::ranges::min_element(slots_, {}, [](const auto& entry) { return entry.second.lock()->used; });
+    oldest->second.lock()->module.reset();
+    slots_.erase(oldest);
+  }
   auto debug_file = find_debug_file(*elf, root, path);
-  auto module = std::make_shared<Module>(std::move(*elf), std::move(debug_file), allowance_);
-  modules_[identity] = module;
-  return module;
+  auto slot = std::make_shared<ModuleSlot>(
+      ModuleSlot{std::make_shared<Module>(std::move(*elf), std::move(debug_file), allowance_), Clock::now()});
+  slots_[identity] = slot;
+  return slot;
 }
 
 }  // namespace memscout::profile

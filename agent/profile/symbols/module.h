@@ -8,7 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "agent/profile/symbols/call_frames.h"
+#include "agent/base/real_clock.h"
+#include "agent/profile/arch/call_frames.h"
 #include "agent/profile/symbols/go_table.h"
 #include "agent/profile/symbols/symbol_table.h"
 
@@ -43,18 +44,23 @@ class Module {
   std::unordered_map<std::uint64_t, std::vector<Frame>> named_;
 };
 
+/// A process's hold on a Module. The cache empties the one that was used longest ago when it needs the room.
+struct ModuleSlot {
+  std::shared_ptr<Module> module;
+  Clock::time_point used;
+};
+
 /// Finds a file's Module again for as long as some process uses it, and bounds what all of them hold.
 class ModuleCache {
  public:
-  /// `path` is where `file` is under `root`, for finding its debug file. Null if it is no ELF file or too many are
-  /// open.
-  std::shared_ptr<Module> open(RawFile file, int root, const std::string& path);
+  /// `path` is where `file` is under `root`, for finding its debug file. Null if it is no ELF file.
+  std::shared_ptr<ModuleSlot> open(RawFile file, int root, const std::string& path);
 
   [[nodiscard]] const Allowance& allowance() const { return allowance_; }
 
  private:
   using FileIdentity = std::tuple<dev_t, ino_t, off_t, time_t>;
-  std::map<FileIdentity, std::weak_ptr<Module>> modules_;
+  std::map<FileIdentity, std::weak_ptr<ModuleSlot>> slots_;
   Allowance allowance_{48 * kMiB};
 };
 

@@ -1,4 +1,4 @@
-#include "agent/profile/held_samples.h"
+#include "agent/profile/stacks/held_samples.h"
 
 #include <algorithm>
 
@@ -32,6 +32,22 @@ void HeldSamples::thin(stack_stream stream, int pid, unsigned shift, Clock::time
     if (sample.born >= since) sample.shift = std::max(sample.shift, shift);
     entry = is_sampled(pid, subject, sample.shift) != 0 ? std::next(entry) : known.erase(entry);
   }
+}
+
+bool HeldSamples::is_huge_page(std::uint64_t region, Bytes new_bytes) const {
+  if (new_bytes < kRegionPages * kPageBytes / 2) return false;
+  // Mappings are placed downwards, so a region's first page can be the last to fault, with no second fault to show
+  // that its pages are small. What shows it then is the pages that were already seen to be held, one by one.
+  const auto& pages = samples(STREAM_PAGES);
+  const auto first = pages.lower_bound(region * kRegionPages);
+  const auto last = pages.lower_bound((region + 1) * kRegionPages);
+  const auto seen_held = std::count_if(first, last, [](const auto& entry) { return !entry.second.trace.empty(); });
+  return seen_held <= 1;
+}
+
+void HeldSamples::drop_pages_of(std::uint64_t region) {
+  auto& pages = samples(STREAM_PAGES);
+  pages.erase(pages.lower_bound(region * kRegionPages), pages.lower_bound((region + 1) * kRegionPages));
 }
 
 bool SamplingRate::count(unsigned shift, std::uint64_t budget_per_second) {

@@ -37,6 +37,11 @@ class HeldSamples {
   /// keep their stack when other code takes their page, since that fault is no longer seen.
   void thin(stack_stream stream, int pid, unsigned shift, Clock::time_point since);
 
+  /// Whether a region, of which `new_bytes` are held, came in as one huge page.
+  [[nodiscard]] bool is_huge_page(std::uint64_t region, Bytes new_bytes) const;
+  /// A huge page has no samples of its own pages.
+  void drop_pages_of(std::uint64_t region);
+
   [[nodiscard]] Samples& samples(stack_stream stream) { return streams_.at(stream); }
   [[nodiscard]] const Samples& samples(stack_stream stream) const { return streams_.at(stream); }
 

@@ -1,4 +1,4 @@
-#include "agent/profile/symbols/call_frames.h"
+#include "agent/profile/arch/call_frames.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

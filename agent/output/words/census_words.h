@@ -1,0 +1,28 @@
+#pragma once
+
+// What censuses show beside growth by type. Each thing has one word: a "heap" is a runtime's own, "native memory in
+// use" is what malloc has handed out, and "free memory" is what an allocator keeps without using it.
+
+#include <string>
+#include <vector>
+
+#include "memscout/profile.h"
+
+namespace memscout::output {
+
+/// "a, b and c".
+std::string join_with_and(const std::vector<std::string>& parts);
+/// "41,000": three digits are all that a sample is good for.
+std::string format_about(std::uint64_t count);
+
+/// The collection that holds the types that grow, as in "the static field Cart.all, a HashMap that gained 41,000
+/// entries in 12 min". Empty if none is known.
+std::string holder_of_growth(const Profile& profile);
+/// A sentence on the other collections that grow; empty if there are none.
+std::string other_growing_holders(const Profile& profile);
+/// A sentence that splits the growth into heaps, native memory in use and free memory; empty if none of them grew.
+std::string growth_by_heap(const Profile& profile);
+/// Sentences on what the fullest heap held at its last census; empty without one.
+std::string last_census(const Profile& profile);
+
+}  // namespace memscout::output

@@ -1,0 +1,25 @@
+#include "agent/profile/source.h"
+
+namespace memscout::profile {
+
+// Each is beside its class, in sources/.
+SourceRow go_heap_row();
+SourceRow goroutines_row();
+SourceRow objects_row();
+SourceRow allocations_row();
+SourceRow threads_row();
+SourceRow faults_row();
+
+std::span<const SourceRow> evidence_sources() {
+  static const std::vector<SourceRow> rows{
+      go_heap_row(),      // before faults, which leave out what it explains
+      goroutines_row(),   //
+      objects_row(),      //
+      threads_row(),      //
+      faults_row(),       //
+      allocations_row(),  // last, since its probes cost the workload while others start
+  };
+  return rows;
+}
+
+}  // namespace memscout::profile

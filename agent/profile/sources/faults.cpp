@@ -1,0 +1,159 @@
+// Evidence `faults`: pages that are still held, by the stack that first wrote to them. It also says which mappings grew.
+
+#include <algorithm>
+
+#include "agent/base/text.h"
+#include "agent/profile/process/page_map.h"
+#include "agent/profile/runtimes.h"
+#include "agent/profile/source.h"
+#include "agent/profile/sources/allocator.h"
+#include "agent/profile/sources/tmpfs_files.h"
+
+namespace memscout::profile {
+namespace {
+
+StackSampler::HeldAmount check_pages(WatchedProcess& watched, std::uint64_t pages) {
+  // Opened anew each time, since an open one does not follow exec.
+  const auto page_map = std::make_shared<RawFile>(watched.process().open_file("pagemap").value_or(RawFile()));
+  return [&watched, page_map, pages](std::uint64_t subject, HeldSample& sample) -> std::uint64_t {
+    auto& process = watched.process();
+    if (const auto* mapping = sample.stack ? find_mapping(process.map(), subject * pages * kPageBytes) : nullptr) {
+      if (!mapping->kind) return 0;
+      sample.mapping = *mapping->kind;
+      sample.mapped_file = mapping->path;
+      const auto toucher = process.code_at(sample.stack->ip).module;
+      if (sample.mapping == MappingKind::anonymous && toucher && toucher->is_go()) sample.mapping = MappingKind::heap;
+    }
+    const bool shared = sample.mapping == MappingKind::shared_memory;
+    return count_new_pages(*page_map, watched.state<EarlierPages>(), subject * pages, pages, shared) * kPageBytes;
+  };
+}
+
+std::vector<MappingGrowth> mappings_that_grew(WatchedProcess& watched, const Youth& youth) {
+  constexpr std::size_t kMostMappings = 8;
+  std::map<std::pair<MappingKind, std::string>, AgedAmount> amounts;
+  for (const auto stream : {STREAM_PAGES, STREAM_REGIONS}) {
+    for (const auto& [subject, sample] : watched.state<HeldSamples>().samples(stream)) {
+      if (!sample.trace.empty()) amounts[{sample.mapping, sample.mapped_file}] += youth.weigh(sample);
+    }
+  }
+  for (const auto& [path, bytes] : watched.state<TmpfsFiles>().growth(watched.process())) {
+    amounts[{MappingKind::shared_memory, path}] = {.old = bytes};
+  }
+  if (const auto use = watched.denied() ? watched.use() : std::nullopt) {
+    amounts[{MappingKind::shared_memory, ""}].old = minus_or_zero(use->shared_bytes, watched.first_use().shared_bytes);
+  }
+  std::vector<MappingGrowth> mappings;
+  for (const auto& [mapping, amount] : amounts) {
+    const auto bytes = amount.still_held(youth.share);
+    if (bytes > 0) mappings.push_back({mapping.first, printable(mapping.second), bytes});
+  }
+  std::ranges::stable_sort(mappings, std::greater{}, &MappingGrowth::growth);
+  mappings.resize(std::min(mappings.size(), kMostMappings));
+  return mappings;
+}
+
+/// Whether a process's plain anonymous mappings are heaps too. glibc maps only single large blocks there, and unmaps
+/// them when they are freed. Runtimes and other allocators keep their pools there.
+struct PooledMappings {
+  std::optional<bool> known;
+
+  bool in(const Process& process) {
+    if (!known) {
+      const auto allocator = find_allocator(process);
+      const bool glibc = allocator && (allocator->path.find("/libc.so.6") != std::string::npos ||
+                                       allocator->path.find("/libc-2.") != std::string::npos);
+      known = !glibc || runtime_of(process) != nullptr;
+    }
+    return *known;
+  }
+};
+
+class FaultSource final : public EvidenceSource {
+ public:
+  explicit FaultSource(const Inquiry& inquiry) : inquiry_(inquiry) {
+    for (auto* watched : inquiry.processes.all()) watched->state<TmpfsFiles>().growth(watched->process());
+    if (!inquiry.stacks.connect_faults()) return;
+    // The hooks go on before the earlier pages are noted, so that no page falls between the two.
+    inquiry.stacks.follow(STREAM_PAGES, [](WatchedProcess& watched) { return check_pages(watched, 1); });
+    inquiry.stacks.follow(STREAM_REGIONS, [](WatchedProcess& watched) { return check_pages(watched, kRegionPages); });
+    started_ = Clock::now();
+    note_earlier_pages();
+  }
+
+  std::optional<StackSet> report(Draft& draft) override {
+    constexpr Bytes kLeastBytes = 256 * kKiB;  // fewer than eight samples would name some code by chance
+    std::vector<WatchedProcess*> open;
+    std::set<const WatchedProcess*> with_new_threads;
+    for (const auto& member : draft.processes) {
+      if (member.growth.growth_threads > 0) with_new_threads.insert(member.watched);
+      if (member.growth.growth_bytes > 0 && !member.explained) {
+        open.push_back(member.watched);
+      } else {
+        inquiry_.stacks.check_all(*member.watched, {STREAM_REGIONS, STREAM_PAGES});
+      }
+    }
+    // The stacks of new threads are better explained by who created them.
+    auto set = inquiry_.stacks.tally({STREAM_REGIONS, STREAM_PAGES}, open, started_, draft.now,
+                                     [&](const WatchedProcess& watched, const HeldSample& sample) {
+                                       return sample.mapping != MappingKind::thread_stacks ||
+                                              !with_new_threads.contains(&watched);
+                                     });
+    for (auto& member : draft.processes) {
+      member.growth.mappings = mappings_that_grew(*member.watched, Youth(started_, draft.now));
+    }
+    if (!set || set->held < kLeastBytes) return std::nullopt;
+    if (bytes_in_heaps(draft) > set->held / 2) {
+      set->doubt = "in a heap that all code shares, the first to touch a page is often not the one that holds it now";
+    }
+    return set;
+  }
+
+ private:
+  void note_earlier_pages() {
+    Bytes address_space_left = 128 * kGiB;
+    for (auto* watched : inquiry_.processes.readable()) {
+      auto& process = watched->process();
+      std::ignore = process.refresh_map();
+      const auto page_map = process.open_file("pagemap");
+      if (page_map &&
+          !watched->state<EarlierPages>().read(*page_map, process.map(), address_space_left, inquiry_.bench.stop)) {
+        inquiry_.notes.insert(
+            "Its address space is too large to note every page that it held at the start, so pages that were "
+            "swapped in or used again may count as growth.");
+      }
+    }
+  }
+
+  static Bytes bytes_in_heaps(const Draft& draft) {
+    Bytes bytes = 0;
+    for (const auto& member : draft.processes) {
+      for (const auto& mapping : member.growth.mappings) {
+        const bool in_heap = mapping.kind == MappingKind::heap ||
+                             (mapping.kind == MappingKind::anonymous &&
+                              member.watched->state<PooledMappings>().in(member.watched->process()));
+        if (in_heap && !member.explained) bytes += mapping.growth;
+      }
+    }
+    return bytes;
+  }
+
+  Inquiry inquiry_;
+  Clock::time_point started_ = Clock::now();
+};
+
+}  // namespace
+
+SourceRow faults_row() {
+  return {.kind = {.name = "faults",
+                   .title = "Pages still held, by where they were first touched",
+                   .clause = "the growth was first touched by",
+                   .basis = "page faults"},
+          .trust = Trust::first_touch,
+          .start = [](const Inquiry& inquiry) -> std::unique_ptr<EvidenceSource> {
+            if (!inquiry.suspect.resources.contains(Resource::memory)) return nullptr;
+            return std::make_unique<FaultSource>(inquiry);
+          }};
+}
+
+}  // namespace memscout::profile

@@ -1,0 +1,125 @@
+// What a heap's censuses show.
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "agent/profile/sources/objects/census_history.h"
+
+namespace memscout::profile {
+namespace {
+
+constexpr double kLeastHeapRise = 64 * kKiB;  // any program's own caches and tables settle by this much
+
+std::uint64_t whole_amount(double amount) {
+  constexpr double kMost = 1e18;
+  return amount > 0 ? static_cast<std::uint64_t>(std::round(std::min(amount, kMost))) : 0;
+}
+
+bool is_of_growing_types(const Holder& holder, const std::vector<TypeSize>& growing) {
+  constexpr Bytes kLeastPart = 20;  // of the largest; a type with less of the growth ties nothing to it
+  return std::ranges::any_of(growing, [&](const TypeSize& type) {
+    return type.bytes >= growing.front().bytes / kLeastPart && std::ranges::count(holder.entry_types, type.name) > 0;
+  });
+}
+
+/// Holders may be searched for only now and then. A few readings that all rise will do for one whose entries are of
+/// the types that grow.
+double entries_gained(std::span<const Reading> entries, bool of_growing_types) {
+  constexpr double kLeastEntries = 8;
+  constexpr std::size_t kFew = 12;
+  const bool never_fell = std::ranges::is_sorted(entries, {}, &Reading::value);
+  const bool still_rising = entries.size() > 1 && entries.back().value > entries[(entries.size() - 1) / 2].value;
+  auto gained = lasting_rise(entries);
+  if (never_fell && still_rising && (gained > 0 || of_growing_types || entries.size() > kFew)) {
+    gained = entries.back().value - entries.front().value;
+  }
+  return gained >= kLeastEntries ? gained : 0;
+}
+
+}  // namespace
+
+std::vector<TypeSize> CensusHistory::growing_types() const {
+  std::vector<TypeSize> growing;
+  std::vector<Reading> readings(totals_.size());
+  for (const auto& [name, type] : types_) {
+    for (std::size_t index = 0; index < totals_.size(); ++index) {
+      readings[index] = {totals_[index].time, type.amounts[index].bytes, type.amounts[index].error_bytes};
+    }
+    const auto bytes = lasting_rise(readings);
+    if (bytes < kLeastHeapRise) continue;
+    // The new strings or arrays may be of another size than the old, and a table grows with no new object.
+    const auto added = type.last_bytes - type.first_bytes;
+    const auto objects_per_byte =
+        added > bytes / 2 ? (type.last_count - type.first_count) / added : type.last_count / type.last_bytes;
+    growing.push_back({name, whole_amount(bytes * objects_per_byte), whole_amount(bytes)});
+  }
+  std::ranges::stable_sort(growing, std::greater{}, &TypeSize::bytes);
+  return growing;
+}
+
+std::vector<Collection> CensusHistory::collections(const std::vector<TypeSize>& growing) const {
+  constexpr std::size_t kMostShown = 5;
+  std::vector<Collection> found;
+  for (const auto& [path, history] : holders_) {
+    const auto& holder = history.last;
+    const bool tied = is_of_growing_types(holder, growing);
+    const auto gained = whole_amount(entries_gained(history.entries, tied));
+    found.push_back({holder.root, path, holder.type, holder.entries, gained, tied && gained > 0});
+  }
+  std::ranges::stable_sort(found, std::greater{}, [](const Collection& collection) {
+    return std::tuple(collection.holds_growth, collection.gained, collection.entries);
+  });
+  found.resize(std::min(found.size(), kMostShown));
+  return found;
+}
+
+std::optional<Bytes> CensusHistory::rise_of(std::optional<Bytes> Totals::*total) const {
+  std::vector<Reading> readings;
+  for (const auto& totals : totals_) {
+    if (const auto bytes = totals.*total) readings.push_back({totals.time, static_cast<double>(*bytes)});
+  }
+  if (readings.size() < kLeastReadings) return std::nullopt;
+  const auto rise = lasting_rise(readings);
+  return rise < kLeastHeapRise ? 0 : whole_amount(rise);
+}
+
+HeapFindings CensusHistory::judge() const {
+  constexpr std::size_t kMostLargest = 10;
+  if (totals_.empty()) return {};
+  HeapFindings found{.growing = growing_types(), .notes = last_.notes};
+  auto& summary = found.summary;
+  summary = {.censuses = taken_,
+             .duration = Seconds(totals_.back().time - totals_.front().time),
+             .used_bytes = last_.used_bytes,
+             .kept_free_bytes = last_.kept_free_bytes,
+             .limit_bytes = last_.limit_bytes,
+             .used_growth = rise_of(&Totals::used_bytes),
+             .kept_free_growth = rise_of(&Totals::kept_free_bytes),
+             .holders = collections(found.growing)};
+  for (const auto& type : std::span(last_.types).first(std::min(last_.types.size(), kMostLargest))) {
+    summary.largest_types.push_back({type.name, whole_amount(type.count), whole_amount(type.bytes)});
+  }
+
+  // Between two collections garbage rises like any leak, and only a holder tells them apart.
+  if (last_.collections && last_.collections == first_collections_ && !found.growing.empty()) {
+    std::erase_if(found.growing, [&](const TypeSize& type) {
+      return std::ranges::none_of(summary.holders, [&](const Collection& collection) {
+        return collection.holds_growth &&
+               std::ranges::count(holders_.at(collection.path).last.entry_types, type.name) > 0;
+      });
+    });
+    summary.used_growth.reset();
+    if (found.growing.empty()) {
+      found.notes.emplace_back(
+          "Its objects have grown, but none has been through a collection yet: they may be garbage.");
+    }
+  }
+  // The total has all the types' noise, so it can hide a rise that one of them shows.
+  if (summary.used_growth == 0U) {
+    for (const auto& type : found.growing) *summary.used_growth += type.bytes;
+  }
+  return found;
+}
+
+}  // namespace memscout::profile

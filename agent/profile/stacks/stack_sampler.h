@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+
+#include "agent/profile/stacks/held_samples.h"
+#include "agent/profile/symbols/blame.h"
+#include "agent/profile/watched_process.h"
+#include "agent/profile/workbench.h"
+
+namespace memscout::profile {
+
+/// Tells samples that may be in passing use from those that have lasted.
+struct Youth {
+  Youth(Clock::time_point started, Clock::time_point now);
+  [[nodiscard]] AgedAmount weigh(const HeldSample& sample) const;
+
+  Clock::time_point since;  ///< Samples born later are young.
+  double share = 0;         ///< Of the time since the start.
+};
+
+/// One target's samples from the BPF programs: it sets their rates, keeps those that are still held in each process's
+/// `HeldSamples`, and unwinds their stacks. The sources say which streams they want, and what "held" means for each.
+class StackSampler {
+ public:
+  /// How much of its subject a sample still holds; 0 drops it.
+  using HeldAmount = std::function<std::uint64_t(std::uint64_t subject, HeldSample& sample)>;
+  /// Called once for each look at a process's samples.
+  using Check = std::function<HeldAmount(WatchedProcess& watched)>;
+
+  StackSampler(Workbench& bench, WatchedProcesses& processes, std::vector<CgroupId> cgroups, Notes& notes);
+  StackSampler(const StackSampler&) = delete;
+  StackSampler& operator=(const StackSampler&) = delete;
+  ~StackSampler();
+
+  /// Loads the programs if need be. False, with a note, if stacks cannot be had or would be of no use.
+  bool connect();
+  /// The same for the hooks on page faults.
+  bool connect_faults();
+  void follow(stack_stream stream, Check check);
+  void drop(stack_stream stream);
+  void set_cgroups(std::vector<CgroupId> cgroups);
+
+  /// To be called several times a second.
+  void tick(Clock::time_point now);
+
+  using Filter = std::function<bool(const WatchedProcess& watched, const HeldSample& sample)>;
+  /// Drops those of a process's samples that are no longer held, and unwinds the rest.
+  void check_all(WatchedProcess& watched, std::initializer_list<stack_stream> streams);
+  /// Checks the samples of `processes`, and names the stacks of those that `keep` accepts.
+  std::optional<StackSet> tally(std::initializer_list<stack_stream> streams,
+                                const std::vector<WatchedProcess*>& processes, Clock::time_point started,
+                                Clock::time_point now, const Filter& keep = {});
+  /// Of all streams, with those of processes that there was no room to watch.
+  [[nodiscard]] std::uint64_t lost_samples() const;
+
+ private:
+  void receive(const stack_event& event, std::unique_ptr<StackCopy> stack);
+  /// Without `born_before` it looks at every sample, and with it only at older ones that are not yet unwound.
+  void check(WatchedProcess& watched, stack_stream stream, std::optional<Clock::time_point> born_before);
+  void apply_rates();
+  void thin(stack_stream stream, unsigned shift, Clock::time_point since);
+  void limit_samples(stack_stream stream);
+  bool note_failure(const Error& error);
+
+  Workbench& bench_;
+  WatchedProcesses& processes_;
+  std::vector<CgroupId> cgroups_;
+  Notes& notes_;
+  std::optional<std::uint32_t> session_;
+  std::array<Check, STREAM_COUNT> checks_;  ///< Empty for a stream that is off.
+  std::array<SamplingRate, STREAM_COUNT> rates_;
+  Clock::time_point next_check_, next_relaxing_;
+  std::uint64_t unwatched_samples_ = 0;
+  std::size_t most_allocations_;
+};
+
+}  // namespace memscout::profile

@@ -1,0 +1,128 @@
+#include "agent/profile/stacks/tracer.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <fault_stacks.skel.h>
+#include <thread_stacks.skel.h>
+
+#include <algorithm>
+#include <cstring>
+#include <thread>
+
+#include "agent/profile/arch/machine.h"
+#include "agent/profile/stacks/stack_program.h"
+
+namespace memscout::profile {
+
+struct Tracer::Programs {
+  probes::Program<thread_stacks_bpf> threads;  ///< Its maps serve all the programs.
+  probes::Program<fault_stacks_bpf> faults;
+  Owned<ring_buffer, ring_buffer__free> ring;
+
+  [[nodiscard]] int watches() const { return bpf_map__fd(threads->maps.stack_watches); }
+  [[nodiscard]] int losses() const { return bpf_map__fd(threads->maps.stack_losses); }
+};
+
+Tracer::Tracer(bool cgroup_v1) : cgroup_v1_(cgroup_v1) {}
+
+Tracer::~Tracer() = default;
+
+Result<void> Tracer::load() {
+  if (auto supported = stacks_are_supported(); !supported) return supported;
+  auto threads = attach_stack_program<thread_stacks_bpf>(*this, {"sched_process_fork"});
+  if (!threads) return tl::unexpected(threads.error());
+  const auto on_event = [](void* self, void* data, std::size_t bytes) {
+    return static_cast<Tracer*>(self)->deliver(data, bytes);
+  };
+  auto programs = std::make_unique<Programs>();
+  programs->ring.reset(ring_buffer__new(bpf_map__fd((*threads)->maps.stack_events), on_event, this, nullptr));
+  if (!programs->ring) return fail_errno("mapping the BPF ring buffer");
+  programs->threads = std::move(*threads);
+  programs_ = std::move(programs);
+  return {};
+}
+
+Result<std::uint32_t> Tracer::join(Receiver receiver) {
+  if (!programs_ && loaded_) loaded_ = load();  // a refusal stands while this lives
+  if (!loaded_) return tl::unexpected(loaded_.error());
+  const stack_losses none{};
+  members_[++last_session_] = {std::move(receiver)};
+  bpf_map_update_elem(programs_->losses(), &last_session_, &none, BPF_ANY);
+  return last_session_;
+}
+
+void Tracer::leave(std::uint32_t session) {
+  members_.erase(session);
+  bpf_map_delete_elem(programs_->losses(), &session);
+  if (std::ranges::none_of(members_, [](const auto& entry) { return entry.second.wants_faults; })) {
+    programs_->faults.reset();
+  }
+  if (members_.empty()) programs_.reset();
+}
+
+void Tracer::share_maps(bpf_object* program) const {
+  if (!programs_) return;
+  for (const auto* name : {"stack_events", "stack_watches", "stack_losses"}) {
+    bpf_map__reuse_fd(bpf_object__find_map_by_name(program, name),
+                      bpf_object__find_map_fd_by_name(programs_->threads->obj, name));
+  }
+}
+
+Result<void> Tracer::trace_faults(std::uint32_t session) {
+  if (!programs_->faults) {
+    auto faults = attach_stack_program<fault_stacks_bpf>(*this, {kUserFaultTracepoint, kKernelFaultTracepoint});
+    if (!faults) return tl::unexpected(faults.error());
+    programs_->faults = std::move(*faults);
+  }
+  members_.at(session).wants_faults = true;
+  return {};
+}
+
+Result<void> Tracer::watch(CgroupId cgroup, const stack_watch& watch) {
+  if (bpf_map_update_elem(programs_->watches(), &cgroup, &watch, BPF_ANY) != 0) return fail_errno("adding a cgroup");
+  return {};
+}
+
+void Tracer::unwatch(CgroupId cgroup, std::uint32_t session) {
+  stack_watch watch{};
+  if (bpf_map_lookup_elem(programs_->watches(), &cgroup, &watch) == 0 && watch.session == session) {
+    bpf_map_delete_elem(programs_->watches(), &cgroup);
+  }
+}
+
+stack_losses Tracer::losses(std::uint32_t session) const {
+  stack_losses losses{};
+  bpf_map_lookup_elem(programs_->losses(), &session, &losses);
+  return losses;
+}
+
+void Tracer::receive(std::chrono::milliseconds wait) {
+  if (!programs_) return std::this_thread::sleep_for(wait);
+  delivered_ = 0;
+  ring_buffer__poll(programs_->ring.get(), static_cast<int>(wait.count()));  // most events wake nobody
+  ring_buffer__consume(programs_->ring.get());
+}
+
+int Tracer::deliver(const void* data, std::size_t bytes) {
+  constexpr std::size_t kMostAtOnce = 4096;  // libbpf would go on for as long as the workload does
+  stack_event event{};
+  std::memcpy(&event, data, sizeof event);
+  std::unique_ptr<StackCopy> stack;
+  if (event.stack_bytes > 0 && sizeof event + event.stack_bytes <= bytes) {
+    const auto* words = static_cast<const std::uint64_t*>(data) + sizeof event / sizeof(std::uint64_t);
+    stack = std::make_unique<StackCopy>(StackCopy{
+        .ip = event.ip,
+        .sp = event.sp,
+        .bp = event.bp,
+        .returning = event.stream == STREAM_ALLOCATIONS,
+        .bottom = event.sp - event.sp % STACK_CHUNK_BYTES,
+        .words = {words, words + event.stack_bytes / sizeof(std::uint64_t)},
+    });
+  }
+  if (const auto member = members_.find(event.session); member != members_.end()) {
+    member->second.receiver(event, std::move(stack));
+  }
+  return ++delivered_ < kMostAtOnce ? 0 : -EAGAIN;
+}
+
+}  // namespace memscout::profile

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <stop_token>
+#include <string>
+
+#include "agent/profile/environment.h"
+#include "agent/profile/sources/objects/census_taker.h"
+#include "agent/profile/stacks/tracer.h"
+
+namespace memscout::profile {
+
+/// Whole sentences for the user: what was missing, and what would add it.
+using Notes = std::set<std::string>;
+
+inline CensusPace census_pace(const ProfileSettings& settings, const Environment& environment) {
+  constexpr int kCensusesOnRequest = 7;  // enough to tell growth, with some to lose
+  CensusPace pace{.cpu_share = settings.census_cpu, .longest_interval = Seconds(30) / environment.speedup};
+  if (environment.wanted_within) pace.at_least_every = *environment.wanted_within / kCensusesOnRequest;
+  return pace;
+}
+
+/// What all sessions share.
+struct Workbench {
+  Workbench(const ProfileSettings& profile_settings, Environment surroundings, std::stop_token stop_token)
+      : settings(profile_settings),
+        environment(std::move(surroundings)),
+        stop(std::move(stop_token)),
+        tracer(environment.cgroup_v1),
+        censuses(census_pace(settings, environment)) {}
+
+  ProfileSettings settings;
+  Environment environment;
+  std::stop_token stop;
+  ModuleCache modules;
+  Tracer tracer;
+  CensusTaker censuses;
+  std::uint64_t events_per_second = 0;  ///< For each stream of each session.
+};
+
+}  // namespace memscout::profile
