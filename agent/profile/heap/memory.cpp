@@ -132,14 +132,17 @@ const Region* Memory::region_at(Address address) const {
 }
 
 const Region* Memory::library(std::string_view prefix) const {
-  const auto found = std::ranges::find_if(
-      regions_, [&](const Region& region) { return region.inode != 0 && region.file_name().starts_with(prefix); });
+  // V8 maps part of its own file a second time, near the code that it generates.
+  const auto found = std::ranges::find_if(regions_, [&](const Region& region) {
+    return region.inode != 0 && region.offset == 0 && region.file_name().starts_with(prefix);
+  });
   return found == regions_.end() ? nullptr : &*found;
 }
 
 const Region* Memory::program() const {
   const auto path = program_path();
-  const auto found = std::ranges::find(regions_, path, &Region::name);
+  const auto found =
+      std::ranges::find_if(regions_, [&](const Region& region) { return region.offset == 0 && region.name == path; });
   return path.empty() || found == regions_.end() ? nullptr : &*found;
 }
 
