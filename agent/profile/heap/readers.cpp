@@ -1,8 +1,10 @@
 #include <vector>
 
+#include "agent/profile/heap/cpython/python_reader.h"
 #include "agent/profile/heap/glibc/reader.h"
 #include "agent/profile/heap/go/reader.h"
 #include "agent/profile/heap/reader.h"
+#include "agent/profile/heap/v8/node_reader.h"
 
 namespace memscout::profile {
 
@@ -10,6 +12,8 @@ std::span<const HeapReaderRow> heap_readers() {
   static const std::vector<HeapReaderRow> rows{
       // Managed heaps.
       {"Go", HeapKind::managed, go::open_reader},
+      {"Python", HeapKind::managed, cpython::open_reader},
+      {"JavaScript", HeapKind::managed, v8::open_reader},
 
       // Native heaps.
       {"glibc", HeapKind::native, glibc::open_reader},

@@ -1,0 +1,89 @@
+#include "agent/profile/heap/v8/node_reader.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "agent/profile/heap/graph/holder_search.h"
+#include "agent/profile/heap/graph/survivors.h"
+#include "agent/profile/heap/v8/references.h"
+
+namespace memscout::profile::v8 {
+namespace {
+
+constexpr std::size_t kSampledPages = 4096;
+constexpr std::size_t kMostHeaps = 64;
+/// In a heap that is too large to read whole, each search also reads some of the oldest pages, for their closures.
+constexpr std::size_t kOldestPages = 1024;
+constexpr std::size_t kOldestPagesAtOnce = 64;
+
+class NodeReader final : public HeapReader {
+ public:
+  explicit NodeReader(const Layout& layout) : layout_(layout) {}
+
+  Result<Census> take_census(Memory& memory) override {
+    const auto pages = sample_old_pages(memory, layout_, kSampledPages);
+    std::set<Address> heaps;
+    for (const auto& page : pages) {
+      if (heaps.size() < kMostHeaps) heaps.insert(page.heap);
+    }
+    Census census;
+    std::set<Address> isolates;
+    std::uint64_t collections = 0;
+    for (const auto heap : heaps) {
+      const auto record = HeapRecord::read(memory, layout_, heap);
+      if (!record) continue;
+      isolates.insert(record->isolate);
+      collections += record->collections;
+      census.limit_bytes = census.limit_bytes.value_or(0) + record->limit;
+    }
+    if (isolates.empty()) return fail("V8's heap is not laid out as that of Node {} should be", layout_.node);
+
+    Objects objects(memory, layout_);
+    if (!words_.read(objects, isolates)) return fail("the program's source is large, and is still being read");
+    Names names(objects, words_);
+    Closures closures;
+    auto counted = count_objects(objects, names, pages, closures);
+    census.types = std::move(counted.types);
+    if (holders_.is_due()) {
+      if (!counted.is_whole) search_oldest_pages(objects, heaps, closures);
+      scopes_.update(objects, std::exchange(closures, {}));
+      References references(objects, names, scopes_);
+      holders_.search(memory, references, scopes_.list(objects), census);
+    }
+    if (memory.spent()) return fail("reading it took more than one census may");
+    survivors_.correct(census, holders_.holdings(), std::exchange(collections_, collections) != collections);
+    return census;
+  }
+
+ private:
+  void search_oldest_pages(Objects& objects, const std::set<Address>& heaps, Closures& closures) {
+    const auto count = std::max<std::size_t>(kOldestPagesAtOnce / heaps.size(), 1);
+    bool more = false;
+    for (const auto heap : heaps) {
+      const auto pages = oldest_pages(objects.memory(), layout_, heap, next_oldest_, count);
+      find_closures(objects, pages, closures);
+      more = more || pages.size() == count;
+    }
+    next_oldest_ = more && next_oldest_ + count < kOldestPages ? next_oldest_ + count : 0;
+  }
+
+  Layout layout_;
+  SourceWords words_;
+  Scopes scopes_;
+  graph::HolderSearch holders_;
+  graph::Survivors survivors_;
+  std::uint64_t collections_ = 0;
+  std::size_t next_oldest_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<HeapReader>> open_reader(Memory& memory) {
+  const auto layout = find_layout(memory);
+  if (!layout) return tl::unexpected(layout.error());
+  if (!*layout) return nullptr;
+  return std::make_unique<NodeReader>(**layout);
+}
+
+}  // namespace memscout::profile::v8

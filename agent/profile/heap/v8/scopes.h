@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "agent/profile/heap/graph/object_graph.h"
+#include "agent/profile/heap/v8/page_census.h"
+
+namespace memscout::profile::v8 {
+
+/// Where paths start: the variables of modules and of closures that last, and the global object's properties.
+///
+/// Nothing in the heap need lead to these, since Node holds a server's callbacks from C++. They are found through the
+/// functions that a census meets, and remembered, since a census of a large heap meets only some.
+class Scopes {
+ public:
+  void update(Objects& objects, const Closures& closures);
+  [[nodiscard]] std::vector<graph::Scope> list(Objects& objects) const;
+  /// Whether a path that reaches this context should end, and leave its variables to their own scope.
+  [[nodiscard]] bool is_module(Address context) const;
+
+ private:
+  struct Context {
+    Address scope_info = 0;
+    ScriptName script;
+    bool is_outermost = false;
+  };
+  void add_chain(Objects& objects, Address shared, Address context);
+
+  std::map<Address, Context> contexts_;
+  std::set<Address> globals_;
+};
+
+}  // namespace memscout::profile::v8
