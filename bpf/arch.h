@@ -16,7 +16,8 @@ struct task_struct___with_stack {
 
 #pragma clang attribute pop
 
-typedef struct pt_regs___x86 registers_t;
+// Not a typedef, whose name CO-RE would look for in the kernel.
+#define registers_t struct pt_regs___x86
 
 // The fields of registers_t, by what they are for.
 #define REG_INSTRUCTION ip

@@ -141,6 +141,8 @@ std::vector<Setting> make_settings() {
               &ProfileSettings::max_targets),
       setting("profiling.turn", duration, "How long one keeps its place while others wait", &Config::profiling,
               &ProfileSettings::turn),
+      setting("profiling.census_cpu", ratio, "Share of a CPU for reading heaps; 0 reads none", &Config::profiling,
+              &ProfileSettings::census_cpu),
       setting("profiling.uprobes", truth, "Also probe malloc and free", &Config::profiling, &ProfileSettings::uprobes),
       setting("profiling.uprobe_duration", duration, "The longest that they stay attached", &Config::profiling,
               &ProfileSettings::uprobe_duration),

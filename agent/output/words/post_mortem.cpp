@@ -100,8 +100,7 @@ Paragraph post_mortem_advice(const PostMortem& post_mortem) {
   if (kill.bound == Bound::numa_node) return say("Run `memscout numa` to see what fills those NUMA nodes.");
   if (is_suspected(post_mortem.verdicts, Resource::memory)) {
     return "It was growing when it was killed, so a higher limit would only put off the next kill." +
-           std::string(post_mortem.profile && !post_mortem.profile->evidence.empty() ? " Start at the code named above."
-                                                                                     : "");
+           (post_mortem.profile ? profile_next_step(*post_mortem.profile) : Paragraph());
   }
   if (kill.bound == Bound::node) {
     return say(
