@@ -1,11 +1,14 @@
 #include <vector>
 
 #include "agent/profile/heap/gauge.h"
+#include "agent/profile/heap/hotspot/hotspot_gauge.h"
 
 namespace memscout::profile {
 
 std::span<const HeapGaugeRow> heap_gauges() {
-  static const std::vector<HeapGaugeRow> rows{};
+  static const std::vector<HeapGaugeRow> rows{
+      {"Java", hotspot::is_jvm_thread, hotspot::make_gauge},
+  };
   return rows;
 }
 

@@ -1,0 +1,25 @@
+#pragma once
+
+// The collections of a live set, each with the path that a programmer would write to it.
+
+#include <vector>
+
+#include "agent/profile/heap/census.h"
+#include "agent/profile/heap/hotspot/live_set.h"
+
+namespace memscout::profile::hotspot {
+
+struct FoundHolder {
+  Holder holder;
+  double instances = 0;  ///< How many collections are at its path.
+  double bytes = 0;      ///< Of all that is reached through them.
+};
+
+/// What a census calls the objects of a class.
+std::string type_name(const Klass& klass);
+inline constexpr std::string_view kDirectMemoryType = "java.nio.DirectByteBuffer (direct memory)";
+
+/// Those that hold most, largest first.
+std::vector<FoundHolder> find_holders(Heap& heap, const LiveSet& live);
+
+}  // namespace memscout::profile::hotspot

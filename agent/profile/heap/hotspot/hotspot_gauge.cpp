@@ -1,0 +1,101 @@
+#include "agent/profile/heap/hotspot/hotspot_gauge.h"
+
+#include <algorithm>
+
+#include "agent/profile/heap/hotspot/counters.h"
+#include "agent/profile/heap/hotspot/direct_memory.h"
+#include "agent/profile/heap/hotspot/survey.h"
+
+namespace memscout::profile::hotspot {
+namespace {
+
+/// Looking again for what was not there yet costs milliseconds, so it waits twice as many readings each time.
+class LookAgain {
+ public:
+  bool is_due() {
+    constexpr unsigned kLongestWait = 360;  // an hour of passes
+    if (++waited_ < wait_) return false;
+    waited_ = 0;
+    wait_ = std::min(2 * wait_, kLongestWait);
+    return true;
+  }
+
+ private:
+  unsigned waited_ = 0;
+  unsigned wait_ = 1;
+};
+
+class HotSpotGauge final : public HeapGauge {
+ public:
+  Result<GaugeReading> read(GaugedProcess& process) override {
+    if (!opened_ && opening_.is_due()) opened_ = process.look([this](Memory& memory) { return open(memory); });
+    const bool is_denied = !opened_ && (opened_.error().code == EACCES || opened_.error().code == EPERM);
+    const auto refreshed = is_denied ? process.refresh_perf_file(block_)
+                                     : opened_.and_then([&] { return process.refresh(block_address_, block_); });
+    const auto counters = refreshed.and_then([this] { return PerfData::parse(block_); });
+    if (!counters) return tl::unexpected(counters.error());
+    auto reading =
+        history_.read(*counters, opened_ ? options_ : JvmOptions::from_arguments(*counters), direct_pool(process));
+    if (reading && reading->pools.contains(Bound::metaspace)) metaspace_ = reading->pools[Bound::metaspace].used;
+    return reading;
+  }
+
+  PoolAmounts reachable(GaugedProcess& process) override {
+    PoolAmounts live;
+    if (!layout_) return live;
+    std::ignore = process.look([&](Memory& memory) {
+      return survey_heap(memory, *layout_).map([&](const Survey& survey) {
+        if (!survey.is_whole || survey.is_rough) return;
+        live = {{Bound::heap, static_cast<Bytes>(survey.live_bytes)},
+                {Bound::metaspace, static_cast<Bytes>(survey.live_class_share * static_cast<double>(metaspace_))},
+                {Bound::direct_memory, static_cast<Bytes>(survey.live_direct_bytes)}};
+      });
+    });
+    return live;
+  }
+
+ private:
+  Result<void> open(Memory& memory) {
+    constexpr Bytes kNoLimit = Bytes{1} << 48;
+    auto tables = VmStructs::read(memory);
+    if (!tables) return tl::unexpected(tables.error());
+    if (read_switch(memory, *tables, "-XX:UsePerfData") == false)
+      return fail("it runs with -XX:-UsePerfData, which turns its counters off");
+    block_address_ = memory.pointer(tables->find({"PerfMemory::_start"}).value_or(0));
+    block_.resize(std::min(memory.pointer(tables->find({"PerfMemory::_capacity"}).value_or(0)), kPerfDataBytes));
+    if (block_address_ == 0) return fail("its counters cannot be found");
+    const auto max_metaspace = memory.pointer(tables->find({"-XX:MaxMetaspaceSize"}).value_or(0));
+    if (max_metaspace > 0 && max_metaspace < kNoLimit) options_.max_metaspace = max_metaspace;
+    options_.pre_touch = read_switch(memory, *tables, "-XX:AlwaysPreTouch").value_or(false);
+    if (auto layout = read_layout(memory, *tables)) layout_ = std::move(*layout);
+    return {};
+  }
+
+  std::optional<PoolReading> direct_pool(GaugedProcess& process) {
+    if (layout_ && !direct_ && finding_direct_.is_due()) {
+      std::ignore = process.look([this](Memory& memory) {
+        direct_ = DirectMemory::find(memory, *layout_);
+        return Result<void>();
+      });
+    }
+    if (const auto pool = direct_ ? direct_->read(process) : std::nullopt) last_direct_ = pool;
+    return last_direct_;
+  }
+
+  Result<void> opened_ = fail("it has not been read yet");
+  LookAgain opening_, finding_direct_;
+  Address block_address_ = 0;
+  std::vector<std::byte> block_ = std::vector<std::byte>(kPerfDataBytes);  ///< As last seen, where it is not resident.
+  JvmOptions options_;
+  std::optional<Layout> layout_;  ///< Absent for a collector whose objects cannot be read.
+  std::optional<DirectMemory> direct_;
+  std::optional<PoolReading> last_direct_;
+  CounterHistory history_;
+  Bytes metaspace_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<HeapGauge> make_gauge() { return std::make_unique<HotSpotGauge>(); }
+
+}  // namespace memscout::profile::hotspot

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "agent/profile/heap/gauge.h"
+
+namespace memscout::profile::hotspot {
+
+inline bool is_jvm_thread(std::string_view name) { return name == "VM Thread"; }
+
+/// Reads a JVM's counters from its memory, or without the privileges for that, from their file by way of BPF.
+std::unique_ptr<HeapGauge> make_gauge();
+
+}  // namespace memscout::profile::hotspot
