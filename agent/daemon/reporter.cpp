@@ -26,6 +26,16 @@ std::string host_name() {
   return printable(name.data());
 }
 
+/// The profiler is asked only once the report has named its suspects, and some findings go by what it has seen.
+void carry_profiles_over(const Report& last, std::span<TargetReport> targets) {
+  const auto name = [](const TargetReport& target) -> const std::string& { return target.sample.identity.name; };
+  for (const auto& earlier : last.targets) {
+    if (!earlier.profile) continue;
+    const auto same = std::ranges::find(targets, name(earlier), name);
+    if (same != targets.end()) same->profile = earlier.profile;
+  }
+}
+
 }  // namespace
 
 Reporter::Reporter(const Config& config, EventSink tell)
@@ -102,6 +112,8 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
   add_targets(now, std::move(sample.targets), report);
   spent_limits_.overrule_verdicts(now, report.targets);
   analysis::shorten_time_left(report.node_itself, report.targets);
+  carry_profiles_over(*last_, report.targets);
+  findings_.judge(now, report.targets);
   shared_limits_.add_findings(now.wall, sample.node_itself.quotas, report.targets);
   for (auto& target : report.targets) analysis::explain_growth(target.verdicts);
   report.targets = worst_first(std::move(report.targets));

@@ -6,6 +6,7 @@
 
 #include "agent/analysis/deaths/death_log.h"
 #include "agent/analysis/deaths/ending_watch.h"
+#include "agent/analysis/findings/finding_judge.h"
 #include "agent/analysis/holdings/node_judge.h"
 #include "agent/analysis/holdings/shared_limits.h"
 #include "agent/analysis/holdings/spent_limits.h"
@@ -46,6 +47,7 @@ class Reporter {
   analysis::NodeJudge node_;
   analysis::SpentLimits spent_limits_;
   analysis::SharedLimits shared_limits_;
+  analysis::FindingJudge findings_;
   analysis::NumaJudge numa_;
   analysis::DeathLog deaths_;
   analysis::EndingWatch endings_;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "memscout/names.h"
+#include "memscout/strain.h"
 #include "memscout/units.h"
 
 namespace memscout {
@@ -133,6 +134,8 @@ struct TargetSample {
   TracedCounts traced;
   Placement placement;
   std::optional<std::uint64_t> oom_kills;  ///< Under this target's name, across restarts.
+  Strain strain;
+  std::optional<HugePages> huge_pages;
   bool ran_out = false;  ///< Since the last pass, a leak has ended its instance in another way than by an OOM kill.
 
   /// Its cgroup is there, with nothing in it.

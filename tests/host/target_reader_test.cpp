@@ -43,6 +43,30 @@ class Targets : public ::testing::Test {
   TargetReader reader_;
 };
 
+TEST_F(Targets, StallsAreReadAtEveryPassOnlyWhileThereIsReclaim) {
+  const auto set = [this](int reclaimed_pages, int stalled_seconds) {
+    node_.set("/a", "memory.stat", fmt::format("inactive_anon 0\nactive_anon 1\npgsteal {}\n", reclaimed_pages));
+    node_.set("/a", "memory.events", "low 0\nhigh 3\nmax 4\n");
+    node_.set("/a", "memory.pressure",
+              fmt::format("some avg10=0.00 total=99000000\nfull avg10=0.00 total={}000000\n", stalled_seconds));
+  };
+  node_.run("/a");
+  set(0, 1);
+  const auto first = read().at("/a").strain;
+  EXPECT_EQ(first, (Strain{.stalled = Seconds(1), .high_events = 3, .limit_events = 4, .reclaimed = 0}));
+  set(0, 2);
+  EXPECT_EQ(read(-2).at("/a").strain.stalled, Seconds(1));  // before the slow readings are due, however they are spread
+  set(5, 3);
+  EXPECT_EQ(read(-2).at("/a").strain.stalled, Seconds(3));
+  set(5, 4);
+  EXPECT_EQ(read(-2).at("/a").strain.stalled, Seconds(4));
+}
+
+TEST_F(Targets, WithoutPressureFilesThereIsNoStallTime) {
+  node_.run("/a");
+  EXPECT_FALSE(read().at("/a").strain.stalled);
+}
+
 TEST_F(Targets, AreContainersUnitsAndPlainCgroupsWithProcesses) {
   node_.run("");
   node_.run(kAppCgroup + "/container");

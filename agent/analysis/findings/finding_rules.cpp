@@ -3,7 +3,9 @@
 
 #include "agent/analysis/findings/finding_rule.h"
 #include "agent/analysis/findings/headroom.h"
+#include "agent/analysis/findings/huge_page_bloat.h"
 #include "agent/analysis/findings/spikes.h"
+#include "agent/analysis/findings/stalls.h"
 
 namespace memscout::analysis {
 namespace {
@@ -17,6 +19,8 @@ constexpr Seconds kAtOnce{0};  // the rule has done its own waiting
 constexpr Seconds kLongerThanAHiccup = std::chrono::minutes(1);
 
 constexpr std::array kFindingRules{
+    finding_row<StallRule>(kLongerThanAHiccup),
+    finding_row<HugePageBloatRule>(kAtOnce),
     finding_row<HeadroomRule>(kLongerThanAHiccup),
     finding_row<SpikesRule>(kAtOnce),
 };

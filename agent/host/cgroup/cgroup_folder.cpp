@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "agent/base/files.h"
+#include "agent/host/cgroup/strain_files.h"
 
 namespace memscout::host {
 
@@ -60,6 +61,19 @@ Bytes CgroupFolder::unitemised(const MemoryUse& itemised) const {
 std::optional<std::uint64_t> CgroupFolder::oom_kills() const {
   const auto text = read(v1_ ? "memory.oom_control" : "memory.events").value_or("");
   return KeyedNumbers(text)["oom_kill"];
+}
+
+Strain CgroupFolder::strain(Strain from_stat, bool encloses) const {
+  if (v1_) {
+    from_stat.limit_events = parse_number(read("memory.failcnt").value_or(""));
+    return from_stat;
+  }
+  const auto text = read(encloses ? "memory.events.local" : "memory.events").value_or("");
+  const KeyedNumbers events(text);
+  from_stat.high_events = events["high"];
+  from_stat.limit_events = events["max"];
+  from_stat.stalled = parse_stall_time(read("memory.pressure").value_or(""));
+  return from_stat;
 }
 
 std::optional<TaskCounts> CgroupFolder::tasks() const {

@@ -31,6 +31,10 @@ class CgroupFolder {
 
   [[nodiscard]] std::optional<std::uint64_t> oom_kills() const;
 
+  /// Completes the part that memory.stat has with the stall time and the events. If it `encloses` other targets,
+  /// the events at their limits are left out.
+  [[nodiscard]] Strain strain(Strain from_stat, bool encloses) const;
+
   /// Its own, without its children's.
   [[nodiscard]] std::optional<TaskCounts> tasks() const;
   [[nodiscard]] std::optional<std::uint64_t> first_process() const;

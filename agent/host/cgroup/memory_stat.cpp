@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/base/files.h"
+#include "agent/host/cgroup/strain_files.h"
 
 namespace memscout::host {
 namespace {
@@ -64,7 +65,9 @@ std::map<int, NodeBytes> read_node_rows(std::string_view text, std::string_view 
 MemoryStat parse_memory_stat_v2(std::string_view text, std::optional<Bytes> swap_current) {
   const KeyedNumbers rows(text);
   MemoryStat stat{.faults = split_faults(rows["pgfault"], rows["pgmajfault"]),
-                  .active_cache = rows["active_file"].value_or(0)};
+                  .active_cache = rows["active_file"].value_or(0),
+                  .strain = strain_in_stat(rows, /*v1=*/false),
+                  .huge_pages = huge_pages_in_stat(rows, /*v1=*/false)};
   if (!rows["active_anon"] || !rows["inactive_anon"]) return stat;
   const Bytes kept = *sum_of(rows, {"active_anon", "inactive_anon", "unevictable"});
   const Bytes shmem = rows["shmem"].value_or(0);
@@ -81,7 +84,9 @@ MemoryStat parse_memory_stat_v2(std::string_view text, std::optional<Bytes> swap
 MemoryStat parse_memory_stat_v1(std::string_view text) {
   const KeyedNumbers rows(text);
   MemoryStat stat{.faults = split_faults(rows["total_pgfault"], rows["total_pgmajfault"]),
-                  .active_cache = rows["total_active_file"].value_or(0)};
+                  .active_cache = rows["total_active_file"].value_or(0),
+                  .strain = strain_in_stat(rows, /*v1=*/true),
+                  .huge_pages = huge_pages_in_stat(rows, /*v1=*/true)};
   if (!rows["total_active_anon"] || !rows["total_inactive_anon"]) return stat;
   const Bytes kept = *sum_of(rows, {"total_active_anon", "total_inactive_anon", "total_unevictable"});
   const Bytes shmem = rows["total_shmem"].value_or(0);

@@ -14,6 +14,8 @@ struct MemoryStat {
   std::optional<MemoryUse> memory;
   std::optional<PageFaults> faults;
   Bytes active_cache = 0;  ///< The part of the cache that was used lately.
+  Strain strain;
+  std::optional<HugePages> huge_pages;
 };
 
 /// `swap_current` is the file of that name, which v2 keeps apart.

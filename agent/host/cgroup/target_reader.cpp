@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <unordered_map>
+#include <utility>
 
 namespace memscout::host {
 namespace {
@@ -28,6 +29,13 @@ TaskSurvey survey_of(CgroupId owner, const TaskSurveys& surveys) {
   return found != surveys.end() ? found->second : TaskSurvey{.counts = {.threads = 0, .processes = 0, .zombies = 0}};
 }
 
+void take_off(HugePages& outer, const HugePages& inner) {
+  outer.held = minus_or_zero(outer.held, inner.held);
+  if (!outer.made || !inner.made) return;
+  outer.made = {minus_or_zero(outer.made->by_faults, inner.made->by_faults),
+                minus_or_zero(outer.made->by_collapse, inner.made->by_collapse)};
+}
+
 /// The kernel's counts of `outer` include `inner`, which is a target of its own.
 void take_off(TargetSample& outer, const TargetSample& inner) {
   const auto less = [](std::uint64_t& amount, std::uint64_t part) { amount = minus_or_zero(amount, part); };
@@ -39,6 +47,7 @@ void take_off(TargetSample& outer, const TargetSample& inner) {
       if (auto& amount = *outer.memory.*type) less(*amount, (*inner.memory.*type).value_or(0));
     }
   }
+  if (outer.huge_pages && inner.huge_pages) take_off(*outer.huge_pages, *inner.huge_pages);
   if (outer.faults && inner.faults) {
     less(outer.faults->minor, inner.faults->minor);
     less(outer.faults->major, inner.faults->major);
@@ -63,6 +72,14 @@ void settle_names(std::vector<TargetSample>& samples) {
     if (!sample.tasks || sample.tasks->threads == 0 || !taken.insert(identity.name).second) identity.name.clear();
   }
   std::erase_if(samples, [](const TargetSample& sample) { return sample.identity.name.empty(); });
+}
+
+/// Whether its stall time and events are worth two more files: it cannot stall without reclaim or memory.high.
+bool may_be_stalling(const TargetSample& sample, const Strain& from_stat) {
+  const auto& known = sample.strain;
+  const auto at_high = [](const Room& room) { return room.bound == Bound::high && room.left < room.limit / 10; };
+  return known.reclaimed != from_stat.reclaimed || known.refaulted != from_stat.refaulted ||
+         known.major_faults != from_stat.major_faults || std::ranges::any_of(sample.rooms, at_high);
 }
 
 /// When to read again. The first wait differs from one cgroup to the next, which spreads them over the passes.
@@ -122,10 +139,16 @@ void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& su
   const auto id = owner.identity.id;
   const bool watched = hints.watched.contains(id);
   sample.identity = owner.identity;
-  if (target.busy || target.encloses || watched || now >= target.read_due) {
+  if (target.busy || target.encloses || target.strained || watched || now >= target.read_due) {
     const auto stat = target.folder.memory_stat(surroundings.has_swap());
     sample.memory = stat.memory;
     sample.faults = stat.faults;
+    sample.huge_pages = stat.huge_pages;
+    target.strained = target.strained || may_be_stalling(sample, stat.strain);
+    if (target.strained || now >= target.confines_due) {
+      const auto strain = target.folder.strain(stat.strain, target.encloses);
+      target.strained = std::exchange(sample.strain, strain) != strain && target.confines_due;
+    }
     sample.placement.memory = target.folder.numa_stat();
     if (hints.oom_kills) sample.oom_kills = target.folder.oom_kills();
     if (hints.cpusets) surroundings.read_cpuset(owner.path, sample.placement);

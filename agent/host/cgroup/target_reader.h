@@ -51,6 +51,7 @@ class TargetReader {
     std::optional<Time> confines_due;
     bool busy = false;
     bool encloses = false;
+    bool strained = false;  ///< Its strain had changed at the last reading. One that stalls may hardly run.
   };
 
   void follow_owners(const Catalogue& catalogue, Time now, const ReadHints& hints);

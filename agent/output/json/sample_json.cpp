@@ -67,6 +67,8 @@ void describe(Fields& fields, TargetSample& sample) {
   fields("descriptors", sample.descriptors);
   fields("mappings", sample.mappings);
   fields("mounts", sample.mounts);
+  fields("stall_seconds", sample.strain.stalled);
+  if (sample.huge_pages) fields.derived("huge_page_bytes", sample.huge_pages->held);
   describe(fields, sample.traced);
 }
 

@@ -1,0 +1,120 @@
+#include "agent/analysis/findings/stalls.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace memscout::analysis {
+namespace {
+
+/// Rates are taken over windows of this length. Under a speedup the second, which is real time, keeps a window longer
+/// than the 2 s for which the kernel may put a throttled task to sleep.
+constexpr Seconds kStallWindow{20};
+constexpr Seconds kLeastRealStallWindow{3};
+
+/// Less waiting than this is not felt beside the other delays of a shared machine.
+constexpr double kLeastStallRatio = 0.05;
+
+/// Within this share of a limit, what is left is too little for reclaim to work with.
+constexpr double kNearlyFullShare = 0.1;
+
+/// A program that reads a file once also waits for reclaim, but little of what is reclaimed ever comes back.
+constexpr double kLeastShareReadBack = 0.25;
+
+/// Where the kernel does not say how long a target waits, a heavier load must vouch for it: its whole cache read back
+/// within this time and at least this fast, or, without a count of refaults, this many major faults.
+constexpr Seconds kLongestCacheTurnover{30};
+constexpr double kLeastRefaultBytesPerSecond = kMiB;
+constexpr double kLeastMajorFaultsPerSecond = 50;
+
+/// Each is per real second, and absent if the kernel does not count it.
+struct StrainRates {
+  std::optional<double> stall_ratio;
+  std::optional<double> high_events;
+  std::optional<double> limit_events;
+  std::optional<double> refault_bytes;
+  std::optional<double> reclaim_bytes;
+  std::optional<double> major_faults;
+};
+
+StrainRates strain_rates(const Strain& before, const Strain& after, Seconds real) {
+  const auto rate = [&](std::optional<std::uint64_t> Strain::*count) -> std::optional<double> {
+    if (!(before.*count) || !(after.*count)) return {};
+    return static_cast<double>(minus_or_zero(*(after.*count), *(before.*count))) / real.count();
+  };
+  StrainRates rates{.high_events = rate(&Strain::high_events),
+                    .limit_events = rate(&Strain::limit_events),
+                    .refault_bytes = rate(&Strain::refaulted),
+                    .reclaim_bytes = rate(&Strain::reclaimed),
+                    .major_faults = rate(&Strain::major_faults)};
+  if (before.stalled && after.stalled)
+    rates.stall_ratio = std::clamp((*after.stalled - *before.stalled) / real, 0., 1.);
+  return rates;
+}
+
+const Room* room_under(const TargetSample& sample, Bound bound) {
+  const auto room = std::ranges::find(sample.rooms, bound, &Room::bound);
+  return room == sample.rooms.end() ? nullptr : &*room;
+}
+
+bool is_nearly_full(Bytes left, Bytes limit) {
+  return static_cast<double>(left) <= kNearlyFullShare * static_cast<double>(limit);
+}
+
+/// Whether what it holds, and not its cache, has filled `high`. A room counts swap, and swapping is how it then stalls.
+bool is_held_at(const Room& high, const MemoryUse& memory) {
+  const Bytes resident = memory.held() - memory.swap.value_or(0);
+  return is_nearly_full(std::min(high.left, minus_or_zero(high.limit, resident)), high.limit);
+}
+
+bool reads_back_its_pages(const StrainRates& rates, const MemoryUse& memory) {
+  if (!rates.refault_bytes) return rates.major_faults >= kLeastMajorFaultsPerSecond;
+  const double refaults = *rates.refault_bytes;
+  if (refaults <= 0 || refaults < kLeastShareReadBack * rates.reclaim_bytes.value_or(0)) return false;
+  return rates.stall_ratio || (refaults >= kLeastRefaultBytesPerSecond &&
+                               refaults * kLongestCacheTurnover.count() >= static_cast<double>(memory.cache));
+}
+
+/// The limit that makes the kernel reclaim from it, if that is a limit and not the node's shortage.
+std::optional<Bytes> pressing_limit(const TargetSample& sample, const StrainRates& rates) {
+  const auto* high = room_under(sample, Bound::high);
+  if (high != nullptr && rates.high_events > 0) return high->limit;
+  if (rates.limit_events > 0) return sample.limit;
+  // Events are counted where the limit is set, so an ancestor's do not show. That leaves the node to rule out.
+  const auto* shared = high != nullptr ? high : room_under(sample, Bound::pod);
+  const auto* node = room_under(sample, Bound::node);
+  if (shared == nullptr || node == nullptr || is_nearly_full(node->left, node->limit)) return {};
+  return shared->limit;
+}
+
+std::optional<FindingFigures> stall_in(const TargetSample& sample, const StrainRates& rates) {
+  if (rates.stall_ratio && *rates.stall_ratio < kLeastStallRatio) return {};
+  const auto* high = room_under(sample, Bound::high);
+  if (high != nullptr && is_held_at(*high, *sample.memory) && (rates.stall_ratio || rates.high_events > 0)) {
+    return Throttled{high->limit, rates.stall_ratio, rates.high_events};
+  }
+  const auto limit = pressing_limit(sample, rates);
+  if (!limit || !reads_back_its_pages(rates, *sample.memory)) return {};
+  return Thrashing{*limit, rates.stall_ratio, rates.refault_bytes};
+}
+
+}  // namespace
+
+std::optional<FindingFigures> StallRule::look(const TargetReport& target, const Moment& now) {
+  const auto& sample = target.sample;
+  if (!sample.memory) return {};
+  const auto window = now.time - window_start_;
+  const auto real = window / now.speedup;
+  if (sample.identity.id != cgroup_) {
+    in_last_window_.reset();
+  } else if (window >= kStallWindow && real >= kLeastRealStallWindow) {
+    in_last_window_ = stall_in(sample, strain_rates(at_start_, sample.strain, real));
+  } else {
+    return in_last_window_;
+  }
+  cgroup_ = sample.identity.id;
+  window_start_ = now.time;
+  at_start_ = sample.strain;
+  return in_last_window_;
+}
+
+}  // namespace memscout::analysis
