@@ -1,0 +1,77 @@
+#include "agent/profile/heap/cpython/python_reader.h"
+#include "tests/heap/scripted_census.h"
+#include "tests/support/python_heap.h"
+
+namespace memscout::profile::scripted {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Address list_of_texts(PythonHeap& heap, std::size_t count) {
+  std::vector<Address> texts(count);
+  for (auto& text : texts) text = heap.text(std::string(200, 'v'));
+  return heap.list(texts);
+}
+
+TEST(PythonCensus, CountsLiveInstancesWithTheirAttributes) {
+  PythonHeap heap;
+  const auto order = heap.make_class("shop", "Order", {heap.name("id"), heap.name("total")});
+  for (int index = 0; index < 300; ++index) {
+    const auto instance = heap.instance(order, {0, 0});
+    if (index % 3 == 1) heap.memory.put<Address>(instance, 0);                 // freed
+    if (index % 3 == 2) heap.memory.put<Address>(instance, 0x7f00'0000'1000);  // on the allocator's list
+  }
+  const auto amount = amount_of(census_of(heap.memory, cpython::open_reader).value(), "shop.Order");
+  EXPECT_EQ(amount.count, 100);
+  EXPECT_EQ(amount.bytes, 100 * (48 + 32));
+}
+
+TEST(PythonCensus, CountsLongObjectsWhoseHeadsTheSampleMisses) {
+  constexpr std::size_t kCount = 60, kLength = 1'000'000;
+  PythonHeap heap(64 * kMiB);
+  for (std::size_t index = 0; index < kCount; ++index) heap.bytes(kLength);
+  const auto amount = amount_of(census_of(heap.memory, cpython::open_reader).value(), "bytes");
+  EXPECT_NEAR(amount.bytes, kCount * kLength, 0.1 * kCount * kLength);
+  EXPECT_NEAR(amount.count, kCount, 0.1 * kCount);
+}
+
+TEST(PythonCensus, NamesAnAttributeThatCodeUsesButNoKey) {
+  PythonHeap heap;
+  const auto carts = heap.name("carts");
+  const auto store = heap.make_class("shop", "Store", {carts, heap.name("token_from_setattr")});
+  heap.set_module("shop",
+                  {{heap.name("store"), heap.instance(store, {list_of_texts(heap, 100), list_of_texts(heap, 101)})},
+                   {heap.name("by_user"), heap.dict({{heap.name("carts"), list_of_texts(heap, 102)}})},
+                   {heap.text("token_in_globals"), list_of_texts(heap, 103)},
+                   {heap.name("add"), heap.function({carts})}});
+  EXPECT_THAT(holders_of(census_of(heap.memory, cpython::open_reader).value()),
+              ElementsAre("shop[*] 103", "shop.store.carts 100", "shop.store[*] 101", "shop.by_user[*] 102"));
+}
+
+TEST(PythonCensus, PassesOverSwappedPages) {
+  PythonHeap heap;
+  const auto texts = list_of_texts(heap, 1000);
+  heap.set_module("shop", {{heap.name("texts"), texts}});
+  for (Bytes offset = 64 * kKiB; offset < 128 * kKiB; offset += Memory::kPage)
+    heap.memory.swap_out(PythonHeap::kStart + offset);
+  const auto census = census_of(heap.memory, cpython::open_reader).value();
+  EXPECT_THAT(holders_of(census), ElementsAre("shop.texts 1000"));
+  EXPECT_NEAR(amount_of(census, "str").count, 1000 - 64 * kKiB / 288, 10);
+}
+
+TEST(PythonCensus, RefusesLayoutsThatItDoesNotKnow) {
+  PythonHeap newer;
+  newer.memory.put<std::uint64_t>(PythonHeap::kVersion, 0x030f00f0);
+  EXPECT_THAT(census_of(newer.memory, cpython::open_reader).error().message, HasSubstr("Python 3.15"));
+
+  PythonHeap free_threaded;
+  free_threaded.memory.put<Address>(free_threaded.type_type + 8, 0);
+  EXPECT_THAT(census_of(free_threaded.memory, cpython::open_reader).error().message, HasSubstr("free-threaded"));
+
+  FakeMemory other;
+  EXPECT_EQ(census_of(other, cpython::open_reader).error().message, "no such heap");
+}
+
+}  // namespace
+}  // namespace memscout::profile::scripted
