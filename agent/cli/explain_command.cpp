@@ -55,6 +55,14 @@ Result<void> show_answer(const ExplainFlags& flags, const output::TargetAnswer& 
               output::target_page({answer.target, answer.report, just_profiled, /*saved=*/true})});
 }
 
+Result<void> show_node(const ExplainFlags& flags, const output::NodeAnswer& answer, const std::string& json) {
+  const auto& node = answer.report.node_itself;
+  const auto chart =
+      output::worst_resource_chart({.verdicts = node.verdicts, .charts = node.charts}, answer.report.time);
+  return show_explanation(flags, {output::explanation_view(answer.explanation, chart, paragraph_columns()),
+                                  output::indent_json(json), output::node_page(answer.report, /*saved=*/true)});
+}
+
 Result<void> show_profile_alone(const ExplainFlags& flags, const Profile& profile) {
   const output::ProfileAnswer answer{profile, output::texts_of(output::profile_paragraphs(profile))};
   return show_explanation(flags, {output::explanation_view(answer.explanation, "", paragraph_columns()),
@@ -108,8 +116,16 @@ Result<void> explain_target(ExplainFlags flags) {
     std::swap(flags.target, flags.profile_duration);  // in `explain --profile cart`, the flag took the name
   }
   if (flags.target.empty()) return tl::unexpected(Error{"name a TARGET; `memscout top` lists them", EINVAL});
-  if (flags.profile->count() > 0) return explain_with_profile(flags);
+  const bool of_node = flags.target == kTheNode;
+  if (flags.profile->count() > 0) {
+    if (of_node) return tl::unexpected(Error{"--profile is for a target, and the node is not one", EINVAL});
+    return explain_with_profile(flags);
+  }
   const auto body = ask_about_target(flags, flags.target);
+  if (of_node) {
+    if (const auto node = http::read_answer<output::NodeAnswer>(body, "a report"))
+      return show_node(flags, *node, *body);
+  }
   const auto answer = http::read_answer<output::TargetAnswer>(body, "a report");
   if (!answer) return tl::unexpected(answer.error());
   return show_answer(flags, *answer, *body, /*just_profiled=*/false);
@@ -126,7 +142,9 @@ ExitCode run_explain(const ExplainFlags& flags) {
 Command add_explain_command(CLI::App& app) {
   auto flags = std::make_shared<ExplainFlags>();
   auto& command = *app.add_subcommand("explain", "Say in plain words what is known of one target, and what to do next");
-  command.add_option("TARGET", flags->target, "Its name, workload or cgroup, or a part of its name that no other has")
+  command
+      .add_option("TARGET", flags->target,
+                  "Its name, workload or cgroup, or a part of its name that no other has; or node, for the node itself")
       ->type_name("");
   add_agent_option(command, flags->agent_url);
   command

@@ -1,5 +1,7 @@
 #include "agent/http/routes.h"
 
+#include <algorithm>
+
 #include "agent/base/text.h"
 #include "agent/http/listener.h"
 #include "agent/output/downloads/profile_files.h"
@@ -33,6 +35,12 @@ HttpResponse profile_download(const TargetReport& target, const std::string& for
   if (!profile) return refuse(404, target.sample.identity.name + " has no profile: only suspects are profiled");
   if (format == "folded") return respond(kPlainText, output::profile_folded(*profile));
   return respond("application/octet-stream", output::profile_pprof(*profile));
+}
+
+HttpResponse about_node(const HttpRequest& request, const Report& report) {
+  if (request.path == "/api/v1/profile") return refuse(404, "the node has no profile: only targets are profiled");
+  if (request.path == "/") return respond(kHtmlText, output::node_page(report, /*saved=*/false));
+  return respond(kJsonText, output::write_json(output::answer_about_node(report)));
 }
 
 }  // namespace
@@ -86,6 +94,8 @@ HttpResponse Routes::metrics(const Report& report) {
 HttpResponse Routes::about_target(const HttpRequest& request, const Report& report) {
   const auto wanted = query_text(request, "target");
   if (wanted.empty()) return refuse(400, "name a target with ?target=");
+  const auto has_that_name = [&](const TargetReport& target) { return target.sample.identity.name == wanted; };
+  if (wanted == kTheNode && std::ranges::none_of(report.targets, has_that_name)) return about_node(request, report);
   std::vector<const TargetIdentity*> identities;
   identities.reserve(report.targets.size());
   for (const auto& target : report.targets) identities.push_back(&target.sample.identity);

@@ -59,6 +59,15 @@ std::string_view process_advice(const TargetSample& sample, std::optional<Memory
          "init such as tini, or set shareProcessNamespace on the pod.";
 }
 
+std::string_view mapping_advice(const TargetSample& /*sample*/, std::optional<MemoryType> /*growing_type*/) {
+  return "Look for files, buffers or libraries that are mapped and never unmapped; the JVM unmaps a file only when its "
+         "buffer is collected. Raising `vm.max_map_count` on the node buys time.";
+}
+
+std::string_view mount_advice(const TargetSample& /*sample*/, std::optional<MemoryType> /*growing_type*/) {
+  return "Find what mounts at those paths and never unmounts, such as a retry that mounts over its last attempt.";
+}
+
 }  // namespace
 
 // The table. docs/extending.md says what else a new resource needs.
@@ -135,7 +144,7 @@ const Resource Resource::mappings = define({
     .read = [](const TargetSample& sample) { return sample.mappings; },
     .bounds = {Bound::mappings},
     .least_growth = least_mappings,
-    .culprit = "makes the mappings",
+    .advice = mapping_advice,
     .costs = {{"memory", 8 * kKiB}},  // a touched page and its page table
 });
 
@@ -147,7 +156,7 @@ const Resource Resource::mounts = define({
     .read = [](const TargetSample& sample) { return sample.mounts; },
     .bounds = {Bound::mounts},
     .least_growth = least_handles,
-    .culprit = "makes the mounts",
+    .advice = mount_advice,
     .costs = {{"memory", 16 * kKiB}},  // a superblock and its root
 });
 

@@ -61,7 +61,9 @@ struct SharedLimit {
   std::uint32_t user = 0;
   std::uint64_t used = 0;
   std::uint64_t limit = 0;
-  std::uint64_t own = 0;  ///< This target's part of `used`.
+  std::uint64_t own = 0;       ///< This target's part of `used`.
+  std::string largest_holder;  ///< The target with the largest part, which may be this one.
+  std::uint64_t largest_part = 0;
 };
 
 enum class FindingReason { throttled, thrashing, no_headroom, spikes, fragmentation, huge_page_bloat, shared_limit };

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -87,7 +88,14 @@ struct NodeReport {
   std::vector<BlindSpot> blind_spots;
   ByResource<Piles> piles;  ///< Only for those that are suspect.
   ByResource<LazyChart> charts;
+
+  [[nodiscard]] Chart chart(Resource resource) const {
+    return charts.contains(resource) ? charts.at(resource)() : Chart();
+  }
 };
+
+/// Stands for the node where a target is asked for, unless a target has this very name.
+inline constexpr std::string_view kTheNode = "node";
 
 struct Report {
   std::string version;

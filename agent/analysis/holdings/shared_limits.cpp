@@ -36,11 +36,15 @@ void SharedLimits::add_findings(WallTime now, std::span<const UserQuota> quotas,
     const auto shared = std::ranges::find_if(full, [&](const UserQuota* quota) { return part_of(*quota, target) > 0; });
     if (shared == full.end() || target.verdicts.empty()) continue;  // the last is one that is ignored
     const auto& quota = **shared;
+    const auto& largest =
+        *std::ranges::max_element(targets, {}, [&](const TargetReport& other) { return part_of(quota, other); });
     target.findings.push_back({.figures = SharedLimit{.setting = quota.setting,
                                                       .user = quota.user,
                                                       .used = quota.used,
                                                       .limit = quota.limit,
-                                                      .own = part_of(quota, target)},
+                                                      .own = part_of(quota, target),
+                                                      .largest_holder = largest.sample.identity.name,
+                                                      .largest_part = part_of(quota, largest)},
                                .since = since_.at({quota.setting, quota.user})});
   }
 }

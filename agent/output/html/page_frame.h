@@ -11,6 +11,8 @@
 
 namespace memscout::output {
 
+inline constexpr std::string_view kLinkToIndex = R"(<nav><a href="./">All targets</a></nav>)";
+
 std::string page_document(std::string_view title, std::string_view html);
 
 /// Empty if `html` is.

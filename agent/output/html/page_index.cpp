@@ -6,6 +6,7 @@
 #include "agent/output/html/page_frame.h"
 #include "agent/output/html/pages.h"
 #include "agent/output/html/svg_markup.h"
+#include "agent/output/words/node_words.h"
 #include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {
@@ -63,6 +64,7 @@ std::vector<Paragraph> index_summary(const Report& report) {
   std::vector<Paragraph> lines{say("{} leaking, {} suspect, {} stable and {} still learning.", counts[State::leaking],
                                    counts[State::suspect], counts[State::stable], counts[State::learning])};
   if (report.targets.empty()) lines = {say("No targets were found. `memscout doctor` says why.")};
+  for (auto& line : node_headlines(report.node_itself)) lines.push_back(std::move(line));
   if (report.targets_left_out > 0) {
     lines.push_back(say("The smallest {} are not watched; `targets.max` sets how many are.", report.targets_left_out));
   }
@@ -83,6 +85,10 @@ std::vector<Paragraph> index_summary(const Report& report) {
 std::string index_page(const Report& report) {
   auto html = fmt::format("<h1>Targets, worst first</h1><div class=\"faint\">{}</div>{}", report_byline(report),
                           page_paragraphs(index_summary(report)));
+  if (const auto& verdicts = report.node_itself.verdicts; !verdicts.empty()) {
+    html += fmt::format(R"(<p><a href="?target={}">The node itself</a> {}</p>)", kTheNode,
+                        state_badge({.verdicts = verdicts}));
+  }
   if (!report.targets.empty()) {
     html += "<div class=\"wide\"><table><tr><th>Target</th><th>State</th><th>Why</th>";
     for (const char* heading : {"Held", "Limit", "Growth", "Time left", "Threads"}) {

@@ -3,6 +3,7 @@
 #include "agent/base/text.h"
 #include "agent/output/html/page_flame.h"
 #include "agent/output/html/page_frame.h"
+#include "agent/output/html/page_piles.h"
 #include "agent/output/html/pages.h"
 #include "agent/output/html/svg_chart.h"
 #include "agent/output/html/svg_markup.h"
@@ -11,8 +12,6 @@
 
 namespace memscout::output {
 namespace {
-
-constexpr std::string_view kLinkToIndex = R"(<nav><a href="./">All targets</a></nav>)";
 
 std::string resource_chart(const TargetReport& target, Resource resource, const Verdict& verdict) {
   const auto chart = target.chart(resource);
@@ -104,6 +103,7 @@ std::string target_page(const Subject& subject) {
                           escape_markup(identity.name), state_badge(target), report_byline(subject.report));
   for (const auto topic : {Topic::lead, Topic::verdict, Topic::finding, Topic::unseen}) html += paragraphs(topic);
   html += target_charts(target);
+  html += piles_section(target.piles);
   html += page_section("OOM kill", post_mortem_html(target, words));
   html += page_section("What holds the growth",
                        (target.profile ? flame_graphs(*target.profile) : "") + paragraphs(Topic::profile));

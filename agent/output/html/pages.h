@@ -15,6 +15,9 @@ std::string index_page(const Report& report);
 /// One that is to be saved has no link to the agent.
 std::string target_page(const Subject& subject);
 
+/// What the node itself holds.
+std::string node_page(const Report& report, bool saved);
+
 /// For a profile of a target that no agent watches.
 std::string profile_page(const Profile& profile);
 

@@ -3,17 +3,20 @@
 #include <utility>
 
 #include "agent/output/words/explanation.h"
+#include "agent/output/words/node_words.h"
 
 namespace memscout::output {
 namespace {
 
-void describe_charts(Fields fields, TargetReport& target) {
+/// Of a target or the node. With `always`, the usual resources have a chart even if it is empty.
+void describe_charts(Fields fields, auto& subject, bool always) {
   ByResource<Chart> charts;
   for (const auto resource : Resource::all()) {
-    if (resource->always_exported || target.charts.contains(resource)) charts[resource] = target.chart(resource);
+    if ((always && resource->always_exported) || subject.charts.contains(resource))
+      charts[resource] = subject.chart(resource);
   }
   fields.take_as(std::move(charts), [&](const ByResource<Chart>& read) {
-    for (const auto& entry : read) target.charts[entry.first] = [chart = entry.second] { return chart; };
+    for (const auto& entry : read) subject.charts[entry.first] = [chart = entry.second] { return chart; };
   });
 }
 
@@ -29,25 +32,47 @@ void describe_profiles(Fields& fields, TargetReport& target) {
   }
 }
 
+Report without_targets(const Report& report) {
+  return {.version = report.version,
+          .node = report.node,
+          .time = report.time,
+          .speedup = report.speedup,
+          .node_itself = report.node_itself};
+}
+
+void describe_occasion(Fields& fields, Report& report) {
+  fields("node", report.node);
+  fields("time", report.time);
+  fields.unless_empty("version", report.version);
+  fields.unless_empty("speedup", report.speedup);
+}
+
 }  // namespace
 
 TargetAnswer answer_about(const TargetReport& target, const Report& report) {
-  return {target,
-          {.version = report.version, .node = report.node, .time = report.time, .speedup = report.speedup},
-          texts_of(explain({target, report}).all())};
+  return {target, without_targets(report), texts_of(explain({target, report}).all())};
+}
+
+NodeAnswer answer_about_node(const Report& report) {
+  return {without_targets(report), texts_of(explain_node(report).all())};
 }
 
 void describe(Fields& fields, Refusal& refusal) { fields("error", refusal.error); }
 
 void describe(Fields& fields, TargetAnswer& answer) {
   describe(fields, answer.target);
-  fields("node", answer.report.node);
-  fields("time", answer.report.time);
-  fields.unless_empty("version", answer.report.version);
-  fields.unless_empty("speedup", answer.report.speedup);
+  describe_occasion(fields, answer.report);
+  fields.unless_empty("node_verdicts", answer.report.node_itself.verdicts);
   fields("explanation", answer.explanation);
-  describe_charts(fields.member("chart"), answer.target);
+  describe_charts(fields.member("chart"), answer.target, /*always=*/true);
   describe_profiles(fields, answer.target);
+}
+
+void describe(Fields& fields, NodeAnswer& answer) {
+  describe(fields, answer.report.node_itself);
+  describe_occasion(fields, answer.report);
+  fields("explanation", answer.explanation);
+  describe_charts(fields.member("chart"), answer.report.node_itself, /*always=*/false);
 }
 
 void describe(Fields& fields, ProfileAnswer& answer) {

@@ -22,6 +22,12 @@ struct TargetAnswer {
   std::vector<std::string> explanation;
 };
 
+/// /api/v1/report?target=node
+struct NodeAnswer {
+  Report report;  ///< Without its targets.
+  std::vector<std::string> explanation;
+};
+
 /// What `explain --profile` has when no agent watches the target.
 struct ProfileAnswer {
   Profile profile;
@@ -29,9 +35,11 @@ struct ProfileAnswer {
 };
 
 TargetAnswer answer_about(const TargetReport& target, const Report& report);
+NodeAnswer answer_about_node(const Report& report);
 
 void describe(Fields& fields, Refusal& refusal);
 void describe(Fields& fields, TargetAnswer& answer);
+void describe(Fields& fields, NodeAnswer& answer);
 void describe(Fields& fields, ProfileAnswer& answer);
 
 }  // namespace memscout::output

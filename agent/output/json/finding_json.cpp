@@ -60,6 +60,8 @@ void describe(Fields& fields, SharedLimit& shared) {
   fields("used", shared.used);
   fields("limit", shared.limit);
   fields("own", shared.own);
+  fields("largest_holder", shared.largest_holder);
+  fields("largest_part", shared.largest_part);
 }
 
 void describe(Fields& fields, Finding& finding) {

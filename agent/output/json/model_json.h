@@ -19,6 +19,8 @@ void describe(Fields& fields, ChartPoint& point);
 void describe(Fields& fields, Finding& finding);
 void describe(Fields& fields, Profile& profile);
 void describe(Fields& fields, Ending& ending);
+void describe(Fields& fields, BlindSpot& spot);
+void describe(Fields& fields, Piles& piles);
 void describe(Fields& fields, TargetNuma& target);
 void describe(Fields& fields, CheckpointFile<MemoryCheckpoint>& file);
 void describe(Fields& fields, CheckpointFile<CpuCheckpoint>& file);
@@ -29,6 +31,9 @@ void describe(Fields& fields, PostMortem& post_mortem);
 
 /// Without what is large, which only a TargetAnswer has: its charts and profiles.
 void describe(Fields& fields, TargetReport& target);
+
+/// Without its charts, which only a NodeAnswer has.
+void describe(Fields& fields, NodeReport& node);
 
 /// /api/v1/targets. The machine's NUMA nodes are left to the next.
 void describe(Fields& fields, Report& report);

@@ -87,6 +87,7 @@ void describe(Fields& fields, TargetReport& target) {
   describe(fields, target.sample);
   fields("gone", target.gone);
   describe_verdicts(fields, target.verdicts);
+  fields.unless_empty("piles", target.piles);
   fields("findings", target.findings);
   fields.unless_empty("blind_spots", target.blind_spots);
   fields.unless_empty("endings", target.endings);
@@ -103,6 +104,7 @@ void describe(Fields& fields, Report& report) {
   fields("node", report.node);
   fields("time", report.time);
   fields("speedup", report.speedup);
+  if (!fields.reading() || fields.has("node_itself")) fields("node_itself", report.node_itself);
   fields("targets", report.targets);
   fields("targets_left_out", report.targets_left_out);
   fields.member("probes").keyed(report.probes, &ProbeStatus::name);

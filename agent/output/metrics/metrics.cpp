@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agent/output/metrics/families.h"
+#include "agent/output/metrics/holdings_metrics.h"
 #include "agent/output/metrics/numa_metrics.h"
 
 namespace memscout::output {
@@ -168,10 +169,12 @@ std::string Scraper::scrape(const Report& report) {
     series.add_essentials();
     if (target.gone) continue;
     series.add_info();
+    add_holdings_metrics(families, target);
     if (level_ == MetricsLevel::full) series.add_details();
     add_numa_metrics(families, target.sample.identity, target.numa, level_);
   }
   add_numa_metrics(families, report.numa);
+  add_node_metrics(families, report.node_itself);
   add_agent_series(families, report);
   return families.finish_scrape();
 }

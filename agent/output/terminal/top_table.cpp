@@ -7,6 +7,7 @@
 
 #include "agent/base/text.h"
 #include "agent/output/terminal/table.h"
+#include "agent/output/words/node_words.h"
 #include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {
@@ -84,6 +85,7 @@ std::vector<std::string> top_heading(const Report& report) {
     if (probe.problem) down[*probe.problem].push_back(probe.name);
   }
   std::vector<std::string> lines{summary};
+  for (const auto& line : node_headlines(report.node_itself)) lines.push_back(line.text());
   for (const auto& [problem, names] : down) {
     lines.push_back(fmt::format("Not traced ({}): {}", fmt::join(names, ", "), problem));
   }

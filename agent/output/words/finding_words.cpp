@@ -70,10 +70,18 @@ Advice advise_on(std::string_view subject, const HugePageBloat& bloat) {
 }
 
 Advice advise_on(std::string_view subject, const SharedLimit& shared) {
-  return {say("{} shares a limit that is nearly used up: user {} has {} of the {} that `{}` allows across all "
-              "containers, {} of them here.",
-              subject, shared.user, shared.used, shared.limit, shared.setting, shared.own),
-          say("Raise `{}` on the node, or run the workloads as different users.", shared.setting)};
+  auto verdict =
+      say("{} shares a limit that is nearly used up: user {} has {} of the {} that `{}` allows across all containers, "
+          "{} of them here.",
+          subject, shared.user, shared.used, shared.limit, shared.setting, shared.own);
+  if (shared.largest_part > shared.own) verdict += say("{} has {}.", shared.largest_holder, shared.largest_part);
+  const bool of_watches = shared.setting.ends_with("watches");
+  verdict += say("At the limit, any program of that user that starts to watch files fails with \"{}\".",
+                 of_watches ? "no space left on device" : "too many open files");
+  return {verdict,
+          say("Raise `{}` on the node, or run the workloads as different users. If one part keeps growing, that "
+              "program does not close its file watchers.",
+              shared.setting)};
 }
 
 }  // namespace

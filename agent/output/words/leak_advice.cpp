@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "agent/base/text.h"
+#include "agent/output/words/pile_words.h"
 #include "agent/output/words/tellers.h"
 
 namespace memscout::output {
@@ -32,6 +33,7 @@ Paragraph leak_advice(const Subject& subject, Resource resource, const Verdict& 
   if (verdict.state == State::suspect) {
     steps += "Nothing alerts yet: this becomes leaking if the growth goes on, and clears if it stops.";
   }
+  steps += piles_advice(subject.target.piles, resource);
   steps += where_to_look(subject, resource, verdict);
   if (verdict.steps) {
     steps += say("Ask what runs every {}: a reload, a sync or a garbage collection.",

@@ -15,7 +15,9 @@ Teller tell_all_clear;
 Teller tell_blind_spots;
 Teller tell_findings;
 Teller tell_leak_advice;
+Teller tell_node_leak;
 Teller tell_numa;
+Teller tell_piles;
 Teller tell_post_mortem;
 Teller tell_profile;
 Teller tell_verdicts;
@@ -23,6 +25,8 @@ Teller tell_verdicts;
 /// Within a topic, paragraphs come in this order.
 inline constexpr std::array kTellers{
     tell_verdicts,     // one for each resource, the worst first
+    tell_piles,        // what descriptors, mappings or mounts they are
+    tell_node_leak,    // if that shortens the time left
     tell_leak_advice,  // on the worst
     tell_findings,     // each with its remedy
     tell_blind_spots,  // what cannot be seen

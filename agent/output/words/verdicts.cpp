@@ -27,6 +27,9 @@ Paragraph time_left_words(const TargetSample& sample, Resource resource, const V
   if (const auto* room = exhausted_room(sample, verdict)) {
     size = " of " + (resource->unit == Unit::count ? std::to_string(room->limit) : format_bytes(room->limit));
   }
+  if (has_piles(resource) && verdict.exhaustion->left == Seconds::zero()) {
+    return say("It has reached {}{}, so whatever needs one more fails.", bound_words(bound), size);
+  }
   return say("It reaches {}{} in {}.", bound_words(bound), size, left);
 }
 
