@@ -7,7 +7,7 @@ const inNamespaces = 'namespace=~"$namespace"';
 
 export const fleet = board('Fleet', [
   number(
-    { title: 'Leaking workloads', about: 'Workloads with a replica that leaks memory, threads or processes.' },
+    { title: 'Leaking workloads', about: 'Workloads with a replica that leaks any resource.' },
     `sum(max by (workload) (memscout_leaking{${inPods}}))`,
   ),
   number(
@@ -55,7 +55,7 @@ export const fleet = board('Fleet', [
   ),
   list(
     {
-      title: 'Every open verdict', about: 'Leaks and suspects of memory, threads and processes.',
+      title: 'Every open verdict', about: 'Leaks and suspects of every resource.',
       columns: ['target', 'node', 'resource', 'state', 'shape'], empty: 'None',
     },
     `topk(200, ${verdicts})`,
@@ -81,6 +81,26 @@ export const fleet = board('Fleet', [
       columns: ['workload', 'revision'], valueName: 'of the old leak', empty: 'No leaking revision was replaced',
     },
     `revision:memscout_growth_to_earlier_leak:ratio{${inNamespaces}}`,
+  ),
+
+  list(
+    {
+      title: 'Nodes that leak', about: '1 while the node itself leaks. `memscout explain node` says what grows.',
+      columns: ['node', 'resource'], valueName: 'leaking', empty: 'No node is judged',
+    },
+    `topk(50, memscout_node_leaking{${onNodes}})`,
+  ),
+  graph(
+    { title: 'Kernel memory of no target', about: 'Unreclaimable slab, per-CPU and vmalloc memory, on the ten nodes with most.', unit: 'bytes' },
+    { '{{instance}}': `topk(10, memscout_node_kernel_memory_bytes{${onNodes}})` },
+  ),
+  graph(
+    { title: 'Dying cgroups', about: 'Removed and not yet freed, on the ten nodes with most.' },
+    { '{{instance}}': `topk(10, memscout_node_dying_cgroups{${onNodes}})` },
+  ),
+  graph(
+    { title: 'Host mounts', about: 'On the ten nodes with most. They rise and fall with the number of pods.' },
+    { '{{instance}}': `topk(10, memscout_node_mounts{${onNodes}})` },
   ),
 
   list(

@@ -51,6 +51,17 @@ export const target = board('Target', [
   ),
 
   graph(
+    {
+      title: 'Share of each limit in use', unit: 'percentunit', span: 24,
+      about: 'Held memory; and descriptors, mappings and mounts while they are suspect or leaking.',
+    },
+    {
+      '{{resource}} on {{instance}}':
+        `memscout_resource_used{${it}} / memscout_resource_limit{${it}} or label_replace(${held} / ${limit}, "resource", "memory", "", "")`,
+    },
+  ),
+
+  graph(
     { title: 'Page allocations', about: 'By whether the page came from the NUMA node that asked. Churn is no leak.', unit: byteRate },
     { '{{locality}} on {{instance}}': rate('allocated_bytes_total') },
   ),

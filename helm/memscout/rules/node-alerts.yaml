@@ -2,6 +2,30 @@
 groups:
   - name: memscout.node-alerts
     rules:
+      # It is kept for 10 minutes, so that an upgrade of the agents does not resolve it and fire it anew.
+      - alert: MemscoutNodeLeak
+        expr: max by (instance, node, resource) (max_over_time(memscout_node_leaking[10m])) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: The node {{ or $labels.node $labels.instance }} is leaking {{ reReplaceAll "_" " " $labels.resource }}.
+          description: No container or service holds this growth, so restarting one will not undo it.
+          explain: &node >-
+            {{ with $labels.node }}kubectl -n memscout exec "$(kubectl -n memscout get pod -o name
+            -l app.kubernetes.io/name=memscout --field-selector spec.nodeName={{ . }})" -- {{ end }}memscout explain node
+          runbook_url: docs/runbooks.md#memscoutnodeleak
+
+      - alert: MemscoutNodeExhaustionSoon
+        expr: |
+          min by (instance, node, resource) (
+            memscout_node_exhaustion_seconds < 2 * 3600 and on (instance, resource) memscout_node_leaking == 1
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: The node {{ or $labels.node $labels.instance }} is leaking and will run out within 2 hours.
+          description: Its {{ reReplaceAll "_" " " $labels.resource }} will reach the limit in about {{ $value | humanizeDuration }}.
+          explain: *node
+          runbook_url: docs/runbooks.md#memscoutnodeexhaustionsoon
+
       # Only for the node's own kubelet where its version is known, and else for each version that would fail.
       - alert: MemscoutKubeletCannotRestart
         expr: |
@@ -59,12 +83,12 @@ groups:
 
       # The other probes are off on purpose on some machines, and no alert rests on them.
       - alert: MemscoutProbesDown
-        expr: count by (instance, node) (memscout_probe_up{probe=~"tasks|threads|oom"} == 0)
+        expr: count by (instance, node) (memscout_probe_up{probe=~"tasks|threads|oom|limits"} == 0)
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: memscout on {{ or $labels.node $labels.instance }} runs without some of its BPF probes.
-          description: Memory leaks are still found. Thread leaks, remote memory and OOM kills may be missed.
+          description: Memory leaks are still found. Leaks of threads and descriptors, remote memory and OOM kills may be missed.
           explain: *doctor
           runbook_url: docs/runbooks.md#memscoutprobesdown
 

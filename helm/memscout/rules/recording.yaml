@@ -44,16 +44,29 @@ groups:
         labels: {problem: processes}
         expr: max without (resource) (memscout_leaking{resource="processes"} == 1)
 
+      # The share of its limit that is used.
+      - record: target:memscout_problem:score
+        expr: |
+          max without (resource) (label_replace(
+            (memscout_leaking{resource=~"descriptors|mappings|mounts"} == 1) * on (instance, target, resource) group_left ()
+            max by (instance, target, resource) (memscout_resource_used / memscout_resource_limit)
+            or (memscout_leaking{resource=~"descriptors|mappings|mounts"} == 1) * 0,
+            "problem", "$1", "resource", "(.*)"
+          ))
+
       # Seconds left, where the resource that runs out is the one that leaks: a suspect's forecast is no reason to page.
       - record: target:memscout_problem:score
         labels: {problem: exhaustion}
         expr: |
           (
-            memscout_exhaustion_seconds{bound!="pids"} * on (instance, target) group_left (workload)
+            memscout_exhaustion_seconds{bound!~"pids|descriptors|mappings|mounts"} * on (instance, target) group_left (workload)
             group by (instance, target, workload) (memscout_leaking{resource="memory"} == 1)
             or
             memscout_exhaustion_seconds{bound="pids"} * on (instance, target) group_left (workload)
-            group by (instance, target, workload) (memscout_leaking{resource!="memory"} == 1)
+            group by (instance, target, workload) (memscout_leaking{resource=~"threads|processes"} == 1)
+            or
+            memscout_exhaustion_seconds{bound=~"descriptors|mappings|mounts"} * on (instance, target, bound) group_left (workload)
+            group by (instance, target, workload, bound) (label_replace(memscout_leaking == 1, "bound", "$1", "resource", "(.*)"))
           ) < 2 * 3600
 
       # The time of the kill. A counter's first kill cannot be seen as an increase; its time can.

@@ -51,6 +51,20 @@ groups:
           explain: *explain
           runbook_url: docs/runbooks.md#memscouttaskleak
 
+      - alert: MemscoutResourceLeak
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem=~"descriptors|mappings|mounts"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is leaking {{ $labels.problem }}."
+          description: >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            {{ if gt $value 0.0 }}has used {{ $value | humanizePercentage }} of its limit on{{ else }}keeps gaining{{ end }}
+            {{ $labels.problem }}.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutresourceleak
+
       - alert: MemscoutOOMKill
         expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem="oom_kill"})
         labels: {severity: warning}

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # runs on: host
 # Leaks of descriptors and mappings, with their harmless twins: verdict, evidence, time left and the end of the alarm.
-source tests/lab/helpers/holdings.sh
+
+source "$ROOT/tests/lab/helpers/holdings.sh"
 
 PER_SECOND=20
 MOST_DESCRIPTORS=900
