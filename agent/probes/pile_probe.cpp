@@ -1,6 +1,7 @@
 #include "agent/probes/pile_probe.h"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "agent/base/text.h"
@@ -10,6 +11,12 @@
 
 namespace memscout::probes {
 namespace {
+
+/// libbpf and the kernel refuse options whose padding is not zero, and an initialiser leaves that as it was.
+template <typename Options>
+void zero_with_padding(Options& options) {
+  std::memset(&options, 0, sizeof options);
+}
 
 Result<Program<piles_bpf>> load_piles(const LoadContext& context, bool visits_one_process) {
   if (auto seen = sees_all_tasks(context); !seen) return tl::unexpected(seen.error());
@@ -46,9 +53,14 @@ Result<PileCounts> PileProbe::sort_into_piles(const bpf_program* iterator, int p
   auto& program = **piles_;
   program.bss->wanted_pid = pid;
   program.bss->piles_made = 0;
-  bpf_iter_link_info which{};
+  bpf_iter_link_info which;
+  zero_with_padding(which);
   if (visits_one_process_) which.task.pid = pid;
-  const bpf_iter_attach_opts options{.sz = sizeof options, .link_info = &which, .link_info_len = sizeof which};
+  bpf_iter_attach_opts options;
+  zero_with_padding(options);
+  options.sz = sizeof options;
+  options.link_info = &which;
+  options.link_info_len = sizeof which;
   const Owned<bpf_link, bpf_link__destroy> link(bpf_program__attach_iter(iterator, &options));
   if (!link) return fail_errno("attaching an iterator");
 
@@ -64,7 +76,9 @@ Result<PileCounts> PileProbe::sort_into_piles(const bpf_program* iterator, int p
 Result<PileCounts> PileProbe::slab_caches() {
   if (!slabs_) return tl::unexpected(slabs_.error());
   auto& program = **slabs_;
-  bpf_test_run_opts run{.sz = sizeof run};
+  bpf_test_run_opts run;
+  zero_with_padding(run);
+  run.sz = sizeof run;
   if (const int error = bpf_prog_test_run_opts(bpf_program__fd(program.progs.list_caches), &run)) {
     return fail_errno("listing the slab caches", -error);
   }

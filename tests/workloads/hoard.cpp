@@ -7,6 +7,7 @@
 //   watches PATH                     inotify watches on files of the folder PATH
 //   mapped PATH, guards              mappings of the file PATH; anonymous ones that cannot merge
 //   mounts PATH                      tmpfs mounts on folders of PATH, in whichever namespace it is started
+//   cgroups PATH                     removed children of the cgroup PATH, each pinned by a page; it ends up in the root
 //   semaphores                       System V sets, each 4 KiB of slab
 // Between two of them it also opens and closes a file, as innocent code does.
 
@@ -24,6 +25,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 #include <functional>
 #include <limits>
 #include <map>
@@ -95,6 +97,20 @@ void mount_on(const std::string& path) {
   check(::mount("hoard", path.c_str(), "tmpfs", 0, nullptr), "mount");
 }
 
+void join_cgroup(const std::string& folder) {
+  check((std::ofstream(folder + "/cgroup.procs") << 0 << std::flush) ? 0 : -1, "cgroup.procs");
+}
+
+void leave_dying_cgroup(const std::string& folder) {
+  static const int pins = check(::memfd_create("pins", 0), "memfd_create");
+  static const std::string page(kPageBytes, 'x');
+  check(::mkdir(folder.c_str(), 0700), "mkdir");
+  join_cgroup(folder);
+  check(static_cast<int>(::write(pins, page.data(), page.size())), "write");
+  join_cgroup("/sys/fs/cgroup");
+  check(::rmdir(folder.c_str()), "rmdir");
+}
+
 void hoard(const std::string& kind, double per_second, long most, const std::string& path) {
   constexpr int kSemaphoresIn4KiB = 50;
   long taken = 0;
@@ -110,6 +126,7 @@ void hoard(const std::string& kind, double per_second, long most, const std::str
       {"mapped", [&] { map_file(path); }},
       {"guards", [&] { map_page(taken % 2 == 0 ? PROT_NONE : PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1); }},
       {"mounts", [&] { mount_on(next_path()); }},
+      {"cgroups", [&] { leave_dying_cgroup(next_path()); }},
       {"semaphores", [] { check(::semget(IPC_PRIVATE, kSemaphoresIn4KiB, 0600), "semget"); }},
   };
   const auto& take = kinds.at(kind);

@@ -13,8 +13,7 @@ constexpr int kMostLooksInAPass = 4;
 void PileKeeper::add_piles(const Moment& now, Report& report) {
   auto ended = std::exchange(inquiries_, {});
   int looks = 0;
-  const auto follow = [&](const std::string& name, Resource resource, const ProcessUse* process,
-                          ByResource<Piles>& piles) {
+  const auto follow = [&](const std::string& name, Resource resource, const ProcessUse* process, auto& subject) {
     inquiries_.insert(ended.extract({name, resource}));
     auto& inquiry = inquiries_[{name, resource}];
     if ((name.empty() || process != nullptr) && looks < kMostLooksInAPass) {
@@ -23,23 +22,26 @@ void PileKeeper::add_piles(const Moment& now, Report& report) {
         look(now, resource, process, inquiry);
       });
     }
-    if (inquiry.latest) piles[resource] = *inquiry.latest;
+    if (inquiry.latest) subject.piles[resource] = *inquiry.latest;
+    if (!inquiry.problem.empty())
+      subject.blind_spots.push_back({fmt::format("where its {} pile up", resource->many), inquiry.problem});
   };
 
   for (const auto& [resource, verdict] : report.node_itself.verdicts) {
-    if (verdict.state >= State::suspect) follow("", resource, nullptr, report.node_itself.piles);
+    if (verdict.state >= State::suspect) follow("", resource, nullptr, report.node_itself);
   }
   for (auto& target : report.targets) {
     const auto& identity = target.sample.identity;
     for (const auto& [resource, verdict] : target.verdicts) {
       if (verdict.state < State::suspect || !has_piles(resource)) continue;
-      follow(identity.name, resource, reader_.holder(identity.id, resource), target.piles);
+      follow(identity.name, resource, reader_.holder(identity.id, resource), target);
     }
   }
 }
 
 void PileKeeper::look(const Moment& now, Resource resource, const ProcessUse* process, Inquiry& inquiry) {
   const auto counts = reader_.piles(resource, process);
+  inquiry.problem = counts || counts.error().gone() ? "" : counts.error().message;
   if (!counts || counts->empty()) return;
   const auto pid = process != nullptr && resource != Resource::mounts ? std::optional(process->pid) : std::nullopt;
   if (inquiry.first.empty() || inquiry.pid != pid) {

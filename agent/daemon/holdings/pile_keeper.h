@@ -16,7 +16,7 @@ class PileKeeper {
  public:
   explicit PileKeeper(HoldingsReader& reader) : reader_(reader) {}
 
-  /// Fills in the `piles` of the node and of its targets.
+  /// Fills in the `piles` of the node and of its targets, or adds a blind spot.
   void add_piles(const Moment& now, Report& report);
 
  private:
@@ -26,6 +26,7 @@ class PileKeeper {
     WallTime began;
     PileCounts first;
     std::optional<Piles> latest;
+    std::string problem;  ///< Why the last look failed.
   };
   using Inquiries = std::map<std::pair<std::string, Resource>, Inquiry>;  ///< By target; the node's name is empty.
 

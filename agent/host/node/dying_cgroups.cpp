@@ -43,7 +43,7 @@ Result<std::uint64_t> count_dying_cgroups(const Roots& roots, const Hierarchy& h
 }
 
 Result<PileCounts> dying_cgroups_by_parent(const Hierarchy& hierarchy) {
-  if (hierarchy.v1) return fail("cgroup v1 does not tell where cgroups die");
+  if (hierarchy.v1) return fail("cgroup v1 does not tell their parent");
   // Each count takes in those of the children, which are visited later and taken off it.
   std::map<std::string, std::uint64_t, std::less<>> own;
   const auto walked = Walker().walk(hierarchy, "", [&](const std::string& path, CgroupId /*id*/) {

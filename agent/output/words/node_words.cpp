@@ -1,6 +1,7 @@
 #include "agent/output/words/node_words.h"
 
-#include <algorithm>
+#include <string>
+#include <string_view>
 
 #include "agent/output/words/pile_words.h"
 #include "agent/output/words/tellers.h"
@@ -62,9 +63,6 @@ Explanation explain_node(const Report& report) {
                                         piles_paragraph(node.piles, resource));
     if (verdict->state >= State::suspect) explanation.add(Topic::next_step, node_advice(resource));
     learning = learning || verdict->state == State::learning;
-  }
-  if (is_suspected(node.verdicts, Resource::dying_cgroups) && !node.charges_known) {
-    explanation.add(Topic::unseen, "cgroup v1 does not tell under which parent they die.");
   }
   for (const auto& spot : node.blind_spots) {
     explanation.add(Topic::unseen, say("memscout cannot see {}: {}.", spot.what, spot.why));

@@ -58,6 +58,7 @@ has_no_series() { [[ -z $(metric "$1" leaking "resource=$2") ]]; }
 main() {
   start_agent --speedup 60
   start_workloads
+  await 60 holds 'x == 8' node_metric targets
   check_evidence
   check_running_out
   kill -USR1 "$SOCKETS_PID"

@@ -2,6 +2,8 @@
 # runs on: host 5.10 6.1 6.12
 # Every always-on BPF program against workloads whose true counts are known, and the first verdicts.
 
+source "$ROOT/tests/lab/helpers/holdings.sh"
+
 PATTERN=$WORKLOADS/pattern
 SPARSE_FILE=$BUILD/lab/sparse-file
 MIB=$((1024 * 1024))
@@ -69,8 +71,28 @@ check_leak() {
   expect 'x > 0.8 * 1048576 && x < 1.2 * 1048576' metric leak memory_growth_bytes_per_second
   expect "x > 20 * $MIB" metric cache memory_bytes type=cache
   expect "x > 100 * $MIB" metric churn allocated_bytes_total
-  expect 'x == 1' node_metric leaking
-  expect 'x == 1' grep -c 'event=verdict.* to=leaking' "$OUT/agent.log"
+  expect 'x == 1' node_metric leaking resource=memory
+  expect 'x == 1' grep -c 'event=verdict.* resource=memory .* to=leaking' "$OUT/agent.log"
+}
+
+# One counts over several chunks of its table; the others grow, so that their piles are looked at.
+start_hoards() {
+  spawn level prlimit --nofile=12000 "$HOARD" eventfds 5000 9000
+  LEVEL_PID=$!
+  spawn sockets "$HOARD" close_wait 8 800 > "$OUT/sockets.log"
+  spawn mapped "$HOARD" mapped 60 60000 "$OUT/segment"
+  if [[ $OUT == /out ]]; then start_node_leaks; fi
+}
+
+check_hoards() {
+  await 60 holds 'x > 9000' report level .descriptors
+  expect "x == \"$(true_descriptors "$LEVEL_PID") 12000 $(true_mappings "$LEVEL_PID")\"" \
+    report level '"\(.descriptors) \(.rooms.descriptors.limit) \(.mappings)"'
+  await_pile sockets descriptors "TCP sockets in CLOSE_WAIT on local $(grep port "$OUT/sockets.log")"
+  await_pile mapped mappings "the file $OUT/segment"
+  [[ $OUT == /out ]] || return 0
+  check_node_evidence
+  check_shared_limits
 }
 
 main() {
@@ -87,11 +109,13 @@ main() {
     spawn local numactl -N0 -m0 "$PATTERN" hold 128
     spawn tiny numactl -N0 -m1 "$PATTERN" hold 4
   fi
+  start_hoards
   check_threads
   check_faults
   check_oom_kill
   if $two_nodes; then check_placement; fi
   check_leak
+  check_hoards
   expect 'x == 0' node_metric dropped_total
   api /metrics > "$OUT/metrics.txt"
   stop_agent
