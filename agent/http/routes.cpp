@@ -29,12 +29,15 @@ std::string query_text(const HttpRequest& request, const std::string& key, const
   return found == request.query.end() ? otherwise : found->second;
 }
 
-HttpResponse profile_download(const TargetReport& target, const std::string& format) {
+HttpResponse profile_download(const TargetReport& target, const std::string& format, const std::string& kind) {
   if (format != "pprof" && format != "folded") return refuse(400, "format must be pprof or folded");
   const auto profile = target.profile || !target.post_mortem ? target.profile : target.post_mortem->profile;
   if (!profile) return refuse(404, target.sample.identity.name + " has no profile: only suspects are profiled");
-  if (format == "folded") return respond(kPlainText, output::profile_folded(*profile));
-  return respond("application/octet-stream", output::profile_pprof(*profile));
+  if (!kind.empty() && output::choose_evidence(*profile, kind) == nullptr) {
+    return refuse(404, "its profile has no evidence of that kind; /api/v1/report lists those that it has");
+  }
+  if (format == "folded") return respond(kPlainText, output::profile_folded(*profile, kind));
+  return respond("application/octet-stream", output::profile_pprof(*profile, kind));
 }
 
 HttpResponse about_node(const HttpRequest& request, const Report& report) {
@@ -103,7 +106,9 @@ HttpResponse Routes::about_target(const HttpRequest& request, const Report& repo
   if (!position) return refuse(position.error().code == ENOENT ? 404 : 409, position.error().message);
 
   const auto& target = report.targets[*position];
-  if (request.path == "/api/v1/profile") return profile_download(target, query_text(request, "format", "pprof"));
+  if (request.path == "/api/v1/profile") {
+    return profile_download(target, query_text(request, "format", "pprof"), query_text(request, "evidence", ""));
+  }
   if (request.path == "/") return respond(kHtmlText, output::target_page({target, report}));
   return respond(kJsonText, output::write_json(output::answer_about(target, report)));
 }

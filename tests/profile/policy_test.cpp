@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "agent/profile/glances.h"
+#include "agent/profile/sources/objects/census_taker.h"
 #include "agent/profile/sources/probe_safety.h"
 #include "agent/profile/turns.h"
 
@@ -34,6 +36,36 @@ TEST(Turns, AnUrgentNewcomerTakesThePlaceOfTheLeastUrgent) {
   turns.choose({"a", "b"}, at_minute(0));
   EXPECT_THAT(turns.choose({"a", "b", "slow"}, at_minute(1)), UnorderedElementsAre("a", "b"));
   EXPECT_THAT(turns.choose({"fast", "a", "b", "slow"}, at_minute(2)), UnorderedElementsAre("fast", "a"));
+}
+
+TEST(Glances, EachTargetNearABoundGetsOneInItsTurn) {
+  Glances glances(Seconds(300));
+  const std::vector<Suspect> suspects{
+      {.name = "leaking", .resources = {Resource::memory}}, {.name = "a"}, {.name = "b"}};
+  EXPECT_EQ(glances.choose(suspects, at_minute(0))->name, "a");
+  glances.done("a", at_minute(0));
+  EXPECT_EQ(glances.choose(suspects, at_minute(1))->name, "b");
+  EXPECT_EQ(glances.choose(suspects, at_minute(6))->name, "b") << "one that has begun is finished first";
+  glances.done("b", at_minute(6));
+  EXPECT_EQ(glances.choose(suspects, at_minute(6))->name, "a");
+  glances.done("a", at_minute(6));
+  EXPECT_EQ(glances.choose(suspects, at_minute(7)), nullptr);
+}
+
+TEST(CpuCredit, CensusesThatWaitForItKeepToTheirShare) {
+  constexpr Seconds kCost{0.12};
+  auto now = at_minute(0);
+  CpuCredit credit(0.015, now);
+  Seconds spent{};
+  for (; (now = std::max(now, credit.time_of(kCost))) < at_minute(10); spent += kCost) {
+    now = after(now, kCost);
+    credit.spend(kCost, now);
+  }
+  EXPECT_NEAR(spent / Seconds(600), 0.015, 0.001);
+
+  credit.spend({}, at_minute(600));
+  credit.spend(Seconds(1), at_minute(600));
+  EXPECT_GT(credit.time_of({}), after(at_minute(600), Seconds(30))) << "idle hours must not be saved up";
 }
 
 TEST(ReturnProbes, AreRefusedWhereTheyCouldKill) {

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "agent/profile/stacks/held_samples.h"
 #include "agent/profile/process/page_map.h"
 #include "agent/profile/sources/thread_census.h"
+#include "agent/profile/stacks/held_samples.h"
 #include "agent/profile/symbols/blame.h"
 #include "tests/profile/own_process.h"
 
@@ -38,6 +38,16 @@ TEST(HeldSamples, ASecondFaultShowsThatARegionIsNoHugePage) {
   EXPECT_FALSE(regions.at(1).stack);
   record_fault(ledger, STREAM_REGIONS, kRegionPages, 0x200);  // it was unmapped, and is being filled again
   EXPECT_EQ(regions.at(1).stack->ip, 0x200);
+}
+
+TEST(HeldSamples, ALastFaultOnARegionsFirstPageDoesNotMakeItAHugePage) {
+  constexpr Bytes kWhole = kRegionPages * kPageBytes;
+  HeldSamples ledger;
+  record_fault(ledger, STREAM_PAGES, kRegionPages, 0x100);
+  EXPECT_TRUE(ledger.is_huge_page(1, kWhole));
+  EXPECT_FALSE(ledger.is_huge_page(1, kWhole / 4));
+  for (const auto page : {kRegionPages + 100, kRegionPages + 300}) ledger.samples(STREAM_PAGES)[page].trace = {0x200};
+  EXPECT_FALSE(ledger.is_huge_page(1, kWhole));
 }
 
 TEST(HeldSamples, ThinningKeepsTheEstimate) {

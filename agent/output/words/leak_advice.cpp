@@ -4,6 +4,7 @@
 
 #include "agent/base/text.h"
 #include "agent/output/words/pile_words.h"
+#include "agent/output/words/profile_words.h"
 #include "agent/output/words/tellers.h"
 
 namespace memscout::output {
@@ -12,13 +13,13 @@ namespace {
 Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict& verdict) {
   const auto& target = subject.target;
   const auto advice = resource->advice != nullptr ? resource->advice(target.sample, verdict.growing_type) : "";
-  if (!advice.empty()) return Paragraph::with_code(advice);
+  auto words = target.profile ? profile_next_step(*target.profile) : Paragraph();
+  // Memory has advice of its own only for the types that no profile sees, such as the kernel's.
+  if (!advice.empty() && (words.empty() || resource == Resource::memory)) return Paragraph::with_code(advice);
   const auto name = shell_word(target.sample.identity.name);
-  if (target.profile && !target.profile->evidence.empty()) {
-    Paragraph words = "Start at the code named above.";
+  if (!words.empty()) {
     if (subject.saved) return words;
-    return words +
-           say("`memscout explain {} --html report.html` saves this with a flame graph, for a bug report.", name);
+    return words + say("`memscout explain {} --html report.html` saves this with its charts, for a bug report.", name);
   }
   if (subject.just_profiled) return "A longer profile may catch the growth that this one did not.";
   return say("To find the code that {}, run `memscout explain {} --profile` as root on the node.", resource->culprit,

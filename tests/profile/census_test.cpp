@@ -1,0 +1,137 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <functional>
+#include <random>
+
+#include "agent/profile/sources/objects/watched_heaps.h"
+#include "tests/support/fake_memory.h"
+
+namespace memscout::profile {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::Field;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+constexpr double kMega = 1e6;
+
+std::vector<Reading> readings_of(int count, double error, const std::function<double(int)>& value) {
+  std::vector<Reading> readings;
+  readings.reserve(count);
+  for (int time = 0; time < count; ++time) readings.push_back({static_cast<double>(time), value(time), error});
+  return readings;
+}
+
+/// Of many profiles, each asked after every census as a session does, the share that ever shows a rise.
+double share_blamed(double error, const std::function<double(int time, double phase)>& value) {
+  constexpr int kProfiles = 300;
+  int blamed = 0;
+  for (int profile = 0; profile < kProfiles; ++profile) {
+    const auto all = readings_of(40, error, [&](int time) { return value(time, profile / double{kProfiles}); });
+    bool ever = false;
+    for (std::size_t count = 1; count <= all.size(); ++count)
+      ever = ever || lasting_rise(std::span(all).first(count)) > 0;
+    blamed += ever ? 1 : 0;
+  }
+  return blamed / double{kProfiles};
+}
+
+TEST(LastingRise, SamplingNoiseAndGarbageAreNoGrowth) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same every time
+  std::normal_distribution<double> noise;
+  std::uniform_real_distribution<double> tooth;
+  EXPECT_LE(share_blamed(1, [&](int, double) { return 100 + noise(random); }), 0.01);
+  EXPECT_LE(share_blamed(0, [&](int, double) { return 100 + 50 * tooth(random); }), 0.02);
+}
+
+TEST(LastingRise, AToothOfAnyLengthIsNoGrowthOnceItHasFallen) {
+  for (int period = 2; period < 30; ++period) {
+    for (int phase = 0; phase < period; ++phase) {
+      EXPECT_EQ(lasting_rise(readings_of(60, 0, [&](int time) { return (time + phase) % period; })), 0) << period;
+    }
+  }
+}
+
+TEST(LastingRise, FindsALeakBeneathGarbageAndNoise) {
+  std::mt19937 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same every time
+  std::normal_distribution<double> noise;
+  EXPECT_NEAR(lasting_rise(readings_of(64, 0, [](int time) { return time + 30 * (time % 7); })), 63, 6);
+  EXPECT_NEAR(lasting_rise(readings_of(30, 5, [&](int time) { return 500 + time + 5 * noise(random); })), 29, 9);
+  EXPECT_NEAR(lasting_rise(readings_of(4, 0, [](int time) { return 10 * time; })), 30, 0.01);
+}
+
+TEST(LastingRise, ACacheThatHasFilledIsNoGrowth) {
+  EXPECT_EQ(lasting_rise(readings_of(40, 0, [](int time) { return std::min(time, 18); })), 0);
+}
+
+/// Orders leak into a map; buffers are garbage, and thirty times as much.
+Census shop_census(int time, std::optional<std::uint64_t> collections = {}) {
+  const double orders = 1000 + 100 * time;
+  return {.types = {{"Order", orders, orders * 1000}, {"Buffer", 50, (1 + time % 3) * 3 * kMega}},
+          .holders = {{"the static field", "Shop.catalogue", "ArrayList", 900'000, {"Item"}},
+                      {"the static field", "Shop.orders", "HashMap", static_cast<std::uint64_t>(orders), {"Order"}}},
+          .used_bytes = static_cast<Bytes>(orders * 1000),
+          .kept_free_bytes = kMiB,
+          .collections = collections};
+}
+
+TEST(CensusHistory, BlamesWhatLastsAndFindsItsHolder) {
+  CensusHistory history;
+  for (int time = 0; time <= 500; ++time) history.add(Seconds(time), shop_census(time));
+  const auto found = history.judge();
+  ASSERT_THAT(found.growing, ElementsAre(Field(&TypeSize::name, "Order")));
+  EXPECT_NEAR(static_cast<double>(found.growing[0].bytes), 50 * kMega, kMega);
+  EXPECT_NEAR(static_cast<double>(found.growing[0].objects), 50'000, 1000);
+  EXPECT_EQ(found.summary.holders.at(0).path, "Shop.orders");
+  EXPECT_EQ(found.summary.holders.at(0).gained, 50'000);
+  EXPECT_TRUE(found.summary.holders.at(0).holds_growth);
+  EXPECT_EQ(found.summary.holders.at(1).gained, 0);
+  EXPECT_EQ(found.summary.used_growth, 50'000'000);
+  EXPECT_EQ(found.summary.kept_free_growth, 0);
+}
+
+TEST(CensusHistory, BeforeACollectionOnlyWhatIsHeldIsBlamed) {
+  CensusHistory history;
+  for (int time = 0; time < 10; ++time) {
+    auto census = shop_census(time, 7);
+    census.types[1].bytes = time * kMega;
+    history.add(Seconds(time), census);
+  }
+  EXPECT_THAT(history.judge().growing, ElementsAre(Field(&TypeSize::name, "Order")));
+}
+
+TEST(CensusHistory, OneCensusGivesSizesAndNoGrowth) {
+  CensusHistory history;
+  auto census = shop_census(0);
+  census.types[0].name = "Or\x1b[2Jder";
+  history.add(Seconds(0), census);
+  const auto found = history.judge();
+  EXPECT_THAT(found.growing, IsEmpty());
+  EXPECT_EQ(found.summary.used_growth, std::nullopt);
+  EXPECT_EQ(found.summary.largest_types.at(1).name, "Or\\x1b[2Jder");
+}
+
+TEST(WatchedHeaps, AHeapThatCannotBeReadGetsANoteAndSpoilsNoOther) {
+  struct Shop : HeapReader {
+    Result<Census> take_census(Memory&) override { return shop_census(0); }
+  };
+  using Opened = Result<std::unique_ptr<HeapReader>>;
+  const std::vector<HeapReaderRow> rows{
+      {"Absent", HeapKind::managed, [](Memory&) -> Opened { return nullptr; }},
+      {"Future", HeapKind::managed, [](Memory&) -> Opened { return fail("its version is not known"); }},
+      {"Broken", HeapKind::managed, [](Memory&) -> Opened { throw std::out_of_range("index"); }},
+      {"Shop", HeapKind::native, [](Memory&) -> Opened { return std::make_unique<Shop>(); }}};
+  WatchedHeaps heaps(7, "app", std::make_unique<FakeMemory>(), rows);
+  for (int round = 0; round < 3; ++round) heaps.take_censuses({});
+  const auto found = heaps.findings();
+  EXPECT_THAT(found.notes, ElementsAre("The Future heap of app cannot be read, because its version is not known.",
+                                       HasSubstr("its reader failed")));
+  ASSERT_EQ(found.heaps.size(), 1);
+  EXPECT_EQ(found.heaps[0].summary.censuses, 3);
+}
+
+}  // namespace
+}  // namespace memscout::profile
