@@ -11,6 +11,7 @@
 #include "agent/base/text.h"
 #include "agent/cli/analyze_output.h"
 #include "agent/cli/config_flags.h"
+#include "agent/cli/unit_doubts.h"
 #include "agent/cli/user_output.h"
 #include "agent/series/table/cells.h"
 
@@ -21,6 +22,7 @@ struct AnalyzeFlags {
   std::string file;
   ConfigLoader load_config;
   std::string plot_file;
+  std::string unit;
   std::optional<Bytes> limit;
   std::optional<State> fail_on;
   OutputFormat format = OutputFormat::text;
@@ -47,7 +49,7 @@ auto one_of(std::vector<std::pair<std::string, T>> choices) {
   };
 }
 
-void add_reading_flags(CLI::App& command, series::ReadOptions& read) {
+void add_reading_flags(CLI::App& command, series::ReadOptions& read, std::string& unit) {
   using series::DateOrder;
   const auto positive_duration = [](const std::string& text) {
     const auto duration = parse_duration(text).value_or(Seconds(0));
@@ -63,14 +65,17 @@ void add_reading_flags(CLI::App& command, series::ReadOptions& read) {
       {command.add_option("--name-column", read.name_columns, "A column that tells series apart; may be repeated")
            ->allow_extra_args(false),
        "COLUMN"},
-      {add_parsed_flag(command, "--unit", read.bytes_per_unit, series::file_bytes_per_unit,
-                       "a unit such as B, KiB, MiB or GB",
-                       "The unit of values that carry none, such as MiB (default: from the heading, else bytes)"),
+      {command.add_option(
+           "--unit", unit,
+           "The unit of values that carry none, such as MiB, or percent of --limit (default: from the heading)"),
        "UNIT"},
       {add_parsed_flag(command, "--time-unit", read.seconds_per_unit, series::seconds_per_unit,
                        "ns, us, ms, s, min, h or d",
                        "The unit of times that are plain numbers: ns, us, ms, s, min, h or d"),
        "UNIT"},
+      {command.add_option("--time-zone", read.time_zone,
+                          "The zone of dates that name none, such as Europe/Berlin (default UTC)"),
+       "ZONE"},
       {add_parsed_flag(command, "--interval", read.interval, positive_duration, "a duration such as 10s or 5m",
                        "The time between rows, for a file without times")
            ->excludes("--time-column"),
@@ -98,15 +103,29 @@ void add_reading_flags(CLI::App& command, series::ReadOptions& read) {
   for (const auto& [flag, value_name] : flags) flag->type_name(value_name)->group("Where the file leaves it open");
 }
 
+Result<series::ReadOptions> reading_options(const AnalyzeFlags& flags) {
+  auto read = flags.read;
+  if (flags.unit == "%" || lower_case(flags.unit) == "percent") {
+    if (!flags.limit) return fail("--unit percent needs --limit, the size that is 100%");
+    read.bytes_per_unit = read.bytes_per_percent = static_cast<double>(*flags.limit) / 100;
+  } else if (!flags.unit.empty()) {
+    read.bytes_per_unit = series::file_bytes_per_unit(flags.unit);
+    if (!read.bytes_per_unit) return fail("--unit: '{}' is not a unit such as B, KiB, MiB, GB or percent", flags.unit);
+  }
+  return read;
+}
+
 Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
   const auto config = flags.load_config();
   if (!config) return tl::unexpected(config.error());
   const auto& settings = config->leaks;
-  auto recording = series::read_recording(flags.file, flags.read);
+  auto recording =
+      reading_options(flags).and_then([&](const auto& read) { return series::read_recording(flags.file, read); });
   if (!recording) return tl::unexpected(recording.error());
   std::ranges::for_each(recording->notes, print_note);
 
-  Analysis analysis{.limit = flags.limit};
+  Analysis analysis;
+  std::vector<std::string> tiny;
   analysis.series.reserve(recording->series.size());
   for (auto& series : recording->series) {
     const auto matches = [&series](const std::string& pattern) {
@@ -116,8 +135,18 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
       print_note(fmt::format("the configuration ignores {}", series.name));
       continue;
     }
-    auto outcome = replay_series(series, flags.limit, settings);
+    if (flags.limit) series.limit = flags.limit;
+    const Replay replay = [&](const series::Series& one) { return replay_series(one, one.limit, settings); };
+    auto outcome = replay(series);
+    auto sure = series.unit_known ? Result<void>() : check_unit_of_values(series, outcome, replay);
+    if (sure && !recording->time_unit_known) sure = check_unit_of_times(series, outcome, replay);
+    if (!sure) return fail("{}: {}", flags.file == "-" ? "standard input" : flags.file, sure.error().message);
+    if (!series.unit_known && is_tiny(series)) tiny.push_back(series.name);
     analysis.series.push_back({std::move(series), std::move(outcome)});
+  }
+  if (!tiny.empty()) {
+    print_note(fmt::format("all values of {} are below 1 MiB; if they are not bytes, give --unit",
+                           series::first_and_count(tiny)));
   }
   return analysis;
 }
@@ -171,7 +200,7 @@ Command add_analyze_command(CLI::App& app) {
   add_output_option(command, flags->format);
   flags->load_config =
       add_config_options(command, {"leaks.min_growth_bytes", "leaks.min_growth_ratio", "leaks.warm_up", "ignore"});
-  add_reading_flags(command, flags->read);
+  add_reading_flags(command, flags->read, flags->unit);
   return {&command, [flags] { return run_analyze(*flags); }};
 }
 

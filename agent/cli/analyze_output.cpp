@@ -33,7 +33,8 @@ std::string subject_of_series(const Analysis& analysis, const series::Series& se
   return analysis.series.size() == 1 && nameless ? "The series" : series.name;
 }
 
-std::string series_verdict_words(std::string_view subject, const AnalyzedSeries& analyzed, std::optional<Bytes> limit) {
+std::string series_verdict_words(std::string_view subject, const AnalyzedSeries& analyzed) {
+  const auto& limit = analyzed.series.limit;
   const auto& verdict = analyzed.outcome.verdict;
   auto text = output::verdict_sentences(subject, Resource::memory, verdict);
   if (limit && analyzed.series.points.back().bytes >= static_cast<double>(*limit)) {
@@ -98,11 +99,13 @@ std::string analysis_json(const Analysis& analysis) {
 std::string analysis_text(const Analysis& analysis, std::size_t columns) {
   std::vector<std::string> blocks;
   bool grows = false;
+  bool lacks_limit = false;
   for (const auto* analyzed : worst_series_first(analysis)) {
     const bool suspected = analyzed->outcome.verdict.state >= State::suspect;
     grows |= suspected;
+    lacks_limit |= suspected && !analyzed->series.limit;
     const auto subject = subject_of_series(analysis, analyzed->series);
-    auto block = output::wrap_paragraph(series_verdict_words(subject, *analyzed, analysis.limit), columns) +
+    auto block = output::wrap_paragraph(series_verdict_words(subject, *analyzed), columns) +
                  output::wrap_paragraph(series_history_words(*analyzed), columns);
     if (blocks.size() < kMaxTerminalCharts && (suspected || analysis.series.size() == 1)) {
       const auto chart = output::terminal_chart(chart_of(analyzed->series, 240), Resource::memory, "end");
@@ -114,7 +117,7 @@ std::string analysis_text(const Analysis& analysis, std::size_t columns) {
     blocks.push_back(output::wrap_paragraph(
         fmt::format("{}Page cache in the series, or a cache that is still filling, looks the same from outside. The "
                     "agent (memscout run) leaves page cache out, and names the code that holds the memory.",
-                    analysis.limit ? "" : "Give --limit to see the time left. "),
+                    lacks_limit ? "Give --limit to see the time left. " : ""),
         columns));
   }
   return fmt::to_string(fmt::join(blocks, "\n"));
@@ -125,13 +128,14 @@ std::string analysis_svg(const Analysis& analysis) {
   for (const auto* analyzed : worst_series_first(analysis)) {
     if (plots.size() == kMaxPlottedSeries) break;
     auto& plot = plots.emplace_back(output::Plot{.title = subject_of_series(analysis, analyzed->series),
-                                                 .caption = series_verdict_words("It", *analyzed, analysis.limit),
+                                                 .caption = series_verdict_words("It", *analyzed),
                                                  .chart = chart_of(analyzed->series, 800),
                                                  .transitions = analyzed->outcome.transitions,
                                                  .verdict = analyzed->outcome.verdict});
-    if (!analysis.limit) continue;
-    plot.ceiling = static_cast<double>(*analysis.limit);
-    plot.ceiling_label = "limit " + format_bytes(*analysis.limit);
+    const auto& limit = analyzed->series.limit;
+    if (!limit) continue;
+    plot.ceiling = static_cast<double>(*limit);
+    plot.ceiling_label = "limit " + format_bytes(*limit);
   }
   return output::chart_document(plots);
 }

@@ -2,7 +2,6 @@
 
 // What `analyze` prints and draws.
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +16,6 @@ struct AnalyzedSeries {
 
 struct Analysis {
   std::vector<AnalyzedSeries> series;  ///< In the file's order.
-  std::optional<Bytes> limit;
 };
 
 std::string analysis_json(const Analysis& analysis);

@@ -1,5 +1,4 @@
 #pragma once
-
 // The reader of each format. They leave series in the file's order of rows; read_recording() tidies them.
 
 #include "agent/series/input.h"
@@ -10,8 +9,17 @@ namespace memscout::series {
 /// CSV, TSV and the like: a column for each series, a row for each reading, or both.
 Result<Recording> read_table(Input& input, const ReadOptions& options);
 
+/// An object on each line, read as a table with a column for each key.
+Result<Recording> read_json_lines(Input& input, const ReadOptions& options);
+
 /// The answer of Prometheus's `query_range`, or what `promtool query range -o json` prints.
 Result<Recording> read_prometheus(Input& input, const ReadOptions& options);
+
+/// Prometheus and Grafana hold bytes, unless the query divides them: that leaves numbers below this.
+inline constexpr double kLeastRawBytes = kMiB;
+
+/// For the export of such a tool: its plain numbers are bytes if any of them is that large.
+void take_as_raw_bytes(Recording& recording);
 
 /// No memory is this large, and sums of such sizes still fit 64 bits.
 inline constexpr double kMaxReadingBytes = 0x1p60;

@@ -6,6 +6,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <utility>
+
 #include "agent/base/text.h"
 #include "agent/series/recording.h"
 
@@ -17,14 +19,6 @@ constexpr unsigned kPieceBytes = 256 * kKiB;
 tl::unexpected<Error> input_too_large() {
   return fail("it is larger than {}; export a shorter range, a coarser step or fewer series",
               format_bytes(kMaxInputBytes));
-}
-
-/// Windows tools save UTF-16, with a byte-order mark or with none and a zero in every other byte.
-const char* utf16_encoding(std::string_view start) {
-  if (start.size() < 4) return nullptr;
-  if (start.starts_with("\xff\xfe") || (start[0] != 0 && start[1] == 0 && start[3] == 0)) return "UTF-16LE";
-  if (start.starts_with("\xfe\xff") || (start[1] != 0 && start[0] == 0 && start[2] == 0)) return "UTF-16BE";
-  return nullptr;
 }
 
 }  // namespace
@@ -42,8 +36,8 @@ Result<Input> Input::open(const std::string& path) {
   if (input.text_.starts_with("PK\x03\x04") || input.text_.starts_with("\xd0\xcf\x11\xe0")) {
     return fail("it is a workbook or an archive; save the sheet as CSV");
   }
-  if (const char* encoding = utf16_encoding(input.text_)) {
-    iconv_t converter = ::iconv_open("UTF-8", encoding);
+  if (input.text_.starts_with("\xff\xfe") || input.text_.starts_with("\xfe\xff")) {
+    iconv_t converter = ::iconv_open("UTF-8", "UTF-16");  // it takes the byte order from the mark
     if (reinterpret_cast<std::intptr_t>(converter) == -1) return fail("cannot decode UTF-16 here; save it as UTF-8");
     input.from_utf16_ = {converter, ::iconv_close};
     if (auto decoded = input.decode_piece(); !decoded) return tl::unexpected(decoded.error());
@@ -51,7 +45,7 @@ Result<Input> Input::open(const std::string& path) {
   if (input.text_.starts_with("\xef\xbb\xbf")) input.text_.erase(0, 3);
   if (input.text_.find_first_not_of(" \t\r\n") == std::string::npos) return fail("it is empty");
   if (input.head().substr(0, 16).find('\0') != std::string_view::npos || input.text_.starts_with("\x89PNG")) {
-    return fail("it is not text; give CSV, TSV or the JSON of a Prometheus range query");
+    return fail("it is not UTF-8 text, nor UTF-16 with a byte-order mark; save it as CSV or JSON in UTF-8");
   }
   return input;
 }

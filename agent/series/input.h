@@ -11,7 +11,8 @@ struct gzFile_s;
 
 namespace memscout::series {
 
-/// A file's text, piece by piece: decompressed, in UTF-8 if it was UTF-16, and without a byte-order mark.
+/// A file's text, piece by piece: decompressed, and in UTF-8 without the byte-order mark that may name another
+/// encoding.
 class Input {
  public:
   /// "-" is standard input. Refuses what is too large or is not text.

@@ -1,11 +1,13 @@
 #include "agent/series/recording.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 #include "agent/base/text.h"
 #include "agent/series/formats.h"
+#include "agent/series/order.h"
 #include "agent/series/table/cells.h"
+#include "agent/series/table/json_rows.h"
 
 namespace memscout::series {
 namespace {
@@ -18,75 +20,83 @@ bool looks_like_json(std::string_view head) {
   return head.starts_with('{') || head.starts_with(']') || head.starts_with('[');
 }
 
-/// Puts the oldest first, and keeps the first reading of each time.
-Result<void> put_in_order(Series& series, std::vector<std::string>& notes) {
-  auto& points = series.points;
-  if (points.front().seconds > points.back().seconds) std::ranges::reverse(points);
-  if (!std::ranges::is_sorted(points, {}, &Point::seconds)) std::ranges::stable_sort(points, {}, &Point::seconds);
+/// A file that cannot be read, known by how it starts and a text near that.
+struct ForeignFormat {
+  std::string_view start;
+  std::string_view mark;
+  std::string_view advice;
+};
 
-  std::size_t differing = 0;
-  std::size_t far_apart = 0;
-  double example_seconds = 0;
-  for (std::size_t i = 1; i < points.size(); ++i) {
-    const auto &before = points[i - 1], &point = points[i];
-    if (point.seconds != before.seconds || point.bytes == before.bytes) continue;
-    if (differing++ == 0) example_seconds = point.seconds;
-    if (std::abs(point.bytes - before.bytes) > 0.05 * std::max(point.bytes, before.bytes)) ++far_apart;
+constexpr std::array<ForeignFormat, 8> kForeignFormats{{
+    {"<!", "", "it is a web page, perhaps a login form, and not an export"},
+    {"<html", "", "it is a web page, perhaps a login form, and not an export"},
+    {"<?xml", "", "it is XML; have the tool save it as CSV"},
+    {"```json", "", "line 1 is a Markdown code fence; remove it and the one at the end"},
+    {"Linux ", " CPU)",
+     "it is a report of pidstat or sar, with a time in each heading; log the date and `ps -o rss= -p PID` in a loop "
+     "instead, and give --unit KiB"},
+    {"CMDLINE ", "\nMEM ",
+     "it is from mprof, and has no headings; pass it through `grep ^MEM` and give --column 2 --time-column 3 --unit "
+     "MiB"},
+    {"", "--memory--", "it is from vmstat, which has no column for memory in use; log a process's RSS instead"},
+    {"", " buff/cache ",
+     "it is from free, whose rows do not line up with its headings; keep the date and the `used` column of each Mem: "
+     "row, and give --unit"},
+}};
+
+std::optional<std::string_view> advice_on_foreign_format(std::string_view head) {
+  constexpr std::size_t kNearTheStart = 512;
+  const auto start = trim(head).substr(0, kNearTheStart);
+  for (const auto& format : kForeignFormats) {
+    if (start.starts_with(format.start) && start.find(format.mark) != std::string_view::npos) return format.advice;
   }
-  if (far_apart * 4 > points.size()) {
-    return fail(
-        "{} has several values for the same times, such as {}, so it mixes series; name the column that tells them "
-        "apart with --name-column, or a finer time with --time-column",
-        quote_cell(series.name), example_seconds);
-  }
-  if (differing > 0) {
-    notes.push_back(
-        fmt::format("{} has {} more value{} for times it already had, and the first were kept (--name-column)",
-                    quote_cell(series.name), differing, differing == 1 ? "" : "s"));
-  }
-  points.erase(std::ranges::unique(points, {}, &Point::seconds).begin(), points.end());
-  return {};
+  return std::nullopt;
 }
 
-/// "'cart'", or "'cart' and 2 more".
-std::string first_and_count(const std::vector<std::string>& names) {
-  return quote_cell(names.front()) + (names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
+double peak_of(const Series& series) {
+  return series.points.empty() ? 0 : std::ranges::max(series.points, {}, &Point::bytes).bytes;
 }
 
 Result<Recording> tidy_recording(Recording recording) {
   std::vector<std::string> empty;
-  std::vector<std::string> tiny;
+  std::vector<std::string> zeros;
   for (auto& series : recording.series) {
     series.name = printable(series.name);
-    if (series.points.empty()) {
-      empty.push_back(series.name);
-      continue;
+    if (peak_of(series) == 0) {
+      (series.points.empty() ? empty : zeros).push_back(series.name);
+      series.points.clear();
+    } else if (auto ordered = put_in_order(series, recording.notes); !ordered) {
+      return tl::unexpected(ordered.error());
     }
-    if (auto ordered = put_in_order(series, recording.notes); !ordered) return tl::unexpected(ordered.error());
-    if (std::ranges::max(series.points, {}, &Point::bytes).bytes < kMiB) tiny.push_back(series.name);
   }
-  if (empty.size() == recording.series.size()) {
+  std::erase_if(recording.series, [](const Series& series) { return series.points.empty(); });
+  if (recording.series.empty() && !zeros.empty()) {
+    return fail("every value of {} is 0, so nothing was measured; check what recorded it", first_and_count(zeros));
+  }
+  if (recording.series.empty()) {
     return fail("no row has both a time and a memory size{}",
                 recording.notes.empty() ? "" : ": " + recording.notes.back());
   }
-  std::erase_if(recording.series, [](const Series& series) { return series.points.empty(); });
   if (!empty.empty()) recording.notes.push_back(fmt::format("left out {}, with no values", first_and_count(empty)));
-  if (!tiny.empty()) {
-    recording.notes.push_back(
-        fmt::format("all values of {} are below 1 MiB; if they are not bytes, give --unit", first_and_count(tiny)));
-  }
+  if (!zeros.empty()) recording.notes.push_back(fmt::format("left out {}, with nothing but 0", first_and_count(zeros)));
   return recording;
 }
 
 Result<Recording> read_any_format(Input input, const ReadOptions& options) {
-  const auto head = trim(input.head());
-  if (head.starts_with("<!") || head.starts_with("<html"))
-    return fail("it is a web page, perhaps a login form, and not an export");
-  if (head.starts_with("```json")) return fail("line 1 is a Markdown code fence; remove it and the one at the end");
-  return looks_like_json(head) ? read_prometheus(input, options) : read_table(input, options);
+  // Someone who names the column knows the format better.
+  const auto advice = advice_on_foreign_format(input.head());
+  if (advice && options.value_columns.empty()) return fail("{}", *advice);
+  if (are_json_lines(first_lines(input))) return read_json_lines(input, options);
+  return looks_like_json(input.head()) ? read_prometheus(input, options) : read_table(input, options);
 }
 
 }  // namespace
+
+void take_as_raw_bytes(Recording& recording) {
+  const auto shows_bytes = [](const Series& series) { return !series.unit_known && peak_of(series) >= kLeastRawBytes; };
+  if (std::ranges::none_of(recording.series, shows_bytes)) return;
+  for (auto& series : recording.series) series.unit_known = true;
+}
 
 Result<Recording> read_recording(const std::string& path, const ReadOptions& options) {
   return Input::open(path)

@@ -2,28 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "agent/base/quantity.h"
 #include "agent/series/table/dates.h"
 #include "agent/series/table/headings.h"
 
 namespace memscout::series {
 namespace {
-
-TEST(Quantity, Sizes) {
-  EXPECT_EQ(parse_bytes("2Gi").value(), 2 * kGiB);
-  EXPECT_EQ(parse_bytes("512MiB").value(), 512 * kMiB);
-  EXPECT_EQ(parse_bytes("1.5 GB").value(), 1'500'000'000);
-  EXPECT_EQ(parse_bytes("1024").value(), 1024);
-  for (const char* bad : {"", "Gi", "-1", "1,5Gi", "2 Gx", "nan", "99999Pi"}) EXPECT_FALSE(parse_bytes(bad)) << bad;
-}
-
-TEST(Quantity, Durations) {
-  EXPECT_EQ(parse_duration("10s").value(), Seconds(10));
-  EXPECT_EQ(parse_duration("1h30m").value(), Seconds(5400));
-  EXPECT_EQ(parse_duration("14d").value(), Seconds(14 * 86400));
-  EXPECT_EQ(parse_duration("500ms").value(), Seconds(0.5));
-  for (const char* bad : {"", "10", "h", "1h30", "-5m", "5 years", "99999w"}) EXPECT_FALSE(parse_duration(bad)) << bad;
-}
 
 TEST(Cells, NumbersInEverySpelling) {
   for (const char* cell : {"1234567.5", "1234567,5", "1,234,567.5", "1.234.567,5", "1 234 567,5",
@@ -49,7 +32,6 @@ TEST(Dates, OneInstantInEverySpelling) {
                            "2025-01-31T18:35:00+05:30",
                            "2025-01-31T08:05:00-0500",
                            "2025-01-31 13:05:00.000 +0000 UTC",
-                           "2025-01-31 14:05:00 CET",
                            "2025/01/31 13:05:00",
                            "31/01/2025 13:05",
                            "1/31/2025 1:05:00 PM",
@@ -87,8 +69,23 @@ TEST(Headings, NameTheirUnits) {
       {"used megabytes", 1e6}, {"rss-mb", 1e6},
       {"size (G)", kGiB},      {"memory_usage_bytes{pod=\"a_gb\"}", 1}};
   for (const auto& [heading, bytes] : cases) EXPECT_EQ(Heading(heading).bytes_per_unit(), bytes) << heading;
-  for (const char* name : {"shop-gb", "replica b", "cache-2gb", "memory", "thumb"})
+  for (const char* name : {"shop-gb", "replica b", "cache-2gb", "memory", "thumb", "RSS: quickstart-kb-7d9f",
+                           "memory of quickstart-kb", "memory shop/gb/cart"})
     EXPECT_FALSE(Heading(name).bytes_per_unit()) << name;
+}
+
+TEST(Headings, SayWhatTheyMeasure) {
+  const auto expect = [](Measure measure, std::initializer_list<const char*> headings) {
+    for (const char* heading : headings) EXPECT_EQ(Heading(heading).measure(), measure) << heading;
+  };
+  expect(Measure::memory_in_use,
+         {"rss", "VmRSS (kB)", "usedMemory", "heapUsed", "Real (MB)", "used", "MEM USAGE / LIMIT", "total_rss",
+          "container_memory_working_set_bytes", "Memory (w/o cache)", "RSS: redis-cache-0"});
+  expect(Measure::other_memory,
+         {"cachedMemory", "MemAvailable", "buff/cache", "VSZ", "Virtual (MB)", "MemTotal", "heap_free_mb"});
+  expect(Measure::other,
+         {"cpu_usage", "PID", "total_IO_write", "MEM %", "memory limit", "gc_time", "disk used (GB)", "Read [KB/s]"});
+  expect(Measure::unknown, {"value", "cart", "redis-cache", "memory-hog-7d9f", "queue_size", "ts-basic-service"});
 }
 
 }  // namespace

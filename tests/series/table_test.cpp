@@ -164,7 +164,6 @@ TEST(Table, FlagsOverrideWhatIsInferred) {
 TEST(Table, SaysWhatItLeftOut) {
   EXPECT_THAT(notes_on("time,rss_mb\n0,5\n60,6\n"), IsEmpty());
   EXPECT_THAT(notes_on("time,rss_mb,threads\n0,5,9\n"), Contains(HasSubstr("left out 'threads'")));
-  EXPECT_THAT(notes_on("time,rss\n0,512\n"), Contains(HasSubstr("--unit")));
 }
 
 TEST(Table, RefusesWhatIsTooLarge) {

@@ -76,7 +76,7 @@ class FlameDrawing {
     rows_ = std::max(rows_, row + 1);
     boxes_ += fmt::format(
         R"html(<div class="{0}" style="left:{1:.4f}%;width:{2:.4f}%;bottom:{3}px" title="{4}: {5} ({2:.1f}%)">{4}</div>)html",
-        style, percent(left), percent(held), row * kFlameRowPixels, escape_markup(shorten(label, kMaxFlameLabel)),
+        style, percent(left), percent(held), row * kFlameRowPixels, escape_markup(cut_end(label, kMaxFlameLabel)),
         kind_.counts_bytes() ? format_bytes(held) : std::to_string(held));
   }
 

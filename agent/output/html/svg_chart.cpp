@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/base/text.h"
 #include "agent/output/html/svg_axes.h"
 #include "agent/output/html/svg_markup.h"
 #include "agent/output/words/verdict_words.h"
@@ -199,7 +200,7 @@ std::string chart_document(std::span<const Plot> plots) {
   double top = 0;
   for (const auto& plot : plots) {
     top += 28;
-    body += fmt::format(R"(<text class="title" x="16" y="{}">{}</text>)", top, escape_markup(shorten(plot.title, 95)));
+    body += fmt::format(R"(<text class="title" x="16" y="{}">{}</text>)", top, escape_markup(cut_end(plot.title, 95)));
     const auto caption = wrap_paragraph(plot.caption, 130);
     for (std::string_view rest = caption; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
       top += 19;

@@ -31,16 +31,4 @@ std::string query_value(std::string_view text) {
   return encoded;
 }
 
-std::string shorten(std::string_view text, std::size_t characters) {
-  auto whole = printable(text);
-  std::size_t seen = 0;
-  std::size_t cut = 0;
-  for (std::size_t at = 0; at < whole.size(); ++at) {
-    if ((whole[at] & 0xc0) == 0x80) continue;
-    if (++seen == characters) cut = at;
-    if (seen > characters) return whole.substr(0, cut) + "…";
-  }
-  return whole;
-}
-
 }  // namespace memscout::output

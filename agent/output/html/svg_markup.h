@@ -11,7 +11,4 @@ std::string escape_markup(std::string_view text);
 /// Percent-encodes the value of a query parameter.
 std::string query_value(std::string_view text);
 
-/// At most `characters` of printable text, ending in an ellipsis if it was cut.
-std::string shorten(std::string_view text, std::size_t characters);
-
 }  // namespace memscout::output

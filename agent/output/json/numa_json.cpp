@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/base/files.h"
+#include "agent/base/parsing.h"
 #include "agent/output/json/model_json.h"
 #include "agent/output/words/kubelet_numbers.h"
 #include "agent/output/words/numa_words.h"

@@ -6,24 +6,20 @@
 
 namespace memscout::output {
 
-std::size_t text_width(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
 std::string size_cell(std::optional<Bytes> bytes) { return bytes ? format_bytes(*bytes) : "-"; }
 
 std::string format_table(const TableRows& rows, std::string_view alignment) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], text_width(printable(row[i])));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(printable(row[i])));
   }
   std::string text;
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
       const auto cell = printable(row[i]);
-      const std::string padding(widths[i] - text_width(cell), ' ');
+      const std::string padding(widths[i] - display_width(cell), ' ');
       line += i < alignment.size() && alignment[i] == 'r' ? padding + cell : cell + padding;
       line += "  ";
     }

@@ -11,9 +11,6 @@ namespace memscout::output {
 
 using TableRows = std::vector<std::vector<std::string>>;
 
-/// How many terminal columns `text` takes, counting one for each character.
-std::size_t text_width(std::string_view text);
-
 /// "-" where the reading is absent.
 std::string size_cell(std::optional<Bytes> bytes);
 

@@ -55,16 +55,11 @@ void shorten_names(TableRows& rows, std::size_t columns) {
   std::size_t others = 0;
   for (std::size_t i = 1; i < rows.front().size(); ++i) {
     std::size_t widest = 0;
-    for (const auto& row : rows) widest = std::max(widest, text_width(row[i]));
+    for (const auto& row : rows) widest = std::max(widest, display_width(row[i]));
     others += widest + 2;
   }
   const auto room = std::max<std::size_t>(minus_or_zero(columns, others), kShortestName);
-  for (auto& row : rows) {
-    std::string_view name = row.front();
-    if (text_width(name) <= room) continue;
-    while (text_width(name) >= room || printable_length(name) == 0) name.remove_prefix(1);
-    row.front() = fmt::format("…{}", name);
-  }
+  for (auto& row : rows) row.front() = cut_start(row.front(), room);
 }
 
 std::vector<std::string> top_heading(const Report& report) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "agent/base/files.h"
+#include "agent/base/parsing.h"
 #include "agent/base/text.h"
 
 namespace memscout::output {
@@ -65,14 +65,19 @@ std::string shell_word(std::string_view text) {
 
 std::string wrap_paragraph(std::string_view paragraph, std::size_t columns) {
   std::string wrapped;
-  while (paragraph.size() > columns) {
-    auto space = paragraph.rfind(' ', columns);
-    if (space == std::string_view::npos) space = paragraph.find(' ');
-    if (space == std::string_view::npos) break;
-    wrapped.append(paragraph.substr(0, space)).push_back('\n');
-    paragraph.remove_prefix(space + 1);
+  std::size_t line_width = 0;
+  while (!paragraph.empty()) {
+    const auto word = paragraph.substr(0, paragraph.find(' ', 1));  // with the space before it
+    paragraph.remove_prefix(word.size());
+    line_width += display_width(word);
+    if (line_width > columns && word.starts_with(' ')) {
+      wrapped.append("\n").append(word.substr(1));
+      line_width = display_width(word.substr(1));
+    } else {
+      wrapped += word;
+    }
   }
-  return wrapped.append(paragraph) + "\n";
+  return wrapped + "\n";
 }
 
 }  // namespace memscout::output

@@ -5,7 +5,10 @@
 #include <istream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
 
+#include "agent/base/text.h"
 #include "agent/series/formats.h"
 #include "agent/series/table/cells.h"
 #include "agent/series/table/headings.h"
@@ -14,6 +17,8 @@ namespace memscout::series {
 namespace {
 
 using Labels = std::map<std::string, std::string>;
+
+constexpr std::size_t kMostWarnings = 10;
 
 struct LabelledSeries {
   Labels labels;
@@ -46,6 +51,7 @@ class MatrixCollector : public nlohmann::json_sax<nlohmann::json> {
   std::deque<LabelledSeries> series;
   std::size_t missing_values = 0;
   std::string result_type;
+  std::vector<std::string> warnings;
   std::optional<Error> error;
 
   bool null() override { return scalar(std::nan("")); }
@@ -62,6 +68,7 @@ class MatrixCollector : public nlohmann::json_sax<nlohmann::json> {
       return is_missing(text) ? null() : stop(fail("{} in \"values\" is not a number", quote_cell(text)));
     }
     if (key_above(1) == "metric") current_.labels[path_.back()] = text;
+    if (path_.size() == 2 && path_[0] == "warnings" && warnings.size() < kMostWarnings) warnings.push_back(text);
     if (key_above(0) == "resultType") result_type = text;
     if (path_.size() == 1 && path_[0] == "error") return stop(fail("it holds an error from Prometheus: {}", text));
     return true;
@@ -173,6 +180,27 @@ std::vector<std::string> name_series(const std::deque<LabelledSeries>& all) {
   return names;
 }
 
+/// Leaves the metrics that `wanted` names, or else those that could be memory in use.
+Result<void> keep_memory_metrics(std::deque<LabelledSeries>& all, const std::vector<std::string>& wanted,
+                                 std::vector<std::string>& notes) {
+  std::set<std::string> left_out;
+  std::erase_if(all, [&](const LabelledSeries& series) {
+    const auto metric = label_value(series.labels, "__name__");
+    const bool keep = wanted.empty() ? !metric.ends_with("_total") && could_be_memory_in_use(Heading(metric).measure())
+                                     : metric.empty() || std::ranges::count(wanted, metric) > 0;
+    if (!keep) left_out.insert(quote_cell(metric));
+    return !keep;
+  });
+  if (all.empty()) {
+    return fail("it has only {}; query memory in use, such as container_memory_rss, or name the metric with --column",
+                fmt::join(left_out, ", "));
+  }
+  if (!left_out.empty() && wanted.empty()) {
+    notes.push_back(fmt::format("left out {} as not memory in use (--column)", fmt::join(left_out, ", ")));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<Recording> read_prometheus(Input& input, const ReadOptions& options) {
@@ -187,18 +215,27 @@ Result<Recording> read_prometheus(Input& input, const ReadOptions& options) {
   if (collector.series.empty()) {
     if (collector.result_type == "matrix") return fail("the query matched no series");
     if (collector.result_type.empty())
-      return fail("its JSON is not the answer to a Prometheus range query; give that, or CSV");
+      return fail(
+          "its JSON is not the answer to a Prometheus range query; give that, CSV, or one object on each line, as from "
+          "jq -c '.[]'");
     return fail("it is the answer to an instant query, with one value a series; use /api/v1/query_range");
   }
 
   Recording recording;
+  for (const auto& warning : collector.warnings) {
+    recording.notes.push_back("Prometheus warns, so the answer may be partial: " + printable(warning));
+  }
+  if (auto kept = keep_memory_metrics(collector.series, options.value_columns, recording.notes); !kept) {
+    return tl::unexpected(kept.error());
+  }
   auto names = name_series(collector.series);
   for (auto& series : collector.series) {
-    const auto named_unit = Heading(label_value(series.labels, "__name__")).bytes_per_unit();
-    const double unit = options.bytes_per_unit.value_or(named_unit.value_or(1));
-    for (auto& point : series.points) point.bytes = std::min(point.bytes * unit, kMaxReadingBytes);
-    recording.series.push_back({std::move(names[recording.series.size()]), std::move(series.points)});
+    auto unit = options.bytes_per_unit;
+    if (!unit) unit = Heading(label_value(series.labels, "__name__")).bytes_per_unit();
+    for (auto& point : series.points) point.bytes = std::min(point.bytes * unit.value_or(1), kMaxReadingBytes);
+    recording.series.push_back({std::move(names[recording.series.size()]), std::move(series.points), unit.has_value()});
   }
+  take_as_raw_bytes(recording);
   if (const auto count = collector.missing_values; count > 0) {
     recording.notes.push_back(fmt::format("skipped {} reading{} without a value", count, count == 1 ? "" : "s"));
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "agent/base/quantity.h"
 
@@ -106,6 +107,10 @@ std::string quote_cell(std::string_view cell) {
   return fmt::format("'{}{}'", cell.substr(0, kLongest), cell.size() > kLongest ? "..." : "");
 }
 
+std::string first_and_count(const std::vector<std::string>& names) {
+  return quote_cell(names.front()) + (names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
+}
+
 std::optional<Number> parse_number(std::string_view cell) {
   const bool negative = cell.starts_with('-');
   if (negative || cell.starts_with('+')) cell.remove_prefix(1);
@@ -127,19 +132,18 @@ std::optional<Number> parse_number(std::string_view cell) {
 }
 
 std::optional<double> file_bytes_per_unit(std::string_view unit) {
-  auto name = lower_case(trim(unit.substr(0, unit.find(" / "))));  // docker stats writes "12MiB / 2GiB"
-  if (name == "mil") return 1e6;                                   // Grafana's unit "short"
+  const auto name = lower_case(trim(unit.substr(0, unit.find(kOutOf))));
+  if (name == "mil") return 1e6;  // Grafana's unit "short"
   if (name == "bil") return 1e9;
-  if (name.ends_with("bytes")) name.pop_back();
-  if (name.size() > 4 && name.ends_with("byte")) {
-    const auto prefix = name.substr(0, name.size() - 4);
-    constexpr std::array kPrefixes{"k",    "m",    "g",    "ki",   "mi",   "gi",  "kilo",
-                                   "mega", "giga", "kibi", "mebi", "gibi", "tera"};
-    if (std::ranges::find(kPrefixes, prefix) == kPrefixes.end()) return std::nullopt;
-    name = prefix.substr(0, 1) + (prefix.ends_with('i') ? "ib" : "b");
-  }
-  if (name == "kb" || (name.size() == 1 && name != "b")) name.insert(1, "i");
-  return bytes_per_unit(name);
+  return bytes_per_unit(name, SizeUnits::tools);
+}
+
+std::optional<double> limit_after(const Number& used) {
+  const auto slash = used.unit.find(kOutOf);
+  if (slash == std::string_view::npos) return std::nullopt;
+  const auto limit = parse_number(used.unit.substr(slash + kOutOf.size()));
+  const auto unit = limit ? file_bytes_per_unit(limit->unit) : std::nullopt;
+  return unit && limit->value > 0 ? std::optional(limit->value * *unit) : std::nullopt;
 }
 
 std::optional<double> seconds_per_unit(std::string_view unit) {

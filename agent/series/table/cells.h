@@ -5,8 +5,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace memscout::series {
+
+/// `docker stats` writes "12MiB / 2GiB".
+inline constexpr std::string_view kOutOf = " / ";
 
 struct Number {
   double value = 0;
@@ -21,11 +25,17 @@ std::string_view trim(std::string_view text);
 /// In quotes, and cut to a length that fits a message.
 std::string quote_cell(std::string_view cell);
 
+/// "'cart'", or "'cart' and 2 more".
+std::string first_and_count(const std::vector<std::string>& names);
+
 /// The number that `cell` starts with.
 std::optional<Number> parse_number(std::string_view cell);
 
-/// Like bytes_per_unit(), but as monitoring tools mean them: "kB" and a bare "K", "M" or "G" are powers of 1024.
+/// Bytes in the unit that follows a number, as monitoring tools mean it.
 std::optional<double> file_bytes_per_unit(std::string_view unit);
+
+/// The limit in "12MiB / 2GiB", in bytes.
+std::optional<double> limit_after(const Number& used);
 
 std::optional<double> seconds_per_unit(std::string_view unit);
 

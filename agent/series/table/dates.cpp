@@ -8,6 +8,8 @@
 #include <ctime>
 #include <string>
 
+#include "agent/base/parsing.h"
+
 namespace memscout::series {
 namespace {
 
@@ -56,47 +58,29 @@ class StampScanner {
     return seconds + fields.tm_hour * 3600.0;
   }
 
-  /// Seconds east of UTC: "Z", "+05:30", "GMT+0100 (Central European Time)", "+0000 UTC", "CEST".
-  double take_zone() {
-    if (done()) return 0;
-    skip(" ");
-    const auto name = take_capitals();
+  /// "Z", "+05:30", "GMT+0100 (Central European Time)", "+0000 UTC", "CEST" or "Europe/Berlin".
+  void take_zone(Stamp& stamp) {
+    if (!done()) skip(" ");
+    const auto name = take_zone_name();
     std::tm fields{};
-    if (!take("%z", fields)) return named_zone_hours(name) * 3600;
-    skip(" ");
-    take_capitals();
-    if (*rest_ == '(' || *rest_ == '[') rest_ += std::strlen(rest_);
-    return static_cast<double>(fields.tm_gmtoff);
+    if (!done() && take("%z", fields)) {
+      stamp.seconds -= static_cast<double>(fields.tm_gmtoff);
+      stamp.zone = kUtc;
+      skip(" ");
+      take_zone_name();
+      if (*rest_ == '(' || *rest_ == '[') rest_ += std::strlen(rest_);
+    } else {
+      stamp.zone = name == "Z" || name == "z" || name == "GMT" ? kUtc : name;
+    }
   }
 
  private:
-  std::string_view take_capitals() {
+  std::string_view take_zone_name() {
     const char* start = rest_;
     skip("ABCDEFGHIJKLMNOPQRSTUVWXYZz");
+    const auto word = std::strcspn(start, " ");
+    if (rest_ != start && std::string_view(start, word).find('/') != std::string_view::npos) rest_ = start + word;
     return {start, rest_};
-  }
-
-  /// Only zones with summer time matter: under any other name the file's clock is merely shifted.
-  static double named_zone_hours(std::string_view name) {
-    using Zone = std::pair<std::string_view, double>;
-    constexpr std::array<Zone, 16> kZones{{{"BST", 1},
-                                           {"WEST", 1},
-                                           {"CET", 1},
-                                           {"CEST", 2},
-                                           {"EET", 2},
-                                           {"EEST", 3},
-                                           {"EST", -5},
-                                           {"EDT", -4},
-                                           {"CST", -6},
-                                           {"CDT", -5},
-                                           {"MST", -7},
-                                           {"MDT", -6},
-                                           {"PST", -8},
-                                           {"PDT", -7},
-                                           {"AEST", 10},
-                                           {"AEDT", 11}}};
-    const auto* zone = std::ranges::find(kZones, name, &Zone::first);
-    return zone == kZones.end() ? 0 : zone->second;
   }
 
   const char* rest_;
@@ -123,7 +107,8 @@ std::optional<Stamp> stamp_in_format(const char* cell, const char* format) {
     scanner.take("at ");
     const auto time_of_day = scanner.take_time_of_day();
     if (!time_of_day || *time_of_day > kSecondsInDay) return std::nullopt;
-    stamp.seconds = *time_of_day - scanner.take_zone();
+    stamp.seconds = *time_of_day;
+    scanner.take_zone(stamp);
   }
   if (fields.tm_year == kNoYear && !scanner.take(" %Y", fields)) return std::nullopt;  // date(1) puts it last
   const auto midnight = midnight_of(fields);
@@ -161,7 +146,7 @@ std::optional<Stamp> parse_stamp(std::string_view cell) {
   if (auto stamp = stamp_in_either_order(start, "%d/%m/%Y", "%m/%d/%Y")) return stamp;
   if (auto stamp = stamp_in_either_order(start, "%d-%m-%Y", "%m-%d-%Y")) return stamp;
   for (const char* format : {"%Y/%m/%d", "%d.%m.%Y", "%Y.%m.%d", "%d %b %Y", "%d-%b-%Y", "%d/%b/%Y", "%b %d, %Y",
-                             "%b %d %Y", "%b %d", "%Y-%b-%d"}) {
+                             "%b %d %Y", "%b %d", "%d %b", "%Y-%b-%d"}) {
     if (auto stamp = stamp_in_format(start, format)) return stamp;
   }
   // Digits alone are a date only at a length that no Unix time of this century has.
@@ -174,6 +159,16 @@ std::optional<Stamp> parse_stamp(std::string_view cell) {
   const auto time_of_day = cell.find(':') == std::string_view::npos ? std::nullopt : scanner.take_time_of_day();
   if (!time_of_day || !scanner.done()) return std::nullopt;
   return Stamp{.seconds = *time_of_day, .has_date = false};
+}
+
+std::optional<std::string_view> date_alone_in(std::string_view line) {
+  constexpr std::string_view kOrnament = " \t\r\n=-#*_<>";
+  line.remove_prefix(std::min(line.find_first_not_of(kOrnament), line.size()));
+  line = line.substr(0, line.find_last_not_of(kOrnament) + 1);
+  const auto stamp = parse_stamp(line);
+  const auto unix_time = memscout::parse_number(line).value_or(0);
+  if ((stamp && stamp->has_time_of_day) || is_recent_unix_time(static_cast<double>(unix_time))) return line;
+  return std::nullopt;
 }
 
 }  // namespace memscout::series

@@ -1,6 +1,5 @@
 #pragma once
-
-// What a column's heading says about the column.
+// What a column's heading, or a metric's name, says about its numbers.
 
 #include <optional>
 #include <string>
@@ -9,10 +8,23 @@
 
 namespace memscout::series {
 
+enum class Measure {
+  unknown,        ///< "value", or a name such as "cart".
+  memory_in_use,  ///< "rss_kb", "usedMemory".
+  other_memory,   ///< "cache", "MemAvailable", "VSZ": its growth is no leak.
+  other,          ///< "cpu", "pid", "bytes_written", "memory limit".
+};
+
+constexpr bool could_be_memory_in_use(Measure measure) {
+  return measure == Measure::unknown || measure == Measure::memory_in_use;
+}
+
+/// A workload's name in a heading, such as "redis-cache" or "quickstart-kb-7d9f", says nothing and is passed over.
 class Heading {
  public:
   explicit Heading(std::string_view text);
 
+  [[nodiscard]] Measure measure() const;
   /// From "rss_kb", "Memory (MiB)" or "heapMB".
   [[nodiscard]] std::optional<double> bytes_per_unit() const;
   /// From "time_ms" or "Elapsed (min)".
@@ -20,15 +32,12 @@ class Heading {
 
   [[nodiscard]] bool mentions_time() const;
   [[nodiscard]] bool mentions_memory() const;
-  [[nodiscard]] bool mentions_other_measure() const;
-
-  // These go by the whole heading, since in a table of many series it may be a name such as "rate-limit".
   [[nodiscard]] bool is_time() const;
   [[nodiscard]] bool is_date() const;
-  [[nodiscard]] bool is_other_measure() const;  ///< "cpu_percent", "threads", "memory limit".
-  [[nodiscard]] bool is_identifier() const;     ///< "pid", "container id".
-  [[nodiscard]] bool is_name() const;           ///< "pod", "Series".
-  [[nodiscard]] bool is_remark() const;         ///< "status", "Notes".
+  [[nodiscard]] bool is_identifier() const;  ///< "pid", "container id".
+  [[nodiscard]] bool is_name() const;        ///< "pod", "Series".
+  [[nodiscard]] bool is_metric() const;      ///< "metric", "_field": its cells say what each row measures.
+  [[nodiscard]] bool is_remark() const;      ///< "status", "Notes".
   [[nodiscard]] bool is_unit() const;
   [[nodiscard]] bool is_plain_value() const;  ///< "value", "bytes": it does not say whose.
 
@@ -39,6 +48,7 @@ class Heading {
 
   std::string text_;  ///< In lower case, without Prometheus labels.
   std::vector<std::string> words_;
+  bool has_name_ = false;
 };
 
 }  // namespace memscout::series

@@ -12,7 +12,7 @@
 namespace memscout::series {
 
 struct TimeColumn {
-  std::size_t index = 0;
+  std::optional<std::size_t> index;        ///< Absent where the time is on a line above the rows.
   std::optional<std::size_t> time_of_day;  ///< A second column, where the first has only the date.
   std::optional<double> seconds_per_unit;
   bool stamps = false;  ///< It holds dates or times of day, not numbers.
@@ -29,6 +29,7 @@ struct ValueColumn {
 struct NameColumn {
   std::size_t index = 0;
   bool certain = false;  ///< By its heading. Other text is left out of names unless it varies.
+  bool metric = false;   ///< It says what each row measures, which may not be memory.
 };
 
 struct Layout {
@@ -37,6 +38,8 @@ struct Layout {
   std::vector<NameColumn> names;
   std::optional<std::size_t> unit_column;
   std::size_t width = 0;  ///< Of the header; 0 without one.
+  std::vector<Row> header;
+  bool raw_bytes = false;  ///< The tool that wrote it keeps sizes in bytes.
   std::vector<std::string> notes;
 };
 

@@ -13,6 +13,33 @@ exits_with() {
 
 field() { jq -r "$1" "$OUT/out"; }
 
+# rising HEADINGS FIRST GAIN [SECONDS]: 40 rows in $OUT/rising.csv, two minutes apart.
+rising() {
+  awk -v first="$2" -v gain="$3" -v step="${4:-120}" -v headings="$1" \
+    'BEGIN { print headings; for (i = 0; i < 40; i++) printf "%.10g,%.10g\n", i * step, first + i * gain }' > "$OUT/rising.csv"
+}
+
+units_are_asked_for_only_where_they_matter() {
+  local file=$OUT/rising.csv
+  rising time,rss 307200 20480
+  exits_with 2 "$file" --fail-on leaking
+  expect_text 'give --unit' "$OUT/err"
+  exits_with 3 "$file" --fail-on leaking --unit KiB
+  rising time,memory 20 1.9
+  exits_with 2 "$file" --fail-on leaking
+  exits_with 3 "$file" --fail-on leaking --unit percent --limit 2Gi
+  rising time,rss 307200 0
+  exits_with 0 "$file" --fail-on leaking
+  rising time,rss 3e8 2e7
+  exits_with 3 "$file" --fail-on leaking
+  rising '"Time","sidecar"' 3e6 5e4
+  exits_with 0 "$file" --fail-on leaking
+  rising TIME,rss_mb 300 20 0.0333
+  exits_with 2 "$file" --fail-on leaking
+  expect_text 'give --time-unit' "$OUT/err"
+  exits_with 3 "$file" --fail-on leaking --time-unit h
+}
+
 main() {
   # `cart` gains 33 MiB a minute for an hour, and ends 1916 MiB, or 58 minutes, short of 4 GiB.
   local file=$OUT/pods.csv start=1738368000
@@ -43,6 +70,8 @@ main() {
   exits_with 2 "$file" --limit lots
   exits_with 2 "$file" --plot "$file"
   exits_with 1 "$file" --plot "$OUT/no-folder/plot.svg"
+
+  units_are_asked_for_only_where_they_matter
 
   command -v prometheus > /dev/null || skip "the rest needs prometheus"
   awk -F '[, ]' 'NR > 1 { printf "container_memory_rss{namespace=\"shop\",pod=\"cart\"} %.0f %.0f\n", $4 * 2^20, $1 / 1000 }
