@@ -19,7 +19,7 @@ install_packages() {
   for group in "$@"; do
     while read -r package; do
       [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
-    done < <(cat "$ROOT/scripts/packages/$group"*.txt)
+    done < "$ROOT/scripts/packages/$group.txt"
   done
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || die "these packages are missing, so run this with sudo: ${missing[*]}"
