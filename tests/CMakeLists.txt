@@ -39,6 +39,8 @@ foreach(folder ${MEMSCOUT_FOLDERS} heap)
   endif()
 endforeach()
 
+add_dependencies(cli_test memscout)
+
 # Each script under tests/lab/cases says where it runs in a line such as "# runs on: host 5.10 6.12".
 file(GLOB cases CONFIGURE_DEPENDS lab/cases/*.sh)
 foreach(script ${cases})

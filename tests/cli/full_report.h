@@ -1,0 +1,91 @@
+#pragma once
+// A report in which every released field has a value, however unlikely they are together.
+
+#include "agent/output/json/model_json.h"
+#include "tests/support/sample_reports.h"
+
+namespace memscout::cli {
+
+inline std::shared_ptr<const Profile> full_profile() {
+  return std::make_shared<Profile>(output::read_json<Profile>(R"({
+    "target": "shop/cart/app", "started": 1, "duration_seconds": 2, "lost_samples": 3, "notes": ["A note."],
+    "evidence": [{"kind": "faults", "unit": "bytes", "duration_seconds": 2, "held": 4, "lost_samples": 3, "stacks": [
+      {"process": "cart", "held": 4, "blamed": "keep", "blamed_frame": 0, "frames": [
+        {"offset": 5, "function": "keep", "file": "cart.c", "line": 6, "module": "/cart", "build_id": "3f9c"}]}]}],
+    "processes": [{"pid": 7, "command": "cart", "growth_bytes": 4, "growth_threads": 1, "mappings": [
+      {"kind": "shared_memory", "growth_bytes": 4, "path": "/dev/shm/cart"}]}],
+    "thread_groups": [{"process": "cart", "name": "worker-N", "threads": 8, "created_by": "spawn", "idle_seconds": 9}]
+  })")
+                                       .value());
+}
+
+inline TargetReport full_target() {
+  auto target = output::staircase_target();
+  auto& sample = target.sample;
+  sample.identity.pod = {"shop", "cart", "app"};
+  sample.memory->swap = kMiB;
+  sample.limit = 2 * kGiB;
+  sample.rooms = {{Bound::container, kGiB, 2 * kGiB}};
+  sample.faults = PageFaults{1, 2};
+  sample.tasks = TaskCounts{.threads = 12, .processes = 2, .idle = 3, .zombies = 1};
+  sample.traced = {.allocated = Allocated{1, 2},
+                   .user_faults = 3,
+                   .threads_started = 4,
+                   .threads_exited = 5,
+                   .pages_migrated = 6,
+                   .tasks_migrated = 7};
+  sample.oom_kills = 3;
+
+  auto& verdict = target.verdicts.at(Resource::memory);
+  verdict.earlier_leak_per_second = verdict.plateau_rise = 1;
+  verdict.recent_kills = 3;
+  target.charts[Resource::threads] = target.charts[Resource::processes] = target.charts.at(Resource::memory);
+  target.numa = {.name = sample.identity.name,
+                 .memory = {{0, {kGiB, kMiB}}},
+                 .cpu_share = {{1, 1.0}},
+                 .remote_ratio = 1,
+                 .file_remote_ratio = 1,
+                 .skew_bytes = kGiB,
+                 .remote = RemoteMemory{.ratio = 1, .memory_nodes = {0}, .cpu_nodes = {1}}};
+  target.profile = full_profile();
+  target.post_mortem = PostMortem{.kill = {.target = sample.identity,
+                                           .victim = OomVictim{7, "cart", 1, 2, 3},
+                                           .bound = Bound::numa_node,
+                                           .limit = kGiB,
+                                           .numa_nodes = {0},
+                                           .caused_by = "shop/db/app"},
+                                  .kills = 3,
+                                  .memory = sample.memory,
+                                  .verdicts = target.verdicts,
+                                  .profile = target.profile};
+  return target;
+}
+
+inline Report full_report() {
+  auto report = output::report_of({full_target()});
+  const auto& target = report.targets.front();
+  report.targets_left_out = 1;
+  report.probes = {{.name = "oom", .problem = "It was refused.", .duty = 1, .dropped = {{"map_full", 1}}}};
+
+  const KubeletNodes accounts{
+      {0, {.assignments = 1, .cells = {0}, .resources = {{"memory", {}}, {"hugepages-2Mi", {}}}}}};
+  auto& numa = report.numa;
+  numa.sample.nodes[0] = {.cpus = {0}, .distances = {{0, 10}}, .total = kGiB, .huge_pages = {{"hugepages-2Mi", {}}}};
+  numa.sample.error = "A node could not be read.";
+  numa.sample.memory_checkpoint = {"/memory", CheckpointState::read,
+                                   std::make_shared<MemoryCheckpoint>(MemoryCheckpoint{"Static", accounts}), "Stale."};
+  numa.sample.cpu_checkpoint = {
+      "/cpu", CheckpointState::read,
+      std::make_shared<CpuCheckpoint>(CpuCheckpoint{"static", {0}, {{"uid", {{"app", {1}}}}}}), "Stale."};
+  numa.skew = Skew{.ratio = 1, .flagged = true, .emptiest = 1, .responsible = {{target.numa.name, kGiB}}};
+  numa.restart = RestartPrediction{.before_1_32 = RestartOutcome::fails,
+                                   .causes = {RestartCause::uneven_release},
+                                   .stored = accounts,
+                                   .expected = accounts,
+                                   .involved = {{"uid", "app", target.numa.name, {{0}, "memory", kGiB}}}};
+  numa.targets = {target.numa};
+  numa.local_oom_kills = {target.post_mortem->kill};
+  return report;
+}
+
+}  // namespace memscout::cli
