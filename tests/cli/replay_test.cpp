@@ -56,7 +56,8 @@ TEST(Replay, DamagedFilesGiveOrderedFinitePointsOrAMessage) {
     const auto recording = read_text(text);
     if (!recording) continue;
     ++read;
-    for (const auto& [name, points] : recording->series) {
+    for (const auto& one : recording->series) {
+      const auto& points = one.points;
       EXPECT_EQ(std::ranges::adjacent_find(points, std::greater_equal(), &Point::seconds), points.end()) << text;
       for (const auto& point : points)
         EXPECT_TRUE(std::isfinite(point.seconds + point.bytes) && point.bytes >= 0) << text;
