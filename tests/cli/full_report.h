@@ -35,6 +35,7 @@ inline TargetReport full_target() {
                    .pages_migrated = 6,
                    .tasks_migrated = 7};
   sample.oom_kills = 3;
+  sample.placement.memory = {{0, {kGiB, kMiB}}};
 
   auto& verdict = target.verdicts.at(Resource::memory);
   verdict.earlier_leak_per_second = verdict.plateau_rise = 1;
