@@ -54,6 +54,7 @@ void Agent::run(host::Catalogue catalogue, int stop) {
                                                  .cgroup_v1 = collector.catalogue().hierarchy().v1,
                                                  .speedup = config_.speedup,
                                                  .log = [this](const std::string& line) { tell(ProfilerNote{line}); }});
+  profile::HeapWatch heaps(config_.roots.procfs, config_.profiling.enabled);
   const auto interval = kPassInterval / config_.speedup;
   probes::SteadyTime next_pass = steady_clock::now();
   while (!stopped_before(std::min(next_pass, collector.next_hook_switch().value_or(next_pass)), stop,
@@ -61,7 +62,7 @@ void Agent::run(host::Catalogue catalogue, int stop) {
     take_kills(collector);
     collector.switch_hooks_if_due();
     if (steady_clock::now() < next_pass) continue;
-    pass(collector, profiler);
+    pass(collector, heaps, profiler);
     // After a pass that overran, rest a little rather than take a whole CPU to catch up.
     next_pass = std::max<probes::SteadyTime>(next_pass + interval, steady_clock::now() + interval / 4);
   }
@@ -74,13 +75,15 @@ void Agent::take_kills(Collector& collector) {
   for (auto& kill : collector.take_oom_kills(now.wall)) reporter_.record_kill(now.time, std::move(kill));
 }
 
-void Agent::pass(Collector& collector, profile::Profiler& profiler) {
+void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profiler& profiler) {
   const auto now = clock_.now();
   auto sample = collector.pass(now.time, reporter_.suspects());
   const auto problem = sample ? std::string() : sample.error().message;
   if (std::exchange(pass_problem_, problem) != problem && !sample) tell(PassFailed{problem});
   if (!sample) return;
   take_kills(collector);  // a target that ended during the pass may have been killed
+  heaps.exchange(sample->targets,
+                 [&](const TargetIdentity& target) { return cgroup_folders(target, collector.catalogue()); });
 
   auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
   collector.add_piles(now, *report);

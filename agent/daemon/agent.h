@@ -10,6 +10,7 @@
 #include "agent/daemon/reporter.h"
 #include "agent/history/state_file.h"
 #include "agent/http/routes.h"
+#include "agent/profile/gauges/heap_watch.h"
 #include "agent/profile/profiler.h"
 
 namespace memscout::daemon {
@@ -28,7 +29,7 @@ class Agent {
 
  private:
   std::optional<Moment> restore();
-  void pass(Collector& collector, profile::Profiler& profiler);
+  void pass(Collector& collector, profile::HeapWatch& heaps, profile::Profiler& profiler);
   void take_kills(Collector& collector);
   void save();
   void tell(const Event& event) const;

@@ -10,11 +10,10 @@ namespace memscout::daemon {
 namespace {
 
 Suspect suspect_from(const TargetIdentity& target, const host::Catalogue& catalogue, std::set<Resource> resources) {
-  Suspect suspect{
-      .name = target.name, .cgroup_ids = catalogue.owners().at(target.id).members, .resources = std::move(resources)};
-  for (const auto id : suspect.cgroup_ids)
-    suspect.cgroup_folders.push_back(catalogue.hierarchy().memory.native() + *catalogue.path_of(id));
-  return suspect;
+  return {.name = target.name,
+          .cgroup_ids = catalogue.owners().at(target.id).members,
+          .cgroup_folders = cgroup_folders(target, catalogue),
+          .resources = std::move(resources)};
 }
 
 bool is_near_a_bound(const TargetSample& sample) {
@@ -29,6 +28,15 @@ bool is_near_a_bound(const TargetSample& sample) {
 }
 
 }  // namespace
+
+std::vector<std::string> cgroup_folders(const TargetIdentity& target, const host::Catalogue& catalogue) {
+  std::vector<std::string> folders;
+  const auto owner = catalogue.owners().find(target.id);
+  if (!catalogue.hierarchy().real || owner == catalogue.owners().end()) return folders;
+  for (const auto id : owner->second.members)
+    folders.push_back(catalogue.hierarchy().memory.native() + *catalogue.path_of(id));
+  return folders;
+}
 
 std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& catalogue) {
   std::vector<Suspect> suspects;

@@ -11,6 +11,9 @@
 
 namespace memscout::daemon {
 
+/// The paths of a live target's cgroups. None in a copied tree, whose pids are not this machine's.
+std::vector<std::string> cgroup_folders(const TargetIdentity& target, const host::Catalogue& catalogue);
+
 /// The targets that are suspect, leaking or near a bound, in the report's order: most urgent first.
 std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& catalogue);
 

@@ -21,6 +21,11 @@ struct HeapPool {
   std::optional<Bytes> limit;
   Bytes reserved = 0;            ///< The part of `limit` that live objects can never fill.
   std::optional<Bytes> at_most;  ///< Only while survivors overflow to where they are mixed with garbage.
+
+  [[nodiscard]] std::optional<Room> room_above(Bytes alive, Bound bound) const {
+    if (!limit) return std::nullopt;
+    return Room{bound, minus_or_zero(*limit, reserved + alive), *limit};
+  }
 };
 
 /// How much of a heap is resident, which its runtime knows only within bounds.

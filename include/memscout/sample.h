@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -120,6 +121,8 @@ struct Placement {
   std::optional<std::vector<int>> allowed_cpus;   ///< Effective cpuset.cpus.
 };
 
+struct RuntimeHeap;
+
 struct TargetSample {
   TargetIdentity identity;
   std::optional<MemoryUse> memory;
@@ -127,7 +130,8 @@ struct TargetSample {
   std::vector<Room> rooms;     ///< One for each bound that applies.
   std::optional<PageFaults> faults;
   std::optional<TaskCounts> tasks;
-  std::optional<Bytes> heap;                 ///< What a runtime's own heap holds after its collections.
+  std::optional<Bytes> heap;  ///< What a runtime's own heap holds after its collections.
+  std::shared_ptr<const RuntimeHeap> runtime_heap;
   std::optional<std::uint64_t> descriptors;  ///< Of the process that is nearest to its limit, like the next.
   std::optional<std::uint64_t> mappings;
   std::optional<std::uint64_t> mounts;

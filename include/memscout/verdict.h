@@ -22,17 +22,18 @@ enum class State : std::uint8_t { learning, stable, suspect, leaking };
 
 /// Why a target is in its state.
 enum class Shape : std::uint8_t {
-  unknown,     ///< Too little has been seen.
-  flat,        ///< Level, or falling.
-  steady,      ///< Grows evenly.
-  staircase,   ///< Grows in steps.
-  sawtooth,    ///< Has teeth; the state says whether the troughs rise.
-  crash_loop,  ///< Grows until it is killed, again and again.
-  warm_up,     ///< Grows after a start, ever more slowly.
-  plateau,     ///< Grew, then stopped.
-  cache,       ///< What grows is reclaimable.
-  cyclic,      ///< Rises and falls back.
-  fixed,       ///< Leaked before its last restart, and now grows far more slowly or not at all.
+  unknown,       ///< Too little has been seen.
+  flat,          ///< Level, or falling.
+  steady,        ///< Grows evenly.
+  staircase,     ///< Grows in steps.
+  sawtooth,      ///< Has teeth; the state says whether the troughs rise.
+  crash_loop,    ///< Grows until it is killed, again and again.
+  warm_up,       ///< Grows after a start, ever more slowly.
+  plateau,       ///< Grew, then stopped.
+  cache,         ///< What grows is reclaimable.
+  cyclic,        ///< Rises and falls back.
+  fixed,         ///< Leaked before its last restart, and now grows far more slowly or not at all.
+  heap_filling,  ///< What grows is a runtime's heap, which has a maximum, and not what is alive in it.
 };
 
 /// The types of memory that count as held.
@@ -43,7 +44,7 @@ constexpr auto names_of(State /*any*/) {
 }
 constexpr auto names_of(Shape /*any*/) {
   return std::to_array<std::string_view>({"unknown", "flat", "steady", "staircase", "sawtooth", "crash_loop", "warm_up",
-                                          "plateau", "cache", "cyclic", "fixed"});
+                                          "plateau", "cache", "cyclic", "fixed", "heap_filling"});
 }
 constexpr auto names_of(MemoryType /*any*/) {
   return std::to_array<std::string_view>({"anon", "shmem", "kernel", "swap"});
@@ -70,12 +71,22 @@ struct Exhaustion {
   Seconds left{};
 };
 
+/// The part of a runtime's memory that a verdict on `heap` is about.
+struct HeapLevel {
+  std::string runtime;  ///< "Java".
+  Bound pool = Bound::heap;
+  Bytes level = 0;
+  std::optional<Bytes> limit;
+  bool may_be_garbage = false;  ///< Nothing has shown yet that the growth is alive.
+};
+
 /// Its durations and rates are on the same clock as `TimePoint`.
 template <typename TimePoint>
 struct BasicVerdict {
   State state = State::learning;
   Shape shape = Shape::unknown;
-  TimePoint since{};                              ///< When `state` was entered.
+  TimePoint since{};  ///< When `state` was entered.
+  std::optional<HeapLevel> heap;
   std::optional<Growth> growth;                   ///< Only while `suspect` or `leaking`; a crash loop may lack it.
   std::optional<Steps> steps;                     ///< For a regular `staircase`.
   std::optional<Exhaustion> exhaustion;           ///< Needs `growth` and a bound.

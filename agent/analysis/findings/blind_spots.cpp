@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "memscout/runtime_heap.h"
+
 namespace memscout::analysis {
 
 void add_blind_spots(TargetReport& target) {
@@ -9,6 +11,8 @@ void add_blind_spots(TargetReport& target) {
   constexpr Bytes kLeastHidden = 16 * kMiB;
   constexpr Bytes kHeldPerHidden = 10;
   if (!target.running() || target.verdicts.empty()) return;
+  if (const auto& heap = target.sample.runtime_heap; heap && heap->blind_spot)
+    target.blind_spots.push_back(*heap->blind_spot);
   const auto& memory = target.sample.memory;
   if (!memory) {
     target.blind_spots.push_back({"its memory", "its cgroup has no memory.stat that can be read",
@@ -16,9 +20,11 @@ void add_blind_spots(TargetReport& target) {
   } else if (memory->unitemised < std::max(kLeastHidden, memory->held() / kHeldPerHidden)) {
     return;
   } else if (memory->kernel) {
-    target.blind_spots.push_back({"part of its memory", "the kernel charges it for more than it itemises, as for reserved huge pages", ""});
+    target.blind_spots.push_back(
+        {"part of its memory", "the kernel charges it for more than it itemises, as for reserved huge pages", ""});
   } else {
-    target.blind_spots.push_back({"its kernel memory", "cgroup v1 does not tell what the kernel must keep from what it can drop",
+    target.blind_spots.push_back({"its kernel memory",
+                                  "cgroup v1 does not tell what the kernel must keep from what it can drop",
                                   "Watch memory.kmem.usage_in_bytes, or move the node to cgroup v2."});
   }
 }

@@ -3,6 +3,7 @@
 
 #include "agent/analysis/findings/finding_rule.h"
 #include "agent/analysis/findings/headroom.h"
+#include "agent/analysis/findings/heap_fit.h"
 #include "agent/analysis/findings/huge_page_bloat.h"
 #include "agent/analysis/findings/spikes.h"
 #include "agent/analysis/findings/stalls.h"
@@ -22,6 +23,7 @@ constexpr std::array kFindingRules{
     finding_row<StallRule>(kLongerThanAHiccup),
     finding_row<HugePageBloatRule>(kAtOnce),
     finding_row<HeadroomRule>(kLongerThanAHiccup),
+    finding_row<HeapFitRule>(kLongerThanAHiccup),
     finding_row<SpikesRule>(kAtOnce),
 };
 

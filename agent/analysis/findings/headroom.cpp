@@ -40,10 +40,15 @@ Bytes suggested_limit(const TargetReport& target, WallTime level_since, Bytes re
   for (const auto& point : target.chart(Resource::memory)) {
     if (point.time >= level_since) peak = std::max(peak, point.peak);
   }
-  return (static_cast<Bytes>(peak * kSuggestedLimitPerPeak) / kSuggestedLimitStep + 1) * kSuggestedLimitStep;
+  return limit_with_headroom(static_cast<Bytes>(peak));
 }
 
 }  // namespace
+
+Bytes limit_with_headroom(Bytes peak) {
+  return (static_cast<Bytes>(static_cast<double>(peak) * kSuggestedLimitPerPeak) / kSuggestedLimitStep + 1) *
+         kSuggestedLimitStep;
+}
 
 void HeadroomRule::note_peak(Bytes taken, Time now) {
   if (last_peak_ && now - *last_peak_ <= kLongestPeakGap) {

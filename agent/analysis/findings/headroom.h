@@ -6,6 +6,9 @@
 
 namespace memscout::analysis {
 
+/// A limit to suggest for a target that takes `peak`.
+Bytes limit_with_headroom(Bytes peak);
+
 /// `no_headroom`: the target is level, but its peaks come within a tenth of a limit that kills.
 class HeadroomRule final : public FindingRule {
  public:

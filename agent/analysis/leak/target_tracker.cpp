@@ -27,6 +27,7 @@ DetectorVerdicts TargetTracker::observe(Time now, const TargetSample& sample, co
                                                       : judge_other(resource, now, sample, settings);
     if (verdict) verdicts.emplace(resource, *verdict);
   }
+  heap_.discount(now, sample, verdicts);
   // The burst that left these threads behind came before the history begins.
   const auto threads = verdicts.find(Resource::threads);
   if (threads != verdicts.end() && threads->second.shape == Shape::flat &&
@@ -117,6 +118,9 @@ DetectorVerdict TargetTracker::judge_memory(Time now, const TargetSample& sample
 
 std::optional<DetectorVerdict> TargetTracker::judge_other(Resource resource, Time now, const TargetSample& sample,
                                                           const LeakSettings& settings) {
+  if (resource == Resource::heap && heap_.applies_to(sample)) {
+    return heap_.judge(now, sample, tracker_for(resource), thresholds_for(resource, settings));
+  }
   const auto amount = resource->read(sample);
   if (!amount && !trackers_.contains(resource)) return {};
   auto& tracker = tracker_for(resource);

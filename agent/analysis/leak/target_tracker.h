@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/analysis/heap/heap_tracker.h"
 #include "agent/analysis/leak/leak_tracker.h"
 #include "agent/analysis/leak/type_history.h"
 #include "memscout/sample.h"
@@ -39,6 +40,7 @@ class TargetTracker {
     codec(5, self.oom_kills_);
     codec(6, self.trackers_);
     codec(7, self.types_);
+    codec(20, self.heap_);
   }
 
  private:
@@ -60,6 +62,7 @@ class TargetTracker {
   std::optional<std::uint64_t> oom_kills_;
   ByResource<LeakTracker> trackers_{{Resource::memory, LeakTracker()}};  ///< Others come with their first reading.
   TypeHistory types_;
+  HeapTracker heap_;
   std::optional<std::uint64_t> idle_threads_;
 };
 

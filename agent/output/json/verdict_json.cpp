@@ -20,11 +20,20 @@ void describe(Fields& fields, Exhaustion& exhaustion) {
   fields("seconds", exhaustion.left);
 }
 
+void describe(Fields& fields, HeapLevel& heap) {
+  fields("runtime", heap.runtime);
+  fields("pool", heap.pool);
+  fields("level_bytes", heap.level);
+  fields("limit_bytes", heap.limit);
+  fields("may_be_garbage", heap.may_be_garbage);
+}
+
 void describe(Fields& fields, Verdict& verdict) {
   fields("state", verdict.state);
   fields("shape", verdict.shape);
   fields("since", verdict.since);
   fields("restarts", verdict.restarts);
+  fields("heap", verdict.heap);
   fields("growth", verdict.growth);
   fields("steps", verdict.steps);
   fields("exhaustion", verdict.exhaustion);

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "agent/base/text.h"
+#include "agent/output/words/heap_words.h"
 #include "agent/output/words/tellers.h"
 
 namespace memscout::output {
@@ -34,6 +35,7 @@ Advice advise_on(std::string_view subject, const Thrashing& thrashing) {
 }
 
 Advice advise_on(std::string_view subject, const NoHeadroom& tight) {
+  if (tight.heap_maximum) return heap_fit_words(subject, tight);
   const double share = static_cast<double>(tight.peak) / static_cast<double>(std::max<Bytes>(tight.limit, 1));
   return {say("{} has no headroom: it is level, but its peaks of {} take {} of its limit of {}. A little more load "
               "would get it killed.",

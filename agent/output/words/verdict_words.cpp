@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "agent/base/text.h"
+#include "agent/output/words/heap_words.h"
 
 namespace memscout::output {
 namespace {
@@ -43,9 +44,13 @@ std::string growth_clause(Resource resource, const Verdict& verdict) {
   return fmt::format("+{}{}", amount, verdict.shape == Shape::staircase ? ", in steps" : "");
 }
 
+std::string what_leaks(Resource resource, const Verdict& verdict) {
+  return verdict.heap ? pool_words(*verdict.heap) : std::string(resource->many);
+}
+
 std::string growing_sentences(std::string_view subject, Resource resource, const Verdict& verdict) {
   auto text = fmt::format("{} {} leaking", subject, verdict.state == State::leaking ? "is" : "may be");
-  if (resource != Resource::memory) text += fmt::format(" {}", resource->many);
+  if (resource != Resource::memory) text += " " + what_leaks(resource, verdict);
   if (!verdict.growth && verdict.earlier_leak_per_second && verdict.shape != Shape::crash_loop) {
     return fmt::format("{}: it grew by {} before its last restart, and it is too early to tell whether that is fixed.",
                        text, format_rate(resource, *verdict.earlier_leak_per_second));
@@ -87,6 +92,8 @@ std::string calm_reason(Resource resource, const Verdict& verdict) {
       return fmt::format("it grew by {}, then stopped", format_amount(resource, *verdict.plateau_rise));
     case Shape::cache:
       return "what grows is cache, which the kernel takes back when memory runs short";
+    case Shape::heap_filling:
+      return "what grows is its runtime's heap, which fills up to its maximum while what is alive in it does not grow";
     case Shape::cyclic:
       return "it rises and falls back, as with batch jobs or a daily cycle";
     case Shape::fixed:
@@ -118,7 +125,7 @@ std::string verdict_sentences(std::string_view subject, Resource resource, const
                        verdict.restarts > 0 ? " since its last restart" : "",
                        verdict.shape == Shape::warm_up ? ", and is still warming up" : "");
   }
-  const auto what = resource == Resource::memory ? std::string() : fmt::format(" {}", resource->many);
+  const auto what = resource == Resource::memory ? std::string() : " " + what_leaks(resource, verdict);
   if (verdict.shape == Shape::fixed) return fmt::format("{} looks fixed: {}.", subject, calm_reason(resource, verdict));
   return fmt::format("{} is not leaking{}: {}.", subject, what, calm_reason(resource, verdict));
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "agent/base/text.h"
+#include "agent/output/words/heap_words.h"
 #include "agent/output/words/memory_words.h"
 #include "agent/output/words/tellers.h"
 #include "agent/output/words/verdict_words.h"
@@ -86,6 +87,11 @@ bool is_eventful(const Verdict& verdict) {
 
 Paragraph eventful_paragraph(std::string_view who, const TargetSample& sample, Resource resource,
                              const Verdict& verdict) {
+  if (verdict.heap) {
+    const bool own_bound = verdict.exhaustion && verdict.exhaustion->bound == verdict.heap->pool;
+    return verdict_sentences(who, resource, verdict) + heap_details(verdict) +
+           (own_bound ? Paragraph() : time_left_words(sample, Resource::memory, verdict));
+  }
   auto details = resource_details(sample, resource);
   if (const auto amount = resource->read(sample); amount && details.empty()) {
     details = say("It has {}.", format_amount(resource, static_cast<double>(*amount)));
@@ -110,7 +116,7 @@ std::vector<Paragraph> live_verdict_paragraphs(const TargetReport& target) {
     }
     const bool level =
         resource == Resource::threads && verdict->state == State::stable && verdict->shape == Shape::flat;
-    const Paragraph calm = level ? "Threads are level." : "";
+    const Paragraph calm = verdict->heap ? calm_heap_words(*verdict) : level ? "Threads are level." : "";
     if (const auto details = resource_details(sample, resource); !details.empty()) {
       paragraphs.push_back(calm + details);
     } else if (!paragraphs.empty()) {

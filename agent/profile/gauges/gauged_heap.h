@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+
+#include "agent/base/real_clock.h"
+#include "agent/profile/gauges/survivors.h"
+
+namespace memscout::profile {
+
+/// The heap of one process, from reading to reading.
+class GaugedHeap {
+ public:
+  GaugedHeap(int pid, const HeapGaugeRow& row) : pid_(pid), runtime_(row.name), gauge_(row.make()) {}
+
+  void read(GaugedProcess& process);
+  [[nodiscard]] bool wants_search() const;
+  void search(GaugedProcess& process);
+
+  /// Nothing while it may just be starting.
+  [[nodiscard]] std::optional<RuntimeHeap> state() const;
+
+ private:
+  int pid_;
+  std::string_view runtime_;
+  std::unique_ptr<HeapGauge> gauge_;
+  std::map<Bound, Survivors> pools_;
+  std::optional<TouchedHeap> touched_;
+  Error problem_;
+  unsigned failures_ = 0;  ///< In a row.
+  unsigned readings_to_next_search_ = 0;
+  unsigned wait_after_search_ = 1;  ///< It grows while searches find nothing.
+};
+
+/// One account of a target's heaps. It keeps to the process with the pid `judged` unless another is clearly fuller.
+std::optional<RuntimeHeap> combine_heaps(std::span<const RuntimeHeap> heaps, int judged);
+
+}  // namespace memscout::profile

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <condition_variable>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "memscout/sample.h"
+
+namespace memscout::profile {
+
+/// Keeps a gauge on the heap of every process that has a runtime we know. Reading a process can block for as long as
+/// that process is stuck, so it is done on a thread of its own, and each pass gets the readings that the last one asked
+/// for.
+class HeapWatch {
+ public:
+  using Folders = std::vector<std::string>;
+
+  /// Without `may_search`, only the runtimes' own accounts are read.
+  HeapWatch(std::filesystem::path procfs, bool may_search);
+
+  /// Fills in `heap`, `runtime_heap` and their rooms. `folders_of` gives the paths of a target's cgroups.
+  void exchange(std::span<TargetSample> samples, const std::function<Folders(const TargetIdentity&)>& folders_of);
+
+ private:
+  class Worker;
+  struct Wanted {
+    Folders folders;
+    std::uint64_t thread_changes = 0;  ///< Differs when threads have come or gone.
+  };
+  using Order = std::map<CgroupId, Wanted>;
+  using Readings = std::map<CgroupId, std::shared_ptr<const RuntimeHeap>>;
+
+  void work(const std::stop_token& stop, Worker& worker);
+
+  std::mutex mutex_;
+  std::condition_variable_any ordered_;
+  std::optional<Order> order_;
+  Readings readings_;
+  unsigned passes_unanswered_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace memscout::profile

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+
+#include "agent/profile/heap/gauge.h"
+
+namespace memscout::profile {
+
+/// A runtime's collector, compiler and timers alone take this many, so a process with fewer is not looked at.
+inline constexpr std::uint64_t kFewestRuntimeThreads = 6;
+
+/// The processes in some cgroups that have a gauge, by pid. They are known by the names of their threads, which needs
+/// no privileges.
+std::map<int, const HeapGaugeRow*> find_runtimes(const std::filesystem::path& procfs,
+                                                 std::span<const std::string> cgroup_folders);
+
+}  // namespace memscout::profile

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# For the cases that run tests/workloads/Shop.java. Each keeps NAME.truth: the time, and how many things have leaked.
+
+# jdk VERSION: the folder of its programs.
+jdk() { conda_programs "jdk$1" "openjdk=$1" || skip "it needs micromamba, for JDK $1"; }
+
+# compile_shop VERSION: for every version from 11.
+compile_shop() {
+  "$(jdk "$1")/javac" -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData --release 11 -d "$OUT/classes" "$ROOT/tests/workloads/Shop.java"
+}
+
+# shop NAME VERSION 'JVM_FLAG...' ARGUMENT...: returns at once.
+shop() {
+  # shellcheck disable=SC2086
+  spawn "$1" "$(jdk "$2")/java" -XX:TieredStopAtLevel=1 $3 -cp "$OUT/classes" Shop "${@:4}" > "$OUT/$1.truth"
+}
+
+# leaked_between NAME FROM UNTIL: in Unix time.
+leaked_between() {
+  awk -v from="$2" -v until="$3" '$1 <= from { a = $2 } $1 <= until { b = $2 } END { print b - a }' "$OUT/$1.truth"
+}
+
+has_ended() { [[ -z $(< "$(cgroup_folder "$1")/cgroup.procs") ]]; }
+
+# note_forecast NAME: while its heap is leaking, adds the time and the time left to NAME.forecasts.
+note_forecast() {
+  report "$1" '.verdicts.heap | select(.state == "leaking") | .exhaustion // empty | "\(now) \(.seconds) \(.bound)"' \
+    >> "$OUT/$1.forecasts" 2> /dev/null || true
+}
+
+# forecast_ratio NAME: once it has run out of memory, the median of the forecasts over the true time left. Those of the
+# last fifth are left out, where a moment's error is a large share.
+forecast_ratio() {
+  awk -v end="$(tail -n 1 "$OUT/$1.truth" | cut -d ' ' -f 1)" 'NR == 1 { first = $1 }
+    end - $1 > (end - first) / 5 { print $2 / (end - $1) }' "$OUT/$1.forecasts" | sort -g |
+    awk '{ ratios[NR] = $1 } END { if (NR) printf("%.2f\n", ratios[int((NR + 1) / 2)]) }'
+}
+
+# shop_as_stranger: like `shop`, as another user with a /tmp and pids of its own, as in a pod.
+shop_as_stranger() {
+  # shellcheck disable=SC2016,SC2086
+  spawn "$1" unshare --mount --pid --fork --kill-child bash -c '
+    exec 3< "$1" 4< "$2"
+    mount -t tmpfs tmpfs /tmp && mkdir /tmp/jdk /tmp/classes &&
+      mount --no-canonicalize --bind /proc/self/fd/3 /tmp/jdk &&
+      mount --no-canonicalize --bind /proc/self/fd/4 /tmp/classes && mount -t proc proc /proc && cd /tmp &&
+      exec setpriv --reuid 4242 --regid 4242 --clear-groups /tmp/jdk/lib/jvm/bin/java -cp classes "${@:3}" 3<&- 4<&-' \
+    stranger "$(jdk "$2")/.." "$OUT/classes" -XX:TieredStopAtLevel=1 $3 Shop "${@:4}" > "$OUT/$1.truth"
+}

@@ -1,0 +1,72 @@
+#include "agent/profile/gauges/survivors.h"
+
+#include <gtest/gtest.h>
+
+#include "agent/profile/gauges/gauged_heap.h"
+
+namespace memscout::profile {
+namespace {
+
+PoolReading old_generation(Bytes used_mib, std::optional<Bytes> survived_mib = {}) {
+  return {.used = used_mib * kMiB, .survived = survived_mib ? std::optional(*survived_mib * kMiB) : std::nullopt};
+}
+
+TEST(Survivors, BeforeAnyCheckAllIsAGuess) {
+  Survivors survivors;
+  survivors.follow(old_generation(80));
+  EXPECT_EQ(survivors.pool().level, 80 * kMiB);
+  EXPECT_EQ(survivors.pool().checks, 0);
+  EXPECT_TRUE(survivors.wants_search());
+}
+
+TEST(Survivors, WhatComesInSurvivesAsWhatCameBeforeDid) {
+  for (const Bytes leaked : {0, 25, 100}) {
+    Survivors survivors;
+    survivors.follow(old_generation(100, 100));
+    survivors.follow(old_generation(200));
+    survivors.follow(old_generation(100 + leaked, 100 + leaked));
+    survivors.follow(old_generation(200 + leaked));
+    EXPECT_EQ(survivors.pool().level, (100 + 2 * leaked) * kMiB);
+    EXPECT_EQ(survivors.pool().checked, (100 + leaked) * kMiB);
+  }
+}
+
+TEST(Survivors, AHeapOfGarbageIsSearchedRarely) {
+  Survivors survivors;
+  int searches = 0;
+  for (Bytes used = 100; used < 400; ++used) {
+    survivors.follow(old_generation(used));
+    if (!survivors.wants_search()) continue;
+    survivors.take_search(100 * kMiB);
+    ++searches;
+  }
+  EXPECT_EQ(survivors.pool().level, 100 * kMiB);
+  EXPECT_EQ(searches, 7);
+}
+
+TEST(Survivors, ASearchCannotOverruleACollection) {
+  Survivors survivors;
+  survivors.follow(old_generation(100, 100));
+  survivors.take_search(10 * kMiB);
+  EXPECT_EQ(survivors.pool().level, 100 * kMiB);
+}
+
+TEST(CombinedHeaps, TheJudgedProcessChangesOnlyForAClearlyFullerOne) {
+  const auto heap = [](int pid, Bytes level) {
+    return RuntimeHeap{.pid = pid,
+                       .pools = {{Bound::heap, {.level = level, .limit = 100}}},
+                       .touched = TouchedHeap{level, 100},
+                       .maximum = 100};
+  };
+  const std::vector heaps{heap(1, 40), heap(2, 45), heap(3, 20),
+                          RuntimeHeap{.pid = 4, .blind_spot = BlindSpot{.what = "it"}}};
+  EXPECT_EQ(combine_heaps(heaps, 1)->pid, 1);
+  const auto combined = combine_heaps(heaps, 3).value();
+  EXPECT_EQ(combined.pid, 2);
+  EXPECT_EQ(combined.maximum, 300);
+  EXPECT_EQ(combined.touched->least, 105);
+  EXPECT_TRUE(combined.blind_spot);
+}
+
+}  // namespace
+}  // namespace memscout::profile
