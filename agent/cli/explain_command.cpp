@@ -64,7 +64,7 @@ Result<void> show_node(const ExplainFlags& flags, const output::NodeAnswer& answ
 }
 
 Result<void> show_profile_alone(const ExplainFlags& flags, const Profile& profile) {
-  const output::ProfileAnswer answer{profile, output::texts_of(output::profile_paragraphs(profile))};
+  const output::ProfileAnswer answer{profile, output::texts_of(output::profile_alone(profile))};
   return show_explanation(flags, {output::explanation_view(answer.explanation, "", paragraph_columns()),
                                   output::write_json(answer, output::kIndented), output::profile_page(profile)});
 }
@@ -151,9 +151,9 @@ Command add_explain_command(CLI::App& app) {
       .add_option("--html", flags->html_file, "Save the target's page, to attach to a bug report; - is standard output")
       ->type_name("FILE");
   add_output_option(command, flags->format);
-  auto* profile = command.add_option(
-      "--profile", flags->profile_duration,
-      "Also find the code that holds its growth, watching for 30s unless given. Needs root, but no agent");
+  auto* profile =
+      command.add_option("--profile", flags->profile_duration,
+                         "Also find what holds its growth, watching for 30s unless given. Needs root, but no agent");
   flags->profile = profile->expected(0, 1)->type_name("[DURATION]");
   command.add_flag("--uprobes", flags->uprobes, "Also probe malloc and free, which slows the target down")
       ->needs(profile);

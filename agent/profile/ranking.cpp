@@ -58,6 +58,55 @@ double otherwise_accounted_for(const Profile& profile) {
   return rate;
 }
 
+constexpr Bytes kLeastUnexplained = 256 * kKiB;  // any program's memory moves by this much
+
+bool has_place_to_start(const Profile& profile) {
+  return !profile.evidence.empty() && profile.evidence.front().doubt.empty();
+}
+
+/// Names the runtime of the process that matters most, and says what would show more of it.
+void advise_on_main_process(Draft& draft, const ProfileSettings& settings) {
+  const auto main = std::ranges::max_element(draft.processes, {}, [](const Draft::Member& member) {
+    const auto& first = member.watched->first_use();
+    return std::pair(grown_bytes(member.growth) / kLeastUnexplained, first.private_bytes + first.shared_bytes);
+  });
+  if (main == draft.processes.end()) return;
+  auto& profile = draft.profile;
+  const auto& process = main->watched->process();
+  if (const auto* runtime = runtime_of(process)) {
+    if (!has_place_to_start(profile)) profile.next_step = runtime->next_step;
+    if (main->heap_read) return;
+    draft.notes.insert(fmt::format("{} runs {}, whose heap is not read here, so its objects and its code are unseen.",
+                                   main->growth.command, runtime->name));
+    return;
+  }
+  const bool names_code = has_place_to_start(profile) && profile.evidence.front().kind.has_code;
+  const bool in_a_heap =
+      std::ranges::any_of(profile.evidence, [](const StackSet& set) { return set.kind.counts_bytes(); });
+  if (names_code || !in_a_heap || !profile.next_step.empty()) return;
+  if (const auto program = process.open_elf(process.read_link("exe")); program && is_go(*program)) {
+    profile.next_step = "Go's own heap profile names the code; importing `net/http/pprof` switches it on.";
+  } else if (!settings.uprobes) {
+    profile.next_step =
+        "To name the code that allocated it, add `--uprobes` to `--profile`, or set `profiling.uprobes`.";
+  }
+}
+
+void note_unexplained_growth(Draft& draft) {
+  const auto& profile = draft.profile;
+  const auto grown =
+      std::transform_reduce(profile.processes.begin(), profile.processes.end(), Bytes{0}, std::plus{}, grown_bytes);
+  const auto rate = static_cast<double>(grown) / profile.duration.count();
+  if (grown < kLeastUnexplained || has_place_to_start(profile) || explains(otherwise_accounted_for(profile), rate))
+    return;
+  const bool reason_given = !profile.evidence.empty() || !draft.notes.empty();
+  draft.notes.insert(fmt::format("Nothing here explains the {} that it grew by.{}", format_bytes(grown),
+                                 reason_given
+                                     ? ""
+                                     : " The memory may be too new to tell from passing use, or have come with "
+                                       "no page fault: by MAP_POPULATE, mlock or the merging of huge pages."));
+}
+
 }  // namespace
 
 bool explains(double part, double whole) {
@@ -91,45 +140,11 @@ std::vector<StackSet> rank_evidence(std::vector<Draft::Entry> evidence) {
   return sets;
 }
 
-void account_for_growth(Draft& draft, const ProfileSettings& settings) {
-  constexpr Bytes kLeastGrowth = 256 * kKiB;  // any program's memory moves by this much
-  auto& profile = draft.profile;
-  const bool answered = !profile.evidence.empty() && profile.evidence.front().doubt.empty();
-  const auto largest = std::ranges::max_element(draft.processes, {}, [](const Draft::Member& member) {
-    const auto& first = member.watched->first_use();
-    return std::pair(grown_bytes(member.growth) / kLeastGrowth, first.private_bytes + first.shared_bytes);
-  });
-  if (largest == draft.processes.end()) return;
-
-  const auto* runtime = runtime_of(largest->watched->process());
-  if (runtime != nullptr && !largest->heap_read) {
-    draft.notes.insert(fmt::format("{} runs {}, whose heap is not read here, so its objects and its code are unseen.",
-                                   largest->growth.command, runtime->name));
+void account_for_growth(Draft& draft, const Suspect& suspect, const ProfileSettings& settings) {
+  if (suspect.resources.contains(Resource::memory) || suspect.resources.contains(Resource::heap)) {
+    advise_on_main_process(draft, settings);
   }
-  // malloc's blocks say little about a runtime that keeps its objects in them.
-  if (runtime != nullptr && (!answered || !largest->heap_read)) profile.next_step = runtime->next_step;
-  if (runtime == nullptr && !answered && !settings.uprobes && !largest->watched->denied() &&
-      std::ranges::count(profile.evidence, "faults", [](const StackSet& set) { return set.kind.name; }) > 0) {
-    const auto program = largest->watched->process().open_elf(largest->watched->process().read_link("exe"));
-    profile.next_step =
-        program && is_go(*program)
-            ? "Import `net/http/pprof` in the program, so that Go keeps the heap profile that names the code."
-            : "To name the code that allocated it, add `--uprobes` to `--profile`, or set `profiling.uprobes`.";
-  }
-
-  const auto grown =
-      std::transform_reduce(profile.processes.begin(), profile.processes.end(), Bytes{0}, std::plus{}, grown_bytes);
-  const auto rate = static_cast<double>(grown) / profile.duration.count();
-  if (grown < kLeastGrowth || answered || explains(otherwise_accounted_for(profile), rate)) return;
-  const bool has_stacks = std::ranges::any_of(profile.evidence, [&](const StackSet& set) {
-    return set.kind.counts_bytes() && explains(held_per_second(set), rate);
-  });
-  draft.notes.insert(fmt::format(
-      "Nothing here explains the {} that it grew by.{}", format_bytes(grown),
-      has_stacks || !draft.notes.empty()
-          ? ""
-          : " The memory may be too new to tell from passing use, or have come with no page fault: by MAP_POPULATE, "
-            "mlock or the merging of huge pages."));
+  if (suspect.resources.contains(Resource::memory)) note_unexplained_growth(draft);
 }
 
 }  // namespace memscout::profile

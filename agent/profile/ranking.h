@@ -18,6 +18,6 @@ Bytes grown_bytes(const ProcessGrowth& process);
 std::vector<StackSet> rank_evidence(std::vector<Draft::Entry> evidence);
 
 /// Says what the ranked evidence of `draft.profile` leaves open, and what to do about it.
-void account_for_growth(Draft& draft, const ProfileSettings& settings);
+void account_for_growth(Draft& draft, const Suspect& suspect, const ProfileSettings& settings);
 
 }  // namespace memscout::profile

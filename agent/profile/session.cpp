@@ -95,7 +95,7 @@ std::optional<Profile> Session::report() {
   }
   std::ranges::stable_sort(profile.processes, std::greater{}, grown_bytes);
   profile.evidence = rank_evidence(std::move(draft.evidence));
-  account_for_growth(draft, bench_.settings);
+  account_for_growth(draft, suspect_, bench_.settings);
 
   // Asked last, since it may have died while it was being read.
   if (main_process_) {

@@ -23,7 +23,7 @@ kubeletCheckpoints:
   enabled: false
 profiling:
   # Grants SYS_PTRACE and DAC_READ_SEARCH, which can READ ANY POD'S MEMORY and files.
-  # For naming the code that holds a leak's memory.
+  # For naming the types, collections and code that hold a leak's memory.
   enabled: false
 uprobes:
   # Grants SYS_ADMIN, which is as good as ROOT ON THE NODE. For tracing malloc in suspects. Needs profiling.enabled.

@@ -21,7 +21,7 @@ TEST(Explanation, AStaircaseWithoutALimit) {
   EXPECT_THAT(
       text,
       StartsWith("shop/cart/app is leaking: +33 MiB every 60 s for 42 min (1.9 GiB/h, range 1.8 to 2.0). It has no "
-                 "limit; the node runs out in about 6 h. The growth is heap, not cache."));
+                 "limit; the node runs out in about 6 h. The growth is anonymous memory, not cache."));
   EXPECT_THAT(text, AllOf(HasSubstr("Threads are level."), HasSubstr("`memscout explain shop/cart/app --profile`"),
                           HasSubstr("runs every 60 s"), HasSubstr("Give it a memory limit")));
 }
@@ -83,11 +83,11 @@ TEST(Explanation, APostMortemTellsOnlyWhatIsKnown) {
   known.memory = MemoryUse{.anon = 490 * kMiB, .shmem = 2 * kMiB};
   known.verdicts = staircase_target().verdicts;
   known.profile = profile_blaming("reload_config");
-  EXPECT_THAT(explained(target),
-              AllOf(HasSubstr("killed cart (pid 41)"), HasSubstr("the last of 4 kills"),
-                    HasSubstr("its limit of 512 MiB (inferred)"), HasSubstr("490 MiB of heap and 2.0 MiB of tmpfs"),
-                    HasSubstr("verdict then was leaking"), HasSubstr("reload_config"),
-                    HasSubstr("only put off the next kill")));
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("killed cart (pid 41)"), HasSubstr("the last of 4 kills"),
+                                       HasSubstr("its limit of 512 MiB (inferred)"),
+                                       HasSubstr("490 MiB of anonymous memory and 2.0 MiB of tmpfs"),
+                                       HasSubstr("verdict then was leaking"), HasSubstr("reload_config"),
+                                       HasSubstr("only put off the next kill")));
 
   known.kill.bound = Bound::numa_node;
   known.kill.numa_nodes = {1};

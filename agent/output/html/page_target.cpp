@@ -118,7 +118,7 @@ std::string target_page(const Subject& subject) {
 
 std::string profile_page(const Profile& profile) {
   const auto section =
-      page_section("What holds the growth", flame_graphs(profile) + page_paragraphs(profile_paragraphs(profile)));
+      page_section("What holds the growth", flame_graphs(profile) + page_paragraphs(profile_alone(profile)));
   return page_document(profile.target, fmt::format("<h1>{}</h1>{}", escape_markup(profile.target), section));
 }
 

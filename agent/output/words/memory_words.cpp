@@ -18,7 +18,8 @@ std::string list_of_sizes(std::vector<std::pair<Bytes, std::string_view>> sizes)
 }
 
 std::string_view memory_type_words(MemoryType type) {
-  return std::array{"heap", "tmpfs or shared memory", "kernel memory", "swap"}.at(static_cast<std::size_t>(type));
+  return std::array{"anonymous memory", "tmpfs or shared memory", "kernel memory", "swap"}.at(
+      static_cast<std::size_t>(type));
 }
 
 std::string held_by_type_words(const MemoryUse& memory) {

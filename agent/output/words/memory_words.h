@@ -11,7 +11,7 @@
 
 namespace memscout::output {
 
-/// "1.2 GiB of heap, 3.0 MiB of swap and ...", without those that are 0.
+/// "1.2 GiB of anonymous memory, 3.0 MiB of swap and ...", without those that are 0.
 std::string list_of_sizes(std::vector<std::pair<Bytes, std::string_view>> sizes);
 
 /// That list, for all that is held.

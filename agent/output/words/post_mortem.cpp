@@ -49,7 +49,7 @@ std::string oom_kill_words(const PostMortem& post_mortem, WallTime now) {
   text += post_mortem.kills > 1 ? fmt::format(", the last of {} kills. ", post_mortem.kills) : ". ";
   text += kill_cause_words(kill);
   if (kill.victim && kill.victim->anon + kill.victim->shmem + kill.victim->file > 0) {
-    text += fmt::format(" The process had {}.", list_of_sizes({{kill.victim->anon, "heap"},
+    text += fmt::format(" The process had {}.", list_of_sizes({{kill.victim->anon, "anonymous memory"},
                                                                {kill.victim->shmem, "shared memory"},
                                                                {kill.victim->file, "mapped files"}}));
   }
@@ -82,7 +82,7 @@ std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
   auto text = post_mortem.oom_killed ? oom_kill_words(post_mortem, now) : other_death_words(post_mortem, now);
   if (const auto& memory = post_mortem.memory) {
     text += fmt::format(" At the last reading before, the target held {}{}.", held_by_type_words(*memory),
-                        memory->cache > 0 ? fmt::format(", beside {} of cache", format_bytes(memory->cache)) : "");
+                        memory->cache > 0 ? fmt::format(", beside {} of page cache", format_bytes(memory->cache)) : "");
   } else {
     text += " It was too young to have been measured.";
   }

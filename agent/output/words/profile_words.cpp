@@ -121,6 +121,12 @@ std::vector<Paragraph> profile_paragraphs(const Profile& profile) {
   return paragraphs;
 }
 
+std::vector<Paragraph> profile_alone(const Profile& profile) {
+  auto paragraphs = profile_paragraphs(profile);
+  if (const auto step = profile_next_step(profile); !step.empty()) paragraphs.push_back("What next:" + step);
+  return paragraphs;
+}
+
 void tell_profile(const Subject& subject, Explanation& explanation) {
   if (!subject.target.profile) return;
   auto paragraphs = profile_paragraphs(*subject.target.profile);
@@ -128,6 +134,11 @@ void tell_profile(const Subject& subject, Explanation& explanation) {
   // A reader who has waited for a profile gets it first.
   for (auto& paragraph : paragraphs)
     explanation.add(subject.just_profiled ? Topic::lead : Topic::profile, std::move(paragraph));
+  // The advice on a leak gives the profile's next step. Without a leak, nothing else would.
+  const auto& verdicts = subject.target.verdicts;
+  if (subject.just_profiled && (verdicts.empty() || worst_verdict(verdicts).second->state < State::suspect)) {
+    explanation.add(Topic::next_step, profile_next_step(*subject.target.profile));
+  }
 }
 
 }  // namespace memscout::output

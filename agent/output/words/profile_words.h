@@ -18,5 +18,7 @@ Paragraph profile_next_step(const Profile& profile);
 
 /// The whole profile: at least one paragraph.
 std::vector<Paragraph> profile_paragraphs(const Profile& profile);
+/// The same with its next step, for a reader who has no verdict to go with it.
+std::vector<Paragraph> profile_alone(const Profile& profile);
 
 }  // namespace memscout::output

@@ -1,5 +1,7 @@
 #include "agent/profile/sources/objects/census_taker.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 
 #include "agent/profile/sources/objects/watched_heaps.h"
@@ -59,6 +61,7 @@ Seconds CensusTaker::take(const std::shared_ptr<WatchedHeaps>& heaps, const std:
 }
 
 void CensusTaker::run(const std::stop_token& stop) {
+  ::pthread_setname_np(::pthread_self(), "census");
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
     std::erase_if(jobs_, [](const Job& job) { return job.heaps.expired(); });
