@@ -34,6 +34,13 @@ struct task_struct___with_stack {
 static __always_inline bool fault_is_write(__u64 error_code) { return error_code & 2; }
 static __always_inline bool is_user_address(__u64 address) { return (__s64)address > 0; }
 
+/// Where a function that has just been entered will return to.
+static __always_inline __u64 caller_at_entry(__u64 sp) {
+  __u64 caller = 0;
+  bpf_probe_read_user(&caller, sizeof caller, (void*)sp);
+  return caller;
+}
+
 enum bpf_func_id___since_5_15 { BPF_FUNC_task_pt_regs___since_5_15 };
 
 /// The registers with which the current task entered the kernel.

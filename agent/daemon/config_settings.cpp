@@ -143,6 +143,8 @@ std::vector<Setting> make_settings() {
               &ProfileSettings::turn),
       setting("profiling.census_cpu", ratio, "Share of a CPU for reading heaps; 0 reads none", &Config::profiling,
               &ProfileSettings::census_cpu),
+      setting("profiling.breakpoints", truth, "Sample native and Go allocations with hardware breakpoints",
+              &Config::profiling, &ProfileSettings::breakpoints),
       setting("profiling.uprobes", truth, "Also probe malloc and free", &Config::profiling, &ProfileSettings::uprobes),
       setting("profiling.uprobe_duration", duration, "The longest that they stay attached", &Config::profiling,
               &ProfileSettings::uprobe_duration),

@@ -6,6 +6,7 @@ namespace memscout::profile {
 SourceRow go_heap_row();
 SourceRow goroutines_row();
 SourceRow objects_row();
+SourceRow survivors_row();
 SourceRow allocations_row();
 SourceRow threads_row();
 SourceRow faults_row();
@@ -17,7 +18,8 @@ std::span<const SourceRow> evidence_sources() {
       objects_row(),      //
       threads_row(),      //
       faults_row(),       //
-      allocations_row(),  // last, since its probes cost the workload while others start
+      allocations_row(),  // late, since its probes cost the workload while others start
+      survivors_row(),    // after objects, whose growth it shares out, and allocations, which are more exact
   };
   return rows;
 }

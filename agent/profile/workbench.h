@@ -12,6 +12,10 @@
 
 namespace memscout::profile {
 
+namespace survivors {
+class Breakpoints;
+}
+
 /// Whole sentences for the user: what was missing, and what would add it.
 using Notes = std::set<std::string>;
 
@@ -37,7 +41,8 @@ struct Workbench {
   ModuleCache modules;
   Tracer tracer;
   CensusTaker censuses;
-  std::uint64_t events_per_second = 0;  ///< For each stream of each session.
+  std::weak_ptr<survivors::Breakpoints> breakpoints;  ///< Loaded while some session uses them.
+  std::uint64_t events_per_second = 0;                ///< For each stream of each session.
 };
 
 }  // namespace memscout::profile

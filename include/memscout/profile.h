@@ -19,7 +19,8 @@ struct ProfileSettings {
   bool enabled = true;           ///< Gather evidence on suspects, as far as the agent's privileges allow.
   std::size_t max_targets = 8;   ///< Profiled at once; the rest wait their turn.
   Seconds turn{30 * 60};         ///< How long a target keeps its place while others wait.
-  double census_cpu = 0.015;  ///< The share of one CPU that all heap readers together may take.
+  double census_cpu = 0.015;     ///< The share of one CPU that all heap readers together may take.
+  bool breakpoints = true;       ///< Sample native and Go allocations with hardware breakpoints.
   bool uprobes = false;          ///< Also probe malloc and free.
   Seconds uprobe_duration{60};   ///< The longest that malloc probes stay attached in one turn.
   double uprobe_slowdown = 0.1;  ///< They are detached once they cost a process more than this share of one CPU.
@@ -36,11 +37,11 @@ struct Suspect {
 
 /// Describes one kind of evidence. It travels with the evidence, so that no output needs a list of the kinds.
 struct EvidenceKind {
-  std::string name;    ///< In JSON, pprof and the API: "go_heap".
-  std::string counts;  ///< What it counts, in the singular: "thread". Empty for bytes.
-  std::string title;   ///< Of its flame graph.
-  std::string clause;  ///< Completes "94% of ... NAME": "the growth was allocated by".
-  std::string basis;   ///< Completes "This comes from ...".
+  std::string name;      ///< In JSON, pprof and the API: "go_heap".
+  std::string counts;    ///< What it counts, in the singular: "thread". Empty for bytes.
+  std::string title;     ///< Of its flame graph.
+  std::string clause;    ///< Completes "94% of ... NAME": "the growth was allocated by".
+  std::string basis;     ///< Completes "This comes from ...".
   bool has_code = true;  ///< Its frames are functions. Otherwise they are names of things, such as types.
 
   [[nodiscard]] bool counts_bytes() const { return counts.empty(); }

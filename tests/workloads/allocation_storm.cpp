@@ -1,5 +1,5 @@
 // Does a fixed amount of work for each line on its input, and prints the CPU nanoseconds that it took.
-//   allocation_storm malloc|faults
+//   allocation_storm malloc|small|faults
 
 #include <sys/mman.h>
 
@@ -15,8 +15,8 @@ namespace {
 
 void* volatile last_block = nullptr;
 
-/// Builds and drops small objects and a few large buffers, like a server at work: one fault in 50 allocations.
-void allocate_objects() {
+/// Builds and drops small objects, like a server at work. A few large buffers add one fault in 50 allocations.
+void allocate_objects(bool large_buffers) {
   std::minstd_rand random(1);  // every round must be the same
   std::vector<void*> live(1024);
   for (int count = 0; count < 40'000; ++count) {
@@ -24,7 +24,7 @@ void allocate_objects() {
     std::free(slot);
     const std::size_t bytes = 16 + random() % 2048;
     slot = std::memset(std::malloc(bytes), 1, bytes);
-    if (count % 4000 == 0) {
+    if (large_buffers && count % 4000 == 0) {
       last_block = std::malloc(std::size_t{40} << 20);  // so large that it is mapped afresh
       std::memset(last_block, 1, 320 << 10);
       std::free(last_block);
@@ -53,10 +53,10 @@ long long cpu_nanoseconds() {
 }  // namespace
 
 int main(int count, char** arguments) {
-  const auto work = count > 1 && std::string_view(arguments[1]) == "faults" ? touch_pages : allocate_objects;
+  const std::string_view mode = count > 1 ? arguments[1] : "malloc";
   while (std::getchar() != EOF) {
     const auto started = cpu_nanoseconds();
-    work();
+    mode == "faults" ? touch_pages() : allocate_objects(mode == "malloc");
     std::printf("%lld\n", cpu_nanoseconds() - started);
     std::fflush(stdout);
   }

@@ -9,6 +9,7 @@
 //   strings    the same with strings of many lengths in a tree
 //   mapped     the same with blocks that malloc maps one by one
 //   sometimes  shop::check_order frees 19 of its 20 blocks
+//   batches    `objects` ten times a second, with all the garbage before the leak
 //   threads    `objects` on four threads, which free each other's pages
 //   bounded    nothing leaks
 //   fragments  nothing leaks, but ever larger batches leave the heap full of holes
@@ -144,11 +145,15 @@ void serve(const std::string& mode, double bytes_per_second, int pages, bool rep
   const auto started = Clock::now();
   auto next_report = started;
   double due_bytes = 0;
+  const auto batch = mode == "batches" ? static_cast<std::uint64_t>(bytes_per_second / 10 / kBlockBytes) + 1 : 1;
   for (std::uint64_t number = 0; Clock::now() < started + std::chrono::minutes(10); ++number) {
     mode == "twins" ? render_plain_page(pages) : render_page(number, pages);
     cache_price(number);
     const bool healthy = mode == "bounded" || mode == "fragments";
-    const auto bytes = healthy ? 0 : mode == "sometimes" ? check_order() : remember_order(mode, number);
+    std::size_t bytes = mode == "sometimes" ? check_order() : 0;
+    if (!healthy && mode != "sometimes" && (number + 1) % batch == 0) {
+      for (std::uint64_t order = 0; order < batch; ++order) bytes += remember_order(mode, number - order);
+    }
     due_bytes += static_cast<double>(healthy ? kBlockBytes : bytes);
     {
       const std::lock_guard guard(lock);

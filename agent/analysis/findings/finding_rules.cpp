@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include "agent/analysis/findings/finding_rule.h"
+#include "agent/analysis/findings/fragmentation.h"
 #include "agent/analysis/findings/headroom.h"
 #include "agent/analysis/findings/heap_fit.h"
 #include "agent/analysis/findings/huge_page_bloat.h"
@@ -25,6 +26,7 @@ constexpr std::array kFindingRules{
     finding_row<HeadroomRule>(kLongerThanAHiccup),
     finding_row<HeapFitRule>(kLongerThanAHiccup),
     finding_row<SpikesRule>(kAtOnce),
+    finding_row<FragmentationRule>(kLongerThanAHiccup),
 };
 
 }  // namespace

@@ -57,9 +57,11 @@ Advice advise_on(std::string_view subject, const Spikes& spikes) {
 }
 
 Advice advise_on(std::string_view subject, const Fragmentation& fragmentation) {
-  return {say("{} has freed {} that {} keeps, beside {} in use.", subject, format_bytes(fragmentation.free),
-              fragmentation.allocator, format_bytes(fragmentation.used)),
-          "Have the allocator give free memory back."};
+  return {say("{} has a fragmented heap: {}'s malloc keeps {} that the program has freed, beside {} in use.", subject,
+              fragmentation.allocator, format_bytes(fragmentation.free), format_bytes(fragmentation.used)),
+          say("Have the program call `malloc_trim(0)` after its bursts of work, which gives free pages back. Without a "
+              "change of code, `MALLOC_ARENA_MAX=2` helps a program with many threads, and "
+              "`MALLOC_MMAP_THRESHOLD_=131072` one with large buffers. Or preload jemalloc.")};
 }
 
 Advice advise_on(std::string_view subject, const HugePageBloat& bloat) {

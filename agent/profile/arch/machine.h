@@ -31,6 +31,10 @@ bool probe_is_emulated(const RawFile& file, std::uint64_t offset);
 void emulated_probe_target();
 void stepped_probe_target();
 
+/// Hardware breakpoints: how many a thread can have, and the length that the kernel wants for one on code.
+inline constexpr std::size_t kBreakpointsPerThread = 4;
+inline constexpr std::size_t kCodeBreakpointBytes = sizeof(long);
+
 /// The addresses that `code`, which starts at `start`, loads, compares or takes, in order.
 std::vector<Address> addresses_used_by(std::span<const std::uint8_t> code, Address start);
 

@@ -39,6 +39,14 @@ bool EarlierPages::contains(std::uint64_t page) const {
   return region != regions_.end() && region->second[page % kRegionPages];
 }
 
+bool is_on_thread_stack(const RawFile& page_map, const Mapping& mapping, std::uint64_t page, std::uint64_t sp) {
+  constexpr std::uint64_t kPagesOfALargeFrame = 64;
+  const auto first = page_entries(page_map, mapping.start / kPageBytes, 1);
+  if (!first.empty() && (first.front() & kPageGuard) != 0) return true;
+  // The first kernels with such guards do not show them. A call or a push touches the page just below.
+  return sp >= mapping.start && sp < mapping.end && page + 1 - sp / kPageBytes <= kPagesOfALargeFrame;
+}
+
 std::uint64_t count_new_pages(const RawFile& page_map, const EarlierPages& earlier, std::uint64_t first,
                               std::uint64_t count, bool shared_memory) {
   std::uint64_t found = 0;

@@ -30,6 +30,11 @@ class EarlierPages {
   std::unordered_map<std::uint64_t, std::bitset<kRegionPages>> regions_;
 };
 
+/// Whether a page of an anonymous mapping, which a thread touched with its stack pointer at `sp`, is of a thread's
+/// stack. From glibc 2.42 on Linux 6.13 the guard of a stack is a marked page inside it, and no longer a mapping below
+/// it.
+bool is_on_thread_stack(const RawFile& page_map, const Mapping& mapping, std::uint64_t page, std::uint64_t sp);
+
 /// How many of `count` pages from `first` are held now and were not earlier. A page of a file counts only in shared
 /// memory.
 std::uint64_t count_new_pages(const RawFile& page_map, const EarlierPages& earlier, std::uint64_t first,

@@ -1,4 +1,5 @@
-// Evidence `faults`: pages that are still held, by the stack that first wrote to them. It also says which mappings grew.
+// Evidence `faults`: pages that are still held, by the stack that first wrote to them. It also says which mappings
+// grew.
 
 #include <algorithm>
 
@@ -23,6 +24,10 @@ StackSampler::HeldAmount check_pages(WatchedProcess& watched, std::uint64_t page
       sample.mapped_file = mapping->path;
       const auto toucher = process.code_at(sample.stack->ip).module;
       if (sample.mapping == MappingKind::anonymous && toucher && toucher->is_go()) sample.mapping = MappingKind::heap;
+      if (sample.mapping == MappingKind::anonymous &&
+          is_on_thread_stack(*page_map, *mapping, subject * pages, sample.stack->sp)) {
+        sample.mapping = MappingKind::thread_stacks;
+      }
     }
     const bool shared = sample.mapping == MappingKind::shared_memory;
     return count_new_pages(*page_map, watched.state<EarlierPages>(), subject * pages, pages, shared) * kPageBytes;

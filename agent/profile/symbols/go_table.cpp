@@ -21,7 +21,15 @@ struct GoHeader {
 
 /// Words of runtime.moduledata. Go 1.20 put two more before `function data`.
 enum GoModuleWord { kHeader, kNames, kText = 22, kPlainData = 24, kBss = 28, kBssEnd = 31, kFunctionData = 38 };
-using GoModule = std::array<std::uint64_t, 41>;
+using GoModule = std::array<std::uint64_t, 45>;
+
+/// Go 1.27 put three more words before it, and kept the table's magic. There it is followed by the address of the
+/// table's end. Earlier versions have the length and capacity of a short list in those two places.
+std::uint64_t function_data_of(const GoModule& module, bool since_1_20) {
+  constexpr std::size_t kSince127 = kFunctionData + 5;
+  const bool since_1_27 = module[kSince127 + 1] > module[kHeader] && module[kSince127 + 1] >= module[kSince127];
+  return module[!since_1_20 ? kFunctionData : since_1_27 ? kSince127 : kFunctionData + 2];
+}
 
 /// It is the one place where a pointer to the header is followed by a pointer to the names just behind it.
 std::optional<std::pair<GoModule, GoHeader>> find_go_module(const RawFile& memory, AddressRange range) {
@@ -91,7 +99,7 @@ Result<GoTable> GoTable::find(const ElfFile& elf, const RawFile& memory, std::ui
   table.files_ = *start + header.files;
   table.values_ = *start + header.values;
   table.index_ = *start + header.index;
-  table.function_data_ = elf.offset_of(module[kFunctionData + (table.since_1_20_ ? 2 : 0)] - bias);
+  table.function_data_ = elf.offset_of(function_data_of(module, table.since_1_20_) - bias);
   return table;
 }
 
@@ -159,15 +167,21 @@ std::vector<Frame> GoTable::frames_at(std::uint64_t address) const {
   return frames;
 }
 
-std::optional<AddressRange> GoTable::runtime_function(std::string_view name) const {
+std::map<std::string, AddressRange> GoTable::runtime_functions(std::string_view prefix) const {
   constexpr std::uint64_t kMostSearched = 4096;  // the linker puts the runtime first
   const auto rows = file_->read_some<std::array<std::uint32_t, 2>>(index_, std::min(functions_, kMostSearched) + 1);
+  std::map<std::string, AddressRange> found;
   for (std::size_t row = 0; row + 1 < rows.size(); ++row) {
-    if (file_->read_name(names_ + word(index_ + rows[row][1] + offsetof(Function, name))) == name) {
-      return AddressRange{text_ + rows[row][0], text_ + rows[row + 1][0]};
-    }
+    auto name = file_->read_name(names_ + word(index_ + rows[row][1] + offsetof(Function, name)));
+    if (name.starts_with(prefix))
+      found.emplace(std::move(name), AddressRange{text_ + rows[row][0], text_ + rows[row + 1][0]});
   }
-  return std::nullopt;
+  return found;
+}
+
+std::optional<AddressRange> GoTable::runtime_function(std::string_view name) const {
+  const auto found = runtime_functions(name);
+  return !found.empty() && found.begin()->first == name ? std::optional(found.begin()->second) : std::nullopt;
 }
 
 }  // namespace memscout::profile

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,6 +27,7 @@ class GoTable {
   [[nodiscard]] std::vector<Frame> frames_at(std::uint64_t address) const;
   /// The code of a function of the runtime.
   [[nodiscard]] std::optional<AddressRange> runtime_function(std::string_view name) const;
+  [[nodiscard]] std::map<std::string, AddressRange> runtime_functions(std::string_view prefix) const;
 
   /// Variables that start with a value and hold no pointers, and those that start as zero.
   [[nodiscard]] AddressRange plain_data() const { return plain_data_; }

@@ -42,11 +42,16 @@ std::optional<Address> find_bins(Memory& memory, AddressRange range) {
 
 }  // namespace
 
+const Region* c_library(const Memory& memory) {
+  for (const auto* name : {"libc.so.6", "libc-2."}) {
+    if (const auto* library = memory.library(name)) return library;
+  }
+  return memory.program();
+}
+
 std::optional<Address> find_main_bins(Memory& memory) {
   constexpr Bytes kMostSearched = kMiB;
-  const auto* file = memory.library("libc.so.6");
-  if (file == nullptr) file = memory.library("libc-2.");
-  if (file == nullptr) file = memory.program();
+  const auto* file = c_library(memory);
   for (const auto& region : memory.regions()) {
     if (file == nullptr || region.name != file->name || !region.writable) continue;
     // The C library is linked last.

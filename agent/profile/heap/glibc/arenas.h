@@ -10,6 +10,9 @@
 
 namespace memscout::profile::glibc {
 
+/// The first region of the file that would have glibc's malloc: the library, or else the program. It may be null.
+const Region* c_library(const Memory& memory);
+
 /// The first of the main arena's bins, in the variables of the C library or of a static program. Nothing if there is
 /// no glibc, or its malloc has never run.
 std::optional<Address> find_main_bins(Memory& memory);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 namespace memscout::profile::glibc {
@@ -20,19 +21,20 @@ AddressRange overlap(const Chunk& chunk, AddressRange range) {
 }  // namespace
 
 struct ChunkCount::Walk {
-  std::vector<Chunk> listed_free;  ///< From the bins, and counted already.
+  std::vector<Chunk> listed;  ///< Large chunks that are counted exactly, and so are left out of the windows. In order.
   const Segment* segment = nullptr;
   Chunk last;  ///< The latest that was met. The next one starts at its end.
+  Bytes search_bytes_left = 16 * kMiB;
   // Of the stretch that is being counted:
   double weight = 1;
-  double resident_bytes = 0;  ///< In its windows, outside `listed_free`.
+  double resident_bytes = 0;  ///< In its windows, outside `listed`.
   double small_bytes = 0;
   std::vector<Chunk> large;
 
-  /// The first of `listed_free` that reaches into `range`.
+  /// The first of `listed` that reaches into `range`.
   [[nodiscard]] const Chunk* listed_in(AddressRange range) const {
-    const auto found = std::ranges::upper_bound(listed_free, range.start, {}, &Chunk::end);
-    return found != listed_free.end() && found->start < range.end ? &*found : nullptr;
+    const auto found = std::ranges::upper_bound(listed, range.start, {}, &Chunk::end);
+    return found != listed.end() && found->start < range.end ? &*found : nullptr;
   }
   [[nodiscard]] bool is_unlisted_large(const Chunk& chunk) const {
     return chunk.bytes > kWindowBytes && listed_in({chunk.start, chunk.end()}) == nullptr;
@@ -83,9 +85,47 @@ void ChunkCount::count_window(Walk& walk, AddressRange window) {
   }
 }
 
+/// A chunk that covers two windows in a row may be much of the heap, and is worth a walk from the last one known.
+void ChunkCount::find_giant(Walk& walk, AddressRange windows) {
+  for (auto start = walk.last.end(); start <= windows.start && walk.search_bytes_left >= Memory::kPage;) {
+    const auto chunk = chunk_at(memory_, *walk.segment, start);
+    if (!chunk) return;
+    walk.search_bytes_left -= std::min(chunk->bytes, Memory::kPage);
+    start = chunk->end();
+    if (start <= windows.start) walk.last = *chunk;
+    if (start < windows.end || !walk.is_unlisted_large(*chunk)) continue;
+    walk.resident_bytes -= static_cast<double>(memory_.resident_bytes({windows.start, windows.start + kWindowBytes}));
+    list(walk, *chunk);
+  }
+}
+
+/// A window seldom has the header of a large chunk, but from one of them to the next is a single read.
+void ChunkCount::follow_large(Walk& walk, Address end, std::size_t& reads_left) {
+  auto small_since = walk.last.end();
+  for (auto start = small_since; start < end && start - small_since < kWindowBytes && reads_left > 0;) {
+    const auto chunk = chunk_at(memory_, *walk.segment, start);
+    if (!chunk) return;
+    start = chunk->end();
+    if (chunk->bytes <= kWindowBytes) continue;
+    --reads_left;
+    small_since = start;
+    if (walk.is_unlisted_large(*chunk)) list(walk, *chunk);
+  }
+}
+
+void ChunkCount::list(Walk& walk, const Chunk& chunk) {
+  walk.listed.insert(std::ranges::upper_bound(walk.listed, chunk.start, {}, &Chunk::start), chunk);
+  count_listed(chunk);
+}
+
+void ChunkCount::count_listed(const Chunk& chunk) {
+  tally_.next_unit(1);
+  add(chunk, static_cast<double>(std::min(chunk.bytes, memory_.resident_bytes({chunk.start, chunk.end()}))), 1);
+}
+
 /// The windows tell well how much lies in large chunks, and the headers among them only what kinds there are.
 void ChunkCount::share_out_large(const Walk& walk, const Stretch& stretch) {
-  constexpr double kMostScale = 2;            // beyond what chance explains, these are not the chunks that fill it
+  constexpr double kMostScale = 4;            // beyond what chance explains, these are not the chunks that fill it
   constexpr double kLeastUnknownShare = 0.1;  // less is the noise of small chunks that cross a window's edge
   const auto large_bytes = std::max(walk.resident_bytes - walk.small_bytes, 0.0);
   std::vector<double> resident;
@@ -102,7 +142,8 @@ void ChunkCount::share_out_large(const Walk& walk, const Stretch& stretch) {
   const auto unknown_bytes = large_bytes - met_bytes * scale;
   if (stretch.stride > 1 && unknown_bytes > kLeastUnknownShare * walk.resident_bytes) {
     tally_.next_unit(walk.weight);
-    tally_.add(kLargeOfUnknownSize, unknown_bytes, 0);
+    // Chunks that the windows keep missing are about as long as the gaps between those, or longer.
+    tally_.add(kLargeOfUnknownSize, unknown_bytes, unknown_bytes / walk.weight / kWindowBytes);
     used_bytes_ += unknown_bytes * walk.weight;
   }
 }
@@ -113,15 +154,21 @@ void ChunkCount::count_stretch(Walk& walk, const Stretch& stretch, std::span<con
   walk.large.clear();
   const bool reaches_in = walk.last.end() > stretch.range.start && walk.is_unlisted_large(walk.last);
   if (reaches_in && stretch.stride == 1) walk.large.push_back(walk.last);
-  for (const auto window : windows) count_window(walk, window);
+  auto reads_left = 2 * windows.size();
+  std::optional<AddressRange> blank;  // the window before, if no known chunk reaches into it
+  for (const auto window : windows) {
+    if (blank) find_giant(walk, {blank->start, window.end});
+    const auto met = walk.large.size();
+    count_window(walk, window);
+    blank = stretch.stride > 1 && walk.last.end() <= window.start ? std::optional(window) : std::nullopt;
+    if (stretch.stride > 1 && walk.large.size() > met) follow_large(walk, stretch.range.end, reads_left);
+  }
   share_out_large(walk, stretch);
 }
 
 void ChunkCount::count_arenas(const Arenas& arenas, SteadySample& sample) {
-  Walk walk{.listed_free = arenas.large_free_chunks(memory_, kWindowBytes)};
-  for (const auto& chunk : walk.listed_free) {
-    free_bytes_ += static_cast<double>(std::min(chunk.bytes, memory_.resident_bytes({chunk.start, chunk.end()})));
-  }
+  Walk walk{.listed = arenas.large_free_chunks(memory_, kWindowBytes)};
+  for (const auto& chunk : walk.listed) count_listed(chunk);
   std::vector<AddressRange> ranges;
   ranges.reserve(arenas.segments.size());
   for (const auto& segment : arenas.segments) ranges.push_back(segment.range);

@@ -26,6 +26,10 @@ class ChunkCount {
   struct Walk;
   void count_stretch(Walk& walk, const Stretch& stretch, std::span<const AddressRange> windows);
   void count_window(Walk& walk, AddressRange window);
+  void find_giant(Walk& walk, AddressRange windows);
+  void list(Walk& walk, const Chunk& chunk);
+  void follow_large(Walk& walk, Address end, std::size_t& reads_left);
+  void count_listed(const Chunk& chunk);
   void share_out_large(const Walk& walk, const Stretch& stretch);
   /// `bytes` of the chunk, in a unit of the sample that stands for `weight`.
   void add(const Chunk& chunk, double bytes, double weight, double count = 1);

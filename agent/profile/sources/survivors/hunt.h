@@ -1,0 +1,59 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <random>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "agent/profile/sources/survivors/breakpoints.h"
+#include "agent/profile/sources/survivors/call_sites.h"
+#include "agent/profile/sources/survivors/origins.h"
+#include "agent/profile/sources/survivors/thread_turns.h"
+
+namespace memscout::profile::survivors {
+
+/// The search for the code that leaks in one heap of one process, by short bursts of breakpoint hits on each thread in
+/// turn. A survey, at the allocator's entries, finds the call sites. A trial, at a few of those and at `free`, gives
+/// blocks with their stacks, and shows which are freed at once.
+class Hunt {
+ public:
+  /// `process` must outlive it.
+  Hunt(std::shared_ptr<Breakpoints> breakpoints, Process& process, std::unique_ptr<Memory> memory,
+       std::unique_ptr<Keeper> keeper);
+  Hunt(const Hunt&) = delete;
+  Hunt& operator=(const Hunt&) = delete;
+  ~Hunt();
+
+  /// With `sample` false it only ends its bursts and follows the blocks that it has. An error if the kernel refuses.
+  Result<void> tick(Clock::time_point now, bool sample);
+
+  /// The old blocks of `growing` types that are believed to be still their origins'. It also aims later trials.
+  std::vector<Survivor> survivors(const std::set<std::string>& growing, Clock::time_point now);
+  [[nodiscard]] std::uint64_t hits() const { return hits_; }
+
+ private:
+  struct Running;
+  Result<void> start_burst(int thread);
+  BurstPlan plan_burst(int thread);
+  void receive(Running& running, const breakpoint_hit& hit, std::span<const std::uint64_t> stack);
+  void end_burst(Running& running);
+
+  std::shared_ptr<Breakpoints> breakpoints_;
+  Process& process_;
+  std::unique_ptr<Memory> memory_;
+  std::unique_ptr<Keeper> keeper_;
+  Clock::time_point started_ = Clock::now();
+  CpuAccount workload_time_;
+  bool answered_ = false;
+  std::uint64_t hits_ = 0;
+  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): it only has to be unrelated to the workload
+  ThreadTurns threads_;
+  CallSites sites_;
+  Origins origins_;
+  Ledger ledger_;
+  std::list<Running> running_;
+};
+
+}  // namespace memscout::profile::survivors

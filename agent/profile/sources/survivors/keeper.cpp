@@ -1,0 +1,109 @@
+#include "agent/profile/sources/survivors/keeper.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "agent/profile/heap/block_sizes.h"
+#include "agent/profile/heap/glibc/arenas.h"
+#include "agent/profile/heap/glibc/block_types.h"
+#include "agent/profile/heap/go/reader.h"
+#include "agent/profile/heap/go/spans.h"
+
+namespace memscout::profile::survivors {
+namespace {
+
+class GlibcKeeper final : public Keeper {
+ public:
+  std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& words) const override {
+    const auto header = memory.read<glibc::Header>(block - glibc::kHeaderBytes);
+    if (!header || !header->plausible()) return std::nullopt;
+    const glibc::Chunk chunk{block - glibc::kHeaderBytes, header->bytes()};
+    if (!header->mapped()) {
+      const auto next = memory.read<glibc::Header>(chunk.end());
+      if (!next || !next->previous_in_use() || glibc::is_cached(memory, chunk, words[0])) return std::nullopt;
+    }
+    return BlockState{glibc::usable_bytes(chunk.bytes)};
+  }
+
+  std::string type_of(Memory& memory, const BlockState& state, const Fingerprint& words) const override {
+    glibc::BlockTypes types(memory);
+    return types.name_of(types.type_of(glibc::chunk_bytes_for(state.bytes), words));
+  }
+
+  [[nodiscard]] std::string type_for_request(Bytes bytes) const override {
+    return size_class_name(glibc::usable_bytes(glibc::chunk_bytes_for(bytes)), "blocks");
+  }
+};
+
+class GoKeeper final : public Keeper {
+ public:
+  explicit GoKeeper(go::Spans spans) : spans_(spans) {}
+
+  std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& /*words*/) const override {
+    const auto span = spans_.span_at(memory, block);
+    if (!span) return std::nullopt;
+    return BlockState{span->object_bytes, span->sweeps, go::is_marked(memory, *span, block)};
+  }
+
+  std::string type_of(Memory& /*memory*/, const BlockState& state, const Fingerprint& /*words*/) const override {
+    return go::object_name(state.bytes);
+  }
+
+  [[nodiscard]] std::string type_for_request(Bytes /*bytes*/) const override { return {}; }
+
+ private:
+  go::Spans spans_;
+};
+
+/// From Go 1.27 the compiler calls a function of its own for each small size that it knows.
+bool is_go_allocator(std::string_view function) {
+  return function == "runtime.mallocgc" || function.find("SC") != std::string_view::npos ||
+         function.find("TinySize") != std::string_view::npos;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Keeper>> find_glibc_keeper(Memory& memory) {
+  using Size = Bytes (*)(const breakpoint_hit&);
+  const Size first = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0]; };
+  const Size second = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[1]; };
+  const Size product = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0] * hit.arguments[1]; };
+  const auto symbols =
+      memory.symbols(glibc::c_library(memory), {"malloc", "calloc", "realloc", "aligned_alloc", "free"});
+  auto keeper = std::make_unique<GlibcKeeper>();
+  for (const auto& [name, size] :
+       {std::pair{"malloc", first}, {"calloc", product}, {"realloc", second}, {"aligned_alloc", second}}) {
+    if (const auto symbol = symbols.find(name); symbol != symbols.end())
+      keeper->entries.push_back({symbol->second, size});
+  }
+  const auto free_function = symbols.find("free");
+  if (keeper->entries.empty() || free_function == symbols.end()) {
+    return fail("it is linked statically and stripped, so its malloc cannot be found");
+  }
+  keeper->free_function = free_function->second;
+  keeper->stack_pieces = HIT_STACK_PIECES / 2;
+  return keeper;
+}
+
+Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process) {
+  const auto spans = go::Spans::find(memory);
+  if (!spans) return tl::unexpected(spans.error());
+  auto keeper = std::make_unique<GoKeeper>(*spans);
+  const auto program = process.read_link("exe");
+  const auto mapping =
+      std::ranges::find_if(process.map(), [&](const Mapping& next) { return next.executable && next.path == program; });
+  if (mapping == process.map().end()) return fail("its program is not among its mappings");
+  const auto [code, address] = process.first_code(*mapping);
+  if (!code.module || code.module->go_table() == nullptr) return fail("its table of functions cannot be read");
+  for (const auto& [name, range] : code.module->go_table()->runtime_functions("runtime.mallocgc")) {
+    if (!is_go_allocator(name) || name.find(".func") != std::string::npos) continue;
+    keeper->entries.push_back(
+        {range.start + address - code.address, [](const breakpoint_hit& hit) -> Bytes { return hit.result; }});
+    // mallocgc, which most calls go through, comes first.
+    if (name == "runtime.mallocgc") std::swap(keeper->entries.front(), keeper->entries.back());
+  }
+  if (keeper->entries.empty()) return fail("its runtime has no mallocgc");
+  return keeper;
+}
+
+}  // namespace memscout::profile::survivors

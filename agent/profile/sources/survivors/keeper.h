@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/profile/heap/memory.h"
+#include "agent/profile/process/process.h"
+#include "agent/profile/sources/survivors/fingerprint.h"
+
+namespace memscout::profile::survivors {
+
+/// A function that hands out blocks.
+struct AllocatorEntry {
+  Address address = 0;
+  Bytes (*requested_bytes)(const breakpoint_hit& hit) = nullptr;
+};
+
+/// What an allocator says of the block at an address.
+struct BlockState {
+  Bytes bytes = 0;
+  /// With a collector: the number of the last collection to judge it, and whether that found it reachable.
+  std::optional<std::uint32_t> collection;
+  bool reachable = true;
+};
+
+/// What is known of the allocator that keeps a heap.
+class Keeper {
+ public:
+  virtual ~Keeper() = default;
+
+  /// Nothing if a block that starts with `words` is free.
+  virtual std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& words) const = 0;
+  /// As the census names it.
+  virtual std::string type_of(Memory& memory, const BlockState& state, const Fingerprint& words) const = 0;
+  /// What the census would call a block of this size that has no class; empty if that cannot be told.
+  [[nodiscard]] virtual std::string type_for_request(Bytes bytes) const = 0;
+
+  std::vector<AllocatorEntry> entries;
+  std::optional<Address> free_function;  ///< Absent with a collector.
+  std::uint32_t stack_pieces = HIT_STACK_PIECES;
+};
+
+/// An error reads on from "because".
+Result<std::unique_ptr<Keeper>> find_glibc_keeper(Memory& memory);
+Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process);
+
+}  // namespace memscout::profile::survivors

@@ -1,0 +1,161 @@
+// Evidence `survivors`: the growth that the census finds in each type, shared among the stacks whose sampled blocks of
+// that type are still held.
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+
+#include "agent/profile/heap/live_memory.h"
+#include "agent/profile/ranking.h"
+#include "agent/profile/runtimes.h"
+#include "agent/profile/source.h"
+#include "agent/profile/sources/survivors/hunt.h"
+#include "agent/profile/sources/survivors/sharing.h"
+
+namespace memscout::profile::survivors {
+namespace {
+
+/// What the source keeps on one process.
+struct Quarry {
+  std::string program, heap;  ///< What `hunt` is for.
+  Result<std::unique_ptr<Hunt>> hunt;
+  Clock::time_point first_seen = Clock::now();
+  bool sampled = false;  ///< Breakpoints are to be armed on it now.
+};
+
+/// The heap to search in, of those that have a Keeper: the one that grows most, or else Go's.
+const HeapSummary* heap_to_search(const Draft& draft, int pid) {
+  const HeapSummary* found = nullptr;
+  const auto rank = [](const HeapSummary& heap) { return std::pair(heap.used_growth.value_or(0), heap.managed); };
+  for (const auto& heap : draft.profile.heaps) {
+    const bool has_keeper = heap.name == "Go" || heap.name == "glibc";
+    if (heap.pid == pid && has_keeper && (found == nullptr || rank(heap) > rank(*found))) found = &heap;
+  }
+  return found;
+}
+
+class SurvivorSource final : public EvidenceSource {
+ public:
+  explicit SurvivorSource(const Inquiry& inquiry) : inquiry_(inquiry) {}
+
+  void tick(Clock::time_point now) override {
+    for (auto* watched : inquiry_.processes.all()) {
+      auto& quarry = watched->state<Quarry>();
+      if (!quarry.hunt || !*quarry.hunt) continue;
+      const auto before = thread_cpu_time();
+      const auto ticked = (*quarry.hunt)->tick(now, quarry.sampled);
+      (*breakpoints_)->charge_own_time(thread_cpu_time() - before);
+      if (!ticked) quarry.hunt = tl::unexpected(ticked.error());
+    }
+  }
+
+  std::optional<StackSet> report(Draft& draft) override {
+    constexpr std::size_t kMostSampled = 2;  // processes of one target
+    const auto objects =
+        std::ranges::find(draft.evidence, "objects", [](const auto& entry) { return entry.set.kind.name; });
+    const StackSet none;
+    const auto& types = objects != draft.evidence.end() ? objects->set : none;
+    Sharing sharing(types);
+    auto members = draft.processes;
+    std::ranges::stable_sort(members, std::greater{}, [](const auto& member) { return grown_bytes(member.growth); });
+    std::size_t sampled = 0;
+    std::uint64_t hits = 0;
+    for (const auto& member : members) {
+      auto& quarry = member.watched->state<Quarry>();
+      const auto growing = sharing.types_of(member.growth.command);
+      const auto* heap = heap_to_search(draft, member.growth.pid);
+      quarry.sampled = heap != nullptr && sampled < kMostSampled && is_worth_sampling(member, *heap, growing, draft);
+      if (quarry.sampled) {
+        ++sampled;
+        start_hunt(quarry, member.watched->process(), *heap);
+      }
+      if (!quarry.hunt && quarry.sampled && !growing.empty()) draft.notes.insert(refusal(member, quarry.hunt.error()));
+      if (!quarry.hunt || !*quarry.hunt || member.explained) continue;
+      sharing.add(member.watched->process(), (*quarry.hunt)->survivors(growing, draft.now));
+      if (quarry.sampled) hits += (*quarry.hunt)->hits();
+    }
+    auto set = sharing.finish();
+    if (!set && hits > 0 && types.held > 0) {
+      draft.notes.insert(
+          fmt::format("Of {} sampled calls to its allocator, too few gave blocks that are surely part of "
+                      "the growth, so no code is named for it yet.",
+                      hits));
+    }
+    return set;
+  }
+
+ private:
+  /// A native program is sampled from the start, so that its blocks have aged by the time the census knows what grows.
+  static bool is_worth_sampling(const Draft::Member& member, const HeapSummary& heap,
+                                const std::set<std::string>& growing, const Draft& draft) {
+    constexpr Seconds kHeadStart{60};
+    if (member.explained) return false;
+    const bool native = heap.managed || runtime_of(member.watched->process()) == nullptr;
+    const bool grows = !growing.empty() && (native || (draft.profile.heaps.front().name == heap.name));
+    return grows || (native && draft.now - member.watched->state<Quarry>().first_seen < kHeadStart);
+  }
+
+  static std::string refusal(const Draft::Member& member, const Error& error) {
+    const bool denied = error.code == EACCES || error.code == EPERM;
+    return fmt::format(
+        "The code of {} that allocates this cannot be named, because {}.{}", member.growth.command, error.message,
+        denied ? " That takes CAP_BPF and CAP_PERFMON, and on Debian and Ubuntu CAP_SYS_ADMIN, which the "
+                 "chart's uprobes.enabled adds."
+               : "");
+  }
+
+  /// Unless it is under way, or has been refused. It starts afresh after exec.
+  void start_hunt(Quarry& quarry, Process& process, const HeapSummary& heap) {
+    const auto program = process.read_link("exe");
+    if (quarry.program == program && quarry.heap == heap.name) return;
+    quarry.program = program;
+    quarry.heap = heap.name;
+    quarry.hunt = new_hunt(process, heap.managed);
+  }
+
+  [[nodiscard]] double own_cpu_share() const {
+    constexpr double kPartOfCensuses = 0.3;  // so that both together stay under 2% of a CPU
+    constexpr double kWhileSomeoneWaits = 0.1;
+    const auto& bench = inquiry_.bench;
+    return bench.environment.wanted_within ? kWhileSomeoneWaits : bench.settings.census_cpu * kPartOfCensuses;
+  }
+
+  Result<std::unique_ptr<Hunt>> new_hunt(Process& process, bool in_go) {
+    if (breakpoints_ && !*breakpoints_) breakpoints_ = inquiry_.bench.breakpoints.lock();
+    if (breakpoints_ && !*breakpoints_) breakpoints_ = Breakpoints::load(own_cpu_share());
+    if (!breakpoints_) return tl::unexpected(breakpoints_.error());
+    inquiry_.bench.breakpoints = *breakpoints_;
+
+    auto memory = open_live_memory(fmt::format("/proc/self/fd/{}", process.folder()));
+    if (!memory) return tl::unexpected(memory.error());
+    auto keeper = process.refresh_map().and_then([&] { return (*memory)->begin(); }).and_then([&] {
+      return in_go ? find_go_keeper(**memory, process) : find_glibc_keeper(**memory);
+    });
+    if (!keeper) return tl::unexpected(keeper.error());
+    (*memory)->end();
+    return std::make_unique<Hunt>(*breakpoints_, process, std::move(*memory), std::move(*keeper));
+  }
+
+  Inquiry inquiry_;
+  Result<std::shared_ptr<Breakpoints>> breakpoints_;  ///< Null until they are needed.
+};
+
+}  // namespace
+}  // namespace memscout::profile::survivors
+
+namespace memscout::profile {
+
+SourceRow survivors_row() {
+  return {.kind = {.name = "survivors",
+                   .title = "Heap growth, by where it was allocated",
+                   .clause = "the growth was allocated by",
+                   .basis = "a sample of its allocations, followed to see which are still held"},
+          .start = [](const Inquiry& inquiry) -> std::unique_ptr<EvidenceSource> {
+            if (!inquiry.bench.settings.breakpoints || !inquiry.suspect.resources.contains(Resource::memory))
+              return nullptr;
+            return std::make_unique<survivors::SurvivorSource>(inquiry);
+          }};
+}
+
+}  // namespace memscout::profile
