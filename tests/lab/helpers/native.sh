@@ -38,3 +38,8 @@ expect_no_alarm() {
   expect 'x == 0' metric "$1" leaking
   expect_absent report "$1" '.findings[]?.reason, (.profile.evidence[]? | select(.kind == "survivors") | .stacks[0].blamed)'
 }
+
+end_workloads() {
+  local name
+  for name in "$@"; do remove_cgroups "$name"; done
+}

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <map>
 #include <optional>
 #include <utility>
@@ -61,10 +60,14 @@ BurstPlan Hunt::plan_burst(int thread) {
   constexpr unsigned kBurstsPerSurvey = 4;
   BurstPlan plan{.thread = thread, .hits_each = draw_hits_each(breakpoints_->hit_cost(), random_)};
   if (sites_.empty() || !threads_[thread].surveyed || random_() % kBurstsPerSurvey == 0) {
-    std::vector<AllocatorEntry> entries{keeper_->entries.front()};
-    std::sample(keeper_->entries.begin() + 1, keeper_->entries.end(), std::back_inserter(entries),
-                kBreakpointsPerThread - 1, random_);
-    for (const auto& entry : entries) plan.addresses.push_back(entry.address);
+    auto& entries = keeper_->entries;
+    std::ranges::shuffle(entries, random_);
+    std::ranges::stable_partition(entries, [&](const AllocatorEntry& entry) {
+      return entry.only_type.empty() || growing_.contains(entry.only_type);
+    });
+    for (const auto& entry : std::span(entries).first(std::min(entries.size(), kBreakpointsPerThread))) {
+      plan.addresses.push_back(entry.address);
+    }
     return plan;
   }
   plan.led_by_free = keeper_->free_function.has_value();
@@ -173,6 +176,7 @@ std::vector<Survivor> Hunt::survivors(const std::set<std::string>& growing, Cloc
   std::ignore = process_.refresh_map();
   // The longer the search, the longer-lived the caches that it sees through.
   auto found = ledger_.survivors(std::min<Seconds>((now - started_) / 3, kLongestProbation));
+  growing_ = growing;
   sites_.aim(growing, found, *keeper_);
   std::erase_if(found, [&](const Survivor& survivor) { return !growing.contains(survivor.type); });
   answered_ = found.size() >= kPlenty;

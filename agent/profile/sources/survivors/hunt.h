@@ -46,6 +46,7 @@ class Hunt {
   std::unique_ptr<Keeper> keeper_;
   Clock::time_point started_ = Clock::now();
   CpuAccount workload_time_;
+  std::set<std::string> growing_;
   bool answered_ = false;
   std::uint64_t hits_ = 0;
   std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): it only has to be unrelated to the workload

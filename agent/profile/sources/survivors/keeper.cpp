@@ -1,8 +1,11 @@
 #include "agent/profile/sources/survivors/keeper.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
+#include <utility>
 
+#include "agent/base/files.h"
 #include "agent/profile/heap/block_sizes.h"
 #include "agent/profile/heap/glibc/arenas.h"
 #include "agent/profile/heap/glibc/block_types.h"
@@ -55,10 +58,17 @@ class GoKeeper final : public Keeper {
   go::Spans spans_;
 };
 
-/// From Go 1.27 the compiler calls a function of its own for each small size that it knows.
-bool is_go_allocator(std::string_view function) {
-  return function == "runtime.mallocgc" || function.find("SC") != std::string_view::npos ||
-         function.find("TinySize") != std::string_view::npos;
+/// From Go 1.27 the compiler calls a function of its own for each small size that it knows. Nothing for any other.
+std::optional<Bytes> size_served_by(std::string_view function) {
+  constexpr Bytes kTinyBytes = 16;
+  constexpr std::array<Bytes, 27> kSizeClasses{0,   8,   16,  24,  32,  48,  64,  80,  96,  112, 128, 144, 160, 176,
+                                               192, 208, 224, 240, 256, 288, 320, 352, 384, 416, 448, 480, 512};
+  const auto digits = function.find_last_not_of("0123456789") + 1;
+  const auto number = parse_number(function.substr(digits));
+  const auto stem = function.substr(0, digits);
+  if (number && stem.ends_with("TinySize")) return kTinyBytes;
+  return number && stem.ends_with("SC") && *number < kSizeClasses.size() ? std::optional(kSizeClasses.at(*number))
+                                                                         : std::nullopt;
 }
 
 }  // namespace
@@ -96,11 +106,11 @@ Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process)
   const auto [code, address] = process.first_code(*mapping);
   if (!code.module || code.module->go_table() == nullptr) return fail("its table of functions cannot be read");
   for (const auto& [name, range] : code.module->go_table()->runtime_functions("runtime.mallocgc")) {
-    if (!is_go_allocator(name) || name.find(".func") != std::string::npos) continue;
+    const auto size = size_served_by(name);
+    if (!size && name != "runtime.mallocgc") continue;
+    const auto in_first_register = [](const breakpoint_hit& hit) -> Bytes { return hit.result; };
     keeper->entries.push_back(
-        {range.start + address - code.address, [](const breakpoint_hit& hit) -> Bytes { return hit.result; }});
-    // mallocgc, which most calls go through, comes first.
-    if (name == "runtime.mallocgc") std::swap(keeper->entries.front(), keeper->entries.back());
+        {range.start + address - code.address, in_first_register, size ? go::object_name(*size) : ""});
   }
   if (keeper->entries.empty()) return fail("its runtime has no mallocgc");
   return keeper;

@@ -16,6 +16,7 @@ namespace memscout::profile::survivors {
 struct AllocatorEntry {
   Address address = 0;
   Bytes (*requested_bytes)(const breakpoint_hit& hit) = nullptr;
+  std::string only_type;  ///< As the census names it, if all its blocks are of one size.
 };
 
 /// What an allocator says of the block at an address.

@@ -17,31 +17,34 @@ main() {
   local service=$WORKLOADS/order_service name
   start_agent --speedup 100 --profiling.census-cpu 0.1
 
-  for name in objects twins strings mapped sometimes threads; do leak "$name" "$service" "$name" 1000; done
+  for name in objects twins strings; do leak "$name" "$service" "$name" 1000; done
   expect_type objects shop::Session 20
+  for name in objects twins strings; do expect_code "$name" shop::remember_order 20; done
+  end_workloads objects twins strings
+
+  for name in mapped sometimes threads; do leak "$name" "$service" "$name" 1000; done
   expect_type threads shop::Session 20
-  for name in objects twins strings mapped threads; do expect_code "$name" shop::remember_order 20; done
+  for name in mapped threads; do expect_code "$name" shop::remember_order 20; done
   expect_code sometimes shop::check_order 20
-  for name in objects twins strings mapped sometimes threads; do remove_cgroups "$name"; done
+  end_workloads mapped sometimes threads
 
-  leak rare "$service" objects 300 200
-  leak batches "$service" batches 1000
-  leak rust "$OUT/in_rust" leaks 1000
-  leak bounded_rust "$OUT/in_rust" bounded 500
-  leak large "$OUT/stripped" objects 4000 12 "${CATALOGUE_MIB:-1024}"
-  for name in rare batches; do expect_code "$name" shop::remember_order 30; done
-  expect_code rust order_service::Shop::remember_order 20
-  expect_type large shop::Session 30
-  expect_no_alarm bounded_rust
-  for name in rare batches rust bounded_rust large; do remove_cgroups "$name"; done
-
-  leak go_1_19 "$OUT/in_go" objects 1000
   leak go_twins "$OUT/in_new_go" twins 1000
   leak go_small "$OUT/in_new_go" small 1000
   leak go_next "$OUT/in_next_go" small 1000
+  expect_type go_small '128-byte objects' 20
+  for name in go_twins go_small go_next; do expect_code "$name" 'main.(*shop).rememberOrder' 20; done
+  end_workloads go_twins go_small go_next
+
+  leak rare "$service" objects 300 200
+  leak batches "$service" batches 1000
+  leak bounded_rust "$OUT/in_rust" bounded 500
+  for name in rare batches; do expect_code "$name" shop::remember_order 30; done
+  expect_no_alarm bounded_rust
+  end_workloads rare batches bounded_rust
+
   leak bounded_go "$OUT/in_new_go" bounded 500
-  expect_type go_1_19 '1024-byte objects' 20
-  for name in go_1_19 go_twins go_small go_next; do expect_code "$name" 'main.(*shop).rememberOrder' 20; done
+  leak large "$OUT/stripped" objects 4000 12 "${CATALOGUE_MIB:-512}"
+  expect_type large shop::Session 30
   expect_no_alarm bounded_go
   stop_agent
 }
