@@ -19,6 +19,7 @@ struct breakpoint_burst {
   __u32 id;
   __u32 stack_pieces;
   __u32 hits;
+  __u32 wakes_agent;                ///< At the first hit.
   __u64 blocks[FINGERPRINT_DELAY];  ///< What the latest hits allocated.
 };
 

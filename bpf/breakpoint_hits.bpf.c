@@ -71,6 +71,7 @@ SEC("perf_event") int breakpoint_hit(registers_t* in) {
     if (piece >= pieces || bpf_probe_read_user(sent->stack[piece], HIT_STACK_PIECE_BYTES, from) != 0) break;
     bytes += HIT_STACK_PIECE_BYTES;
   }
-  bpf_ringbuf_output(&hits, sent, bytes, BPF_RB_NO_WAKEUP);
+  bpf_ringbuf_output(&hits, sent, bytes,
+                     burst->wakes_agent && hit->number == 0 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
   return counted;
 }

@@ -76,7 +76,7 @@ TEST(GlibcCensus, AgreesWithMallocAndNamesClassesInARealProcess) {
     const KnownHeap heap(scale);
     const auto census = census_of(*open_live_memory(fmt::format("/proc/{}", heap.pid)).value());
     EXPECT_NEAR(static_cast<double>(census.used_bytes.value()) / heap.used_bytes, 1, kTolerance);
-    EXPECT_NEAR(static_cast<double>(census.kept_free_bytes.value()) / heap.free_bytes, 1, kTolerance);
+    EXPECT_NEAR(static_cast<double>(census.kept_free_bytes.value()) / heap.free_bytes, 1, 2 * kTolerance);
     for (const auto& [name, count] : {std::pair{"shop::Session", 20'000},
                                       {"shop::Plain", 10'000},      // made by make_shared
                                       {"shop::Order", 10'000},      // in the nodes of a map

@@ -5,12 +5,14 @@
 #include <breakpoint_hits.skel.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <ranges>
+#include <thread>
 #include <utility>
 
 #include "agent/probes/program.h"
@@ -58,11 +60,26 @@ Burst::~Burst() {
   owner_.receivers_.erase(id_);
 }
 
-Result<void> Burst::start() {
+Result<void> Burst::arm(std::uint32_t hits_each) {
   for (const auto& event : events_ | std::views::reverse) {  // the leader last
-    if (::ioctl(event.get(), PERF_EVENT_IOC_REFRESH, plan_.hits_each) != 0) return fail_errno("arming a breakpoint");
+    if (::ioctl(event.get(), PERF_EVENT_IOC_REFRESH, hits_each) != 0) return fail_errno("arming a breakpoint");
   }
   return {};
+}
+
+Result<void> Burst::start() {
+  constexpr int kLongestWaitMs = 100;
+  constexpr double kCostOfWaiting = 0.02;  // as CPU time, which leaves the thread free for most of its other work
+  if (plan_.delay) {
+    const auto since = Clock::now();
+    owner_.deliver();
+    if (auto armed = arm(1); !armed) return armed;
+    pollfd ring{.fd = ring_buffer__epoll_fd(owner_.loaded_->ring.get()), .events = POLLIN};
+    if (::poll(&ring, 1, kLongestWaitMs) > 0) std::this_thread::sleep_for(*plan_.delay);
+    owner_.deliver();
+    owner_.charge_own_time((Clock::now() - since) * kCostOfWaiting);
+  }
+  return arm(plan_.hits_each);
 }
 
 Breakpoints::Breakpoints(double own_cpu_share) : loaded_(std::make_unique<Loaded>()), own_time_(own_cpu_share) {}
@@ -109,7 +126,8 @@ Result<void> Breakpoints::time_a_hit() {
 Result<std::unique_ptr<Burst>> Breakpoints::prepare(const BurstPlan& plan, Receiver receiver) {
   const breakpoint_burst state{.free_function = plan.led_by_free ? plan.addresses.front() : 0,
                                .id = ++last_id_,
-                               .stack_pieces = plan.stack_pieces};
+                               .stack_pieces = plan.stack_pieces,
+                               .wakes_agent = plan.delay ? 1U : 0U};
   if (bpf_map_update_elem(loaded_->bursts(), &plan.thread, &state, BPF_NOEXIST) != 0)
     return fail_errno("adding a thread");
   std::unique_ptr<Burst> burst(new Burst(*this, state.id, plan));

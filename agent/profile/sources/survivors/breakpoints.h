@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -40,6 +41,9 @@ struct BurstPlan {
   /// The first address is `free`. The others stop with it, so that no free is missed while they are hit.
   bool led_by_free = false;
   std::uint32_t stack_pieces = 0;  ///< 0 for the entries of functions.
+  /// Breakpoints that are armed while a thread sleeps see only how each spell of work begins. With this, they are armed
+  /// so long after the thread is next seen at work.
+  std::optional<Seconds> delay;
 };
 
 class Breakpoints;
@@ -51,7 +55,7 @@ class Burst {
   Burst& operator=(const Burst&) = delete;
   ~Burst();
 
-  /// Arms them.
+  /// Arms them. With a `delay` it waits, for a tenth of a second at most; the hits of that time are delivered first.
   [[nodiscard]] Result<void> start();
   /// Takes them off. Hits that are still in the ring are delivered by the next `deliver`.
   void stop() { events_.clear(); }
@@ -59,6 +63,8 @@ class Burst {
  private:
   friend class Breakpoints;
   Burst(Breakpoints& owner, std::uint32_t id, const BurstPlan& plan) : owner_(owner), id_(id), plan_(plan) {}
+
+  [[nodiscard]] Result<void> arm(std::uint32_t hits_each);
 
   Breakpoints& owner_;
   std::uint32_t id_;

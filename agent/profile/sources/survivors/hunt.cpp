@@ -24,6 +24,13 @@ std::uint32_t draw_hits_each(Seconds hit_cost, std::minstd_rand& random) {
       std::max(kLeastHits, std::ldexp(std::min(kMostStallEach / hit_cost, kMostHits), -halvings)));
 }
 
+/// Spells of work are of all lengths, so each order of magnitude is as likely.
+Seconds draw_delay(std::minstd_rand& random) {
+  constexpr Seconds kLongestDelay{0.004};
+  constexpr double kDoublings = 7;
+  return kLongestDelay * std::exp2(-std::uniform_real_distribution(0.0, kDoublings)(random));
+}
+
 }  // namespace
 
 struct Hunt::Running {
@@ -34,7 +41,7 @@ struct Hunt::Running {
   };
   BurstPlan plan;
   std::unique_ptr<Burst> burst;
-  Clock::time_point started;
+  std::optional<Clock::time_point> started;
   std::map<Address, Place> places;
   std::uint32_t id = 0;
   std::uint32_t hits = 0;  ///< Up to the first that was lost.
@@ -59,6 +66,9 @@ Hunt::~Hunt() { breakpoints_->leave(this); }
 BurstPlan Hunt::plan_burst(int thread) {
   constexpr unsigned kBurstsPerSurvey = 4;
   BurstPlan plan{.thread = thread, .hits_each = draw_hits_each(breakpoints_->hit_cost(), random_)};
+  const bool may_miss_the_leak =
+      !growing_.empty() && !answered_ && threads_[thread].surveyed && !threads_[thread].quiet;
+  if (may_miss_the_leak && random_() % 2 == 0) plan.delay = draw_delay(random_);
   if (sites_.empty() || !threads_[thread].surveyed || random_() % kBurstsPerSurvey == 0) {
     auto& entries = keeper_->entries;
     std::ranges::shuffle(entries, random_);
@@ -78,9 +88,6 @@ BurstPlan Hunt::plan_burst(int thread) {
 }
 
 Result<void> Hunt::start_burst(int thread) {
-  constexpr unsigned kBurstsPerLateStart = 2;
-  constexpr Seconds kLatestStart{0.004};
-  constexpr double kDoublingsOfDelay = 8;
   auto& running = running_.emplace_back(Running{.plan = plan_burst(thread)});
   for (const auto address : running.plan.addresses) {
     const bool is_site = running.plan.stack_pieces > 0 && address != keeper_->free_function;
@@ -89,13 +96,9 @@ Result<void> Hunt::start_burst(int thread) {
   const auto receiver = [this, &running](const auto& hit, auto stack) { receive(running, hit, stack); };
   auto started = breakpoints_->prepare(running.plan, receiver).and_then([&](std::unique_ptr<Burst> burst) {
     running.burst = std::move(burst);
-    if (threads_[thread].surveyed && !threads_[thread].quiet && random_() % kBurstsPerLateStart == 0) {
-      await_work(process_, thread,
-                 kLatestStart * std::exp2(-std::uniform_real_distribution(0.0, kDoublingsOfDelay)(random_)));
-    }
-    running.started = Clock::now();
     return running.burst->start();
   });
+  running.started = Clock::now();
   threads_[thread].armed = started.has_value();
   if (!started) running_.pop_back();
   return started;
@@ -108,6 +111,7 @@ void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const 
   running.all_hits = hit.number + 1;
   if (hit.number != running.hits || place == running.places.end()) return;
   ++running.hits;
+  if (!running.started) return;  // it only showed that the thread is at work
   if (++place->second.hits == running.plan.hits_each) place->second.used_up = at.time;
 
   if (running.plan.stack_pieces == 0) {
@@ -132,7 +136,9 @@ void Hunt::end_burst(Running& running) {
   const auto frees_ended = running.plan.led_by_free ? running.places[*keeper_->free_function].used_up : std::nullopt;
   for (const auto& [address, place] : running.places) {
     if (!place.exposure) continue;
-    *place.exposure += std::min(place.used_up.value_or(stopped), frees_ended.value_or(stopped)) - running.started;
+    // The thread may have run, and used up its hits, before this one could note the time.
+    const auto ended = std::min(place.used_up.value_or(stopped), frees_ended.value_or(stopped));
+    *place.exposure += std::max<Seconds>(ended - *running.started, std::max(place.hits, 1U) * breakpoints_->hit_cost());
     sites_.note_trial(address, place.hits);
   }
   ledger_.end_burst(running.id, running.hits, running.used_up());
@@ -149,7 +155,7 @@ Result<void> Hunt::tick(Clock::time_point now, bool sample) {
   constexpr std::size_t kMostArmed = 16;
   breakpoints_->deliver();
   running_.remove_if([&](Running& running) {
-    const bool over = running.used_up() || now - running.started >= kLongestBurst;
+    const bool over = running.used_up() || now - *running.started >= kLongestBurst;
     if (over) end_burst(running);
     return over;
   });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string_view>
-#include <thread>
 #include <utility>
 
 #include "agent/base/files.h"
@@ -59,19 +58,6 @@ std::optional<int> ThreadTurns::next(const Process& process, Clock::time_point n
     if (thread.ran && now - *thread.ran < kLately) return id;
   }
   return std::nullopt;
-}
-
-void await_work(const Process& process, int thread, Seconds further) {
-  constexpr int kMostLooks = 64;
-  constexpr std::chrono::microseconds kBetweenLooks{200};
-  constexpr std::size_t kBytesToState = 64;
-  const auto stat = process.open_file(fmt::format("task/{}/stat", thread).c_str());
-  for (int look = 0; stat && look < kMostLooks; ++look) {
-    const auto bytes = stat->read_some<char>(0, kBytesToState);
-    const std::string_view line(bytes.data(), bytes.size());
-    if (line.find(") R ") != std::string_view::npos) return std::this_thread::sleep_for(further);
-    std::this_thread::sleep_for(kBetweenLooks);
-  }
 }
 
 }  // namespace memscout::profile::survivors

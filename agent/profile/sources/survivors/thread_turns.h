@@ -36,8 +36,4 @@ class ThreadTurns {
   int last_ = 0;
 };
 
-/// Waits a moment for the thread to be at work, and then a random while. Breakpoints that are armed while it sleeps
-/// see only how each spell of work begins.
-void await_work(const Process& process, int thread, Seconds further);
-
 }  // namespace memscout::profile::survivors
