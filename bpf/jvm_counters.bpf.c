@@ -1,5 +1,5 @@
-// Copies the counters of one JVM from its mapping of /tmp/hsperfdata_USER/PID, whoever owns it and wherever it is
-// mounted. These are two programs since copying takes the lock that the iterator of mappings holds.
+// Finds and copies the counters of one JVM, whoever owns it and whatever its namespaces. These are two programs since
+// copying takes the lock that the iterator of mappings holds.
 
 #include "bpf/jvm_counters.h"
 
@@ -35,22 +35,27 @@ struct vm_area_struct___with_range {
 
 #pragma clang attribute pop
 
-// The agent clears these before each run.
+// What find_counters finds, and then what copy_counters copies.
 __u64 start = 0;
 __u32 cached_pages = 0;  ///< As bits, like the next.
 __u32 copied_pages = 0;
+// The zero-initialised variables of libjvm.so, which follow its last mapping.
+__u64 variables_start = 0;
+__u64 variables_end = 0;
 
 char pages[JVM_COUNTER_PAGES][JVM_COUNTER_PAGE_BYTES] = {};
 
-static __always_inline bool is_counters_file(struct file* file) {
-  static const char folder[] = "hsperfdata_";
-  char name[sizeof folder] = {};
-  bpf_probe_read_kernel_str(name, sizeof name, BPF_CORE_READ(file, f_path.dentry, d_parent, d_name.name));
-  for (unsigned index = 0; index < sizeof folder; index++) {
-    if (name[index] != folder[index]) return false;
+enum { LONGEST_PREFIX = 16 };
+
+static __always_inline bool name_starts_with(struct dentry* dentry, const char* prefix, unsigned length) {
+  char name[LONGEST_PREFIX] = {};
+  bpf_probe_read_kernel_str(name, sizeof name, BPF_CORE_READ(dentry, d_name.name));
+  for (unsigned index = 0; index < length; index++) {
+    if (name[index] != prefix[index]) return false;
   }
   return true;
 }
+#define NAME_STARTS_WITH(dentry, prefix) name_starts_with(dentry, prefix, sizeof(prefix) - 1)
 
 /// Those that can be read without waking a disk. A file this small has one node of entries.
 static __always_inline __u32 pages_in_cache(struct file* file) {
@@ -72,11 +77,20 @@ int find_counters(struct bpf_iter__task_vma* ctx) {
   struct vm_area_struct* vma = ctx->vma;
   if (!vma || start) return 0;
   // A tool such as jstat maps other JVMs' files too, but only to read them.
-  if ((BPF_CORE_READ(vma, vm_flags) & (VM_WRITABLE | VM_IS_SHARED)) != (VM_WRITABLE | VM_IS_SHARED)) return 0;
-  struct file* file = BPF_CORE_READ(vma, vm_file);
+  const __u64 flags = BPF_CORE_READ(vma, vm_flags);
+  if (!(flags & VM_WRITABLE)) return 0;
   struct vm_area_struct___with_range* range = (void*)vma;
   const __u64 first = BPF_CORE_READ(range, vm_start);
-  if (!file || BPF_CORE_READ(range, vm_end) - first < sizeof pages || !is_counters_file(file)) return 0;
+  const __u64 end = BPF_CORE_READ(range, vm_end);
+  struct file* file = BPF_CORE_READ(vma, vm_file);
+  if (!file) {
+    if (first == variables_start) variables_end = end;
+    return 0;
+  }
+  struct dentry* dentry = BPF_CORE_READ(file, f_path.dentry);
+  if (NAME_STARTS_WITH(dentry, "libjvm.so")) variables_start = end;
+  if (!(flags & VM_IS_SHARED) || end - first < sizeof pages) return 0;
+  if (!NAME_STARTS_WITH(BPF_CORE_READ(dentry, d_parent), "hsperfdata_")) return 0;
   start = first;
   cached_pages = pages_in_cache(file);
   return 0;

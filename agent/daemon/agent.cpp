@@ -54,7 +54,7 @@ void Agent::run(host::Catalogue catalogue, int stop) {
                                                  .cgroup_v1 = collector.catalogue().hierarchy().v1,
                                                  .speedup = config_.speedup,
                                                  .log = [this](const std::string& line) { tell(ProfilerNote{line}); }});
-  profile::HeapWatch heaps(config_.roots.procfs, config_.profiling.enabled);
+  profile::HeapWatch heaps(config_.roots.procfs, config_.profiling);
   const auto interval = kPassInterval / config_.speedup;
   probes::SteadyTime next_pass = steady_clock::now();
   while (!stopped_before(std::min(next_pass, collector.next_hook_switch().value_or(next_pass)), stop,

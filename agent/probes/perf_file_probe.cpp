@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "agent/base/descriptor.h"
+#include "agent/base/files.h"
 #include "agent/probes/program.h"
 #include "bpf/jvm_counters.h"
 
@@ -25,14 +27,80 @@ Result<Program<jvm_counters_bpf>> load_jvm_counters() {
 
 /// Runs an iterator over the first thread of a process.
 Result<void> iterate_over(int pid, const bpf_program* program) {
-  bpf_iter_link_info scope{};
+  // Both are refused unless their padding is zero too.
+  bpf_iter_link_info scope;
+  bpf_iter_attach_opts options;
+  std::memset(&scope, 0, sizeof scope);
+  std::memset(&options, 0, sizeof options);
   scope.task.tid = static_cast<__u32>(pid);
-  const bpf_iter_attach_opts options{.sz = sizeof options, .link_info = &scope, .link_info_len = sizeof scope};
+  options.sz = sizeof options;
+  options.link_info = &scope;
+  options.link_info_len = sizeof scope;
   const Owned<bpf_link, bpf_link__destroy> link(bpf_program__attach_iter(program, &options));
   const Descriptor iterator(link ? bpf_iter_create(bpf_link__fd(link.get())) : -1);
   char unused = 0;
   if (!iterator || ::read(iterator.get(), &unused, 1) < 0) return fail_errno("running an iterator");
   return {};
+}
+
+constexpr __u32 kAllCounterPages = (1U << JVM_COUNTER_PAGES) - 1;
+constexpr std::uint64_t kCounterPageBytes = JVM_COUNTER_PAGE_BYTES;
+
+/// `pages` chooses among those from `start`, as bits.
+Result<void> copy_pages(jvm_counters_bpf& program, int pid, std::uint64_t start, __u32 pages,
+                        std::span<std::byte> into) {
+  auto& globals = *program.bss;
+  globals.start = start;
+  globals.cached_pages = pages;
+  globals.copied_pages = 0;
+  return iterate_over(pid, program.progs.copy_counters).map([&] {
+    for (std::size_t page = 0; page < JVM_COUNTER_PAGES && page < into.size() / kCounterPageBytes; ++page) {
+      if ((globals.copied_pages >> page & 1U) != 0)
+        std::memcpy(&into[page * kCounterPageBytes], globals.pages[page], kCounterPageBytes);
+    }
+  });
+}
+
+/// A JVM that cannot make its file, as when its user has no name or /tmp is read-only, keeps the counters in plain
+/// memory. HotSpot's variables for their start and end lie side by side. Returns 0 if there are none.
+std::uint64_t find_unshared_block(jvm_counters_bpf& program, int pid) {
+  constexpr Bytes kMostVariableBytes = 768 * kKiB;  // half as much again as any version has
+  constexpr std::ptrdiff_t kNeighbours = 8;
+  constexpr std::uint32_t kMagic = 0xc0c0feca;
+  const std::uint64_t first = program.bss->variables_start - kCounterPageBytes;
+  const auto end = std::min<std::uint64_t>(program.bss->variables_end, first + kMostVariableBytes);
+  std::vector<std::uint64_t> words, head(kCounterPageBytes / sizeof(std::uint64_t));
+  for (auto page = first; page < end; page += kCounterPageBytes) {
+    words.assign(head.size(), 0);
+    if (!copy_pages(program, pid, page, 1, std::as_writable_bytes(std::span(words)))) return 0;
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      const auto is_its_end = [&](std::uint64_t other) {
+        return other == *word + 32 * kKiB || other == *word + 64 * kKiB;
+      };
+      if (*word < kGiB || *word % kCounterPageBytes != 0 ||
+          std::none_of(word - std::min(kNeighbours, word - words.begin()),
+                       word + std::min(kNeighbours, words.end() - word), is_its_end))
+        continue;
+      const bool copied = copy_pages(program, pid, *word, 1, std::as_writable_bytes(std::span(head))).has_value();
+      if (copied && static_cast<std::uint32_t>(head.front()) == kMagic) return *word;
+    }
+  }
+  return 0;
+}
+
+Result<void> refresh_counters(jvm_counters_bpf& program, PerfFileProbe::Jvm& jvm, std::span<std::byte> copy) {
+  auto& found = *program.bss;
+  if (!jvm.unshared_block) {
+    found.start = found.variables_start = found.variables_end = 0;
+    if (auto ran = iterate_over(jvm.pid, program.progs.find_counters); !ran) return ran;
+    if (found.start != 0) return copy_pages(program, jvm.pid, found.start, found.cached_pages, copy);
+  }
+  // BPF cannot tell which plain pages are swapped out.
+  const auto status = read_file(jvm.folder / "status").value_or("");
+  if (KeyedNumbers(status)["VmSwap"] != 0U) return fail("the JVM has no hsperfdata file and is partly in swap");
+  if (!jvm.unshared_block) jvm.unshared_block = find_unshared_block(program, jvm.pid);
+  if (jvm.unshared_block == 0U) return fail("no counters were found, as with -XX:-UsePerfData");
+  return copy_pages(program, jvm.pid, *jvm.unshared_block, kAllCounterPages, copy);
 }
 
 }  // namespace
@@ -44,27 +112,15 @@ struct PerfFileProbe::Loaded {
 PerfFileProbe::PerfFileProbe() = default;
 PerfFileProbe::~PerfFileProbe() = default;
 
-Result<void> PerfFileProbe::refresh(int pid, std::span<std::byte> copy) {
-  const auto denied = [](std::string_view why) {
-    return tl::unexpected(Error{fmt::format("the agent may not read other processes, and {}", why), EACCES});
-  };
+Result<void> PerfFileProbe::refresh(Jvm& jvm, std::span<std::byte> copy) {
   if (!loaded_) loaded_ = std::make_unique<Loaded>();
-  if (!loaded_->program) return denied(fmt::format("BPF cannot do it: {}", loaded_->program.error().message));
-  const auto& programs = (*loaded_->program)->progs;
-  auto& globals = *(*loaded_->program)->bss;
-  globals.start = globals.cached_pages = globals.copied_pages = 0;
-  const auto ran =
-      iterate_over(pid, programs.find_counters).and_then([&] { return iterate_over(pid, programs.copy_counters); });
-  if (!ran) return denied(fmt::format("BPF cannot do it: {}", ran.error().message));
-  if (globals.start == 0) {
-    return denied("the JVM has no hsperfdata file, as with a read-only /tmp or -XX:+PerfDisableSharedMem");
-  }
-  for (std::size_t page = 0; page < std::min<std::size_t>(JVM_COUNTER_PAGES, copy.size() / JVM_COUNTER_PAGE_BYTES);
-       ++page) {
-    if ((globals.copied_pages >> page & 1U) == 0) continue;
-    std::memcpy(&copy[page * JVM_COUNTER_PAGE_BYTES], globals.pages[page], JVM_COUNTER_PAGE_BYTES);
-  }
-  return {};
+  auto& program = loaded_->program;
+  const auto refreshed =
+      program ? refresh_counters(**program, jvm, copy) : Result<void>(tl::unexpected(program.error()));
+  if (refreshed) return {};
+  return tl::unexpected(
+      Error{"the agent may not read other processes, and BPF does not reach the counters: " + refreshed.error().message,
+            EACCES});
 }
 
 }  // namespace memscout::probes

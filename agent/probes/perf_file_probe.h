@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "memscout/result.h"
@@ -14,8 +17,15 @@ class PerfFileProbe {
   PerfFileProbe();
   ~PerfFileProbe();
 
+  /// What is known of one JVM from reading to reading.
+  struct Jvm {
+    std::filesystem::path folder;  ///< In /proc.
+    int pid = 0;
+    std::optional<std::uint64_t> unshared_block;  ///< Once it has been searched for: its address, or 0.
+  };
+
   /// Overwrites those parts of `copy` whose pages are resident. An error reads on from "because".
-  Result<void> refresh(int pid, std::span<std::byte> copy);
+  Result<void> refresh(Jvm& jvm, std::span<std::byte> copy);
 
  private:
   struct Loaded;

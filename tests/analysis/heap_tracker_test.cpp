@@ -77,6 +77,14 @@ TEST_F(JudgedHeap, GarbageIsForgottenAndHidesNoLaterLeak) {
   EXPECT_EQ(verdicts[Resource::heap].state, State::leaking);
 }
 
+TEST_F(JudgedHeap, ALeakAmongGarbageKeepsItsHistoryAndIsConfirmedByTheSecondCheck) {
+  run(60, [&](Bytes now) { heap.pools[Bound::heap].level = (24 + 10 * now) * kMiB; });
+  found_alive(24 + 5 * 60);
+  EXPECT_EQ(run(5, [&](Bytes now) { heap.pools[Bound::heap].level = (24 + 5 * now) * kMiB; }), 0);
+  EXPECT_EQ(run(1, [&](Bytes now) { found_alive(24 + 5 * now); }), 1);
+  EXPECT_NEAR(verdicts[Resource::heap].exhaustion.value().left.count() / 60, 135, 20);
+}
+
 TEST_F(JudgedHeap, ItIsNotClearedWhenSurvivorsOverflowIntoEden) {
   run(60, [&](Bytes now) { found_alive(24 + 10 * now); });
   heap.pools[Bound::heap].at_most = kGiB;

@@ -41,7 +41,7 @@ TEST(Survivors, AHeapOfGarbageIsSearchedRarely) {
     ++searches;
   }
   EXPECT_EQ(survivors.pool().level, 100 * kMiB);
-  EXPECT_EQ(searches, 7);
+  EXPECT_EQ(searches, 3);
 }
 
 TEST(Survivors, ASearchCannotOverruleACollection) {

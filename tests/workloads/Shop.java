@@ -110,6 +110,7 @@ public class Shop {
     }
   };
   static volatile Object response;
+  static byte[] reserve = new byte[400_000]; // exiting takes memory too
 
   final List<Order> audit = new LinkedList<>(); // only main's variable leads here
 
@@ -160,6 +161,7 @@ public class Shop {
     for (int id = 0; id < 20_000; ++id) Catalogue.customers.put(id, new Customer());
     for (long id = -4L * CACHED_QUOTES; id < 0; ++id) serve(id & Long.MAX_VALUE);
 
+    Runtime runtime = Runtime.getRuntime();
     long started = System.nanoTime();
     long done = 0;
     try {
@@ -174,7 +176,8 @@ public class Shop {
         Thread.sleep(1000 / TICKS_PER_SECOND);
       }
     } catch (OutOfMemoryError error) {
-      Runtime.getRuntime().halt(3);
+      reserve = null;
+      runtime.halt(3);
     }
   }
 }

@@ -35,12 +35,17 @@ class PoolTracker {
   }
 
  private:
-  [[nodiscard]] bool refutes_guess(const HeapPool& pool, const LeakThresholds& thresholds) const;
+  [[nodiscard]] bool refutes_guess(const HeapPool& pool) const;
+  /// The curve of this instance, with what was guessed since the last check scaled to end at `alive`.
+  [[nodiscard]] LeakTracker without_garbage(const LeakTracker& curve, double alive,
+                                            const LeakThresholds& thresholds) const;
 
   HeapPool pool_;
   Time read_{};
+  Time checked_at_ = Time::min();
   double value_ = 0;
   double highest_guess_ = 0;  ///< Since the last check.
+  bool redrawn_ = false;      ///< From two points, between which a cache may just as well have filled and stopped.
   bool confirmed_ = false;
   ShownState shown_;
 };

@@ -6,7 +6,13 @@ namespace memscout::analysis {
 namespace {
 
 constexpr double kMostGuessedOfARise = 0.25;
-constexpr double kRefutedShareOfLevel = 0.15;  // well beyond the error of a check
+constexpr double kRefutedShareOfLevel = 0.08;  // beyond the error of a check
+
+double rate_so_far(const LeakTracker& curve, double value, Time now) {
+  if (const auto& growth = curve.verdict().growth) return growth->per_second;
+  const auto life = curve.history().between(curve.started(), now);
+  return life.empty() ? 0 : std::max(0.0, value - life.front().floor) / (now - life.front().begin).count();
+}
 
 }  // namespace
 
@@ -16,23 +22,42 @@ void ShownState::show(State next, Time now, DetectorVerdict& verdict) {
   verdict.since = since;
 }
 
-bool PoolTracker::refutes_guess(const HeapPool& pool, const LeakThresholds& thresholds) const {
+bool PoolTracker::refutes_guess(const HeapPool& pool) const {
   const auto known = static_cast<double>(std::max(pool_.checked, pool.level));
-  return highest_guess_ - known > std::max(thresholds.least_growth / 2, kRefutedShareOfLevel * highest_guess_);
+  return highest_guess_ - known > std::max<double>(kMiB, kRefutedShareOfLevel * highest_guess_);
+}
+
+LeakTracker PoolTracker::without_garbage(const LeakTracker& curve, double alive,
+                                         const LeakThresholds& thresholds) const {
+  LeakTracker corrected;
+  std::optional<double> base;
+  double guess = 0;
+  for (const auto& bucket : curve.history().between(curve.started())) {
+    double value = bucket.floor;
+    if (bucket.begin >= checked_at_) {
+      if (!base) base = std::min(value, alive);
+      guess = std::max(guess, value);
+      value = std::min(alive, *base + (guess - *base) * (alive - *base) / (highest_guess_ - *base));
+    }
+    corrected.observe({.time = bucket.begin, .value = value}, thresholds);
+  }
+  return corrected;
 }
 
 void PoolTracker::observe(Time now, Bound bound, const HeapPool& pool, LeakTracker& curve,
                           const LeakThresholds& thresholds) {
-  if (pool.checks != pool_.checks) {
-    // A curve that was mostly garbage would hide a real leak until that had climbed as high.
-    if (pool.checks > pool_.checks && !confirmed_ && refutes_guess(pool, thresholds)) curve = LeakTracker();
-    highest_guess_ = 0;
-  }
   auto value = static_cast<double>(pool.level);
+  if (pool.checks != pool_.checks) {
+    // A curve that was partly garbage has the wrong slope, and would hide a leak until that had climbed as high.
+    redrawn_ = pool.checks > pool_.checks && !confirmed_ && refutes_guess(pool);
+    if (redrawn_) curve = without_garbage(curve, value, thresholds);
+    highest_guess_ = 0;
+    checked_at_ = now;
+  }
   highest_guess_ = std::max(highest_guess_, value);
-  if (const auto& growth = curve.verdict().growth; growth && pool.at_most && value_ > 0) {
+  if (pool.at_most && value_ > 0) {
     // Nothing counts the survivors now, so growth is taken to go on for as long as what is in use allows.
-    const double going_on = value_ + growth->per_second * (now - read_).count();
+    const double going_on = value_ + rate_so_far(curve, value_, now) * (now - read_).count();
     value = std::max(value, std::min(going_on, static_cast<double>(*pool.at_most)));
   }
   curve.observe({.time = now, .value = value, .room = pool.room_above(static_cast<Bytes>(value), bound)}, thresholds);
@@ -45,8 +70,8 @@ DetectorVerdict PoolTracker::verdict(Time now, const LeakTracker& curve) {
   auto verdict = curve.verdict();
   const auto& growth = verdict.growth;
   const auto guessed = static_cast<double>(minus_or_zero(pool_.level, pool_.checked));
-  const bool is_checked =
-      growth && pool_.checks > 0 && guessed <= kMostGuessedOfARise * growth->per_second * growth->observed.count();
+  const bool is_checked = growth && pool_.checks > 0 && !redrawn_ &&
+                          guessed <= kMostGuessedOfARise * growth->per_second * growth->observed.count();
   if (verdict.state < State::suspect) confirmed_ = false;
   if (verdict.state == State::leaking && (is_checked || verdict.shape == Shape::crash_loop)) confirmed_ = true;
   verdict.heap = {.level = static_cast<Bytes>(value_),

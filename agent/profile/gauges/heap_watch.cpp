@@ -9,31 +9,51 @@
 namespace memscout::profile {
 namespace {
 
-/// Searches and dear readings together take this share of a CPU, and may be this far ahead of it.
-constexpr double kGaugeCpuShare = 0.005;
-constexpr Seconds kGaugeCpuAdvance{2};
-constexpr Seconds kCheapReading{0.001};
+/// Searches take this part of what censuses may, and so do all readings that are not cheap.
+constexpr double kShareOfCensusCpu = 1.0 / 6;
+constexpr Seconds kCheapReading{0.002};
 
 constexpr std::size_t kMostGaugesInTarget = 32;
 constexpr unsigned kMostPassesBetweenLooks = 30;  // for new runtimes, in a target whose threads come and go
 constexpr unsigned kMostPassesUnanswered = 60;
 
+/// Keeps work to a share of a CPU, though it may run some way ahead.
+class CpuAccount {
+ public:
+  [[nodiscard]] bool is_overdrawn(double share) {
+    constexpr Seconds kAdvance{2};
+    const auto now = Clock::now();
+    owed_ = std::max(Seconds::zero(), owed_ - share * (now - std::exchange(settled_, now)));
+    return owed_ > kAdvance;
+  }
+  void charge(Seconds cost) { owed_ += cost; }
+
+ private:
+  Seconds owed_{};
+  Clock::time_point settled_;
+};
+
 }  // namespace
 
 class HeapWatch::Worker {
  public:
-  Worker(std::filesystem::path procfs, bool may_search, std::stop_token stop)
-      : procfs_(std::move(procfs)), may_search_(may_search), stop_(std::move(stop)) {}
+  Worker(std::filesystem::path procfs, const ProfileSettings& settings, std::stop_token stop)
+      : procfs_(std::move(procfs)),
+        may_search_(settings.enabled),
+        cpu_share_(kShareOfCensusCpu * settings.census_cpu),
+        stop_(std::move(stop)) {}
 
   Readings read(const Order& order) {
     std::erase_if(targets_, [&](const auto& target) { return !order.contains(target.first); });
+    std::size_t gauges = 0;
+    for (const auto& [id, target] : targets_) gauges += target.processes.size();
     Readings readings;
     for (const auto& [id, wanted] : order) {
       auto& target = targets_[id];
       keep_up(target, wanted);
       std::vector<RuntimeHeap> heaps;
       for (auto& [pid, gauged] : target.processes) {
-        if (Clock::now() >= gauged.next_reading) read(gauged);
+        read(gauged, cpu_share_ / static_cast<double>(std::max<std::size_t>(gauges, 1)));
         if (auto heap = gauged.heap.state()) heaps.push_back(std::move(*heap));
       }
       auto combined = combine_heaps(heaps, target.judged_pid);
@@ -46,7 +66,7 @@ class HeapWatch::Worker {
 
   /// In the heap that has waited longest for it, if the budget allows.
   void search_one() {
-    if (!may_search_ || is_in_debt()) return;
+    if (!may_search_ || searches_.is_overdrawn(cpu_share_)) return;
     Gauged* next = nullptr;
     for (auto& [id, target] : targets_) {
       for (auto& [pid, gauged] : target.processes) {
@@ -57,14 +77,15 @@ class HeapWatch::Worker {
     const auto before = thread_cpu_time();
     next->heap.search(*next->process);
     next->searched = Clock::now();
-    charge(thread_cpu_time() - before);
+    searches_.charge(thread_cpu_time() - before);
   }
 
  private:
   struct Gauged {
     std::unique_ptr<LiveProcess> process;
     GaugedHeap heap;
-    Clock::time_point next_reading, searched;
+    CpuAccount readings;
+    Clock::time_point searched;
   };
   struct Target {
     std::map<int, Gauged> processes;
@@ -91,29 +112,25 @@ class HeapWatch::Worker {
     }
   }
 
-  void read(Gauged& gauged) {
+  void read(Gauged& gauged, double share) {
+    if (gauged.readings.is_overdrawn(share)) return;
     const auto before = thread_cpu_time();
     gauged.heap.read(*gauged.process);
-    const Seconds cost = thread_cpu_time() - before;
-    if (cost < kCheapReading) return;
-    charge(cost);
-    if (is_in_debt()) gauged.next_reading = after(paid_until_, -kGaugeCpuAdvance / kGaugeCpuShare);
+    if (const Seconds cost = thread_cpu_time() - before; cost > kCheapReading) gauged.readings.charge(cost);
   }
-
-  void charge(Seconds cost) { paid_until_ = after(std::max(paid_until_, Clock::now()), cost / kGaugeCpuShare); }
-  [[nodiscard]] bool is_in_debt() const { return paid_until_ > after(Clock::now(), kGaugeCpuAdvance / kGaugeCpuShare); }
 
   std::filesystem::path procfs_;
   bool may_search_;
+  double cpu_share_;
   std::stop_token stop_;
   probes::PerfFileProbe probe_;
   std::map<CgroupId, Target> targets_;
-  Clock::time_point paid_until_;
+  CpuAccount searches_;
 };
 
-HeapWatch::HeapWatch(std::filesystem::path procfs, bool may_search)
-    : thread_([this, procfs = std::move(procfs), may_search](const std::stop_token& stop) {
-        Worker worker(procfs, may_search, stop);
+HeapWatch::HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings)
+    : thread_([this, procfs = std::move(procfs), settings](const std::stop_token& stop) {
+        Worker worker(procfs, settings, stop);
         work(stop, worker);
       }) {}
 

@@ -12,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "memscout/profile.h"
 #include "memscout/sample.h"
 
 namespace memscout::profile {
@@ -23,8 +24,8 @@ class HeapWatch {
  public:
   using Folders = std::vector<std::string>;
 
-  /// Without `may_search`, only the runtimes' own accounts are read.
-  HeapWatch(std::filesystem::path procfs, bool may_search);
+  /// With profiling turned off, only the runtimes' own accounts are read.
+  HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings);
 
   /// Fills in `heap`, `runtime_heap` and their rooms. `folders_of` gives the paths of a target's cgroups.
   void exchange(std::span<TargetSample> samples, const std::function<Folders(const TargetIdentity&)>& folders_of);

@@ -12,7 +12,7 @@ namespace memscout::profile {
 
 LiveProcess::LiveProcess(const std::filesystem::path& procfs, int pid, probes::PerfFileProbe& probe,
                          std::stop_token stop)
-    : pid_(pid),
+    : as_jvm_{procfs / std::to_string(pid), pid},
       folder_(::open((procfs / std::to_string(pid)).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
       probe_(probe),
       stop_(std::move(stop)),

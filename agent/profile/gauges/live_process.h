@@ -18,11 +18,11 @@ class LiveProcess final : public GaugedProcess {
   [[nodiscard]] bool is_running() const;
 
   Result<void> refresh(Address address, std::span<std::byte> copy) override;
-  Result<void> refresh_perf_file(std::span<std::byte> copy) override { return probe_.refresh(pid_, copy); }
+  Result<void> refresh_perf_file(std::span<std::byte> copy) override { return probe_.refresh(as_jvm_, copy); }
   Result<void> look(const std::function<Result<void>(Memory&)>& reader) override;
 
  private:
-  int pid_;
+  probes::PerfFileProbe::Jvm as_jvm_;
   Descriptor folder_;
   probes::PerfFileProbe& probe_;
   std::stop_token stop_;

@@ -24,8 +24,8 @@ class Survivors {
   Bytes collected_ = 0;  ///< What survived the last collection.
   Bytes checked_ = 0;    ///< Or the last search, if that came later.
   std::uint64_t checks_ = 0;
-  Bytes used_at_check_ = 0;
-  Bytes came_in_ = 0;  ///< Since then.
+  Bytes used_at_check_ = 0;  ///< Or at the first reading.
+  Bytes came_in_ = 0;        ///< Since then.
   double recently_came_in_ = 0, recently_survived_ = 0;
 };
 

@@ -40,7 +40,7 @@ class GaugedProcess {
   /// Overwrites those parts of `copy` whose pages are resident, with two system calls. It does not look at the
   /// regions, so `address` must have been found by `look`.
   virtual Result<void> refresh(Address address, std::span<std::byte> copy) = 0;
-  /// The same for the file that a JVM maps from an hsperfdata folder. It needs only CAP_BPF and CAP_PERFMON.
+  /// The same for a JVM's counters, wherever they are. It needs only CAP_BPF and CAP_PERFMON.
   virtual Result<void> refresh_perf_file(std::span<std::byte> copy) = 0;
   /// Runs `reader` between `begin` and `end`, which costs about a millisecond. The error is EACCES without privileges.
   virtual Result<void> look(const std::function<Result<void>(Memory&)>& reader) = 0;
@@ -50,8 +50,8 @@ class HeapGauge {
  public:
   virtual ~HeapGauge() = default;
 
-  /// An error reads on from "because", and makes the heap a blind spot. All gauges share half a percent of a CPU, and
-  /// one that is dear is read less often.
+  /// An error reads on from "because", and makes the heap a blind spot. All gauges share a quarter of a percent of a
+  /// CPU, and one that is dear is read less often.
   virtual Result<GaugeReading> read(GaugedProcess& process) = 0;
   /// How much of each pool is reachable, if the gauge can find that out. It is asked when `used` has grown for long
   /// without a collection.

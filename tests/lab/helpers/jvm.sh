@@ -20,7 +20,13 @@ leaked_between() {
   awk -v from="$2" -v until="$3" '$1 <= from { a = $2 } $1 <= until { b = $2 } END { print b - a }' "$OUT/$1.truth"
 }
 
-has_ended() { [[ -z $(< "$(cgroup_folder "$1")/cgroup.procs") ]]; }
+# has_ended NAME: it has had its OutOfMemoryError, or has done nothing but collect for 5 s on the way there.
+has_ended() {
+  local procs
+  procs=$(< "$(cgroup_folder "$1")/cgroup.procs")
+  [[ $procs ]] || return 0
+  [[ -s $OUT/$1.forecasts ]] && (($(stat -c %Y "$OUT/$1.truth") + 5 < EPOCHSECONDS)) && kill -KILL "$procs"
+}
 
 # note_forecast NAME: while its heap is leaking, adds the time and the time left to NAME.forecasts.
 note_forecast() {
@@ -36,7 +42,8 @@ forecast_ratio() {
     awk '{ ratios[NR] = $1 } END { if (NR) printf("%.2f\n", ratios[int((NR + 1) / 2)]) }'
 }
 
-# shop_as_stranger: like `shop`, as another user with a /tmp and pids of its own, as in a pod.
+# shop_as_stranger: like `shop`, as another user with a /tmp and pids of its own, as in a pod. STRANGER is its
+# id. The usual one has no name, for which a JVM makes no hsperfdata file.
 shop_as_stranger() {
   # shellcheck disable=SC2016,SC2086
   spawn "$1" unshare --mount --pid --fork --kill-child bash -c '
@@ -44,6 +51,6 @@ shop_as_stranger() {
     mount -t tmpfs tmpfs /tmp && mkdir /tmp/jdk /tmp/classes &&
       mount --no-canonicalize --bind /proc/self/fd/3 /tmp/jdk &&
       mount --no-canonicalize --bind /proc/self/fd/4 /tmp/classes && mount -t proc proc /proc && cd /tmp &&
-      exec setpriv --reuid 4242 --regid 4242 --clear-groups /tmp/jdk/lib/jvm/bin/java -cp classes "${@:3}" 3<&- 4<&-' \
-    stranger "$(jdk "$2")/.." "$OUT/classes" -XX:TieredStopAtLevel=1 $3 Shop "${@:4}" > "$OUT/$1.truth"
+      exec setpriv --reuid "$0" --regid "$0" --clear-groups /tmp/jdk/lib/jvm/bin/java -cp classes "${@:3}" 3<&- 4<&-' \
+    "${STRANGER:-4242}" "$(jdk "$2")/.." "$OUT/classes" -XX:TieredStopAtLevel=1 $3 Shop "${@:4}" > "$OUT/$1.truth"
 }
