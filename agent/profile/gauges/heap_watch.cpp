@@ -23,7 +23,7 @@ class CpuAccount {
   [[nodiscard]] bool is_overdrawn(double share) {
     constexpr Seconds kAdvance{2};
     const auto now = Clock::now();
-    owed_ = std::max(Seconds::zero(), owed_ - share * (now - std::exchange(settled_, now)));
+    owed_ = std::max<Seconds>(Seconds::zero(), owed_ - share * (now - std::exchange(settled_, now)));
     return owed_ > kAdvance;
   }
   void charge(Seconds cost) { owed_ += cost; }
