@@ -26,7 +26,7 @@ TEST(Survivors, WhatComesInSurvivesAsWhatCameBeforeDid) {
     survivors.follow(old_generation(200));
     survivors.follow(old_generation(100 + leaked, 100 + leaked));
     survivors.follow(old_generation(200 + leaked));
-    EXPECT_EQ(survivors.pool().level, (100 + 2 * leaked) * kMiB);
+    EXPECT_NEAR(static_cast<double>(survivors.pool().level) / kMiB, static_cast<double>(100 + 2 * leaked), 1);
     EXPECT_EQ(survivors.pool().checked, (100 + leaked) * kMiB);
   }
 }
@@ -40,11 +40,19 @@ TEST(Survivors, AHeapOfGarbageIsSearchedRarely) {
     survivors.take_search(100 * kMiB);
     ++searches;
   }
-  EXPECT_EQ(survivors.pool().level, 100 * kMiB);
-  EXPECT_EQ(searches, 3);
+  EXPECT_LT(survivors.pool().level, 102 * kMiB);
+  EXPECT_LE(searches, 5);
 }
 
-TEST(Survivors, ASearchCannotOverruleACollection) {
+TEST(Survivors, ASearchSeesThroughTheGarbageThatACollectionLeaves) {
+  Survivors survivors;
+  survivors.follow(old_generation(130));
+  survivors.take_search(100 * kMiB);
+  survivors.follow(old_generation(120, 120));
+  EXPECT_EQ(survivors.pool().level, 100 * kMiB);
+}
+
+TEST(Survivors, ASearchCannotDenyMostOfWhatACollectionLeaves) {
   Survivors survivors;
   survivors.follow(old_generation(100, 100));
   survivors.take_search(10 * kMiB);

@@ -68,6 +68,7 @@ void PoolTracker::observe(Time now, Bound bound, const HeapPool& pool, LeakTrack
 
 DetectorVerdict PoolTracker::verdict(Time now, const LeakTracker& curve) {
   auto verdict = curve.verdict();
+  verdict.steps.reset();  // they are only the young collections
   const auto& growth = verdict.growth;
   const auto guessed = static_cast<double>(minus_or_zero(pool_.level, pool_.checked));
   const bool is_checked = growth && pool_.checks > 0 && !redrawn_ &&

@@ -3,51 +3,72 @@
 #include <algorithm>
 
 namespace memscout::profile {
+namespace {
+
+/// A collection leaves garbage in regions that are mostly alive, and a search misses what only native code holds. Up to
+/// this ratio between the two the search is believed, and beyond it the collection.
+constexpr double kMostLeftByCollection = 1.5;
+
+bool is_explained_by_garbage(Bytes collected, Bytes searched) {
+  return static_cast<double>(collected) <= kMostLeftByCollection * static_cast<double>(searched);
+}
+
+}  // namespace
 
 void Survivors::follow(const PoolReading& reading) {
-  if (checks_ == 0 && used_at_check_ == 0) used_at_check_ = reading.used;
+  if (checks_ == 0 && base_ == 0) checked_ = base_ = reading.used;
   reading_ = reading;
-  came_in_ = std::max(came_in_, minus_or_zero(reading.used, used_at_check_));
+  came_in_ = std::max(came_in_, came_in_before_ + minus_or_zero(reading.used, base_));
   if (!reading.survived) return;
   collected_ = *reading.survived;
-  check(collected_);
+  // While searches keep up, a collection that agrees with them would only add a step to the curve.
+  constexpr double kOverdue = 2;
+  if (was_searched_ && doubt() < kOverdue && collected_ >= level() && is_explained_by_garbage(collected_, level())) {
+    came_in_before_ = came_in_;
+    base_ = reading.used;
+  } else {
+    check(collected_);
+    was_searched_ = false;
+  }
 }
 
 void Survivors::take_search(Bytes reachable) {
-  // A search misses what only native code holds, so it cannot overrule a collection.
-  check(std::min(std::max(reachable, collected_), reading_.used));
+  was_searched_ = is_explained_by_garbage(collected_, reachable);
+  check(std::min(was_searched_ ? reachable : collected_, reading_.used));
 }
 
 void Survivors::check(Bytes survived) {
   constexpr double kWeightOfThePast = 0.5;
-  const auto before = checks_++ > 0 ? checked_ : used_at_check_;
   recently_came_in_ = kWeightOfThePast * recently_came_in_ + static_cast<double>(came_in_);
-  // A check that follows nothing new, such as the first, says nothing of what comes in.
-  const double gained = came_in_ > 0 ? static_cast<double>(survived) - static_cast<double>(before) : 0;
-  recently_survived_ = kWeightOfThePast * recently_survived_ + gained;
+  recently_survived_ = kWeightOfThePast * recently_survived_ +
+                       static_cast<double>(std::min(minus_or_zero(survived, checked_), came_in_));
+  ++checks_;
   checked_ = survived;
-  used_at_check_ = reading_.used;
-  came_in_ = 0;
+  base_ = reading_.used;
+  came_in_ = came_in_before_ = 0;
 }
 
 double Survivors::surviving_share() const {
-  return recently_came_in_ > 0 ? std::clamp(recently_survived_ / recently_came_in_, 0.0, 1.0) : 1;
+  constexpr double kPresumed = kMiB;  // until more than this has been seen to die, it all survives
+  return (recently_survived_ + kPresumed) / (recently_came_in_ + kPresumed);
 }
 
-bool Survivors::wants_search() const {
-  // Even where all has been garbage so far, a leak may have begun.
-  constexpr double kLeastShare = 0.1;
+Bytes Survivors::level() const {
+  if (checks_ == 0) return reading_.used;
+  return std::min(reading_.used, checked_ + static_cast<Bytes>(surviving_share() * static_cast<double>(came_in_)));
+}
+
+double Survivors::doubt() const {
+  constexpr double kLeastShare = 0.1;  // even where all has been garbage so far, a leak may have begun
   constexpr Bytes kLevelsPerSearch = 10;
-  constexpr Bytes kLeastDoubt = kMiB;
-  const double doubt = checks_ == 0 ? static_cast<double>(reading_.used)
-                                    : std::max(surviving_share(), kLeastShare) * static_cast<double>(came_in_);
-  return !reading_.at_most && doubt > static_cast<double>(std::max(kLeastDoubt, checked_ / kLevelsPerSearch));
+  if (checks_ == 0) return static_cast<double>(reading_.used) / kMiB;
+  const double guessed = std::max(surviving_share(), kLeastShare) * static_cast<double>(came_in_);
+  return guessed / static_cast<double>(std::max(kMiB, checked_ / kLevelsPerSearch));
 }
 
 HeapPool Survivors::pool() const {
-  const auto likely = checked_ + static_cast<Bytes>(surviving_share() * static_cast<double>(came_in_));
-  return {.level = checks_ == 0 ? reading_.used : std::min(likely, reading_.used),
-          .checked = checked_,
+  return {.level = level(),
+          .checked = checks_ > 0 ? checked_ : 0,
           .checks = checks_,
           .limit = reading_.limit,
           .reserved = reading_.reserved,

@@ -13,19 +13,24 @@ class Survivors {
   void take_search(Bytes reachable);
 
   /// Whether so much of the level is guesswork that a search is worth its cost.
-  [[nodiscard]] bool wants_search() const;
+  [[nodiscard]] bool wants_search() const { return !reading_.at_most && doubt() > 1; }
   [[nodiscard]] HeapPool pool() const;
 
  private:
   void check(Bytes survived);
   [[nodiscard]] double surviving_share() const;
+  [[nodiscard]] Bytes level() const;
+  /// How much of the level is guessed, in units of what is worth a search.
+  [[nodiscard]] double doubt() const;
 
   PoolReading reading_;
   Bytes collected_ = 0;  ///< What survived the last collection.
-  Bytes checked_ = 0;    ///< Or the last search, if that came later.
+  Bytes checked_ = 0;    ///< What survived the last check, or else the first reading.
   std::uint64_t checks_ = 0;
-  Bytes used_at_check_ = 0;  ///< Or at the first reading.
-  Bytes came_in_ = 0;        ///< Since then.
+  bool was_searched_ = false;  ///< The last check was a search.
+  Bytes came_in_ = 0;          ///< Since then: `came_in_before_`, and the most that has been used above `base_`.
+  Bytes came_in_before_ = 0;
+  Bytes base_ = 0;
   double recently_came_in_ = 0, recently_survived_ = 0;
 };
 
