@@ -93,6 +93,20 @@ TEST(CensusHistory, BlamesWhatLastsAndFindsItsHolder) {
   EXPECT_EQ(found.summary.kept_free_growth, 0);
 }
 
+TEST(CensusHistory, AGrowingHolderShowsTheLeakInAFewCensusesOfATypeThatIsMostlyGarbage) {
+  for (const bool held : {true, false}) {
+    CensusHistory history;
+    for (int time = 0; time < 7; ++time) {
+      auto census = shop_census(time);
+      census.types[0].bytes += (time * 2 % 3) * 2 * kMega;
+      if (!held) census.holders.clear();
+      history.add(Seconds(time), census);
+    }
+    const auto growing = history.judge().growing;
+    EXPECT_EQ(growing.empty() ? 0 : growing.front().bytes, held ? 600'000 : 0);
+  }
+}
+
 TEST(CensusHistory, BeforeACollectionOnlyWhatIsHeldIsBlamed) {
   CensusHistory history;
   for (int time = 0; time < 10; ++time) {

@@ -1,5 +1,7 @@
 #include "agent/output/words/census_words.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -88,7 +90,7 @@ std::string growth_by_heap(const Profile& profile) {
   }
   if (grown.empty()) return {};
   return fmt::format("In {} it gained {}.{}", format_duration(duration), join_with_and(grown),
-                     level.empty() ? "" : fmt::format(" No growth shows in {}.", join_with_and(level)));
+                     level.empty() ? "" : fmt::format(" No growth shows in {}.", fmt::join(level, ", or in ")));
 }
 
 std::string last_census(const Profile& profile) {

@@ -80,6 +80,14 @@ std::string thread_groups_paragraph(std::span<const ThreadGroup> groups) {
   return text + ".";
 }
 
+/// A profile on request lists the threads of any target, which is noise beside a leak of memory.
+bool threads_matter(const Profile& profile) {
+  constexpr std::int64_t kMany = 4;
+  const auto gained_many = [](const ProcessGrowth& process) { return process.growth_threads >= kMany; };
+  return !profile.thread_groups.empty() &&
+         (std::ranges::any_of(profile.processes, gained_many) || leading_evidence(profile) == nullptr);
+}
+
 }  // namespace
 
 std::string profile_headline(const Profile& profile) {
@@ -113,7 +121,7 @@ std::vector<Paragraph> profile_paragraphs(const Profile& profile) {
   for (const auto& process : std::span(profile.processes).first(std::min(profile.processes.size(), kMostListed))) {
     paragraphs.emplace_back(process_paragraph(process, profile.duration));
   }
-  if (!profile.thread_groups.empty()) paragraphs.emplace_back(thread_groups_paragraph(profile.thread_groups));
+  if (threads_matter(profile)) paragraphs.emplace_back(thread_groups_paragraph(profile.thread_groups));
   if (profile.lost_samples > 0) {
     paragraphs.push_back(say("Samples lost: {}. The amounts may be too low.", profile.lost_samples));
   }

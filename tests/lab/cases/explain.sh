@@ -13,7 +13,7 @@ main() {
   local leaky='shop<b>&cart'
   start_agent --speedup 150
   new_cgroup "$leaky" 1G
-  spawn "$leaky" "$WORKLOADS/leak_and_churn" heap 4096 > /dev/null
+  spawn "$leaky" "$WORKLOADS/leak_and_churn" mapped 4096 > /dev/null
   spawn shop-db sleep 600
   await 90 holds 'x == 1' metric "$leaky" leaking resource=memory
 

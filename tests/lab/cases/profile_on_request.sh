@@ -42,7 +42,7 @@ go_runtime() {
   expect_blame goroutines goroutines main.watchOrder
   try unprofiled 2 '' "$OUT/in_go" unprofiled 8192
   expect_note unprofiled 'it is switched off'
-  expect 'x == "faults"' found unprofiled '.evidence[0].kind'
+  expect_absent found unprofiled '.evidence[] | select(.kind == "faults" and .doubt == null).kind'
 }
 
 # Here the churn touches every page first, so only the probes can tell who holds it.
@@ -62,13 +62,13 @@ malloc_probes() {
 setbacks() {
   leak ending timeout 6 "$WORKLOADS/leak_and_churn" heap 8192
   profile ending 10
-  expect_blame ending faults shop::remember_order
+  expect_doubted ending faults shop::remember_order
   expect_note ending 'ended after'
 
   leak_as_stranger stranger
   PROFILE_WRAPPER=(setpriv --bounding-set '-all,+bpf,+perfmon,+sys_ptrace,+dac_read_search')
   profile stranger 3
-  expect_blame stranger faults shop::remember_order
+  expect_doubted stranger faults shop::remember_order
 }
 
 main() {

@@ -26,8 +26,8 @@ main() {
     await 120 profiled_for "$name" 12
     report "$name" .profile > "$OUT/$name.json"
   done
-  expect_blame cpp faults shop::remember_order
-  expect_blame c faults remember_order
+  expect_doubted cpp faults shop::remember_order
+  expect_doubted c faults remember_order
   expect_blame go go_heap 'main.(*store).rememberOrder'
   expect_blame threads threads shop::remember_order
   expect 'x == "heap"' found cpp '.processes[0].mappings[0].kind'
@@ -46,7 +46,9 @@ main() {
   # shellcheck disable=SC2016
   expect 'x >= 80' awk '/rememberOrder/ { print $5 + 0 }' "$OUT/top.txt"
   api /api/v1/profile --get -d format=folded --data-urlencode "target=$(target_of cpp)" > "$OUT/cpp.folded"
-  expect_text ';main;shop::remember_order;' "$OUT/cpp.folded"
+  expect_text ';main;shop::remember_order' "$OUT/cpp.folded"
+  api /api/v1/profile --get -d format=folded -d evidence=objects --data-urlencode "target=$(target_of cpp)" > "$OUT/types"
+  expect_text ';blocks of 8 to 9 KiB ' "$OUT/types"
 
   step "the profile outlives an OOM kill"
   spawn cpp sleep 1000
@@ -56,7 +58,7 @@ main() {
   await 60 holds 'x >= 1' metric cpp oom_kills_total
   await_pass
   report cpp > "$OUT/killed.json"
-  expect 'x == "shop::remember_order"' found killed '.post_mortem.profile.evidence[0].stacks[0].blamed'
+  expect 'x == "shop::remember_order"' found killed 'first(.post_mortem.profile.evidence[] | select(.has_code)).stacks[0].blamed'
 
   step "nothing stays loaded once nobody is suspected"
   remove_cgroups cpp

@@ -31,5 +31,5 @@ YAML
   cluster_wait 300 pod_is_profiled || return
   cut -d ' ' -f 4- /var/log/pods/default_stranger_*/app/0.log > "$OUT/stranger.truth"
   kubectl delete pod stranger --namespace default --wait=false
-  expect_blame stranger faults shop::remember_order
+  expect_doubted stranger faults shop::remember_order
 }

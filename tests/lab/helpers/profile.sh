@@ -42,6 +42,13 @@ expect_blame() {
   step "ok: $1 $result"
 }
 
+# expect_doubted NAME KIND FUNCTION: the same for evidence that happens to be right, but is no place to start.
+expect_doubted() {
+  jq --arg kind "$2" '.evidence |= map(select(.kind == $kind and .doubt))' "$OUT/$1.json" > "$OUT/$1.doubted.json"
+  cp "$OUT/$1.truth" "$OUT/$1.doubted.truth"
+  expect_blame "$1.doubted" "${@:2}"
+}
+
 # expect_note NAME TEXT
 expect_note() {
   expect_text "$2" <(found "$1" '.notes[]')

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 
 #include "agent/profile/sources/objects/census_history.h"
@@ -27,11 +28,12 @@ bool is_of_growing_types(const Holder& holder, const std::vector<TypeSize>& grow
 /// the types that grow.
 double entries_gained(std::span<const Reading> entries, bool of_growing_types) {
   constexpr double kLeastEntries = 8;
-  constexpr std::size_t kFew = 12;
+  constexpr std::size_t kTelling = 3;  // readings that each have more than the one before
   const bool never_fell = std::ranges::is_sorted(entries, {}, &Reading::value);
   const bool still_rising = entries.size() > 1 && entries.back().value > entries[(entries.size() - 1) / 2].value;
+  const bool always_rose = std::ranges::adjacent_find(entries, std::greater_equal{}, &Reading::value) == entries.end();
   auto gained = lasting_rise(entries);
-  if (never_fell && still_rising && (gained > 0 || of_growing_types || entries.size() > kFew)) {
+  if (never_fell && still_rising && (gained > 0 || of_growing_types || (always_rose && entries.size() >= kTelling))) {
     gained = entries.back().value - entries.front().value;
   }
   return gained >= kLeastEntries ? gained : 0;
@@ -41,12 +43,18 @@ double entries_gained(std::span<const Reading> entries, bool of_growing_types) {
 
 std::vector<TypeSize> CensusHistory::growing_types() const {
   std::vector<TypeSize> growing;
+  std::set<std::string> in_growing_holders;
+  for (const auto& [path, holder] : holders_) {
+    if (entries_gained(holder.entries, false) == 0) continue;
+    in_growing_holders.insert(holder.last.entry_types.begin(), holder.last.entry_types.end());
+  }
   std::vector<Reading> readings(totals_.size());
   for (const auto& [name, type] : types_) {
     for (std::size_t index = 0; index < totals_.size(); ++index) {
       readings[index] = {totals_[index].time, type.amounts[index].bytes, type.amounts[index].error_bytes};
     }
-    const auto bytes = lasting_rise(readings);
+    auto bytes = lasting_rise(readings);
+    if (bytes == 0 && in_growing_holders.contains(name)) bytes = rise_beneath(readings);
     if (bytes < kLeastHeapRise) continue;
     // The new strings or arrays may be of another size than the old, and a table grows with no new object.
     const auto added = type.last_bytes - type.first_bytes;

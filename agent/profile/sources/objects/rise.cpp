@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
+#include <tuple>
 #include <vector>
 
 namespace memscout::profile {
@@ -89,6 +91,25 @@ double lasting_rise(std::span<const Reading> readings) {
   if (floors.size() < kLeastReadings) return 0;
   const CensusLine line(floors);
   return is_beyond_noise(line, floors.size()) && rises_throughout(floors, line) ? line.slope * duration : 0;
+}
+
+double rise_beneath(std::span<const Reading> readings) {
+  constexpr double kLeastErrors = 4;
+  if (readings.size() < kLeastReadings) return 0;
+  // Of the lines from a reading before the middle to one after it, it is the lowest there.
+  const auto middle = (readings.front().time + readings.back().time) / 2;
+  auto lowest = std::numeric_limits<double>::max();
+  double slope = 0;
+  for (const auto& early : readings) {
+    for (const auto& late : readings) {
+      if (early.time > middle || late.time <= middle) continue;
+      const auto between = (late.value - early.value) / (late.time - early.time);
+      const auto at_middle = early.value + between * (middle - early.time);
+      if (at_middle < lowest) std::tie(lowest, slope) = std::pair(at_middle, between);
+    }
+  }
+  const auto rise = slope * (readings.back().time - readings.front().time);
+  return rise > kLeastErrors * CensusLine(readings).error ? rise : 0;
 }
 
 }  // namespace memscout::profile
