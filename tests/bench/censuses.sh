@@ -17,14 +17,14 @@ main() {
   local seconds=${BENCH_SECONDS:-60} heap=${HEAP_MIB:-8192} names=(large cpp python python_dict) name
   spawn large "$WORKLOADS/order_service" objects 8192 10 "$heap" > "$OUT/large.truth"
   await 300 test -s "$OUT/large.truth"
-  start_agent --speedup 100
+  start_agent --speedup 100 --leaks.min-growth-ratio 0.001
   await_pass
   local idle
   idle=$(agent_kib VmRSS)
   leak cpp "$WORKLOADS/order_service" objects 1024
   leak python python3 "$ROOT/tests/workloads/scripted_service.py" instances 512 600
   leak python_dict python3 "$ROOT/tests/workloads/scripted_service.py" strings 512 600
-  for name in "${names[@]}"; do await 200 holds 'x >= 2' censuses "$name"; done
+  for name in "${names[@]}"; do await 120 holds 'x >= 2' censuses "$name"; done
 
   local before started=$EPOCHREALTIME
   before=$(census_cpu)
