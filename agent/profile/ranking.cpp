@@ -44,16 +44,21 @@ void doubt_runtime_frames(StackSet& set) {
   }
 }
 
+double kept_free_per_second(const Profile& profile) {
+  double rate = 0;
+  for (const auto& heap : profile.heaps) {
+    if (heap.kept_free_growth > 0U) rate += static_cast<double>(*heap.kept_free_growth) / heap.duration.count();
+  }
+  return rate;
+}
+
 /// The bytes a second that the profile accounts for in some other way than by evidence.
 double otherwise_accounted_for(const Profile& profile) {
-  double rate = 0;
+  auto rate = kept_free_per_second(profile);
   for (const auto& process : profile.processes) {
     for (const auto& mapping : process.mappings) {
       if (!mapping.path.empty()) rate += static_cast<double>(mapping.growth) / profile.duration.count();
     }
-  }
-  for (const auto& heap : profile.heaps) {
-    if (heap.kept_free_growth > 0U) rate += static_cast<double>(*heap.kept_free_growth) / heap.duration.count();
   }
   return rate;
 }
@@ -73,6 +78,12 @@ void advise_on_main_process(Draft& draft, const ProfileSettings& settings) {
   if (main == draft.processes.end()) return;
   auto& profile = draft.profile;
   const auto& process = main->watched->process();
+  const auto grown_per_second = static_cast<double>(grown_bytes(main->growth)) / profile.duration.count();
+  if (!has_place_to_start(profile) && grown_per_second > 0 && kept_free_per_second(profile) > grown_per_second / 2) {
+    profile.next_step =
+        "Do not look for a leak in the code: most of the growth is free memory that its allocator keeps.";
+    return;
+  }
   if (const auto* runtime = runtime_of(process)) {
     if (!has_place_to_start(profile)) profile.next_step = runtime->next_step;
     if (main->heap_read) return;

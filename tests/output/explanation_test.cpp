@@ -21,7 +21,7 @@ TEST(Explanation, AStaircaseWithoutALimit) {
   EXPECT_THAT(
       text,
       StartsWith("shop/cart/app is leaking: +33 MiB every 60 s for 42 min (1.9 GiB/h, range 1.8 to 2.0). It has no "
-                 "limit; the node runs out in about 6 h. The growth is anonymous memory, not cache."));
+                 "limit; the node runs out in about 6 h. The growth is anonymous memory, not page cache."));
   EXPECT_THAT(text, AllOf(HasSubstr("Threads are level."), HasSubstr("`memscout explain shop/cart/app --profile`"),
                           HasSubstr("runs every 60 s"), HasSubstr("Give it a memory limit")));
 }

@@ -91,7 +91,7 @@ std::string calm_reason(Resource resource, const Verdict& verdict) {
       if (!verdict.plateau_rise) return "it grew, then stopped";
       return fmt::format("it grew by {}, then stopped", format_amount(resource, *verdict.plateau_rise));
     case Shape::cache:
-      return "what grows is cache, which the kernel takes back when memory runs short";
+      return "what grows is page cache, which the kernel takes back when memory runs short";
     case Shape::heap_filling:
       return "what grows is its runtime's heap, which fills up to its maximum while what is alive in it does not grow";
     case Shape::cyclic:

@@ -43,13 +43,13 @@ Paragraph memory_paragraph(std::string_view who, const TargetSample& sample, con
   Paragraph words = verdict_sentences(who, Resource::memory, verdict);
   words += time_left_words(sample, Resource::memory, verdict);
   if (verdict.growing_type && verdict.state >= State::suspect) {
-    words += say("The growth is {}, not cache.", memory_type_words(*verdict.growing_type));
+    words += say("The growth is {}, not page cache.", memory_type_words(*verdict.growing_type));
   }
   if (const auto& memory = sample.memory) {
     words += say("It holds {}{}.", held_by_type_words(*memory),
                  sample.limit && !verdict.exhaustion ? ", under a limit of " + format_bytes(*sample.limit) : "");
     if (memory->cache > memory->held() / 10 && memory->cache >= kMiB) {
-      words += say("Another {} is cache that the kernel can take back; most usage graphs include it.",
+      words += say("Another {} is page cache that the kernel can take back; most usage graphs include it.",
                    format_bytes(memory->cache));
     }
   }
