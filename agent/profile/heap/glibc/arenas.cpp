@@ -77,8 +77,8 @@ Arenas Arenas::find(Memory& memory, Address main_bins) {
       const auto heap = memory.read<ThreadHeap>(start);
       if (!heap || !heap->plausible()) continue;
       arenas.segments.push_back({{start, start + heap->bytes}, true});
-      const auto bins = heap->previous == 0 ? find_bins(memory, {start, start + Memory::kPage}) : std::nullopt;
-      if (bins) arenas.bins.push_back(*bins);
+      const auto first_bin = heap->previous == 0 ? find_bins(memory, {start, start + Memory::kPage}) : std::nullopt;
+      if (first_bin) arenas.bins.push_back(*first_bin);
     }
   }
   return arenas;
