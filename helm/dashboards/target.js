@@ -80,8 +80,11 @@ export const target = board('Target', [
   ),
 
   graph(
-    { title: 'OOM kills', about: 'A running count. Empty if there were none.' },
-    { '{{instance}}': `memscout_oom_kills_total{${it}}` },
+    { title: 'OOM kills and other deaths', about: 'A running count of kills, and 1 for 5 minutes after a leak ended it in another way.' },
+    {
+      'OOM kills on {{instance}}': `memscout_oom_kills_total{${it}}`,
+      'died of a leak on {{instance}}': `time() - memscout_last_leak_death_timestamp_seconds{${it}} < bool 300`,
+    },
   ),
   graph(
     { title: 'Memory by NUMA node', about: 'Page cache on another node is normal.', unit: 'bytes' },

@@ -44,7 +44,9 @@ void DeathLog::follow_retries(const Report& before, std::vector<TargetSample>& s
   std::ranges::sort(oldest_first, {}, [](const Entry* entry) { return entry->post_mortem.kill.time; });
   for (const auto* entry : oldest_first) link(entry->post_mortem.kill.target, entry->post_mortem.kill.time);
   // A target gets its first sample in its second pass, so it was there before any death since the last one.
-  for (const auto& sample : samples) link(sample.identity, before.time);
+  for (const auto& sample : samples) {
+ if (!sample.vacant()) link(sample.identity, before.time);
+}
 
   for (auto* entry : oldest_first) {
     if (entry->retried_as.empty()) continue;

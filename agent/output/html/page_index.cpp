@@ -29,7 +29,8 @@ std::string index_reasons(const TargetReport& target) {
     }
   }
   for (const auto& finding : target.findings) reasons.emplace_back(name_of(finding.reason()));
-  if (const auto& post_mortem = target.post_mortem) {
+  if (target.post_mortem && target.post_mortem->ran_out) reasons.emplace_back("died of a leak");
+  if (const auto& post_mortem = target.post_mortem; post_mortem && post_mortem->kills > 0) {
     reasons.push_back(fmt::format("{} OOM kill{}", post_mortem->kills, post_mortem->kills == 1 ? "" : "s"));
   }
   if (target.gone && !target.verdicts.empty()) reasons.emplace_back("not running");

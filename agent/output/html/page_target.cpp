@@ -21,9 +21,12 @@ std::string resource_chart(const TargetReport& target, Resource resource, const 
             .chart = chart,
             .transitions = {{verdict.since, verdict.state}},
             .verdict = verdict};
-  if (target.gone) plot.verdict.growth.reset();  // there is nothing to forecast
+  if (!target.running()) plot.verdict.growth.reset();  // there is nothing to forecast
   const auto& sample = target.sample;
-  if (const auto* room = exhausted_room(sample, verdict)) {
+  if (verdict.exhaustion && std::ranges::count(resource->bounds, verdict.exhaustion->bound) == 0) {
+    plot.verdict.exhaustion.reset();  // it is of what comes with this resource, in another unit
+  }
+  if (const auto* room = exhausted_room(sample, plot.verdict)) {
     const bool in_bytes = resource == Resource::memory && sample.memory;
     plot.ceiling =
         (in_bytes ? static_cast<double>(sample.memory->held()) : chart.back().peak) + static_cast<double>(room->left);
@@ -86,7 +89,7 @@ std::string placement_table(const TargetNuma& numa) {
 }
 
 std::string post_mortem_html(const TargetReport& target, const Explanation& words) {
-  if (!target.post_mortem) return "";
+  if (!target.post_mortem) return page_paragraphs(words.about(Topic::post_mortem));
   const auto& profile = target.post_mortem->profile;
   return page_paragraphs(words.about(Topic::post_mortem)) + memory_type_table(target.post_mortem->memory) +
          (profile && profile != target.profile ? flame_graphs(*profile) : "");
@@ -104,7 +107,8 @@ std::string target_page(const Subject& subject) {
   for (const auto topic : {Topic::lead, Topic::verdict, Topic::finding, Topic::unseen}) html += paragraphs(topic);
   html += target_charts(target);
   html += piles_section(target.piles);
-  html += page_section("OOM kill", post_mortem_html(target, words));
+  html += page_section(target.post_mortem && target.post_mortem->oom_killed ? "OOM kill" : "How it last ended",
+                       post_mortem_html(target, words));
   html += page_section("What holds the growth",
                        (target.profile ? flame_graphs(*target.profile) : "") + paragraphs(Topic::profile));
   html += paragraphs(Topic::next_step);

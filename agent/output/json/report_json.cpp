@@ -49,6 +49,8 @@ void describe_death(Fields& fields, PostMortem& post_mortem) {
   fields.unless_empty("verdicts", post_mortem.verdicts);
   if (!fields.reading() || fields.has("oom_killed")) fields("oom_killed", post_mortem.oom_killed);
   fields("ending", post_mortem.ending);
+  fields.unless_empty("ran_out", post_mortem.ran_out);
+  fields("last_oom_kill_time", post_mortem.last_oom_kill);
 
   // The verdict on memory also stands alone, and older documents have no other.
   const auto* known = verdict_on(post_mortem.verdicts, Resource::memory);

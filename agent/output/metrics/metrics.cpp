@@ -25,6 +25,8 @@ constexpr Metric kStarted{"threads_started_total", "Threads started, the first o
 constexpr Metric kExited{"threads_exited_total", "Threads that have exited."};
 constexpr Metric kOomKills{"oom_kills_total", "Processes killed for want of memory. Outlives the target."};
 constexpr Metric kLastOomKill{"last_oom_kill_timestamp_seconds", "Time of the latest OOM kill. Outlives the target."};
+constexpr Metric kLastLeakDeath{"last_leak_death_timestamp_seconds",
+                                "Time when a leak last ended the target without an OOM kill. Outlives the target."};
 constexpr Metric kLeaking{"leaking", "1 while the target leaks the resource."};
 constexpr Metric kVerdictInfo{"verdict_info", "The detector's state for a resource, and the shape that explains it."};
 constexpr Metric kFindingInfo{"finding_info", "1 while something other than a leak is wrong with the target."};
@@ -58,7 +60,11 @@ class TargetSeries {
     if (sample_.memory) add(kHeld, {}, sample_.memory->held());
     add(kLimit, {}, sample_.limit);
     add(kOomKills, {workload()}, sample_.oom_kills);
-    if (target_.post_mortem) add(kLastOomKill, {workload()}, target_.post_mortem->kill.time.time_since_epoch().count());
+    if (const auto& death = target_.post_mortem) {
+      if (const auto time = death->time_of_last_oom_kill())
+        add(kLastOomKill, {workload()}, time->time_since_epoch().count());
+      if (death->ran_out) add(kLastLeakDeath, {workload()}, death->kill.time.time_since_epoch().count());
+    }
     for (const auto& finding : target_.findings)
       add(kFindingInfo, {workload(), {"reason", name_of(finding.reason())}}, 1);
     if (target_.verdicts.empty()) return;

@@ -43,7 +43,8 @@ Paragraph leak_advice(const Subject& subject, Resource resource, const Verdict& 
   if (verdict.state == State::leaking && verdict.exhaustion) {
     if (verdict.exhaustion->left < std::chrono::days(1))
       steps += "A restart buys time, but takes the evidence with it.";
-    if (verdict.exhaustion->bound == Bound::node && resource == Resource::memory && !subject.target.sample.limit) {
+    const auto bound = verdict.exhaustion->bound;
+    if ((bound == Bound::node || bound == Bound::eviction) && !subject.target.sample.limit) {
       steps += "Give it a memory limit, so that it cannot take its neighbours down.";
     }
   }
@@ -54,7 +55,7 @@ Paragraph leak_advice(const Subject& subject, Resource resource, const Verdict& 
 
 void tell_leak_advice(const Subject& subject, Explanation& explanation) {
   const auto& target = subject.target;
-  if (target.verdicts.empty() || target.gone) return;
+  if (target.verdicts.empty() || !target.running()) return;
   const auto [resource, verdict] = worst_verdict(target.verdicts);
   if (verdict->state >= State::suspect) explanation.add(Topic::next_step, leak_advice(subject, resource, *verdict));
 }

@@ -13,6 +13,7 @@ using Teller = void(const Subject& subject, Explanation& explanation);
 
 Teller tell_all_clear;
 Teller tell_blind_spots;
+Teller tell_endings;
 Teller tell_findings;
 Teller tell_leak_advice;
 Teller tell_node_leak;
@@ -31,6 +32,7 @@ inline constexpr std::array kTellers{
     tell_findings,     // each with its remedy
     tell_blind_spots,  // what cannot be seen
     tell_post_mortem,  // the last death, with its advice
+    tell_endings,      // recent restarts
     tell_profile,      // what holds the growth
     tell_numa,         // placement
     tell_all_clear,    // last: it speaks only if no other found anything wrong or hidden

@@ -19,19 +19,35 @@ Paragraph time_left_words(const TargetSample& sample, Resource resource, const V
   if (!verdict.exhaustion) return {};
   const auto bound = verdict.exhaustion->bound;
   const auto left = format_time_left(verdict.exhaustion->left);
-  if (bound == Bound::node && resource == Resource::memory) {
+  if (bound == Bound::node) {
     if (!sample.limit) return say("It has no limit; the node runs out in {}.", left);
     return say("The node runs out in {}, before its limit of {} is reached.", left, format_bytes(*sample.limit));
   }
   if (bound == Bound::numa_node) return say("The NUMA nodes that it is bound to run out in {}.", left);
+  if (bound == Bound::eviction)
+    return say("The kubelet starts to evict pods in {}, before the node's memory is gone.", left);
+  const bool of_its_own = std::ranges::count(resource->bounds, bound) > 0;
   std::string size;
   if (const auto* room = exhausted_room(sample, verdict)) {
-    size = " of " + (resource->unit == Unit::count ? std::to_string(room->limit) : format_bytes(room->limit));
+    const auto in_bytes = [bound](Resource each) {
+      return each->unit == Unit::bytes && std::ranges::count(each->bounds, bound) > 0;
+    };
+    size = " of " +
+           (std::ranges::none_of(Resource::all(), in_bytes) ? std::to_string(room->limit) : format_bytes(room->limit));
   }
-  if (has_piles(resource) && verdict.exhaustion->left == Seconds::zero()) {
+  if (has_piles(resource) && of_its_own && verdict.exhaustion->left == Seconds::zero()) {
     return say("It has reached {}{}, so whatever needs one more fails.", bound_words(bound), size);
   }
-  return say("It reaches {}{} in {}.", bound_words(bound), size, left);
+  auto words =
+      say("{} reaches {}{} in {}.", of_its_own ? "It" : "What comes with that leak", bound_words(bound), size, left);
+  if (bound == Bound::high) words += "There it is not killed, but slowed almost to a stop.";
+  return words;
+}
+
+Paragraph explained_growth_words(std::string_view who, Resource resource, const Verdict& verdict) {
+  const auto what = resource == Resource::memory ? "grows by" : "gains";
+  return say("{} {} {}, no more than its leak of {} accounts for.", who, what,
+             format_rate(resource, verdict.growth->per_second), (*verdict.explained_by)->name);
 }
 
 Paragraph restart_words(const Verdict& verdict) {
@@ -109,6 +125,10 @@ std::vector<Paragraph> live_verdict_paragraphs(const TargetReport& target) {
   for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
     const bool memory = resource == Resource::memory;
     const auto who = paragraphs.empty() ? sample.identity.name : memory ? "Its memory" : "It";
+    if (verdict->explained_by && verdict->growth) {
+      paragraphs.push_back(explained_growth_words(who, resource, *verdict));
+      continue;
+    }
     if (memory || is_eventful(*verdict)) {
       paragraphs.push_back(memory ? memory_paragraph(who, sample, *verdict)
                                   : eventful_paragraph(who, sample, resource, *verdict));
@@ -134,10 +154,12 @@ void tell_verdicts(const Subject& subject, Explanation& explanation) {
   if (target.verdicts.empty()) {
     explanation.add(Topic::verdict, target.gone ? say("{} has ended.", name)
                                                 : say("{} is not judged, since the configuration ignores it.", name));
-  } else if (target.gone) {  // between two starts, as in CrashLoopBackOff
+  } else if (target.gone || (!target.running() && worst_verdict(target.verdicts).second->state >=
+                                                      State::suspect)) {  // between two starts, as in CrashLoopBackOff
     const auto [resource, verdict] = worst_verdict(target.verdicts);
-    explanation.add(Topic::verdict,
-                    Paragraph(verdict_sentences(name, resource, *verdict)) + "It was killed, and is not running now.");
+    const bool killed = !target.post_mortem ? target.gone : target.post_mortem->oom_killed;
+    explanation.add(Topic::verdict, Paragraph(verdict_sentences(name, resource, *verdict)) +
+                                        (killed ? "It was killed, and is not running now." : "It is not running now."));
   } else {
     for (auto& paragraph : live_verdict_paragraphs(target)) explanation.add(Topic::verdict, std::move(paragraph));
   }
