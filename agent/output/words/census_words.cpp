@@ -59,10 +59,12 @@ std::string other_growing_holders(const Profile& profile) {
   const auto* main = main_holder(profile);
   std::set<std::string> paths;  // the workers of one server all have the same
   if (main != nullptr) paths.insert(main->path);
+  constexpr std::uint64_t kLeastPart = 20;  // of the main holder's gain; less is a bounded cache settling
+  const auto least = main != nullptr ? main->gained / kLeastPart : 0;
   std::string text;
   for (const auto& heap : profile.heaps) {
     for (const auto& holder : heap.holders) {
-      if (holder.gained == 0 || paths.size() == kMostOfHeapListed || !paths.insert(holder.path).second) continue;
+      if (holder.gained <= least || paths.size() == kMostOfHeapListed || !paths.insert(holder.path).second) continue;
       text += text.empty() ? (main != nullptr ? "Also growing: " : "Growing: ") : "; ";
       text += gain_words(holder, heap);
     }

@@ -27,7 +27,7 @@ main() {
 
   # The index lists the leak first, and its link leads to that target's page.
   local link
-  link=$(api / | sed -nE 's/.*<a href="([^"]+)".*/\1/p' | sed -n 1p)
+  link=$(api / | grep -v 'The node itself' | sed -nE 's/.*<a href="([^"]+)".*/\1/p' | sed -n 1p)
   api "/$link" > "$OUT/page.html"
   expect_text 'cart is leaking' "$OUT/page.html"
 

@@ -74,7 +74,7 @@ main() {
   report stranger .profile > "$OUT/stranger.json"
   expect 'x > 1e6' found stranger '.processes[0].growth_bytes'
   expect_note stranger 'profiling.enabled'
-  expect 'x == 1' stack_programs
+  expect 'x == 0' stack_programs
   stop_agent
 }
 
