@@ -53,7 +53,7 @@ export const target = board('Target', [
   graph(
     {
       title: 'Share of each limit in use', unit: 'percentunit', span: 24,
-      about: 'Held memory; and descriptors, mappings and mounts while they are suspect or leaking.',
+      about: 'Held memory; and a runtime heap, descriptors, mappings and mounts while they are suspect or leaking.',
     },
     {
       '{{resource}} on {{instance}}':

@@ -67,7 +67,9 @@ class HotSpotGauge final : public HeapGauge {
     const auto max_metaspace = memory.pointer(tables->find({"-XX:MaxMetaspaceSize"}).value_or(0));
     if (max_metaspace > 0 && max_metaspace < kNoLimit) options_.max_metaspace = max_metaspace;
     options_.pre_touch = read_switch(memory, *tables, "-XX:AlwaysPreTouch").value_or(false);
-    if (auto layout = read_layout(memory, *tables)) layout_ = std::move(*layout);
+    auto layout = read_layout(memory, *tables);
+    if (layout) layout_ = *layout;
+    if (!layout && layout.error().code == EAGAIN) return tl::unexpected(layout.error());
     return {};
   }
 

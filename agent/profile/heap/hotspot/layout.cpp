@@ -148,7 +148,7 @@ Result<Layout> read_layout(Memory& memory, VmStructs& tables) {
   layout.threads = reader.threads();
   if (!tables.missing().empty()) return fail("this version of HotSpot is unknown: it has no {}", tables.missing());
   if (!std::has_single_bit(layout.objects.alignment) || layout.objects.mirrored_class == 0) {
-    return fail("the JVM has not finished starting");
+    return tl::unexpected(Error{"the JVM has not finished starting", EAGAIN});
   }
   return layout;
 }
