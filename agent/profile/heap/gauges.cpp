@@ -2,12 +2,14 @@
 
 #include "agent/profile/heap/gauge.h"
 #include "agent/profile/heap/hotspot/hotspot_gauge.h"
+#include "agent/profile/heap/v8/node_gauge.h"
 
 namespace memscout::profile {
 
 std::span<const HeapGaugeRow> heap_gauges() {
   static const std::vector<HeapGaugeRow> rows{
       {"Java", hotspot::is_jvm_thread, hotspot::make_gauge},
+      {"JavaScript", v8::is_own_thread, v8::make_gauge},
   };
   return rows;
 }
