@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kMostCodes = 60'000;
 constexpr std::size_t kMostUsedNames = 100'000;
-constexpr std::size_t kMostConfirmedNames = 4096;
+constexpr std::size_t kMostKnownNames = 4096;
 /// With the walk's own reads, this leaves enough for the sample of pages.
 constexpr Bytes kMostReadByNow = 144 * kMiB;
 
@@ -24,8 +24,8 @@ void CodeNames::add_code(Address code) {
 }
 
 bool CodeNames::is_in_code(Objects& objects, Address name) {
-  auto text = objects.text_at(name);
-  if (confirmed_.contains(text)) return true;
+  const auto hash = std::hash<std::string>{}(objects.text_at(name));
+  if (const auto known = known_.find(hash); known != known_.end()) return known->second;
   auto& memory = objects.memory();
   // In the order of the walk, which met the program's own code first. Names are interned, so addresses tell them apart.
   std::size_t read = 0;
@@ -37,9 +37,9 @@ bool CodeNames::is_in_code(Objects& objects, Address name) {
       used_names_.insert(used);
   }
   unread_code_.erase(unread_code_.begin(), unread_code_.begin() + static_cast<std::ptrdiff_t>(read));
-  if (!used_names_.contains(name)) return false;
-  if (confirmed_.size() < kMostConfirmedNames) confirmed_.insert(std::move(text));
-  return true;
+  const bool is_used = used_names_.contains(name);
+  if ((is_used || unread_code_.empty()) && !memory.spent() && known_.size() < kMostKnownNames) known_[hash] = is_used;
+  return is_used;
 }
 
 std::string identifier_or_nothing(std::string text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -20,7 +21,7 @@ class CodeNames {
  private:
   std::vector<Address> unread_code_;
   std::unordered_set<Address> used_names_;
-  std::unordered_set<std::string> confirmed_;
+  std::unordered_map<std::size_t, bool> known_;  ///< By the hash of the name.
 };
 
 /// `text`, if it is an ASCII identifier.

@@ -117,9 +117,9 @@ class NodeGauge final : public HeapGauge {
     constexpr std::size_t kPagesSearched = 256;
     Objects objects(memory, *layout_);
     Closures closures;
-    find_closures(objects, oldest_pages(memory, *layout_, heap_, 0, kPagesSearched), closures);
+    find_closures(objects, old_space_pages(memory, *layout_, heap_, From::oldest, kPagesSearched), closures);
     Scopes scopes;
-    scopes.update(objects, std::exchange(closures, {}));
+    scopes.add(objects, std::exchange(closures, {}));
     const SourceWords no_words;  // nothing here is shown, so nothing needs a name
     Names names(objects, no_words);
     References references(objects, names, scopes);

@@ -15,7 +15,9 @@ constexpr std::size_t kSampledPages = 4096;
 constexpr std::size_t kMostHeaps = 64;
 /// In a heap that is too large to read whole, each search also reads some of the oldest pages, for their closures.
 constexpr std::size_t kOldestPages = 1024;
-constexpr std::size_t kOldestPagesAtOnce = 64;
+constexpr std::size_t kPagesInTurn = 32;
+/// More are read at first, and when a collection has moved a module's variables.
+constexpr std::size_t kPagesAtEachEnd = 112;
 
 class NodeReader final : public HeapReader {
  public:
@@ -46,10 +48,12 @@ class NodeReader final : public HeapReader {
     auto counted = count_objects(objects, names, pages, closures);
     census.types = std::move(counted.types);
     if (holders_.is_due()) {
-      if (!counted.is_whole) search_oldest_pages(objects, heaps, closures);
-      scopes_.update(objects, std::exchange(closures, {}));
+      const bool has_all_modules = scopes_.check(objects);
+      if (!counted.is_whole) find_more_closures(objects, heaps, has_all_modules, closures);
+      scopes_.add(objects, std::exchange(closures, {}));
       References references(objects, names, scopes_);
       holders_.search(memory, references, scopes_.list(objects), census);
+      scopes_.add(objects, references.closures());
     }
     if (memory.spent()) return fail("reading it took more than one census may");
     survivors_.correct(census, holders_.holdings(), std::exchange(collections_, collections) != collections);
@@ -57,15 +61,23 @@ class NodeReader final : public HeapReader {
   }
 
  private:
-  void search_oldest_pages(Objects& objects, const std::set<Address>& heaps, Closures& closures) {
-    const auto count = std::max<std::size_t>(kOldestPagesAtOnce / heaps.size(), 1);
-    bool more = false;
-    for (const auto heap : heaps) {
-      const auto pages = oldest_pages(objects.memory(), layout_, heap, next_oldest_, count);
-      find_closures(objects, pages, closures);
-      more = more || pages.size() == count;
+  void find_more_closures(Objects& objects, const std::set<Address>& heaps, bool has_all_modules, Closures& closures) {
+    const auto search = [&](From from, std::size_t count, std::size_t skipped) {
+      const auto each = std::max<std::size_t>(count / heaps.size(), 1);
+      bool more = false;
+      for (const auto heap : heaps) {
+        const auto pages = old_space_pages(objects.memory(), layout_, heap, from, each, skipped);
+        find_closures(objects, pages, closures);
+        more = more || pages.size() == each;
+      }
+      if (from == From::oldest) next_oldest_ = more && skipped + each < kOldestPages ? skipped + each : 0;
+    };
+    if (has_all_modules) {
+      search(From::oldest, kPagesInTurn, next_oldest_);
+    } else {
+      search(From::oldest, kPagesAtEachEnd, 0);
+      search(From::newest, kPagesAtEachEnd, 0);
     }
-    next_oldest_ = more && next_oldest_ + count < kOldestPages ? next_oldest_ + count : 0;
   }
 
   Layout layout_;

@@ -79,19 +79,19 @@ std::vector<Page> sample_old_pages(Memory& memory, const Layout& layout, std::si
   return pages;
 }
 
-std::vector<Page> oldest_pages(Memory& memory, const Layout& layout, Address heap, std::size_t first,
-                               std::size_t count) {
+std::vector<Page> old_space_pages(Memory& memory, const Layout& layout, Address heap, From from, std::size_t count,
+                                  std::size_t skipped) {
   const auto space = memory.pointer(heap + (layout.heap.spaces + kOldSpace) * kWord);
-  auto header = memory.pointer(space + kSpaceFirstPage * kWord);
-  const auto link = find_link(memory, layout, header);
+  const auto link = find_link(memory, layout, memory.pointer(space + kSpaceFirstPage * kWord));
+  auto header = memory.pointer(space + (from == From::oldest ? kSpaceFirstPage : kSpaceLastPage) * kWord);
   std::vector<Page> pages;
-  for (std::size_t index = 0; index < first + count && header != 0; ++index) {
-    if (index >= first) {
+  for (std::size_t index = 0; index < skipped + count && header != 0; ++index) {
+    if (index >= skipped) {
       const auto page = page_with_header(memory, layout, header);
       if (!page) break;
       pages.push_back(*page);
     }
-    header = link == 0 ? 0 : memory.pointer(header + link);
+    header = link == 0 ? 0 : memory.pointer(header + link + (from == From::oldest ? 0 : kWord));
   }
   return pages;
 }

@@ -15,7 +15,7 @@ namespace memscout::profile::v8 {
 inline constexpr Bytes kHeapPage = 256 * kKiB;
 inline constexpr std::uint32_t kYoungSpace = 1, kOldSpace = 2, kCodeSpace = 3;
 /// In every space, in words.
-inline constexpr Bytes kSpaceHeap = 1, kSpaceNumber = 2, kSpaceCommitted = 3, kSpaceFirstPage = 5;
+inline constexpr Bytes kSpaceHeap = 1, kSpaceNumber = 2, kSpaceCommitted = 3, kSpaceFirstPage = 5, kSpaceLastPage = 6;
 
 /// A page of the old generation.
 struct Page {
@@ -30,9 +30,12 @@ struct Page {
 /// they can be, so that what does not change adds no noise.
 std::vector<Page> sample_old_pages(Memory& memory, const Layout& layout, std::size_t count);
 
-/// Pages of the old space from the `first` that it was given on. The oldest have the program's own objects.
-std::vector<Page> oldest_pages(Memory& memory, const Layout& layout, Address heap, std::size_t first,
-                               std::size_t count);
+/// The oldest pages have the program's own objects, until a collection moves some to the newest.
+enum class From : std::uint8_t { oldest, newest };
+
+/// Pages of the old space in order, after `skipped` others.
+std::vector<Page> old_space_pages(Memory& memory, const Layout& layout, Address heap, From from, std::size_t count,
+                                  std::size_t skipped = 0);
 
 bool is_young(Memory& memory, const Layout& layout, Address object);
 

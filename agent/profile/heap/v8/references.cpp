@@ -117,7 +117,9 @@ void References::add_internals(Address object, const Shape& shape, std::size_t w
   if (shape.is_function) {
     const auto shared = objects_.layout().object.shared_function;
     into.type = objects_.word(object, shared);
-    refer(into, objects_.word(object, shared + 1));
+    const auto context = objects_.word(object, shared + 1);
+    closures_.add(into.type, context);
+    refer(into, context);
   } else if (shape.type == types.js_map || shape.type == types.js_set) {
     // Counts of entries, of deleted ones and of buckets; the buckets; then the entries, each with a link.
     const bool is_map = shape.type == types.js_map;

@@ -17,6 +17,9 @@ class References final : public graph::ObjectGraph {
   std::string type_name(std::uint64_t type) override { return names_.of_type(type); }
   std::string name_of(graph::Link link, Address name) override;
 
+  /// The functions described so far.
+  [[nodiscard]] const Closures& closures() const { return closures_; }
+
  private:
   /// Entries of `entry_words` words, of which the first `used_words` hold the program's values.
   struct Entries {
@@ -38,6 +41,7 @@ class References final : public graph::ObjectGraph {
   Objects& objects_;
   Names& names_;
   const Scopes& scopes_;
+  Closures closures_;
 };
 
 }  // namespace memscout::profile::v8

@@ -53,12 +53,19 @@ void Scopes::add_chain(Objects& objects, Address shared, Address context) {
   }
 }
 
-void Scopes::update(Objects& objects, const Closures& closures) {
-  // A collection may have moved or freed them.
+bool Scopes::check(Objects& objects) {
+  bool has_all_modules = !contexts_.empty();
   std::erase_if(contexts_, [&](const auto& known) {
-    return !is_inner_context(objects, known.first) ||
-           objects.word(known.first, kContextScope) != known.second.scope_info;
+    const auto& [address, context] = known;
+    const bool is_gone =
+        !is_inner_context(objects, address) || objects.word(address, kContextScope) != context.scope_info;
+    if (is_gone && context.is_outermost) has_all_modules = false;
+    return is_gone;
   });
+  return has_all_modules;
+}
+
+void Scopes::add(Objects& objects, const Closures& closures) {
   for (const auto& [shared, contexts] : closures.contexts) {
     for (const auto context : contexts) add_chain(objects, shared, context);
   }

@@ -15,7 +15,9 @@ namespace memscout::profile::v8 {
 /// functions that a census meets, and remembered, since a census of a large heap meets only some.
 class Scopes {
  public:
-  void update(Objects& objects, const Closures& closures);
+  /// Forgets those that a collection has moved or freed. False if a module is among them, or none is known yet.
+  bool check(Objects& objects);
+  void add(Objects& objects, const Closures& closures);
   [[nodiscard]] std::vector<graph::Scope> list(Objects& objects) const;
   /// Whether a path that reaches this context should end, and leave its variables to their own scope.
   [[nodiscard]] bool is_module(Address context) const;
