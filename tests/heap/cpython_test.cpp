@@ -36,6 +36,16 @@ TEST(PythonCensus, CountsLongObjectsWhoseHeadsTheSampleMisses) {
   EXPECT_NEAR(amount.count, kCount, 0.1 * kCount);
 }
 
+TEST(PythonCensus, TakesNoLowPointerForACountOrALength) {
+  PythonHeap heap(512 * kMiB);
+  const auto real = heap.bytes(10);
+  ASSERT_TRUE(heap.memory.begin());
+  const auto type = heap.memory.pointer(real + 8);
+  heap.memory.put<Address>(heap.tuple({type, heap.type_type}), 0);  // freed
+  heap.list({real, type, 100});
+  EXPECT_EQ(amount_of(census_of(heap.memory, cpython::open_reader).value(), "bytes").count, 1);
+}
+
 TEST(PythonCensus, NamesAnAttributeThatCodeUsesButNoKey) {
   PythonHeap heap;
   const auto carts = heap.name("carts");

@@ -26,6 +26,14 @@ struct Found {
   [[nodiscard]] bool is_long() const { return size.body > kLongObject && size.body <= kLongestObject; }
 };
 
+/// A program that is linked at a fixed address has pointers from 4 MiB up, which would pass for counts of references.
+/// The few objects that really have so many are not missed.
+constexpr bool is_usual_count(std::uint64_t references) {
+  constexpr std::uint32_t kLeastImmortal = 0xb000'0000;
+  const auto count = static_cast<std::uint32_t>(references);
+  return is_live(references) && (count < 4 * kMiB || count >= kLeastImmortal);
+}
+
 std::vector<Found> objects_in_page(Objects& objects, Address page) {
   constexpr std::size_t kStep = 2;  // objects are aligned to two words
   const auto words = objects.memory().read_array<std::uint64_t>(page, kPage / kWord);
@@ -33,7 +41,7 @@ std::vector<Found> objects_in_page(Objects& objects, Address page) {
   int false_types = 0;
   for (std::size_t at = 0; at < words.size(); at += kStep) {
     const auto type = words[at + 1];
-    if (!is_live(words[at]) || type < kPage || type % kWord != 0) continue;
+    if (!is_usual_count(words[at]) || type < kPage || type % kWord != 0) continue;
     if (false_types >= kMostFalseTypesInPage && !objects.knows_type(type)) continue;
     Object object{.address = page + at * kWord, .type = objects.type_at(type)};
     if (object.type == nullptr) {

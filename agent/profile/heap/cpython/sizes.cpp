@@ -80,6 +80,8 @@ std::optional<Size> size_of(Objects& objects, const Object& object) {
     // Two words that only look like a head rarely go with a size that fits.
     const auto* region = objects.memory().region_at(object.address);
     if (region == nullptr || size->body > region->end - object.address) return std::nullopt;
+    // In a freed `(bytes, str)`, the length, the first item and the second read as the head of a huge bytes.
+    if (objects.at(object.head.size)) return std::nullopt;
   }
   const auto& type = *object.type;
   size->block = aligned(size->body + (type.is_collected() ? 2 * kWord : 0) + (type.has_managed_dict() ? 2 * kWord : 0));
