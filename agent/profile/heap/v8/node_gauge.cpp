@@ -120,6 +120,7 @@ class NodeGauge final : public HeapGauge {
     find_closures(objects, old_space_pages(memory, *layout_, heap_, From::oldest, kPagesSearched), closures);
     Scopes scopes;
     scopes.add(objects, std::exchange(closures, {}));
+    scopes.find_global_objects(objects, {heap_});
     const SourceWords no_words;  // nothing here is shown, so nothing needs a name
     Names names(objects, no_words);
     References references(objects, names, scopes);

@@ -51,6 +51,7 @@ class NodeReader final : public HeapReader {
       const bool has_all_modules = scopes_.check(objects);
       if (!counted.is_whole) find_more_closures(objects, heaps, has_all_modules, closures);
       scopes_.add(objects, std::exchange(closures, {}));
+      scopes_.find_global_objects(objects, heaps);
       References references(objects, names, scopes_);
       holders_.search(memory, references, scopes_.list(objects), census);
       scopes_.add(objects, references.closures());

@@ -10,7 +10,7 @@ namespace {
 constexpr Bytes kContextScope = 2, kContextOuter = 3, kContextExtension = 4;
 
 constexpr std::size_t kMostContexts = 12'000;
-constexpr std::size_t kMostGlobalObjects = 4;
+constexpr std::size_t kMostGlobalObjects = 16;
 constexpr std::uint64_t kMostGlobals = 2048;
 constexpr std::size_t kMostScopeVariables = 120'000;
 constexpr int kMostNesting = 32;
@@ -45,10 +45,7 @@ void Scopes::add_chain(Objects& objects, Address shared, Address context) {
     const bool is_outermost = !is_inner_context(objects, outer);
     if (!contexts_.try_emplace(context, Context{objects.word(context, kContextScope), script, is_outermost}).second)
       return;
-    if (is_outermost) {
-      if (globals_.size() < kMostGlobalObjects) globals_.insert(objects.word(outer, kContextExtension));
-      return;
-    }
+    if (is_outermost) return;
     context = outer;
   }
 }
@@ -69,11 +66,28 @@ void Scopes::add(Objects& objects, const Closures& closures) {
   for (const auto& [shared, contexts] : closures.contexts) {
     for (const auto context : contexts) add_chain(objects, shared, context);
   }
-  std::erase_if(globals_, [&](Address global) { return !objects.is(global, objects.types().global_object); });
 
   std::map<Address, std::size_t> instances;
   for (const auto& [address, context] : contexts_) ++instances[context.scope_info];
   std::erase_if(contexts_, [&](const auto& known) { return instances[known.second.scope_info] >= Closures::kMany; });
+}
+
+void Scopes::find_global_objects(Objects& objects, const std::set<Address>& heaps) {
+  // V8's record of a heap has the first of a list of native contexts, whose last word leads to the next.
+  constexpr std::size_t kSearchedWords = 512;
+  const auto is_native = [&](Address word) { return objects.is(word, objects.types().native_context()); };
+  globals_.clear();
+  for (const auto heap : heaps) {
+    const auto words = objects.memory().read_array<Address>(heap, kSearchedWords);
+    const auto first = std::ranges::find_if(words, is_native);
+    auto context = first == words.end() ? 0 : *first;
+    for (std::size_t count = 0; count < kMostGlobalObjects && is_native(context); ++count) {
+      const auto global = objects.word(context, kContextExtension);
+      if (objects.is(global, objects.types().global_object) && globals_.size() < kMostGlobalObjects)
+        globals_.insert(global);
+      context = objects.word(context, 2 + objects.length(context) - 1);
+    }
+  }
 }
 
 std::vector<graph::Scope> Scopes::list(Objects& objects) const {

@@ -18,6 +18,8 @@ class Scopes {
   /// Forgets those that a collection has moved or freed. False if a module is among them, or none is known yet.
   bool check(Objects& objects);
   void add(Objects& objects, const Closures& closures);
+  /// A walk from these meets functions too, also where the census of a large heap met none.
+  void find_global_objects(Objects& objects, const std::set<Address>& heaps);
   [[nodiscard]] std::vector<graph::Scope> list(Objects& objects) const;
   /// Whether a path that reaches this context should end, and leave its variables to their own scope.
   [[nodiscard]] bool is_module(Address context) const;
