@@ -9,6 +9,7 @@ const { EventEmitter } = require('node:events');
 const SECRET = process.env.SECRET ?? 'hunter2';
 const TICK_MS = 50;
 const GARBAGE_FACTOR = 12;
+const SLOW_REQUESTS_ONE_IN = 2;
 
 class Entity {
   constructor(id) {
@@ -101,7 +102,8 @@ let requests = 0;
 function makeGarbage(bytes) {
   for (let left = bytes; left > 0; left -= 12_000) {
     const body = JSON.stringify({ user: SECRET, page: 'x'.repeat(4000) });
-    inFlight[requests++ % inFlight.length] = { request: JSON.parse(body), body };
+    const request = { fields: JSON.parse(body), body };
+    if (++requests % SLOW_REQUESTS_ONE_IN === 0) inFlight[(requests / SLOW_REQUESTS_ONE_IN) % inFlight.length] = request;
   }
 }
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import itertools
 import json
 import os
 import sys
@@ -22,6 +23,7 @@ from typing import Any, ClassVar
 SECRET = os.environ.get("SECRET", "hunter2")
 TICK_SECONDS = 0.05
 GARBAGE_FACTOR = 12
+SLOW_REQUESTS_ONE_IN = 2
 
 
 class Order:
@@ -84,6 +86,7 @@ is_new = make_filter()
 tenants = types.SimpleNamespace()
 setattr(tenants, SECRET, [])
 in_flight: collections.deque[Request] = collections.deque(maxlen=200)
+requests = itertools.count()
 
 
 def size_of(value: object) -> int:
@@ -141,7 +144,9 @@ def drop_oldest(shape: str, number: int) -> None:
 def make_garbage(amount: float) -> None:
     while amount > 0:
         body = json.dumps({"user": SECRET, "page": text_of(int(amount), 4000)})
-        in_flight.append(Request(json.loads(body)["page"]))
+        page = json.loads(body)["page"]
+        if next(requests) % SLOW_REQUESTS_ONE_IN == 0:
+            in_flight.append(Request(page))
         amount -= 3 * len(body)
 
 
