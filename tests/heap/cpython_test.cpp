@@ -59,6 +59,25 @@ TEST(PythonCensus, NamesAnAttributeThatCodeUsesButNoKey) {
               ElementsAre("shop[*] 103", "shop.store.carts 100", "shop.store[*] 101", "shop.by_user[*] 102"));
 }
 
+TEST(PythonCensus, CountsWhatNothingHoldsOnlyOnceItHasOutlivedAFullCollection) {
+  PythonHeap heap;
+  heap.set_module("shop", {});
+  heap.set_collections(1, 1);
+  heap.bytes(100);
+  ASSERT_TRUE(heap.memory.begin({.cpu = Seconds(600)}));
+  const auto reader = cpython::open_reader(heap.memory).value();
+  const auto count_after = [&](int censuses) {
+    while (--censuses > 0) EXPECT_TRUE(reader->take_census(heap.memory));
+    return amount_of(reader->take_census(heap.memory).value(), "bytes").count;
+  };
+  EXPECT_EQ(count_after(1), 1);
+  for (int index = 0; index < 99; ++index) heap.bytes(100);
+  heap.set_collections(2, 1);
+  EXPECT_EQ(count_after(4), 1);
+  heap.set_collections(3, 2);
+  EXPECT_NEAR(count_after(4), 90, 10);  // less what may have come since the collection
+}
+
 TEST(PythonCensus, PassesOverSwappedPages) {
   PythonHeap heap;
   const auto texts = list_of_texts(heap, 1000);

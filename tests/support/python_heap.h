@@ -94,6 +94,12 @@ class PythonHeap {
     memory.put(interpreter_ + 352, dict({{name("__name__"), text("sys")}, {name("modules"), modules}}));
   }
 
+  /// How often the collector has run on its youngest generation and on all of them.
+  void set_collections(std::uint64_t young, std::uint64_t full) {
+    const auto state = interpreter_ + 128;
+    put_words(state, {0, 0, 700, 0, 0, 10, 0, 0, 10, state, 0, 0, 0, young, 0, 0, 0, 0, 0, full});
+  }
+
   [[nodiscard]] Bytes used() const { return next_ - kStart; }
 
   FakeMemory memory;

@@ -41,7 +41,7 @@ class Request:
 
     def __init__(self, body: str) -> None:
         self.body = body
-        self.response = {"request": self}
+        self.headers = [[self, index] for index in range(12)]
 
 
 class Audit:

@@ -24,7 +24,7 @@ std::optional<std::array<std::uint64_t, 2>> read_runs(Memory& memory, const Inte
     if (!is_threshold(gc[2]) || !is_threshold(gc[5]) || !is_threshold(gc[8])) continue;
     if (std::ranges::count(gc.subspan(kPointerFrom), state + at * kWord) == 0) continue;
     const auto counts = 4 * kGenerationWords + (interpreter.layout.minor < 14 ? 1 : 0);
-    return std::array{gc[counts + kGenerationWords], gc[counts + 2 * kGenerationWords]};
+    return std::array{gc[counts], gc[counts + 2 * kGenerationWords]};
   }
   return std::nullopt;
 }
@@ -33,7 +33,10 @@ std::optional<std::array<std::uint64_t, 2>> read_runs(Memory& memory, const Inte
 
 bool Collector::has_caught_up(Memory& memory, const Interpreter& interpreter) {
   const auto before = std::exchange(runs_, read_runs(memory, interpreter));
-  return !before || !runs_ || (*runs_)[0] == (*before)[0] || (*runs_)[1] != (*before)[1];
+  if (!before || !runs_) return true;
+  has_survivors_ = has_survivors_ || (*runs_)[0] != (*before)[0];
+  if ((*runs_)[1] != (*before)[1]) has_survivors_ = false;
+  return !has_survivors_;
 }
 
 }  // namespace memscout::profile::cpython

@@ -13,6 +13,7 @@ constexpr double kIntervalsOfGarbage = 2;
 constexpr double kNoiseErrors = 2;
 /// The user is told once this much growth is held back, unless collections have gained a fair part as much.
 constexpr double kNotableBytes = 4 * kMiB;
+constexpr double kNotableShare = 0.05;
 constexpr double kUnexplainedFactor = 50;
 
 Amount smaller(const Amount& left, const Amount& right) { return left.bytes <= right.bytes ? left : right; }
@@ -81,7 +82,7 @@ void Survivors::correct(Census& census, const Holdings& holdings, bool collected
   for (const auto& type : types) bytes += type.bytes;
   constexpr double kMostBytes = 1e18;
   census.used_bytes = static_cast<Bytes>(std::min(bytes, kMostBytes));
-  if (collections_ == 0 && held_back > std::max(kNotableBytes, kUnexplainedFactor * gained)) {
+  if (collections_ == 0 && held_back > std::max({kNotableBytes, kNotableShare * bytes, kUnexplainedFactor * gained})) {
     census.notes.emplace_back(
         "Its objects have grown, but no growing collection holds them and the garbage collector has not yet been "
         "through them: they may be garbage.");
