@@ -1,4 +1,5 @@
 #include "agent/profile/heap/v8/lexer.h"
+#include "agent/profile/heap/v8/live_estimate.h"
 #include "agent/profile/heap/v8/node_gauge.h"
 #include "agent/profile/heap/v8/node_reader.h"
 #include "tests/heap/scripted_census.h"
@@ -116,6 +117,17 @@ TEST(NodeGauge, TellsOnceWhatSurvivedEachCollection) {
   node.heap.memory.put(NodeHeap::kHeap + 8 * 258, 20 * kMiB);
   EXPECT_EQ(pool().survived, 20 * kMiB);
   EXPECT_EQ(pool().survived, std::nullopt);
+}
+
+TEST(NodeGauge, FollowsWhatCollectionsGainPastATableThatDoubles) {
+  v8::LiveEstimate live;
+  live.follow(50 * kMiB, 50 * kMiB);
+  EXPECT_EQ(live.take_search(0), std::nullopt);
+  for (Bytes reading = 1; reading <= 4; ++reading) live.follow((50 + 3 * reading) * kMiB, std::nullopt);
+  EXPECT_EQ(live.take_search(4 * kMiB), 54 * kMiB);
+  EXPECT_LT(live.follow(100 * kMiB, std::nullopt), 56 * kMiB);
+  EXPECT_EQ(live.take_search(3 * kMiB), std::nullopt);
+  EXPECT_EQ(live.follow(101 * kMiB, std::nullopt), 101 * kMiB);
 }
 
 TEST(NodeGauge, VouchesForNothingThatNoCollectionHasGained) {

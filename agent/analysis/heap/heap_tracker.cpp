@@ -69,6 +69,9 @@ bool HeapTracker::accounts_for(const Growth& growth, Time now, const TargetSampl
   const auto most = sample.runtime_heap->touched->most;
   const double inside = static_cast<double>(most) - midway(touched_).floor;
   const double outside = static_cast<double>(minus_or_zero(sample.memory->held(), most)) - midway(outside_).floor;
+  // Just after a heap has given pages back, the verdict on memory still shows their rise.
+  const double claimed = growth.per_second * (growth.observed / 2).count();
+  if (memory_is_heap_ && outside < claimed / 2) return true;
   return inside > 0 && outside < inside * (memory_is_heap_ ? kMostGrowthBesideHeap : kMostGrowthBesideHeap / 2);
 }
 

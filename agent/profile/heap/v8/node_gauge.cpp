@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/profile/heap/graph/holder_search.h"
+#include "agent/profile/heap/v8/live_estimate.h"
 #include "agent/profile/heap/v8/references.h"
 
 namespace memscout::profile::v8 {
@@ -37,33 +38,28 @@ class NodeGauge final : public HeapGauge {
       heap_ = 0;
       return fail("V8's heap is not laid out as that of Node {} should be", layout_->node);
     }
-    PoolReading pool{.used = used_ = old->used, .limit = record->limit};
+    PoolReading pool{.limit = record->limit};
     if (record->survived && std::exchange(collections_, record->collections) != record->collections) {
-      pool.survived = survived_ = record->survived;
-      first_search_.reset();
+      pool.survived = record->survived;
     }
+    pool.used = live_.follow(old->used, pool.survived);
     follow_young(process, *record);
+    // Pages that a collection frees stay resident for a while.
+    constexpr Bytes kReadingsToRelease = 16;
+    recent_peak_ =
+        std::max(old->committed, recent_peak_ - minus_or_zero(recent_peak_, old->committed) / kReadingsToRelease);
     return GaugeReading{.pools = {{Bound::heap, pool}},
-                        .touched = TouchedHeap{old->committed + young_touched_, old->committed + young_}};
+                        .touched = TouchedHeap{old->committed + young_touched_, recent_peak_ + young_}};
   }
 
-  /// Of what the old generation has taken in, the share that collections have gained. It says nothing if that is
-  /// little: the rest may be garbage, or held in some other way.
   PoolAmounts reachable(GaugedProcess& process) override {
-    constexpr double kLeastShare = 0.03;
-    constexpr Bytes kLeastTakenIn = kMiB / 2;
     if (heap_ == 0 || !process.look([this](Memory& memory) { return search(memory); })) return {};
     double gained = 0;
     for (const auto& [type, holding] : holders_.holdings()) {
-      if (type != "ArrayBuffer") gained += holding.gained.bytes - holding.young.bytes;  // its bytes are outside
+      if (type != "ArrayBuffer") gained += holding.gained.bytes;  // its bytes are outside the heap
     }
-    if (!first_search_) first_search_ = {used_, gained};
-    const auto [used_before, gained_before] = *first_search_;
-    if (used_ < used_before + kLeastTakenIn) return {};
-    const auto share = std::min((gained - gained_before) / static_cast<double>(used_ - used_before), 1.0);
-    if (!(share >= kLeastShare)) return {};
-    const auto known = std::min(survived_.value_or(used_before), used_);
-    return {{Bound::heap, known + static_cast<Bytes>(share * static_cast<double>(used_ - known))}};
+    const auto live = live_.take_search(gained);
+    return live ? PoolAmounts{{Bound::heap, *live}} : PoolAmounts{};
   }
 
  private:
@@ -133,13 +129,12 @@ class NodeGauge final : public HeapGauge {
   std::optional<Layout> layout_;
   Address heap_ = 0;
   std::uint32_t collections_ = 0;
-  Bytes used_ = 0;
-  std::optional<Bytes> survived_;
+  LiveEstimate live_;
+  Bytes recent_peak_ = 0;
   Bytes young_ = 0;
   Bytes young_touched_ = 0;
   std::uint32_t young_since_ = 0;  ///< The count of collections when its size last changed.
   graph::HolderSearch holders_;
-  std::optional<std::pair<Bytes, double>> first_search_;  ///< Since the last collection: used, and gained.
 };
 
 }  // namespace

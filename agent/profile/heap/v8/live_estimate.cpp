@@ -1,0 +1,53 @@
+#include "agent/profile/heap/v8/live_estimate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace memscout::profile::v8 {
+namespace {
+
+/// Requests in flight come and go by this much.
+constexpr double kLeastGain = 128 * kKiB;
+/// With less of what has come in, a gain is not what fills the heap.
+constexpr double kLeastGainShare = 0.03;
+/// Room for the leak to speed up before the next search.
+constexpr double kRateMargin = 1.25;
+
+}  // namespace
+
+Bytes LiveEstimate::follow(Bytes used, std::optional<Bytes> survived) {
+  ++readings_;
+  used_ = used;
+  if (survived) {
+    live_ = static_cast<double>(*survived);
+    live_reading_ = readings_;
+  }
+  if (!gain_per_reading_) return used;
+  const auto most = *live_ + kRateMargin * *gain_per_reading_ * (readings_ - live_reading_);
+  return static_cast<Bytes>(std::min(most, static_cast<double>(used)));
+}
+
+std::optional<Bytes> LiveEstimate::take_search(double gained) {
+  const Search now{gained, readings_, used_};
+  const auto used = static_cast<double>(used_);
+  if (!last_search_) last_search_ = now;
+  if (!live_) {
+    live_ = used;
+    live_reading_ = readings_;
+  }
+  gain_per_reading_.reset();
+  if (!(std::abs(gained - last_search_->gained) >= kLeastGain) || readings_ == last_search_->reading)
+    return std::nullopt;
+
+  const auto before = *std::exchange(last_search_, now);
+  const auto gain = gained - before.gained;
+  const auto rate = gain / (readings_ - before.reading);
+  live_ = std::clamp(*live_ + rate * (readings_ - live_reading_), 0.0, used);
+  live_reading_ = readings_;
+  if (gain < kLeastGainShare * static_cast<double>(minus_or_zero(used_, before.used))) return std::nullopt;
+  gain_per_reading_ = rate;
+  return static_cast<Bytes>(*live_);
+}
+
+}  // namespace memscout::profile::v8
