@@ -8,15 +8,7 @@ source "$ROOT/tests/lab/helpers/scripted.sh"
 prepare() { NODE=$(conda_programs node-22 nodejs=22)/node || skip "it needs Node from conda-forge"; }
 
 main() {
-  start_agent --speedup 100 --profiling.census-cpu 0.1
-  serve /usr/bin/python3 py.strings 50000
-  serve "$NODE" js.strings 50000
-  serve /usr/bin/python3 py.keyed
-  serve "$NODE" js.object
-  expect_leak_named py.keyed
-  expect_leak_named js.object
-  expect_text 'held by the variable app.store.byToken' <(tr -d '`' < "$OUT/js.object.shown" | tr -s '\n ' ' ')
-  expect_healthy py.strings.twin
-  expect_healthy js.strings.twin
-  stop_agent
+  SHAPES=keyed try_build /usr/bin/python3 py
+  SHAPES=object try_build "$NODE" js
+  expect_text 'held by the variable app.store.byToken' "$OUT/js.object.shown"
 }

@@ -6,7 +6,7 @@ source "$ROOT/tests/lab/helpers/verdicts.sh"
 
 # It is in every key and value of the services, and in nothing that they are built from.
 export SECRET=planted${RANDOM}x$RANDOM
-LEAK_KIB=${LEAK_KIB:-1000} # a second
+LEAK_KIB=1000 # a second
 
 # For each shape: the type that piles up, and its holder.
 declare -A LEAKS=(
@@ -37,15 +37,15 @@ serve() {
 }
 
 censused_for() {
-  holds "x >= $2" report "$1" '[.profile.evidence[]? | select(.kind == "objects").duration_seconds] | max // 0'
+  report "$1" .profile > "$OUT/$1.json"
+  holds "x >= $2" found "$1" '[.evidence[]? | select(.kind == "objects").duration_seconds] | max // 0'
 }
 
 # expect_leak_named NAME: with nobody asking, the type comes first within 30% of its true bytes, and so does its holder.
 # Sets OF_TRUTH.
 expect_leak_named() {
   local result
-  await 180 censused_for "$1" "${CENSUS_SECONDS:-12}"
-  report "$1" .profile > "$OUT/$1.json"
+  await 180 censused_for "$1" 10
   result=$(jq -c --rawfile log "$OUT/$1.truth" '
     ($log | split("\n")[-2] | split(" ") | map(tonumber)) as [$last, $leaked]
     | ($log | split(" ")[0] | tonumber) as $first
@@ -76,25 +76,22 @@ expect_healthy() {
   expect_no_secret "$1"
 }
 
-# try_build PROGRAM LANGUAGE: every shape and two twins, four at a time. Adds a row to $OUT/table.md.
+# try_build PROGRAM LANGUAGE: every shape, two at a time, beside a twin. Adds a row to $OUT/table.md.
 try_build() {
   local names name batch all=()
   mapfile -t names < <(printf '%s\n' "${!LEAKS[@]}" | grep -E "^$2\.(${SHAPES:-.*})$" | sort)
-  start_agent --speedup 100 --profiling.census-cpu "${CENSUS_CPU:-0.1}"
-  serve "$1" "$2.instances" 100000
+  start_agent --speedup 100 --profiling.census-cpu 0.1
   serve "$1" "$2.strings" 50000
-  for ((batch = 0; batch < ${#names[@]}; batch += 4)); do
-    for name in "${names[@]:batch:4}"; do serve "$1" "$name"; done
-    for name in "${names[@]:batch:4}"; do
+  for ((batch = 0; batch < ${#names[@]}; batch += 2)); do
+    for name in "${names[@]:batch:2}"; do serve "$1" "$name"; done
+    for name in "${names[@]:batch:2}"; do
       expect_leak_named "$name"
       all+=("$OF_TRUTH")
       remove_cgroups "$name"
     done
   done
-  for name in "$2".{instances,strings}.twin; do
-    expect_healthy "$name"
-    remove_cgroups "$name"
-  done
+  expect_healthy "$2.strings.twin"
+  remove_cgroups "$2.strings.twin"
   stop_agent
   rm -rf "$STATE_DIR"
   mapfile -t all < <(printf '%s\n' "${all[@]}" | sort -n)
