@@ -164,6 +164,17 @@ TEST(SteadySample, KeepsItsUnitsAndSamplesNewAddressesFinely) {
   EXPECT_EQ(sample.units_of(after[1]).size(), 512);
 }
 
+TEST(SteadySample, OnlyWhatHasChangedHasAnError) {
+  SteadySample sample(8 * kKiB, 1024);
+  sample.plan(std::array{AddressRange{kGiB, 9 * kGiB}});
+  const std::vector<TypeAmount> first{{"Session", 1, 16e6, 16e6}};
+  sample.combine(first, {});
+  const auto grown = sample.combine(first, {{"Session", 2, 30e6, 1e5}}).at(0);
+  EXPECT_EQ(grown.bytes, 46e6);
+  EXPECT_EQ(grown.error_bytes, 1e5);
+  EXPECT_GT(sample.combine({{"Session", 2, 32e6, 20e6}}, {}).at(0).error_bytes, 15e6) << "one more window is chance";
+}
+
 TEST(BlockSizes, SmallOnesAreExactAndLargeOnesShareAName) {
   EXPECT_EQ(size_class_name(1032, "blocks"), "1032-byte blocks");
   EXPECT_EQ(size_class_name(4104, "blocks"), "blocks of 4096 to 4607 bytes");

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "agent/profile/heap/census.h"
 #include "agent/profile/process/regions.h"
 
 namespace memscout::profile {
@@ -13,6 +16,7 @@ namespace memscout::profile {
 struct Stretch {
   AddressRange range;
   std::uint64_t stride = 1;
+  bool gained = false;  ///< The heap did not have it at the first census.
 };
 
 /// Chooses the same units of a heap at each census, so that what has not changed cancels out of the growth. Addresses
@@ -26,12 +30,18 @@ class SteadySample {
   /// The units to read, in order and cut to the stretch.
   [[nodiscard]] std::vector<AddressRange> units_of(const Stretch& stretch) const;
 
+  /// All types, largest first, from those of the first addresses and of the gained ones. An error that is the same at
+  /// each census does not blur the growth, so in the first addresses only that of the change counts.
+  std::vector<TypeAmount> combine(const std::vector<TypeAmount>& in_first, const std::vector<TypeAmount>& in_gained);
+
  private:
   [[nodiscard]] std::uint64_t stride_for(Bytes bytes) const;
 
   Bytes unit_bytes_;
   std::uint64_t units_;
   std::optional<std::vector<AddressRange>> first_ranges_;
+  std::uint64_t first_stride_ = 1;
+  std::optional<std::map<std::string, double>> first_bytes_by_type_;
 };
 
 }  // namespace memscout::profile

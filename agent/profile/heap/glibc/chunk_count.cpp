@@ -49,12 +49,12 @@ void ChunkCount::add(const Chunk& chunk, double bytes, double weight, double cou
     free_bytes_ += bytes * weight;
   } else {
     used_bytes_ += bytes * weight;
-    tally_.add(types_.type_of(chunk.bytes, words), bytes, count);
+    tally().add(types_.type_of(chunk.bytes, words), bytes, count);
   }
 }
 
 void ChunkCount::count_window(Walk& walk, AddressRange window) {
-  tally_.next_unit(walk.weight);
+  tally().next_unit(walk.weight);
   if (const auto* listed = walk.listed_in(window); listed != nullptr && listed->start <= window.start) {
     walk.last = *listed;
     window.start = std::min(window.end, listed->end());
@@ -119,7 +119,7 @@ void ChunkCount::list(Walk& walk, const Chunk& chunk) {
 }
 
 void ChunkCount::count_listed(const Chunk& chunk) {
-  tally_.next_unit(1);
+  tally().next_unit(1);
   add(chunk, static_cast<double>(std::min(chunk.bytes, memory_.resident_bytes({chunk.start, chunk.end()}))), 1);
 }
 
@@ -136,19 +136,20 @@ void ChunkCount::share_out_large(const Walk& walk, const Stretch& stretch) {
   const auto scale = stretch.stride == 1 || met_bytes == 0 ? 1 : std::min(large_bytes / met_bytes, kMostScale);
   for (std::size_t index = 0; index < resident.size(); ++index) {
     const auto& chunk = walk.large[index];
-    tally_.next_unit(walk.weight);
+    tally().next_unit(walk.weight);
     add(chunk, resident[index] * scale, walk.weight, stretch.range.contains(chunk.start) ? scale : 0);
   }
   const auto unknown_bytes = large_bytes - met_bytes * scale;
   if (stretch.stride > 1 && unknown_bytes > kLeastUnknownShare * walk.resident_bytes) {
-    tally_.next_unit(walk.weight);
+    tally().next_unit(walk.weight);
     // Chunks that the windows keep missing are about as long as the gaps between those, or longer.
-    tally_.add(kLargeOfUnknownSize, unknown_bytes, unknown_bytes / walk.weight / kWindowBytes);
+    tally().add(kLargeOfUnknownSize, unknown_bytes, unknown_bytes / walk.weight / kWindowBytes);
     used_bytes_ += unknown_bytes * walk.weight;
   }
 }
 
 void ChunkCount::count_stretch(Walk& walk, const Stretch& stretch, std::span<const AddressRange> windows) {
+  in_gained_ = stretch.gained;
   walk.weight = static_cast<double>(stretch.stride);
   walk.resident_bytes = walk.small_bytes = 0;
   walk.large.clear();
@@ -181,11 +182,11 @@ void ChunkCount::count_arenas(const Arenas& arenas, SteadySample& sample) {
   }
 }
 
-Census ChunkCount::finish() const {
+Census ChunkCount::finish(SteadySample& sample) const {
   const auto name_of = [&](std::uint64_t type) {
     return type == kLargeOfUnknownSize ? fmt::format("blocks over {} KiB", kWindowBytes / kKiB) : types_.name_of(type);
   };
-  return {.types = tally_.finish(name_of),
+  return {.types = sample.combine(first_tally_.finish(name_of), gained_tally_.finish(name_of)),
           .used_bytes = static_cast<Bytes>(used_bytes_),
           .kept_free_bytes = static_cast<Bytes>(free_bytes_)};
 }

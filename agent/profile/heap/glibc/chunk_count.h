@@ -20,10 +20,12 @@ class ChunkCount {
   void count_arenas(const Arenas& arenas, SteadySample& sample);
   /// The chunks that malloc maps one by one, outside its arenas.
   void count_mapped(const Arenas& arenas, SteadySample& sample);
-  [[nodiscard]] Census finish() const;
+  /// `sample` is that of the arenas.
+  [[nodiscard]] Census finish(SteadySample& sample) const;
 
  private:
   struct Walk;
+  TypeTally& tally() { return in_gained_ ? gained_tally_ : first_tally_; }
   void count_stretch(Walk& walk, const Stretch& stretch, std::span<const AddressRange> windows);
   void count_window(Walk& walk, AddressRange window);
   void find_giant(Walk& walk, AddressRange windows);
@@ -36,7 +38,8 @@ class ChunkCount {
 
   Memory& memory_;
   BlockTypes types_;
-  TypeTally tally_;
+  TypeTally first_tally_, gained_tally_;  ///< For the arenas' first addresses, and for all else.
+  bool in_gained_ = true;
   double used_bytes_ = 0;
   double free_bytes_ = 0;
 };

@@ -60,6 +60,7 @@ std::vector<AddressRange> ranges_outside(const Memory& memory, const Arenas& are
 
 void ChunkCount::count_mapped(const Arenas& arenas, SteadySample& sample) {
   constexpr std::size_t kLongestRun = 1024;  // the rest of a longer run is taken to be like its start
+  in_gained_ = true;
   MappedSearch search;
   Address reached = 0;
   for (const auto& stretch : sample.plan(ranges_outside(memory_, arenas))) {
@@ -78,7 +79,7 @@ void ChunkCount::count_mapped(const Arenas& arenas, SteadySample& sample) {
     const bool cut_short = run.size() == kLongestRun && reached < range.end;
     const auto weight = cut_short ? static_cast<double>(range.end - first) / static_cast<double>(reached - first) : 1;
     for (const auto& chunk : run) {
-      tally_.next_unit(weight);
+      tally().next_unit(weight);
       add(chunk, static_cast<double>(memory_.resident_bytes({chunk.start, chunk.end()})), weight);
     }
   }

@@ -22,7 +22,7 @@ class MallocReader final : public HeapReader {
     count.count_arenas(arenas, arena_sample_);
     count.count_mapped(arenas, mapped_sample_);
     if (memory.spent()) return fail("it takes too long to read");
-    return count.finish();
+    return count.finish(arena_sample_);
   }
 
  private:

@@ -15,9 +15,11 @@ class SpanReader final : public HeapReader {
   explicit SpanReader(Spans spans) : spans_(spans) {}
 
   Result<Census> take_census(Memory& memory) override {
-    TypeTally tally;
+    TypeTally first_tally;
+    TypeTally gained_tally;
     double live_bytes = 0;
     for (const auto& stretch : sample_.plan(spans_.ranges(memory))) {
+      auto& tally = stretch.gained ? gained_tally : first_tally;
       const auto weight = static_cast<double>(stretch.stride);
       for (const auto page : sample_.units_of(stretch)) {
         tally.next_unit(weight);
@@ -32,7 +34,8 @@ class SpanReader final : public HeapReader {
       }
     }
     if (memory.spent()) return fail("it takes too long to read");
-    return Census{.types = tally.finish(object_name), .used_bytes = static_cast<Bytes>(live_bytes)};
+    return Census{.types = sample_.combine(first_tally.finish(object_name), gained_tally.finish(object_name)),
+                  .used_bytes = static_cast<Bytes>(live_bytes)};
   }
 
  private:

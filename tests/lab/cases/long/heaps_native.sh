@@ -43,7 +43,7 @@ main() {
   end_workloads rare batches bounded_rust
 
   leak bounded_go "$OUT/in_new_go" bounded 500
-  leak large "$OUT/stripped" objects 4000 12 "${CATALOGUE_MIB:-512}"
+  leak large "$OUT/stripped" objects 1000 12 "${CATALOGUE_MIB:-512}"
   expect_type large shop::Session 30
   expect_no_alarm bounded_go
   stop_agent
