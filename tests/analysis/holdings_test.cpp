@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "agent/analysis/holdings/heap_mappings.h"
 #include "agent/analysis/holdings/nearest_processes.h"
 #include "agent/analysis/holdings/pile_growth.h"
 #include "agent/analysis/holdings/shared_limits.h"
@@ -124,6 +125,29 @@ TEST(SpentLimits, AProcessThatStaysAtItsLimitIsLeakingThoughItsCountIsLevel) {
   EXPECT_EQ(spent.exhaustion->left, Seconds::zero());
   EXPECT_EQ(judge(9010, 0, 0).state, State::stable) << "a sandbox";
   for (const double at : {9020, 20000}) EXPECT_EQ(judge(at, 24).state, State::stable) << "a full pool";
+}
+
+Verdict mappings_with(Bytes each, State memory, std::uint64_t left = 60000) {
+  auto target = stable_target("node.js", 1);
+  target.sample.rooms = {{Bound::mappings, left, 65530}};
+  target.verdicts[Resource::memory].state = memory;
+  target.verdicts[Resource::mappings] = {.state = State::leaking,
+                                         .growth = Growth{.per_second = 1, .observed = Seconds(1000)}};
+  const auto point = [](double time, Bytes held) {
+    return ChartPoint{WallTime(Seconds(time)), static_cast<double>(held), static_cast<double>(held)};
+  };
+  target.charts[Resource::memory] = [&] {
+    return Chart{point(0, kMiB), point(500, 8 * kGiB), point(1500, 8 * kGiB + 1000 * each)};
+  };
+  discount_heap_mappings(WallTime(Seconds(1500)), target);
+  return target.verdicts.at(Resource::mappings);
+}
+
+TEST(HeapMappings, MappingsThatComeWithAGrowingHeapAreNoLeakOfTheirOwn) {
+  EXPECT_EQ(mappings_with(256 * kKiB, State::stable).state, State::stable);
+  EXPECT_EQ(mappings_with(256 * kKiB, State::suspect).explained_by, Resource::memory);
+  EXPECT_EQ(mappings_with(256 * kKiB, State::stable, 9000).state, State::leaking) << "the limit is near all the same";
+  EXPECT_EQ(mappings_with(4 * kKiB, State::stable).state, State::leaking);
 }
 
 }  // namespace memscout::analysis::holdings_test

@@ -43,6 +43,7 @@ void HoldingsReader::follow_processes() {
   holders_.clear();
   most_mappings_ = read_sysctl(catalogue_.roots(), "vm/max_map_count");
   const auto processes = probes_.processes();
+  saw_processes_ = processes.has_value();
   if (!processes) return;
   for (const auto& [owner, nearest] : analysis::nearest_processes(*processes, catalogue_.owner_ids())) {
     auto& holders = holders_[owner];

@@ -27,6 +27,9 @@ class HoldingsReader {
   /// The process that a target's last reading of a resource was taken from, or null.
   [[nodiscard]] const ProcessUse* holder(CgroupId target, Resource resource) const;
 
+  /// In the last pass.
+  [[nodiscard]] bool saw_processes() const { return saw_processes_; }
+
   /// Looks at what a process holds now; without one, at what the node does.
   Result<PileCounts> piles(Resource resource, const ProcessUse* process);
 
@@ -55,6 +58,7 @@ class HoldingsReader {
   std::optional<std::uint64_t> most_mounts_;
   std::unordered_map<CgroupId, ByResource<ProcessUse>> holders_;
   std::unordered_map<std::uint64_t, KnownNamespace> namespaces_;
+  bool saw_processes_ = false;
   std::vector<UserQuota> quotas_;
   ByResource<std::string> unread_;  ///< Why each of the node's resources could not be read.
 };

@@ -32,6 +32,10 @@ void PileKeeper::add_piles(const Moment& now, Report& report) {
   }
   for (auto& target : report.targets) {
     const auto& identity = target.sample.identity;
+    if (!reader_.saw_processes() && target.running() && !target.verdicts.empty()) {
+      target.blind_spots.push_back({"its descriptors, mappings and mounts", "the probe that counts them is down",
+                                    "`memscout doctor` says why."});
+    }
     for (const auto& [resource, verdict] : target.verdicts) {
       if (verdict.state < State::suspect || !has_piles(resource)) continue;
       follow(identity.name, resource, reader_.holder(identity.id, resource), target);

@@ -4,7 +4,7 @@
 
 source "$ROOT/tests/lab/helpers/holdings.sh"
 
-PER_SECOND=20
+PER_SECOND=24
 MOST_DESCRIPTORS=900
 
 start_workloads() {
@@ -23,12 +23,21 @@ start_workloads() {
   spawn mapped_once "$HOARD" mapped 1000 5000 "$OUT/segment"
 }
 
+# opener CGROUP: the function that opened most of its new descriptors.
+opener() {
+  report "$1" '.profile.evidence[]? | select(.kind == "descriptors").stacks[0].blamed'
+}
+
 check_evidence() {
   await_pile files descriptors "files at $OUT/open/*"
   await_pile deleted descriptors "deleted files at $OUT/deleted/*"
   await_pile pipes descriptors pipes
   await_pile sockets descriptors "TCP sockets in CLOSE_WAIT on local $(grep port "$OUT/sockets.log")"
   expect "x == $SOCKETS_PID" report sockets .piles.descriptors.pid
+  await 180 holds 'x ~ /accept_and_forget/' opener sockets
+  await 180 holds 'x ~ /open_and_forget/' opener files
+  await 180 holds 'x ~ /pipe_and_forget/' opener pipes
+  expect_absent report files '.profile.evidence[].stacks[].frames[].function | values | select(test("open_and_close"))'
   await_pile mapped mappings "the file $OUT/segment"
   await 180 holds 'x ~ /^anonymous/' report guards "$(growing_pile mappings)"
 }
