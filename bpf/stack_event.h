@@ -14,7 +14,14 @@ enum {
 };
 
 /// Each stream is sampled at a rate of its own.
-enum stack_stream { STREAM_PAGES, STREAM_REGIONS, STREAM_THREADS, STREAM_ALLOCATIONS, STREAM_COUNT };
+enum stack_stream {
+  STREAM_PAGES,
+  STREAM_REGIONS,
+  STREAM_THREADS,
+  STREAM_ALLOCATIONS,
+  STREAM_DESCRIPTORS,
+  STREAM_COUNT
+};
 
 /// The entry of a cgroup that is being profiled.
 struct stack_watch {
@@ -27,7 +34,7 @@ struct stack_losses {
 };
 
 struct stack_event {
-  __u64 subject;  ///< A page number, a thread id or the address of an allocation.
+  __u64 subject;  ///< A page number, a thread id, an address, or a descriptor below a random number.
   __u64 bytes;    ///< What an allocation stands for. It is also its value in the map of live allocations.
   __u64 ip, sp, bp;
   __u32 session;

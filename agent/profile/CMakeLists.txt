@@ -2,7 +2,7 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 find_library(LIBIBERTY iberty REQUIRED)
 
 memscout_library(profile memscout_probes PkgConfig::libbpf PkgConfig::libdw ${LIBIBERTY} Threads::Threads)
-memscout_skeletons(memscout_profile fault_stacks thread_stacks malloc_stacks breakpoint_hits)
+memscout_skeletons(memscout_profile descriptor_stacks fault_stacks thread_stacks malloc_stacks breakpoint_hits)
 
 # The heap readers need no BPF, so they are a library of their own: their tests, fuzzers and tool link little.
 file(GLOB_RECURSE heap_sources CONFIGURE_DEPENDS heap/*.cpp)

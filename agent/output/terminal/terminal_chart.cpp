@@ -36,6 +36,13 @@ ChartColumns to_columns(const Chart& chart) {
   return columns;
 }
 
+/// A count goes without its noun where that would push the row out of line.
+std::string axis_label(Resource resource, double amount) {
+  constexpr std::size_t kLabelColumns = 15;
+  const auto label = format_amount(resource, amount);
+  return label.size() <= kLabelColumns ? label : fmt::format("{:.0f}", amount);
+}
+
 }  // namespace
 
 std::string terminal_chart(const Chart& chart, Resource resource, std::string_view end) {
@@ -55,7 +62,7 @@ std::string terminal_chart(const Chart& chart, Resource resource, std::string_vi
   for (int row = kChartRows - 1; row >= 0; --row) {
     const bool labelled = row == 0 || row == kChartRows - 1;
     auto line =
-        fmt::format("{:>15} {}", labelled ? format_amount(resource, row == 0 ? low : high) : "", labelled ? "┤" : "│");
+        fmt::format("{:>15} {}", labelled ? axis_label(resource, row == 0 ? low : high) : "", labelled ? "┤" : "│");
     for (const auto& column : columns) {
       const int floor = column ? std::clamp(eighths(column->floor) - 8 * row, 0, 8) : 0;
       line += floor == 0 && column && eighths(column->peak) - 8 * row >= 4 ? "░" : kBlocks[floor];

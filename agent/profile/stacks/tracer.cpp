@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <descriptor_stacks.skel.h>
 #include <fault_stacks.skel.h>
 #include <thread_stacks.skel.h>
 
@@ -17,6 +18,7 @@ namespace memscout::profile {
 struct Tracer::Programs {
   probes::Program<thread_stacks_bpf> threads;  ///< Its maps serve all the programs.
   probes::Program<fault_stacks_bpf> faults;
+  std::weak_ptr<void> descriptors;
   Owned<ring_buffer, ring_buffer__free> ring;
 
   [[nodiscard]] int watches() const { return bpf_map__fd(threads->maps.stack_watches); }
@@ -76,6 +78,15 @@ Result<void> Tracer::trace_faults(std::uint32_t session) {
   }
   members_.at(session).wants_faults = true;
   return {};
+}
+
+Result<std::shared_ptr<void>> Tracer::trace_descriptors() {
+  if (auto held = programs_->descriptors.lock()) return held;
+  return attach_stack_program<descriptor_stacks_bpf>(*this, {"sys_exit"}).map([this](auto program) {
+    std::shared_ptr<void> held = std::move(program);
+    programs_->descriptors = held;
+    return held;
+  });
 }
 
 Result<void> Tracer::watch(CgroupId cgroup, const stack_watch& watch) {

@@ -26,6 +26,9 @@ class Tracer {
   /// Every fault on the node pays for these hooks, so they are attached only until those who asked have left.
   Result<void> trace_faults(std::uint32_t session);
 
+  /// For a session that has joined. Every system call on the node pays for this hook, until the last holder lets go.
+  Result<std::shared_ptr<void>> trace_descriptors();
+
   Result<void> watch(CgroupId cgroup, const stack_watch& watch);
   void unwatch(CgroupId cgroup, std::uint32_t session);
   [[nodiscard]] stack_losses losses(std::uint32_t session) const;
