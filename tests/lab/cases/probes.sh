@@ -78,21 +78,29 @@ check_leak() {
 # One counts over several chunks of its table; the others grow, so that their piles are looked at.
 start_hoards() {
   spawn level prlimit --nofile=12000 "$HOARD" eventfds 5000 9000
-  LEVEL_PID=$!
-  spawn sockets "$HOARD" close_wait 8 800 > "$OUT/sockets.log"
+  HOARDERS=($!)
+  spawn sockets prlimit --nofile=12000 "$HOARD" close_wait 8 > "$OUT/sockets.log"
+  HOARDERS+=($!)
   spawn mapped "$HOARD" mapped 60 60000 "$OUT/segment"
+  HOARDERS+=($!)
   if [[ $OUT == /out ]]; then start_node_leaks; fi
 }
 
 check_hoards() {
-  await 60 holds 'x > 9000' report level .descriptors
-  expect "x == \"$(true_descriptors "$LEVEL_PID") 12000 $(true_mappings "$LEVEL_PID")\"" \
-    report level '"\(.descriptors) \(.rooms.descriptors.limit) \(.mappings)"'
-  await_pile sockets descriptors "TCP sockets in CLOSE_WAIT on local $(grep port "$OUT/sockets.log")"
-  await_pile mapped mappings "the file $OUT/segment"
-  [[ $OUT == /out ]] || return 0
-  check_node_evidence
-  check_shared_limits
+  await 60 test -L "/proc/${HOARDERS[0]}/fd/9002"
+  local wanted=(
+    "level counts $(true_descriptors "${HOARDERS[0]}") 12000 $(true_mappings "${HOARDERS[0]}")"
+    "sockets descriptors: TCP sockets in CLOSE_WAIT on local $(grep port "$OUT/sockets.log")"
+    "mapped mappings: the file $OUT/segment"
+  )
+  if [[ $OUT == /out ]]; then
+    await_holdings "${wanted[@]}" "${NODE_HOLDINGS[@]}"
+    check_node_twins
+    stop_node_leaks
+  else
+    await_holdings "${wanted[@]}"
+  fi
+  kill "${HOARDERS[@]}"
 }
 
 main() {
@@ -112,10 +120,10 @@ main() {
   start_hoards
   check_threads
   check_faults
+  check_hoards
   check_oom_kill
   if $two_nodes; then check_placement; fi
   check_leak
-  check_hoards
   expect 'x == 0' node_metric dropped_total
   api /metrics > "$OUT/metrics.txt"
   stop_agent

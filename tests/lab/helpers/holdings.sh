@@ -24,48 +24,66 @@ await_pile() { await_text "$3" report "$1" "$(growing_pile "$2")"; }
 true_descriptors() { find "/proc/$1/fd" -mindepth 1 | wc -l; }
 true_mappings() { grep -cv '\[vsyscall\]' "/proc/$1/maps"; }
 
+# holdings: one line for each target's counts, and for each growing pile and shared limit that the agent reports. It is one request,
+# since each takes seconds in a guest.
+holdings() {
+  api /api/v1/targets | jq -r '(.node_itself + {target: "node"}, .targets[]) | (.target | sub(".*/"; "")) as $name |
+    ((select(.descriptors) | "counts \(.descriptors) \(.rooms.descriptors.limit) \(.mappings)"),
+     (.piles // {} | to_entries[] | "\(.key): \(.value.largest[0] | select(.growth > 5).what | sub("-cg-"; "-"))"),
+     (.findings[]? | select(.setting) | "\(.setting) \(.user) \(.own) \(.used) \(.limit)")) | "\($name) \(.)"'
+}
+
+has_holdings() {
+  holdings > "$OUT/holdings"
+  ! printf '%s\n' "$@" | grep -vxFf "$OUT/holdings" > "$OUT/holdings-missing"
+}
+
+# await_holdings LINE...: until all are there at once.
+await_holdings() {
+  await 180 has_holdings "$@"
+  step "ok: $(printf '%s; ' "$@")"
+}
+
 # The rest changes the node, and is for guests only.
 
-# Beside the node's three leaks, one target leaks mounts of its own and another only receives the host's.
+export SEMAPHORES_PER_SECOND=200
+export NODE_HOLDINGS=(
+  'node mounts: tmpfs mounts at /run/host-mounts/*'
+  'node dying_cgroups: cgroups that were removed under /jobs'
+  'node kernel_memory: the slab cache kmalloc-4k'
+  'mounter mounts: tmpfs mounts at /run/own-mounts/*'
+  'few fs.inotify.max_user_instances 4000 3 18 20'
+  'many fs.inotify.max_user_instances 4000 15 18 20'
+  'watcher fs.inotify.max_user_watches 4001 90 90 100'
+)
+
+# Beside the node's three leaks, one target leaks mounts of its own, and two users come near their inotify limits. The
+# twins are a target that only receives the host's mounts, and a user who is far from the limits.
 start_node_leaks() {
   mkdir /run/host-mounts /run/own-mounts /sys/fs/cgroup/jobs
   echo +memory > /sys/fs/cgroup/jobs/cgroup.subtree_control
   mount --make-shared /run
   spawn follower unshare --mount --propagation slave sleep infinity
   spawn mounter unshare --mount "$HOARD" mounts 6 9999 /run/own-mounts
-  "$HOARD" mounts 8 9999 /run/host-mounts &
   NODE_LEAKERS=($!)
+  "$HOARD" mounts 8 9999 /run/host-mounts &
+  NODE_LEAKERS+=($!)
   "$HOARD" cgroups 8 9999 /sys/fs/cgroup/jobs &
   NODE_LEAKERS+=($!)
-  unshare --ipc "$HOARD" semaphores 250 &
+  unshare --ipc "$HOARD" semaphores "$SEMAPHORES_PER_SECOND" &
   NODE_LEAKERS+=($!)
-}
 
-stop_node_leaks() { kill "${NODE_LEAKERS[@]}"; }
-
-check_node_evidence() {
-  await_pile mounter mounts 'tmpfs mounts at /run/own-mounts/*'
-  await_text 'tmpfs mounts at /run/host-mounts/*' node_report "$(growing_pile mounts)"
-  await_text 'cgroups that were removed under /jobs' node_report "$(growing_pile dying_cgroups)"
-  await 180 holds 'x ~ /^the slab cache kmalloc-(cg-)?4k$/' node_report '.piles.kernel_memory.largest[0] | select(.growth > 1e6).what'
-  expect_absent metric follower leaking resource=mounts
-}
-
-# shared_limit_of CGROUP
-shared_limit_of() { report "$1" '[.findings[] | "\(.setting) \(.user) \(.own) \(.used) \(.limit)"][0] // "none"'; }
-
-check_shared_limits() {
-  local user=(setpriv --reuid 4000) other=(setpriv --reuid 4001)
   echo 20 > /proc/sys/fs/inotify/max_user_instances
   echo 100 > /proc/sys/fs/inotify/max_user_watches
   install -d -m 777 /run/watched
-  spawn few "${user[@]}" "$HOARD" inotify 100 3
-  spawn many "${user[@]}" "$HOARD" inotify 100 15
-  local many=$!
-  spawn watcher "${other[@]}" "$HOARD" watches 100 90 /run/watched
-  await_text 'fs.inotify.max_user_instances 4000 3 18 20' shared_limit_of few
-  await_text 'fs.inotify.max_user_watches 4001 90 90 100' shared_limit_of watcher
-  expect 'x == 3' node_metric finding_info reason=shared_limit
-  kill "$many"
-  await_text none shared_limit_of few
+  spawn few setpriv --reuid 4000 "$HOARD" inotify 100 3
+  spawn many setpriv --reuid 4000 "$HOARD" inotify 100 15
+  NODE_LEAKERS+=($!)
+  spawn watcher setpriv --reuid 4001 "$HOARD" watches 100 90 /run/watched
+  spawn modest setpriv --reuid 4002 "$HOARD" inotify 100 10
 }
+
+# Looks at what `await_holdings` last saw.
+check_node_twins() { expect_absent sed -nE '/^(follower mounts|modest fs)/p' "$OUT/holdings"; }
+
+stop_node_leaks() { kill "${NODE_LEAKERS[@]}"; }

@@ -17,7 +17,7 @@ await_node() {
 
 # The same slab, charged to a target, is that target's leak and not the node's.
 check_charged_twin() {
-  spawn charged unshare --ipc "$HOARD" semaphores 250
+  spawn charged unshare --ipc "$HOARD" semaphores "$SEMAPHORES_PER_SECOND"
   await_verdict charged memory leaking
   expect 'x == "stable"' node_report .state
   remove_cgroups charged
@@ -28,10 +28,11 @@ main() {
   start_agent --speedup 40
   check_charged_twin
   start_node_leaks
-  check_node_evidence
+  await_holdings "${NODE_HOLDINGS[@]}"
+  check_node_twins
   await_node 1
   await_verdict mounter mounts leaking
-  expect 'x > 0.8 * 250 * 4096 && x < 1.3 * 250 * 4096' node_report .verdicts.kernel_memory.growth.per_second
+  expect "x > 0.8 * 4096 * $SEMAPHORES_PER_SECOND && x < 1.3 * 4096 * $SEMAPHORES_PER_SECOND" node_report .verdicts.kernel_memory.growth.per_second
   "$MEMSCOUT" explain node --html "$OUT/node.html" | tee "$OUT/node.txt"
   "$MEMSCOUT" top --once | tee "$OUT/top.txt"
   expect_text 'The node is leaking kernel memory' "$OUT/top.txt"
@@ -39,9 +40,9 @@ main() {
   stop_agent
   start_agent --speedup 40
   expect 'x == 3' node_metric node_leaking
-  check_shared_limits
   stop_node_leaks
   await_node 0
+  await 60 holds 'x == 1' node_metric finding_info reason=shared_limit
   expect 'x == 0' alarms follower
   stop_agent
 }
