@@ -21,9 +21,9 @@ __noinline int objects_on_node(__u64 address, __u64 id) {
   struct kmem_cache___with_barns* newer = (void*)address;
   struct kmem_cache_node* node;
   if (bpf_core_field_exists(newer->per_node)) {
-    struct kmem_cache_per_node_ptrs* pointers =
-        (void*)&newer->per_node + id * bpf_core_type_size(struct kmem_cache_per_node_ptrs);
-    node = BPF_CORE_READ(pointers, node);
+    // The entries' type is not named: libbpf would look for it in modules where it is missing, which needs
+    // CAP_SYS_ADMIN.
+    node = (void*)read_word((void*)&newer->per_node[0].node + id * bpf_core_field_size(newer->per_node[0]));
   } else {
     node = (void*)read_word((void*)&cache->node + id * sizeof(void*));
   }

@@ -42,7 +42,7 @@ TargetReport leaking_sockets() {
 
 TEST(PileWords, OnlyWhatGrewIsNamed) {
   EXPECT_THAT(explained(leaking_sockets()),
-              AllOf(HasSubstr("in process 41 (<api>) in the last 20 min: TCP sockets in CLOSE_WAIT on local port 8080 "
+              AllOf(HasSubstr("in process 41 (<api>) over 20 min: TCP sockets in CLOSE_WAIT on local port 8080 "
                               "(+300, now 500)."),
                     HasSubstr("The other end has closed these connections"), Not(HasSubstr("/data"))));
 }

@@ -40,6 +40,17 @@ void PileKeeper::add_piles(const Moment& now, Report& report) {
       if (verdict.state < State::suspect || !has_piles(resource)) continue;
       follow(identity.name, resource, reader_.holder(identity.id, resource), target);
     }
+    if (target.post_mortem) keep_for_post_mortem(ended, target);
+  }
+}
+
+/// What a target held when it died is kept for as long as its post-mortem.
+void PileKeeper::keep_for_post_mortem(Inquiries& ended, TargetReport& target) {
+  for (const auto& [resource, verdict] : target.post_mortem->verdicts) {
+    auto entry = ended.extract({target.sample.identity.name, resource});
+    if (verdict.state < State::suspect || !entry || !entry.mapped().latest) continue;
+    target.piles[resource] = *entry.mapped().latest;
+    inquiries_[entry.key()].latest = std::move(entry.mapped().latest);
   }
 }
 

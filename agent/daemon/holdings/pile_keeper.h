@@ -30,6 +30,7 @@ class PileKeeper {
   };
   using Inquiries = std::map<std::pair<std::string, Resource>, Inquiry>;  ///< By target; the node's name is empty.
 
+  void keep_for_post_mortem(Inquiries& ended, TargetReport& target);
   void look(const Moment& now, Resource resource, const ProcessUse* process, Inquiry& inquiry);
 
   HoldingsReader& reader_;

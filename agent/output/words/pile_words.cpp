@@ -116,7 +116,7 @@ Paragraph piles_paragraph(const ByResource<Piles>& all, Resource resource) {
                                 pile_amount(resource, static_cast<double>(pile.amount))));
   }
   if (!parts.empty()) {
-    return say("What piled up{} in the last {}: {}.", holder, format_duration(piles.duration),
+    return say("What piled up{} over {}: {}.", holder, format_duration(piles.duration),
                fmt::to_string(fmt::join(parts, "; ")));
   }
   // The kernel's largest caches are large on any node, so only growth singles one out.
@@ -138,7 +138,12 @@ Paragraph piles_advice(const ByResource<Piles>& all, Resource resource) {
 void tell_piles(const Subject& subject, Explanation& explanation) {
   const auto& target = subject.target;
   for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
-    explanation.add(Topic::verdict, piles_paragraph(target.piles, resource));
+    if (verdict->state >= State::suspect) explanation.add(Topic::verdict, piles_paragraph(target.piles, resource));
+  }
+  for (const auto& [resource, piles] : target.piles) {
+    const auto words = is_suspected(target.verdicts, resource) ? Paragraph() : piles_paragraph(target.piles, resource);
+    if (!words.empty())
+      explanation.add(Topic::verdict, say("Its {} were growing when it last ended.", resource->many) + words);
   }
 }
 

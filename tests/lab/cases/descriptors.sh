@@ -51,6 +51,10 @@ check_running_out() {
   expect "x > 0.8 * $(< /proc/sys/vm/max_map_count) / 100 - $SECONDS" metric mapped exhaustion_seconds bound=mappings
   "$MEMSCOUT" explain "$(target_of mapped)" > "$OUT/mapped.txt"
   kill -USR1 "$MAPPED_PID"
+  await_verdict pipes descriptors leaking
+  remove_cgroups pipes
+  await 60 holds 'x == "leaking"' report pipes .post_mortem.verdicts.descriptors.state
+  expect 'x == "pipes"' report pipes "$(growing_pile descriptors)"
 
   await 180 grep -q 'Too many open files' "$OUT/sockets.log"
   refused=$(awk '$1 == "refused" { print $2 }' "$OUT/sockets.log")

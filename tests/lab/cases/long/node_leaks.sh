@@ -24,6 +24,7 @@ check_charged_twin() {
 }
 
 main() {
+  # shellcheck disable=SC2034 # start_agent reads it
   AGENT_WRAPPER=(setpriv --bounding-set '-all,+bpf,+perfmon,+sys_resource')
   start_agent --speedup 40
   check_charged_twin
