@@ -9,6 +9,7 @@ SourceRow objects_row();
 SourceRow survivors_row();
 SourceRow allocations_row();
 SourceRow threads_row();
+SourceRow descriptors_row();
 SourceRow faults_row();
 
 std::span<const SourceRow> evidence_sources() {
@@ -17,6 +18,7 @@ std::span<const SourceRow> evidence_sources() {
       goroutines_row(),   //
       objects_row(),      //
       threads_row(),      //
+      descriptors_row(),  //
       faults_row(),       //
       allocations_row(),  // late, since its probes cost the workload while others start
       survivors_row(),    // after objects, whose growth it shares out, and allocations, which are more exact

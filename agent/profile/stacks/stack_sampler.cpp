@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kMostHeldSamples = 2048;
 constexpr unsigned kLeastAllocationShift = 15;  // a sample for every 32 KiB
 /// Regions come before pages, whose samples a huge page replaces.
-constexpr std::array kStreams{STREAM_REGIONS, STREAM_PAGES, STREAM_THREADS, STREAM_ALLOCATIONS};
+constexpr std::array kStreams{STREAM_REGIONS, STREAM_PAGES, STREAM_THREADS, STREAM_ALLOCATIONS, STREAM_DESCRIPTORS};
 
 }  // namespace
 
@@ -31,7 +31,8 @@ StackSampler::StackSampler(Workbench& bench, WatchedProcesses& processes, std::v
       processes_(processes),
       cgroups_(std::move(cgroups)),
       notes_(notes),
-      rates_{SamplingRate(LEAST_PAGE_SHIFT), SamplingRate(0), SamplingRate(0), SamplingRate(kLeastAllocationShift)},
+      rates_{SamplingRate(LEAST_PAGE_SHIFT), SamplingRate(0), SamplingRate(0), SamplingRate(kLeastAllocationShift),
+             SamplingRate(0)},
       most_allocations_(kMostHeldSamples) {}
 
 StackSampler::~StackSampler() {
