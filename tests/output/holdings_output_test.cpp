@@ -57,7 +57,7 @@ TEST(PileWords, UntilOneHasGrownTheLargestAreToldAndNoneIsBlamed) {
 
 TEST(PileWords, ThePageHasEveryPileAsText) {
   EXPECT_THAT(target_page({leaking_sockets(), report_of()}),
-              AllOf(HasSubstr("files at /data/*"), HasSubstr("&lt;api&gt;"), Not(HasSubstr("<api>"))));
+              AllOf(HasSubstr("files at /data/*"), HasSubstr("&#60;api&#62;"), Not(HasSubstr("<api>"))));
 }
 
 TEST(HoldingsMetrics, ATargetHasSeriesOnlyWhileItIsSuspect) {

@@ -38,9 +38,9 @@ ChartColumns to_columns(const Chart& chart) {
 
 /// A count goes without its noun where that would push the row out of line.
 std::string axis_label(Resource resource, double amount) {
-  constexpr std::size_t kLabelColumns = 15;
-  const auto label = format_amount(resource, amount);
-  return label.size() <= kLabelColumns ? label : fmt::format("{:.0f}", amount);
+  constexpr std::size_t kLongestNoun = 9;
+  const bool bare = resource->unit == Unit::count && resource->many.size() > kLongestNoun;
+  return bare ? fmt::format("{:.0f}", amount) : format_amount(resource, amount);
 }
 
 }  // namespace
