@@ -61,6 +61,18 @@ export const fleet = board('Fleet', [
     `topk(200, ${verdicts})`,
   ),
 
+  list(
+    {
+      title: 'Every open finding', about: 'What is wrong without being a leak. `memscout explain` gives the remedy.',
+      columns: ['target', 'node', 'reason'], empty: 'None',
+    },
+    `topk(200, memscout_finding_info{${inPods}} or memscout_numa_finding_info{${inPods}})`,
+  ),
+  graph(
+    { title: 'Who waits for memory', about: 'The share of time stalled, of the ten that stall most. Needs cgroup v2.', unit: 'percentunit' },
+    { '{{target}} on {{instance}}': `topk(10, rate(memscout_memory_stall_seconds_total{${inPods}}[$__rate_interval]))` },
+  ),
+
   graph(
     {
       title: 'Growth an hour, by revision', unit: 'bytes',
