@@ -21,6 +21,10 @@ target_include_directories(hook_cost SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/agent
 target_compile_definitions(hook_cost PRIVATE _Bool=bool)
 memscout_defaults(hook_cost)
 
+add_executable(scrape_cost bench/scrape_cost.cpp)
+target_link_libraries(scrape_cost PRIVATE memscout_output)
+memscout_defaults(scrape_cost)
+
 add_executable(census tools/census.cpp)
 target_link_libraries(census PRIVATE memscout_heap)
 memscout_defaults(census)
