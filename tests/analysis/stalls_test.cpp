@@ -80,6 +80,7 @@ TEST(Thrashing, IsRaisedAtItsOwnLimitAtMemoryHighAndAtItsPods) {
   ASSERT_EQ(run_under(own, load), "thrashing");
   EXPECT_EQ(own.figures<Thrashing>().limit, kGiB);
   EXPECT_EQ(own.figures<Thrashing>().refault_bytes_per_second, 8.0 * kMiB);
+  EXPECT_EQ(run_under(own, {.stall_ratio = 0}, 30s), "thrashing") << "a lull is not its end";
   EXPECT_EQ(run_under(own, {.stall_ratio = 0}, 1min), "");
 
   JudgedTarget under_high;

@@ -21,7 +21,7 @@ constexpr Seconds kAtOnce{0};  // the rule has done its own waiting
 constexpr Seconds kLongerThanAHiccup = std::chrono::minutes(1);
 
 constexpr std::array kFindingRules{
-    finding_row<StallRule>(kLongerThanAHiccup),
+    finding_row<StallRule>(kAtOnce),
     finding_row<HugePageBloatRule>(kAtOnce),
     finding_row<HeadroomRule>(kLongerThanAHiccup),
     finding_row<HeapFitRule>(kLongerThanAHiccup),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace memscout::analysis {
 namespace {
@@ -10,6 +11,9 @@ namespace {
 /// than the 2 s for which the kernel may put a throttled task to sleep.
 constexpr Seconds kStallWindow{20};
 constexpr Seconds kLeastRealStallWindow{3};
+
+/// Load comes in waves, so it takes this many windows, about a minute, to raise a finding and as many to clear it.
+constexpr int kWindowsToChange = 3;
 
 /// Less waiting than this is not felt beside the other delays of a shared machine.
 constexpr double kLeastStallRatio = 0.05;
@@ -99,22 +103,28 @@ std::optional<FindingFigures> stall_in(const TargetSample& sample, const StrainR
 
 }  // namespace
 
+void StallRule::count_window(std::optional<FindingFigures> stall) {
+  stalled_windows_ = std::clamp(stalled_windows_ + (stall ? 1 : -1), 0, kWindowsToChange);
+  if (stalled_windows_ == 0) raised_.reset();
+  if (stall && (raised_ || stalled_windows_ == kWindowsToChange)) raised_ = std::move(stall);
+}
+
 std::optional<FindingFigures> StallRule::look(const TargetReport& target, const Moment& now) {
   const auto& sample = target.sample;
-  if (!sample.memory) return {};
   const auto window = now.time - window_start_;
   const auto real = window / now.speedup;
-  if (sample.identity.id != cgroup_) {
-    in_last_window_.reset();
+  if (sample.identity.id != cgroup_ || !sample.memory) {
+    stalled_windows_ = 0;
+    raised_.reset();
   } else if (window >= kStallWindow && real >= kLeastRealStallWindow) {
-    in_last_window_ = stall_in(sample, strain_rates(at_start_, sample.strain, real));
+    count_window(stall_in(sample, strain_rates(at_start_, sample.strain, real)));
   } else {
-    return in_last_window_;
+    return raised_;
   }
   cgroup_ = sample.identity.id;
   window_start_ = now.time;
   at_start_ = sample.strain;
-  return in_last_window_;
+  return raised_;
 }
 
 }  // namespace memscout::analysis

@@ -13,10 +13,13 @@ class StallRule final : public FindingRule {
   std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) override;
 
  private:
+  void count_window(std::optional<FindingFigures> stall);
+
   CgroupId cgroup_ = 0;
   Time window_start_{};
   Strain at_start_;
-  std::optional<FindingFigures> in_last_window_;
+  int stalled_windows_ = 0;  ///< Less those without a stall.
+  std::optional<FindingFigures> raised_;
 };
 
 }  // namespace memscout::analysis

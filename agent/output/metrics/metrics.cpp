@@ -18,6 +18,7 @@ constexpr Metric kAllocated{"allocated_bytes_total",
                             "User pages allocated, by whether they are on the asking CPU's NUMA node."};
 constexpr Metric kPageFaults{"page_faults_total", "Page faults by the kernel's count."};
 constexpr Metric kUserFaults{"user_faults_total", "Page faults taken in user mode."};
+constexpr Metric kStalled{"memory_stall_seconds_total", "Time in which all its tasks that had work waited for memory."};
 constexpr Metric kThreads{"threads", "Live threads."};
 constexpr Metric kIdle{"threads_idle", "Live threads that have not run for minutes."};
 constexpr Metric kZombies{"zombies", "Processes that have ended and that no parent has waited for."};
@@ -117,6 +118,7 @@ class TargetSeries {
       add(kPageFaults, {{"type", "minor"}}, faults->minor);
       add(kPageFaults, {{"type", "major"}}, faults->major);
     }
+    if (const auto& stalled = sample_.strain.stalled) add(kStalled, {}, stalled->count());
     if (const auto& tasks = sample_.tasks) {
       add(kThreads, {}, tasks->threads);
       add(kIdle, {}, tasks->idle);
