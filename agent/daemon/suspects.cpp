@@ -48,8 +48,11 @@ std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& ca
       // No profile explains a leak of processes, for instance.
       if (verdict.state >= State::suspect && !resource->culprit.empty()) suspected.insert(resource);
     }
-    if (!suspected.empty() || (!target.verdicts.empty() && is_near_a_bound(target.sample))) {
+    const auto* memory = verdict_on(target.verdicts, Resource::memory);
+    const bool bursts = memory != nullptr && memory->burst_kills > 0;
+    if (!suspected.empty() || bursts || (memory != nullptr && is_near_a_bound(target.sample))) {
       suspects.push_back(suspect_from(target.sample.identity, catalogue, std::move(suspected)));
+      suspects.back().bursts = bursts;
     }
   }
   return suspects;

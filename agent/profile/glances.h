@@ -18,7 +18,7 @@ class Glances {
   /// The first of `suspects` that is due; null if none is.
   const Suspect* choose(const std::vector<Suspect>& suspects, Clock::time_point now) {
     std::erase_if(done_, [&](const auto& entry) { return now >= after(entry.second, interval_); });
-    const auto is_due = [&](const Suspect& next) { return next.resources.empty() && !done_.contains(next.name); };
+    const auto is_due = [&](const Suspect& next) { return next.only_near_a_bound() && !done_.contains(next.name); };
     // One that has begun is finished first.
     auto found = std::ranges::find(suspects, current_, &Suspect::name);
     if (found == suspects.end() || !is_due(*found)) found = std::ranges::find_if(suspects, is_due);

@@ -46,18 +46,31 @@ class Profiler::Worker {
   std::shared_ptr<const Profile> latest(const std::string& target) const {
     const std::lock_guard lock(mutex_);
     const auto found = profiles_.find(target);
-    return found == profiles_.end() ? nullptr : found->second.profile;
+    return found == profiles_.end() ? nullptr : found->second.shown;
   }
 
  private:
   struct Kept {
     std::shared_ptr<const Profile> profile;
     Clock::time_point written;
+    std::vector<StackSet> news;
+    std::shared_ptr<const Profile> shown;  ///< The profile with the news.
+
+    void show() {
+      written = Clock::now();
+      shown = profile;
+      if (news.empty()) return;
+      auto both = std::make_shared<Profile>(*profile);
+      const auto first_doubted =
+          std::ranges::find_if(both->evidence, [](const auto& set) { return !set.doubt.empty(); });
+      both->evidence.insert(first_doubted, news.begin(), news.end());
+      shown = std::move(both);
+    }
   };
 
   /// With the lock held, like the next.
   bool has_work() {
-    const auto suspected = [](const Suspect& suspect) { return !suspect.resources.empty(); };
+    const auto suspected = [](const Suspect& suspect) { return !suspect.only_near_a_bound(); };
     return std::ranges::any_of(suspects_, suspected) || next_glance() != nullptr;
   }
 
@@ -92,7 +105,7 @@ class Profiler::Worker {
       std::erase_if(next_reports,
                     [&](const auto& entry) { return std::ranges::count(suspects, entry.first, &Suspect::name) == 0; });
       for (const auto& suspect : suspects) {
-        if (suspect.resources.empty()) {
+        if (suspect.only_near_a_bound()) {
           if (!sessions.busy(suspect.name)) end_glance(suspect.name, sessions.report(suspect.name));
           continue;
         }
@@ -102,6 +115,7 @@ class Profiler::Worker {
         next_reports[suspect.name] = next_report_time(interval, cpu_time);
       }
       sessions.work(kEventWait);
+      for (const auto& suspect : suspects) publish_news(suspect.name, sessions.take_news(suspect.name));
     }
   }
 
@@ -109,7 +123,7 @@ class Profiler::Worker {
     const std::lock_guard lock(mutex_);
     std::vector<std::string> names;
     for (const auto& suspect : suspects_) {
-      if (!suspect.resources.empty()) names.push_back(suspect.name);
+      if (!suspect.only_near_a_bound()) names.push_back(suspect.name);
     }
     const auto chosen = turns.choose(names, Clock::now());
     std::vector<Suspect> suspects;
@@ -125,6 +139,14 @@ class Profiler::Worker {
     glances_.done(target, Clock::now());
   }
 
+  void publish_news(const std::string& target, std::vector<StackSet> news) {
+    const std::lock_guard lock(mutex_);
+    const auto kept = profiles_.find(target);  // a session reports as it starts
+    if (news.empty() || kept == profiles_.end()) return;
+    kept->second.news = std::move(news);
+    kept->second.show();
+  }
+
   void publish(const std::string& target, Profile profile) {
     const std::lock_guard lock(mutex_);
     auto& kept = profiles_[target];
@@ -138,7 +160,10 @@ class Profiler::Worker {
         profile.duration < Seconds(60) / environment_.speedup) {
       return;
     }
-    kept = {std::make_shared<const Profile>(std::move(profile)), Clock::now()};
+    kept.profile = std::make_shared<const Profile>(std::move(profile));
+    const auto suspect = std::ranges::find(suspects_, target, &Suspect::name);
+    if (suspect != suspects_.end() && !suspect->bursts) kept.news.clear();
+    kept.show();
     if (profiles_.size() > std::max<std::size_t>(32, 2 * settings_.max_targets)) {
       profiles_.erase(std::ranges::min_element(profiles_, {}, [](const auto& entry) { return entry.second.written; }));
     }

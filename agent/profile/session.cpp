@@ -44,10 +44,10 @@ void Session::start_sources() {
 bool Session::follow(const Suspect& suspect) {
   const bool overlaps = std::ranges::find_first_of(suspect.cgroup_ids, suspect_.cgroup_ids) != suspect.cgroup_ids.end();
   if (!overlaps && suspect.cgroup_ids != suspect_.cgroup_ids) return false;
-  const auto before = std::exchange(suspect_, suspect).resources;
-  suspect_.resources.insert(before.begin(), before.end());  // what has been gathered stays of use
+  const auto before = std::exchange(suspect_, suspect);
+  suspect_.resources.insert(before.resources.begin(), before.resources.end());  // what has been gathered stays of use
   stacks_.set_cgroups(suspect_.cgroup_ids);
-  if (suspect_.resources != before) start_sources();
+  if (suspect_.resources != before.resources || suspect_.bursts != before.bursts) start_sources();
   return true;
 }
 
@@ -64,6 +64,17 @@ void Session::tick(Clock::time_point now) {
 
 bool Session::busy() const {
   return std::ranges::any_of(sources_, [](const auto& source) { return source && source->busy(); });
+}
+
+std::vector<StackSet> Session::take_news() {
+  std::vector<Draft::Entry> news;
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    auto set = sources_[row] ? sources_[row]->take_news() : std::nullopt;
+    if (!set) continue;
+    set->kind = rows_[row].kind;
+    news.push_back({&rows_[row], std::move(*set)});
+  }
+  return rank_evidence(std::move(news));
 }
 
 Draft Session::gather() {

@@ -23,6 +23,8 @@ class Session {
 
   /// Nothing once the process that held most of the growth has gone, and its samples with it: the last report stands.
   std::optional<Profile> report();
+  /// What its sources have for `EvidenceSource::take_news`.
+  std::vector<StackSet> take_news();
 
  private:
   void start_sources();

@@ -35,6 +35,11 @@ std::optional<Profile> Sessions::report(const std::string& target) {
   return profile;
 }
 
+std::vector<StackSet> Sessions::take_news(const std::string& target) {
+  const auto session = sessions_.find(target);
+  return session == sessions_.end() ? std::vector<StackSet>() : session->second->take_news();
+}
+
 bool Sessions::busy(const std::string& target) const {
   const auto session = sessions_.find(target);
   return session != sessions_.end() && session->second->busy();

@@ -19,6 +19,7 @@ class Sessions {
   void work(std::chrono::milliseconds wait);
   /// See Session::report. A session with nothing more to report ends, and the next `assign` starts it afresh.
   std::optional<Profile> report(const std::string& target);
+  std::vector<StackSet> take_news(const std::string& target);
   [[nodiscard]] bool busy(const std::string& target) const;
 
  private:

@@ -62,6 +62,9 @@ class EvidenceSource {
   /// What has grown since it started and is still held, if anything; the session fills in the kind. A stack may be a
   /// single name with no address, such as a type or a path.
   virtual std::optional<StackSet> report(Draft& draft) = 0;
+  /// Evidence on something that has just ended, which cannot wait for a report and outlives the session. It is given
+  /// once.
+  virtual std::optional<StackSet> take_news() { return std::nullopt; }
   /// Whether it has yet to finish a first look at the target.
   [[nodiscard]] virtual bool busy() const { return false; }
 };

@@ -11,6 +11,7 @@ SourceRow allocations_row();
 SourceRow threads_row();
 SourceRow descriptors_row();
 SourceRow faults_row();
+SourceRow bursts_row();
 
 std::span<const SourceRow> evidence_sources() {
   static const std::vector<SourceRow> rows{
@@ -20,6 +21,7 @@ std::span<const SourceRow> evidence_sources() {
       threads_row(),      //
       descriptors_row(),  //
       faults_row(),       //
+      bursts_row(),       //
       allocations_row(),  // late, since its probes cost the workload while others start
       survivors_row(),    // after objects, whose growth it shares out, and allocations, which are more exact
   };

@@ -31,8 +31,11 @@ struct Suspect {
   std::string name;
   std::vector<CgroupId> cgroup_ids;         ///< Its own and its children's.
   std::vector<std::string> cgroup_folders;  ///< Absolute paths of the same cgroups, for cgroup.procs.
-  /// What is suspected. With none, it is only near a bound, and gets one census now and then.
-  std::set<Resource> resources;
+  std::set<Resource> resources;             ///< What is suspected of leaking.
+  bool bursts = false;  ///< It has been killed from a level floor, and its next burst is to be caught.
+
+  /// Then it gets one census now and then.
+  [[nodiscard]] bool only_near_a_bound() const { return resources.empty() && !bursts; }
 };
 
 /// Describes one kind of evidence. It travels with the evidence, so that no output needs a list of the kinds.

@@ -5,6 +5,7 @@
 
 #include "agent/base/text.h"
 #include "agent/output/words/heap_words.h"
+#include "agent/output/words/profile_words.h"
 #include "agent/output/words/tellers.h"
 
 namespace memscout::output {
@@ -26,23 +27,25 @@ Advice advise_on(std::string_view subject, const Throttled& throttled) {
 
 Advice advise_on(std::string_view subject, const Thrashing& thrashing) {
   const auto& rate = thrashing.refault_bytes_per_second;
-  return {say("{} is thrashing: its limit of {} leaves too little room for its code and the files that it uses, so it "
-              "keeps reading them back from disk{}.",
-              subject, format_bytes(thrashing.limit), rate ? ", " + format_bytes(*rate) + " a second" : "") +
-              stall_words(thrashing.stall_ratio),
-          "Raise the limit until they fit, or shrink its heap to leave them room. It may never be killed, and only "
-          "stay slow."};
+  return {
+      say("{} is thrashing: its limit of {} leaves too little room for the code, files and data that it uses, so it "
+          "keeps reading them back from disk{}.",
+          subject, format_bytes(thrashing.limit), rate ? ", " + format_bytes(*rate) + " a second" : "") +
+          stall_words(thrashing.stall_ratio),
+      "Raise the limit until they fit, or shrink its heap to leave them room. It may never be killed, and only "
+      "stay slow."};
 }
 
 Advice advise_on(std::string_view subject, const NoHeadroom& tight) {
   if (tight.heap_maximum) return heap_fit_words(subject, tight);
   const double share = static_cast<double>(tight.peak) / static_cast<double>(std::max<Bytes>(tight.limit, 1));
-  return {say("{} has no headroom: it is level, but its peaks of {} take {} of its limit of {}. A little more load "
-              "would get it killed.",
-              subject, format_bytes(tight.peak), format_percent(share), format_bytes(tight.limit)),
-          say("Raise the limit to `{}Mi`, which leaves room above the highest peak in its history, or make it hold "
-              "less.",
-              tight.suggested_limit / kMiB)};
+  return {
+      say("{} has no headroom: it does not leak, but its peaks of {} take {} of its limit of {}. A little more load "
+          "would get it killed.",
+          subject, format_bytes(tight.peak), format_percent(share), format_bytes(tight.limit)),
+      say("Raise the limit to `{}Mi`, which leaves room above the highest peak in its history, or make it hold "
+          "less.",
+          tight.suggested_limit / kMiB)};
 }
 
 Advice advise_on(std::string_view subject, const Spikes& spikes) {
@@ -88,6 +91,12 @@ Advice advise_on(std::string_view subject, const SharedLimit& shared) {
               shared.setting)};
 }
 
+Paragraph burst_next_step(const TargetReport& target) {
+  const bool caught =
+      target.profile && !target.profile->evidence.empty() && target.profile->evidence.front().kind.name == "burst";
+  return caught ? profile_next_step(*target.profile) : Paragraph();
+}
+
 }  // namespace
 
 Advice finding_words(std::string_view subject, const Finding& finding) {
@@ -103,7 +112,8 @@ void tell_findings(const Subject& subject, Explanation& explanation) {
     const bool leads = (stalls || !growing) && explanation.about(Topic::lead).empty();
     const auto words = finding_words(leads ? target.sample.identity.name : "It", finding);
     explanation.add(leads ? Topic::lead : Topic::finding, words.verdict);
-    explanation.add(Topic::next_step, words.remedy);
+    const bool spikes = finding.reason() == FindingReason::spikes;
+    explanation.add(Topic::next_step, words.remedy + (spikes ? burst_next_step(target) : Paragraph()));
   }
 }
 

@@ -73,6 +73,15 @@ void StackSampler::drop(stack_stream stream) {
   for (auto* watched : processes_.all()) watched->state<HeldSamples>().samples(stream).clear();
 }
 
+void StackSampler::overhear_regions(RegionListener listener) {
+  region_listener_ = std::move(listener);
+  apply_rates();
+}
+
+bool StackSampler::is_wanted(stack_stream stream) const {
+  return checks_.at(stream) || (stream == STREAM_REGIONS && region_listener_);
+}
+
 void StackSampler::set_cgroups(std::vector<CgroupId> cgroups) {
   if (cgroups == cgroups_) return;
   for (const auto cgroup : cgroups_) {
@@ -86,7 +95,7 @@ void StackSampler::apply_rates() {
   if (!session_) return;
   stack_watch watch{.session = *session_};
   for (const auto stream : kStreams) {
-    watch.shifts[stream] = static_cast<std::uint8_t>(checks_.at(stream) ? rates_.at(stream).shift() : MOST_SHIFT + 1);
+    watch.shifts[stream] = static_cast<std::uint8_t>(is_wanted(stream) ? rates_.at(stream).shift() : MOST_SHIFT + 1);
   }
   for (const auto cgroup : cgroups_) {
     if (const auto watched = bench_.tracer.watch(cgroup, watch); !watched) {
@@ -98,7 +107,7 @@ void StackSampler::apply_rates() {
 void StackSampler::receive(const stack_event& event, std::unique_ptr<StackCopy> stack) {
   constexpr Seconds kChurnAge{2};
   const auto stream = static_cast<stack_stream>(event.stream);
-  if (!checks_.at(stream)) return;
+  if (!is_wanted(stream)) return;
   const auto pid = static_cast<int>(event.pid);
   const auto now = Clock::now();
   auto& rate = rates_.at(stream);
@@ -107,7 +116,11 @@ void StackSampler::receive(const stack_event& event, std::unique_ptr<StackCopy> 
 
   auto* watched = processes_.admit(pid);
   if (watched == nullptr && processes_.crowded_out(pid)) ++unwatched_samples_;
-  if (watched != nullptr && !watched->denied()) {
+  const bool readable = watched != nullptr && !watched->denied();
+  if (readable && stack && stream == STREAM_REGIONS && region_listener_) {
+    region_listener_(*watched, event.subject / kRegionPages, event.shift, *stack);
+  }
+  if (readable && checks_.at(stream)) {
     // An event from before the rate last halved is treated as it would be now.
     auto current = event;
     if (stream != STREAM_ALLOCATIONS) {

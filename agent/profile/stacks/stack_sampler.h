@@ -41,6 +41,9 @@ class StackSampler {
   bool connect_faults();
   void follow(stack_stream stream, Check check);
   void drop(stack_stream stream);
+  /// Also hands on each stack that opens a region as it arrives, sampled at one in 2^shift, whether or not it is held.
+  using RegionListener = std::function<void(WatchedProcess&, std::uint64_t region, unsigned shift, const StackCopy&)>;
+  void overhear_regions(RegionListener listener);
   void set_cgroups(std::vector<CgroupId> cgroups);
 
   /// To be called several times a second.
@@ -60,6 +63,7 @@ class StackSampler {
   void receive(const stack_event& event, std::unique_ptr<StackCopy> stack);
   /// Without `born_before` it looks at every sample, and with it only at older ones that are not yet unwound.
   void check(WatchedProcess& watched, stack_stream stream, std::optional<Clock::time_point> born_before);
+  [[nodiscard]] bool is_wanted(stack_stream stream) const;
   void apply_rates();
   void thin(stack_stream stream, unsigned shift, Clock::time_point since);
   void limit_samples(stack_stream stream);
@@ -71,6 +75,7 @@ class StackSampler {
   Notes& notes_;
   std::optional<std::uint32_t> session_;
   std::array<Check, STREAM_COUNT> checks_;  ///< Empty for a stream that is off.
+  RegionListener region_listener_;
   std::array<SamplingRate, STREAM_COUNT> rates_;
   Clock::time_point next_check_, next_relaxing_;
   std::uint64_t unwatched_samples_ = 0;

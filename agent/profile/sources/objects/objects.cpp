@@ -158,7 +158,8 @@ class ObjectSource final : public EvidenceSource {
 
 std::unique_ptr<EvidenceSource> start_objects(const Inquiry& inquiry) {
   const auto& suspected = inquiry.suspect.resources;
-  const bool wanted = suspected.empty() || suspected.contains(Resource::memory) || suspected.contains(Resource::heap);
+  const bool wanted =
+      inquiry.suspect.only_near_a_bound() || suspected.contains(Resource::memory) || suspected.contains(Resource::heap);
   return wanted && inquiry.bench.settings.census_cpu > 0 ? std::make_unique<ObjectSource>(inquiry) : nullptr;
 }
 
