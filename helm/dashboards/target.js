@@ -61,6 +61,20 @@ export const target = board('Target', [
     },
   ),
 
+  timeline(
+    { title: 'Findings', about: 'What is wrong without being a leak. `memscout explain` gives the remedy.' },
+    {
+      '{{reason}} on {{instance}}':
+        `group by (instance, reason) (memscout_finding_info{${it}}) or on (instance) ` +
+        `0 * group by (instance, reason) (label_replace(memscout_target_info{${it}}, "reason", "none", "", ""))`,
+    },
+    [[' ', 'green'], ['raised', 'orange']],
+  ),
+  graph(
+    { title: 'Waiting for memory', about: 'The share of time that it stalls. Needs cgroup v2.', unit: 'percentunit' },
+    { '{{instance}}': rate('memory_stall_seconds_total') },
+  ),
+
   graph(
     { title: 'Page allocations', about: 'By whether the page came from the NUMA node that asked. Churn is no leak.', unit: byteRate },
     { '{{locality}} on {{instance}}': rate('allocated_bytes_total') },
