@@ -118,6 +118,15 @@ TEST(Survivors, WhatACollectionGainsRisesUnderTenTimesAsMuchGarbage) {
   }
 }
 
+TEST(Survivors, AGainOfObjectsThatWereThereAlreadyDoesNotRise) {
+  graph::Survivors survivors;
+  for (int index = 0; index < 12; ++index) {
+    Census census{.types = {{"User", 1, 20 * kMiB}}};
+    survivors.correct(census, {{"User", {.gained = {0, static_cast<double>(index * kMiB)}}}}, index == 3);
+    EXPECT_EQ(census.types.at(0).bytes, 20 * kMiB);
+  }
+}
+
 TEST(Survivors, ALeakWithNoHolderRisesOnceItHasOutlivedCollections) {
   const auto live = [](int index) { return 50 + 20 * index; };
   EXPECT_THAT(reported(live, false, {}), testing::Each(90));

@@ -11,6 +11,8 @@ constexpr std::size_t kMostTypesFollowed = 512;
 /// A census comes up to one interval after a collection, and the intervals lengthen.
 constexpr double kIntervalsOfGarbage = 2;
 constexpr double kNoiseErrors = 2;
+/// The first may be only a spell in which the collector had nothing to do.
+constexpr std::uint64_t kFirstCollections = 2;
 /// The user is told once this much growth is held back, unless collections have gained a fair part as much.
 constexpr double kNotableBytes = 4 * kMiB;
 constexpr double kNotableShare = 0.05;
@@ -25,24 +27,29 @@ Amount resized(const Amount& amount, double bytes) {
 
 }  // namespace
 
-void Survivors::follow(Rest& rest, Amount now, double error_bytes, bool collected) const {
+void Survivors::follow(Rest& rest, Amount now, const TypeAmount& counted, bool collected) const {
   if (just_collected_) {
     // The census that sees a collection may still count what is being swept, so the next has its say too.
     const auto left = smaller(rest.last, now);
     const auto least = left.bytes - kIntervalsOfGarbage * rest.rise;
     if (least > rest.floor.bytes) rest.floor = resized(left, least);
   }
-  if (const auto most = now.bytes + kNoiseErrors * error_bytes; most < rest.floor.bytes) {
+  if (const auto most = now.bytes + kNoiseErrors * counted.error_bytes; most < rest.floor.bytes) {
     const auto lower = resized(now, most);
-    if (collections_ == 1) rest.first_garbage += rest.floor - lower;
+    // Only what a collection has freed: the floor also falls where a gain was made of objects that others share.
+    const auto freed = std::min(rest.floor.bytes - most, rest.counted - counted.bytes);
+    if ((collected || just_collected_) && collections_ <= kFirstCollections && freed > 0) {
+      rest.first_garbage += resized(rest.floor - lower, freed);
+    }
     rest.floor = lower;
   }
   if (!collected) rest.rise = std::midpoint(rest.rise, std::max(now.bytes - rest.last.bytes, 0.0));
   rest.last = now;
+  rest.counted = counted.bytes;
 }
 
 void Survivors::correct(Census& census, const Holdings& holdings, bool collected) {
-  if (collected && censuses_ > 0) ++collections_;
+  if (collected && !just_collected_ && censuses_ > 0) ++collections_;
   auto& types = census.types;
   for (const auto& [name, holding] : holdings) {
     if (holding.young.bytes > 0 && std::ranges::count(types, name, &TypeAmount::name) == 0) types.push_back({name});
@@ -61,7 +68,7 @@ void Survivors::correct(Census& census, const Holdings& holdings, bool collected
     const auto now = Amount{type.count, type.bytes} + holding.young - holding.gained;
     const auto first = censuses_ == 0 ? now : Amount{};
     auto& rest = rests[type.name] = rests_.try_emplace(type.name, Rest{.floor = first, .last = first}).first->second;
-    follow(rest, now, type.error_bytes, collected);
+    follow(rest, now, type, collected);
     const auto live = rest.floor + rest.first_garbage + holding.gained;
     type.count = std::max(live.count, 1.0);
     type.bytes = live.bytes;

@@ -22,11 +22,12 @@ class Survivors {
   struct Rest {
     Amount floor;
     Amount last;
-    double rise = 0;  ///< Its usual one from census to census, in bytes.
+    double counted = 0;  ///< The bytes of the whole type at the last census.
+    double rise = 0;     ///< Its usual one from census to census, in bytes.
     /// Garbage that the first census counted. It is kept on, so that its collection does not hide a rise.
     Amount first_garbage;
   };
-  void follow(Rest& rest, Amount now, double error_bytes, bool collected) const;
+  void follow(Rest& rest, Amount now, const TypeAmount& counted, bool collected) const;
 
   std::map<std::string, Rest> rests_;
   std::uint64_t censuses_ = 0;
