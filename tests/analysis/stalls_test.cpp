@@ -49,7 +49,7 @@ TEST(Throttled, IsRaisedWhileItStallsAtMemoryHigh) {
               "throttled");
     EXPECT_NEAR(cart.figures<Throttled>().stall_ratio.value(), 0.9, 0.01);
     EXPECT_EQ(cart.figures<Throttled>().high, 96 * kMiB);
-    EXPECT_EQ(run_under(cart, {.stall_ratio = 0}, 80s), "");
+    EXPECT_EQ(run_under(cart, {.stall_ratio = 0}), "");
   }
 }
 
