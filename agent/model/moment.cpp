@@ -5,9 +5,10 @@ namespace memscout {
 Verdict Moment::real(const DetectorVerdict& verdict) const {
   // Taken apart by position, so that a new field does not compile until it has a place here.
   const auto& [state, shape, since, heap, rise, steps, exhaustion, type, earlier_leak, plateau_rise, restarts,
-               recent_kills, burst_kills, drift, explained_by] = verdict;
-  Verdict result{state,        shape,        real(since), heap,         rise,        steps, exhaustion,  type,
-                 earlier_leak, plateau_rise, restarts,    recent_kills, burst_kills, drift, explained_by};
+               recent_kills, burst_kills, drift, explained_by, expected_size] = verdict;
+  Verdict result{state,       shape, real(since),  heap,         rise,     steps,
+                 exhaustion,  type,  earlier_leak, plateau_rise, restarts, recent_kills,
+                 burst_kills, drift, explained_by, expected_size};
   if (auto& growth = result.growth) {
     growth->per_second *= speedup;
     growth->low_per_second *= speedup;

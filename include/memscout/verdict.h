@@ -98,6 +98,7 @@ struct BasicVerdict {
   std::uint32_t burst_kills = 0;                  ///< OOM kills in a row that came from a level floor.
   std::optional<double> drift_per_second;         ///< For `stable`: a rise that is too slow so far.
   std::optional<Resource> explained_by;           ///< The resource whose leak accounts for this one's growth.
+  std::optional<double> expected_size;  ///< Of its settings, while it holds less and so is not judged by growth.
 };
 
 /// As the detector makes it, on its own clock. A Moment turns it into a Verdict.
@@ -123,6 +124,8 @@ using Chart = std::vector<ChartPoint>;
 /// Makes a chart when someone asks for it. It shares what it draws on, which never changes, so any thread may call it.
 using LazyChart = std::function<Chart()>;
 
+struct WorkloadSettings;
+
 /// The detector's thresholds; docs/detector.md explains each.
 struct LeakSettings {
   Bytes min_growth_bytes = 8 * kMiB;    ///< Memory must have grown by this much to be a leak.
@@ -130,7 +133,18 @@ struct LeakSettings {
   double min_growth_ratio = 0.08;       ///< And by this part of its level; short evidence needs a multiple of it.
   Seconds warm_up{26 * 60};             ///< Growth that began with a start is only `suspect` for this long.
   std::uint32_t crash_loop_kills = 3;   ///< This many OOM kills in a row are a leak.
+  Bytes expected_size = 0;              ///< Growth below this is no leak.
   std::vector<std::string> ignore;      ///< Shell patterns; a target whose name or workload matches is not judged.
+  std::vector<WorkloadSettings> workloads;
+
+  /// Those of the first entry in `workloads` that matches either name, or else these.
+  [[nodiscard]] const LeakSettings& for_target(const std::string& name, const std::string& workload) const;
+  [[nodiscard]] bool ignores(const std::string& name, const std::string& workload) const;
+};
+
+struct WorkloadSettings {
+  std::string match;      ///< A shell pattern.
+  LeakSettings settings;  ///< Whole: what the user left out is filled in from the general ones.
 };
 
 }  // namespace memscout

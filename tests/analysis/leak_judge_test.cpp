@@ -223,6 +223,32 @@ TEST(LeakJudge, IgnoresTargetsByNameOrWorkload) {
   EXPECT_TRUE(node.chart("redis-0").empty());
 }
 
+TEST(LeakJudge, TheFirstPatternThatMatchesGivesAWorkloadItsSettings) {
+  LeakNode node(
+      {.workloads = {{"cache-1", {}}, {"cache", {.expected_size = 8 * kGiB}}, {"j?m", {.warm_up = Seconds{kHour}}}}});
+  for (const auto* name : {"cache-0", "cache-1", "jvm-0", "web-0"}) node.start(name, leaks_at_reloads);
+  node.run(70 * kMinute);
+  EXPECT_EQ(node.memory["cache-0"].until(State::suspect), kNever);
+  EXPECT_NEAR(node.memory["jvm-0"].until(State::leaking), kHour, 5 * kMinute);
+  for (const auto* name : {"cache-1", "web-0"}) EXPECT_LE(node.memory[name].until(State::leaking), 30 * kMinute);
+}
+
+TEST(LeakJudge, NewSettingsApplyToStandingVerdicts) {
+  LeakNode node;
+  for (const auto* name : {"cache-0", "jvm-0", "strict-0", "web-0"}) node.start(name, leaks_at_reloads);
+  node.run(40 * kMinute);
+  node.judge.change_settings({.workloads = {{"cache", {.expected_size = 8 * kGiB}},
+                                            {"jvm", {.warm_up = Seconds{2 * kHour}}},
+                                            {"strict", {.min_growth_bytes = kMiB}}}});
+  node.run(kMinute);
+  EXPECT_EQ(node.memory["cache-0"].last().state, State::stable);
+  EXPECT_EQ(node.memory["jvm-0"].last().state, State::suspect);
+  for (const auto* name : {"strict-0", "web-0"}) {
+    EXPECT_EQ(node.memory[name].last().state, State::leaking);
+    EXPECT_EQ(node.memory[name].alarms(), 1);
+  }
+}
+
 TEST(LeakJudge, RemembersABoundedNumberOfEndedTargetsAndNoBriefOnes) {
   LeakNode node;
   node.start("leaker", leaks_at_reloads);

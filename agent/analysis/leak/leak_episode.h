@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "agent/analysis/leak/leak_search.h"
+#include "agent/analysis/leak/curve/leak_search.h"
 
 namespace memscout::analysis {
 
@@ -19,10 +19,13 @@ class LeakEpisode {
   /// Measures the growth again, over the longest part of the episode in which it was even.
   void measure(const history::History& history, Time now, Seconds spacing);
 
+  /// Notes whether growth has resumed, or has stopped within the last `longest`.
+  void watch_for_stop(const history::History& history, Time now, Seconds spacing, Seconds longest);
+
   [[nodiscard]] bool has_ended(const history::History& history, Time now, Seconds spacing) const;
 
   /// Whether a fall to `value` gives back most of what the floor has gained.
-  [[nodiscard]] bool is_undone_by(double value) const { return value < base_ + (trend_.level - base_) / 3; }
+  [[nodiscard]] bool is_undone_by(Time now, double value) const;
 
   /// Fills in the state, the shape, the growth and the forecast. `room` is what is left above `value`.
   void describe(DetectorVerdict& verdict, Time now, double value, const std::optional<Room>& room) const;
@@ -31,6 +34,7 @@ class LeakEpisode {
   [[nodiscard]] Shape shape() const { return steps_ ? Shape::staircase : toothed_ ? Shape::sawtooth : Shape::steady; }
   [[nodiscard]] Time onset() const { return onset_; }
   [[nodiscard]] Time pace_since() const { return pace_since_; }
+  [[nodiscard]] double gained() const { return trend_.level - base_; }
   [[nodiscard]] const FloorTrend& trend() const { return trend_; }
   [[nodiscard]] Seconds patience() const { return std::max(patience_, least_patience_); }
 
@@ -45,6 +49,10 @@ class LeakEpisode {
     codec(8, self.least_patience_);
     codec(9, self.steps_);
     codec(10, self.toothed_);
+    codec(11, self.sighting_);
+    codec(12, self.stop_);
+    codec(13, self.longest_stop_);
+    codec(14, self.resumed_);
     codec.require(self.trend_.rate > 0 && self.found_rate_ > 0);
   }
 
@@ -55,6 +63,35 @@ class LeakEpisode {
       codec(2, self.size);
     }
   };
+
+  /// A period, and for how long measurements have agreed on it.
+  struct Sighting {
+    Seconds period{};
+    Time first{};
+    Time last{};
+
+    static void fields(auto& codec, auto& self) {
+      codec(1, self.period);
+      codec(2, self.first);
+      codec(3, self.last);
+    }
+  };
+
+  struct Stop {
+    Time since{};
+    double level = 0;
+    Seconds span{};  ///< How long it took to tell.
+
+    static void fields(auto& codec, auto& self) {
+      codec(1, self.since);
+      codec(2, self.level);
+      codec(3, self.span);
+    }
+  };
+
+  void follow_steps(const history::History& history, Time now);
+  [[nodiscard]] bool has_resumed(const history::History& history, Time now, Seconds spacing) const;
+
   State state_ = State::suspect;
   Time onset_{};
   Time pace_since_{};      ///< The onset, or when the growth last became much faster.
@@ -64,7 +101,11 @@ class LeakEpisode {
   Seconds patience_{};
   Seconds least_patience_{};
   std::optional<Rhythm> steps_;
+  std::optional<Sighting> sighting_;
   bool toothed_ = false;
+  std::optional<Stop> stop_;  ///< While it is set, there is no forecast.
+  std::optional<Time> resumed_;
+  Seconds longest_stop_{};  ///< That growth has resumed after.
 };
 
 }  // namespace memscout::analysis

@@ -1,7 +1,5 @@
 #include "agent/analysis/leak/leak_judge.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <tuple>
 
@@ -10,17 +8,9 @@
 namespace memscout::analysis {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr Seconds kEndedKeptFor = 14 * 24h;
-constexpr Seconds kShortLife = 10min;
-
-/// A replica that began this recently when an older one ends is taken to be its replacement.
-constexpr Seconds kLongestOverlap = 1h;
-
 bool is_worth_keeping(const TargetTracker& ended, Time now) {
-  const bool short_lived = ended.last_seen() - ended.first_seen() < kShortLife && ended.state() < State::leaking;
-  return now - ended.last_seen() <= kEndedKeptFor && (!short_lived || ended.was_killed(now));
+  const bool short_lived = ended.last_seen() - ended.first_seen() < rule::kShortLife && ended.state() < State::leaking;
+  return now - ended.last_seen() <= rule::kEndedKeptFor && (!short_lived || ended.was_killed(now));
 }
 
 }  // namespace
@@ -38,7 +28,8 @@ std::vector<DetectorVerdicts> LeakJudge::judge(Time now, std::span<const TargetS
     if (!is_ignored(sample.identity)) live_.insert(absent.extract(sample.identity.name));
   }
   for (auto& [name, tracker] : absent) {
-    if (!pass_on(now, tracker) && is_worth_keeping(tracker, now)) ended_.insert_or_assign(name, std::move(tracker));
+    if (!pass_on(now, name, tracker) && is_worth_keeping(tracker, now))
+      ended_.insert_or_assign(name, std::move(tracker));
   }
   // Before any new name can adopt them, ended targets go back to those that return under their own.
   for (const auto& sample : samples) {
@@ -52,7 +43,9 @@ std::vector<DetectorVerdicts> LeakJudge::judge(Time now, std::span<const TargetS
   for (const auto& sample : samples) {
     auto& verdict = verdicts.emplace_back();
     if (is_ignored(sample.identity)) continue;
-    verdict = tracker_for(now, sample.identity).observe(now, sample, settings_, watching_);
+    verdict =
+        tracker_for(now, sample.identity)
+            .observe(now, sample, settings_.for_target(sample.identity.name, sample.identity.workload), watching_);
   }
   forget_ended(now);
   watching_ = true;
@@ -60,10 +53,7 @@ std::vector<DetectorVerdicts> LeakJudge::judge(Time now, std::span<const TargetS
 }
 
 bool LeakJudge::is_ignored(const TargetIdentity& identity) const {
-  return std::ranges::any_of(settings_.ignore, [&](const std::string& pattern) {
-    return ::fnmatch(pattern.c_str(), identity.name.c_str(), 0) == 0 ||
-           ::fnmatch(pattern.c_str(), identity.workload.c_str(), 0) == 0;
-  });
+  return settings_.ignores(identity.name, identity.workload);
 }
 
 TargetTracker& LeakJudge::tracker_for(Time now, const TargetIdentity& identity) {
@@ -76,23 +66,26 @@ TargetTracker& LeakJudge::tracker_for(Time now, const TargetIdentity& identity) 
   }
   if (latest != ended_.end()) {
     entry->second = std::move(ended_.extract(latest).mapped());
-    entry->second.hand_over(now, settings_);
+    entry->second.hand_over(now, settings_.for_target(identity.name, identity.workload));
   }
   return entry->second;
 }
 
 /// In a rolling update the new pod is already running when the old one ends. It then takes on the old one's
 /// `first_seen`, which keeps it from succeeding a second.
-bool LeakJudge::pass_on(Time now, TargetTracker& ended) {
-  if (ended.workload().empty() || ended.last_seen() - ended.first_seen() < kShortLife) return false;
+bool LeakJudge::pass_on(Time now, const std::string& name, TargetTracker& ended) {
+  if (ended.workload().empty() || ended.last_seen() - ended.first_seen() < rule::kShortLife) return false;
   TargetTracker* successor = nullptr;
-  for (auto& [name, replica] : live_) {
-    const bool replaces = replica.workload() == ended.workload() && now - replica.first_seen() <= kLongestOverlap &&
-                          replica.first_seen() - ended.first_seen() >= kShortLife / 2;
+  for (auto& [replica_name, replica] : live_) {
+    const bool replaces = replica.workload() == ended.workload() &&
+                          now - replica.first_seen() <= rule::kLongestOverlap &&
+                          replica.first_seen() - ended.first_seen() >= rule::kShortLife / 2;
     if (replaces && (successor == nullptr || replica.first_seen() < successor->first_seen())) successor = &replica;
   }
-  if (successor != nullptr) successor->succeed(std::move(ended), settings_);
-  return successor != nullptr;
+  if (successor == nullptr) return false;
+  const auto& settings = settings_.for_target(name, ended.workload());
+  successor->succeed(std::move(ended), settings);
+  return true;
 }
 
 void LeakJudge::forget_ended(Time now) {

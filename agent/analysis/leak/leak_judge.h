@@ -22,6 +22,9 @@ class LeakJudge {
 
   explicit LeakJudge(LeakSettings settings = {}) : settings_(std::move(settings)) {}
 
+  /// From the next reading on, standing verdicts are judged again where their thresholds differ.
+  void change_settings(LeakSettings settings) { settings_ = std::move(settings); }
+
   /// Takes one pass: a sample of every live target, since one that is left out has ended. A target that was not read
   /// this time may come without `memory` and `tasks`. Returns the verdicts in the samples' order; an ignored target
   /// has none.
@@ -47,7 +50,7 @@ class LeakJudge {
 
   [[nodiscard]] bool is_ignored(const TargetIdentity& identity) const;
   TargetTracker& tracker_for(Time now, const TargetIdentity& identity);
-  bool pass_on(Time now, TargetTracker& ended);
+  bool pass_on(Time now, const std::string& name, TargetTracker& ended);
   void forget_ended(Time now);
 
   LeakSettings settings_;

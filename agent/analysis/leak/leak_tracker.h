@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
-#include "agent/analysis/leak/crash_loop.h"
+#include "agent/analysis/leak/curve/leak_search.h"
+#include "agent/analysis/leak/curve/series_shapes.h"
+#include "agent/analysis/leak/earlier_leak.h"
+#include "agent/analysis/leak/kills.h"
 #include "agent/analysis/leak/leak_episode.h"
-#include "agent/analysis/leak/leak_search.h"
-#include "agent/analysis/leak/series_shapes.h"
 #include "agent/history/history.h"
 
 namespace memscout::analysis {
@@ -19,6 +21,13 @@ struct LeakReading {
 };
 
 /// The verdict on one resource of one workload, through all its restarts.
+///
+/// Four things each have a state of their own, and the gravest of what the last three say is the verdict:
+///
+///   the instance     Phase               starting -> running <-> fall_in_doubt, and back to starting when it ends
+///   its growth       LeakEpisode         none -> suspect -> leaking -> none; while it lasts, growing <-> stopped
+///   the last leak    EarlierLeak::Stage  none -> suspected, presumed or watched -> fixed -> none
+///   kills            KillRun             counted apart: after a climb, and from a level floor
 class LeakTracker {
  public:
   explicit LeakTracker(std::uint32_t resolution = 20) : history_(resolution) {}
@@ -32,6 +41,9 @@ class LeakTracker {
   /// An OOM kill. Tell it before the restart that it causes.
   void add_kill(Time now, const LeakThresholds& thresholds);
 
+  /// The instance crashed or was evicted. If this resource was growing, that counts as a kill after a climb.
+  void add_death(Time now, const LeakThresholds& thresholds);
+
   /// Carries on from an instance that ended after this one began, as in a rolling update.
   void succeed(LeakTracker predecessor, const LeakThresholds& thresholds);
 
@@ -41,7 +53,7 @@ class LeakTracker {
   [[nodiscard]] const DetectorVerdict& verdict() const { return verdict_; }
   [[nodiscard]] const history::History& history() const { return history_; }
   [[nodiscard]] Time started() const { return past_.started; }
-  [[nodiscard]] bool was_killed(Time now) const { return crash_loop_.kills(now) > 0; }
+  [[nodiscard]] bool was_killed(Time now) const { return crash_loop_.kills(now) + bursts_.kills(now) > 0; }
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.history_);
@@ -52,7 +64,9 @@ class LeakTracker {
     codec(6, self.latest_.time);
     codec(7, self.latest_.value);
     codec(8, self.spacing_);
-    codec(9, self.starting_);
+    bool starting = self.phase_ == Phase::starting;
+    codec(9, starting);
+    if constexpr (requires { self.phase_ = Phase{}; }) self.phase_ = starting ? Phase::starting : Phase::running;
     codec(10, self.leak_has_ended_);
     codec(11, self.restarts_);
     codec(12, self.episode_);
@@ -62,60 +76,55 @@ class LeakTracker {
     codec(16, self.crash_loop_);
     codec(17, self.verdict_.state);
     codec(18, self.verdict_.since);
+    codec(19, self.bursts_);
     const auto buckets = self.history_.buckets();
-    codec.require(buckets.empty() ? self.starting_ && !self.episode_ : buckets.back().begin <= self.latest_.time);
+    codec.require(buckets.empty() ? starting && !self.episode_ : buckets.back().begin <= self.latest_.time);
   }
 
  private:
-  /// A leak that ended with a restart, or with a fall that may have been one.
-  struct EarlierLeak {
-    double rate = 0;
-    Seconds pause{};     ///< How long it could stand still.
-    Seconds evidence{};  ///< How long it was seen for.
-    Time ended{};
-    Shape shape = Shape::steady;
-    State meanwhile = State::stable;  ///< The least state until the new instance shows which way it goes.
-    bool fixed = false;
-
-    static void fields(auto& codec, auto& self) {
-      codec(1, self.rate);
-      codec(2, self.pause);
-      codec(3, self.evidence);
-      codec(4, self.ended);
-      codec(5, self.shape);
-      codec(6, self.meanwhile);
-      codec(7, self.fixed);
-    }
+  enum class Phase : std::uint8_t {
+    starting,  ///< The next reading is the first of an instance.
+    running,
+    fall_in_doubt,  ///< `doubted_` is a restart, a collection or one bad sample. The next reading tells which.
   };
 
   // leak_tracker_restarts.cpp
   [[nodiscard]] history::Bucket recent() const;
-  [[nodiscard]] bool looks_killed(const LeakReading& reading) const;
+  [[nodiscard]] bool has_fallen(const LeakReading& reading) const;
+  [[nodiscard]] bool fell_from_limit(const LeakReading& reading) const;
+  [[nodiscard]] bool has_climbed() const;
+  [[nodiscard]] bool is_restart(const LeakReading& low) const;
+  [[nodiscard]] std::optional<double> resting_level(const LeakThresholds& thresholds) const;
+  void take_fall_from_limit(const LeakReading& low, const LeakThresholds& thresholds);
   void take_fall(const LeakReading& low, const LeakThresholds& thresholds);
   void end_instance(Time now, bool certain, const LeakThresholds& thresholds);
-  void remember_leak(Time now, State meanwhile);
   void watch_earlier_leak(const LeakThresholds& thresholds);
 
   // leak_tracker.cpp
-  void record(const LeakReading& reading, const LeakThresholds& thresholds);
-  void judge(int octaves, const LeakThresholds& thresholds);
-  void follow_episode(int octaves, const LeakThresholds& thresholds);
-  [[nodiscard]] std::optional<LeakFinding> search(int octaves, bool beyond_episode, const LeakThresholds& thresholds);
+  [[nodiscard]] SeriesView view(const LeakThresholds& thresholds) const;
   [[nodiscard]] bool is_due(Seconds interval, int octaves) const;
+  [[nodiscard]] std::optional<LeakFinding> search(const SearchScope& scope, const LeakThresholds& thresholds);
+  void record(const LeakReading& reading, const LeakThresholds& thresholds);
+  void reconsider(const LeakThresholds& thresholds);
+  void begin_episode(const LeakFinding& finding);
+  void follow_episode(int octaves, const LeakThresholds& thresholds);
+  void find_resting_shape(int octaves, const LeakThresholds& thresholds);
 
   history::History history_;
   SeriesPast past_;
+  Phase phase_ = Phase::starting;
   LeakReading latest_;
-  std::optional<LeakReading> doubted_;  ///< A sudden fall, held back until the next reading bears it out.
-  Seconds spacing_{};                   ///< The usual time between readings.
-  bool starting_ = true;                ///< The next reading is the first of an instance.
-  bool leak_has_ended_ = false;         ///< A fall has ended a leak before.
+  LeakReading doubted_;
+  Seconds spacing_{};            ///< The usual time between readings.
+  bool leak_has_ended_ = false;  ///< A fall has ended a leak before.
   std::uint32_t restarts_ = 0;
+  std::optional<LeakThresholds> judged_by_;
   std::optional<LeakEpisode> episode_;
   std::optional<EarlierLeak> earlier_;
   std::optional<Time> paused_since_;  ///< When the growth behind this instance's last alarm stopped.
   RestingShape resting_;
-  CrashLoop crash_loop_;
+  KillRun crash_loop_{rule::kLongestLoopWait};
+  KillRun bursts_{rule::kLongestBurstWait};
   DetectorVerdict verdict_;
 };
 

@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace memscout::analysis {
-namespace {
-
-bool is_vacant(const TargetSample& sample) {
-  return sample.tasks && sample.tasks->threads == 0 && sample.tasks->zombies.value_or(0) == 0;
-}
-
-}  // namespace
 
 DetectorVerdicts TargetTracker::observe(Time now, const TargetSample& sample, const LeakSettings& settings,
                                         bool kills_are_new) {
@@ -23,9 +16,11 @@ DetectorVerdicts TargetTracker::observe(Time now, const TargetSample& sample, co
 
   DetectorVerdicts verdicts;
   for (const auto resource : Resource::all()) {
-    const auto verdict = resource == Resource::memory ? judge_memory(now, sample, settings)
-                                                      : judge_other(resource, now, sample, settings);
-    if (verdict) verdicts.emplace(resource, *verdict);
+    auto verdict = resource == Resource::memory ? judge_memory(now, sample, settings)
+                                                : judge_other(resource, now, sample, settings);
+    if (!verdict) continue;
+    if (sample.vacant()) verdict->exhaustion.reset();
+    verdicts.emplace(resource, *verdict);
   }
   heap_.discount(now, sample, verdicts);
   // The burst that left these threads behind came before the history begins.
@@ -51,6 +46,9 @@ ByResource<LazyChart> TargetTracker::charts(const Moment& now) const {
 
 void TargetTracker::count_kills(Time now, const TargetSample& sample, const LeakSettings& settings,
                                 bool kills_are_new) {
+  if (sample.ran_out) {
+    for (auto& [resource, tracker] : trackers_) tracker.add_death(now, thresholds_for(resource, settings));
+  }
   if (!sample.oom_kills) return;
   // One kill can take a whole group of processes, so a rise counts once, however large.
   if (*sample.oom_kills > oom_kills_.value_or(0) && (oom_kills_ || kills_are_new)) {
@@ -89,7 +87,7 @@ DetectorVerdict TargetTracker::judge_memory(Time now, const TargetSample& sample
   const auto thresholds = thresholds_for(Resource::memory, settings);
   // The cgroup of a target that has ended lingers for a while. Its fall counts when something runs there again.
   const auto buckets = tracker.history().buckets();
-  const bool ended = is_vacant(sample) && sample.memory && !buckets.empty() &&
+  const bool ended = sample.vacant() && sample.memory && !buckets.empty() &&
                      static_cast<float>(sample.memory->held()) < buckets.back().floor / 2;
   if (sample.memory && !ended) {
     tracker.observe({.time = now,
@@ -108,9 +106,11 @@ DetectorVerdict TargetTracker::judge_memory(Time now, const TargetSample& sample
     // Someone who looks at the total sees it rise, and needs to hear why that is no leak.
     const auto held = history::merged(tracker.history().between(tracker.started())).value_or(history::Bucket{});
     const double cache_gain = types_.cache_gain_since(tracker.started());
-    if (cache_gain > std::max({thresholds.least_growth, held.peak / 4.0, double{held.peak - held.floor}})) {
+    if (cache_gain >
+        std::max({thresholds.least_growth, rule::kNotableCache * held.peak, double{held.peak - held.floor}})) {
       verdict.shape = Shape::cache;
       verdict.plateau_rise.reset();
+      verdict.drift_per_second.reset();
     }
   }
   return verdict;
@@ -125,7 +125,7 @@ std::optional<DetectorVerdict> TargetTracker::judge_other(Resource resource, Tim
   if (!amount && !trackers_.contains(resource)) return {};
   auto& tracker = tracker_for(resource);
   const auto thresholds = thresholds_for(resource, settings);
-  if (amount && !is_vacant(sample)) {
+  if (amount && !sample.vacant()) {
     tracker.observe({.time = now, .value = static_cast<double>(*amount), .room = nearest_room(sample, resource)},
                     thresholds);
   } else {

@@ -44,6 +44,7 @@ void describe(Fields& fields, Verdict& verdict) {
   fields.unless_empty("burst_kills", verdict.burst_kills);
   fields("drift_per_second", verdict.drift_per_second);
   fields("explained_by", verdict.explained_by);
+  fields("expected_size", verdict.expected_size);
 }
 
 /// A list of three, since a chart has hundreds.

@@ -63,6 +63,7 @@ std::string growing_sentences(std::string_view subject, Resource resource, const
     text += ": " + growth_clause(resource, verdict);
   }
   text += ".";
+  if (verdict.growth && verdict.growth->paused) text += " The growth has stopped for now, so there is no forecast.";
   if (verdict.earlier_leak_per_second) {
     text += fmt::format(" It also leaked before its last restart, at {}.",
                         format_rate(resource, *verdict.earlier_leak_per_second));
@@ -75,6 +76,13 @@ std::string growing_sentences(std::string_view subject, Resource resource, const
 }
 
 std::string calm_reason(Resource resource, const Verdict& verdict) {
+  if (verdict.drift_per_second) {
+    const auto* why = verdict.expected_size            ? "expected"
+                      : verdict.shape == Shape::cyclic ? "no news, since it held more before its last restart"
+                                                       : "too slow so far to count as a leak";
+    return fmt::format("{} by {}, which is {}", verdict.shape == Shape::sawtooth ? "its troughs rise" : "it rises",
+                       format_rate(resource, *verdict.drift_per_second), why);
+  }
   switch (verdict.shape) {
     case Shape::flat:
       return resource->unit == Unit::bytes ? "what it holds is level or falling" : "their number is level or falling";
@@ -127,7 +135,11 @@ std::string verdict_sentences(std::string_view subject, Resource resource, const
   }
   const auto what = resource == Resource::memory ? std::string() : " " + what_leaks(resource, verdict);
   if (verdict.shape == Shape::fixed) return fmt::format("{} looks fixed: {}.", subject, calm_reason(resource, verdict));
-  return fmt::format("{} is not leaking{}: {}.", subject, what, calm_reason(resource, verdict));
+  auto text = fmt::format("{} is not leaking{}: {}.", subject, what, calm_reason(resource, verdict));
+  if (verdict.expected_size) {
+    text += fmt::format(" The configuration lets it grow to {}.", format_amount(resource, *verdict.expected_size));
+  }
+  return text;
 }
 
 std::string format_time_left(Seconds left) {

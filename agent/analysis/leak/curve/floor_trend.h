@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <optional>
-#include <span>
 
+#include "agent/analysis/leak/constants.h"
 #include "agent/history/history.h"
 
 namespace memscout::analysis {
@@ -26,6 +26,7 @@ struct FloorTrend {
   double sure_rise = 0;    ///< The rise without the help of its steepest quarter, which may hold a single step.
   bool sustained = false;  ///< Every quarter of the window added to what was never given back, and none added most.
   bool slowing = false;
+  bool even = false;  ///< No quarter grew much more slowly than another.
 
   [[nodiscard]] Seconds length() const { return end - begin; }
   [[nodiscard]] double rise() const { return rate * length().count(); }
@@ -34,7 +35,7 @@ struct FloorTrend {
   [[nodiscard]] Seconds pause() const { return Seconds{band / rate}; }
 
   /// Neither half of the window grew much faster than the other.
-  [[nodiscard]] bool straight() const { return std::abs(late_rate - early_rate) <= rate / 4; }
+  [[nodiscard]] bool straight() const { return std::abs(late_rate - early_rate) <= rule::kStraightWithin * rate; }
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.begin);
@@ -49,21 +50,10 @@ struct FloorTrend {
   }
 };
 
-inline constexpr int kTrendParts = 9;
-
 /// Nothing if the window has too few samples, or gaps that hide too much of it.
 std::optional<FloorTrend> fit_floor_trend(const history::History& history, Time begin, Time end);
 
 /// As above, but nothing either unless the floor rises by `least_rise` in a sustained way. Far cheaper if it does not.
 std::optional<FloorTrend> fit_rising_trend(const history::History& history, Time begin, Time end, double least_rise);
-
-/// How long the series must stand still before it can be said to have stopped following `trend`.
-Seconds patience_for(const FloorTrend& trend);
-
-/// The floor has kept up with `trend` to its very end, which the trend's own parts are too long to show.
-bool is_still_rising(const history::History& history, const FloorTrend& trend);
-
-/// Neither floors nor peaks grew at `rate` over the last `span`. False where gaps hide the answer.
-bool has_stalled(const history::History& history, Time now, Seconds span, double rate);
 
 }  // namespace memscout::analysis

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "agent/analysis/leak/floor_trend.h"
-#include "agent/analysis/leak/leak_search.h"
+#include "agent/analysis/leak/curve/floor_trend.h"
+#include "agent/analysis/leak/curve/window_rules.h"
 
 namespace memscout::analysis {
 
@@ -18,10 +18,12 @@ bool has_teeth(const FloorTrend& trend, bool had_teeth);
 struct RestingShape {
   Shape shape = Shape::unknown;
   std::optional<double> plateau_rise;
+  std::optional<double> drift;  ///< Per second: growth that is too slow or too brief to be suspect.
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.shape);
     codec(2, self.plateau_rise);
+    codec(3, self.drift);
   }
 };
 

@@ -1,7 +1,9 @@
-#include "agent/analysis/leak/precedents.h"
+#include "agent/analysis/leak/curve/precedents.h"
 
 #include <algorithm>
 #include <array>
+
+#include "agent/analysis/leak/constants.h"
 
 namespace memscout::analysis {
 
@@ -20,19 +22,22 @@ bool was_held(std::span<const Bucket> buckets, double level, Seconds duration) {
     // what such a peak is worth.
     if (end - bucket->begin <= duration) {
       narrow_peak = std::max<double>(narrow_peak, bucket->peak);
-    } else if (bucket->peak >= std::max(level, 1.1 * narrow_peak)) {
+    } else if (bucket->peak >= std::max(level, rule::kAboveBriefPeaks * narrow_peak)) {
       return true;
     }
   }
   return false;
 }
 
-double usual_setback(std::span<const Bucket> buckets, Seconds duration) {
+Setbacks setbacks_in(std::span<const Bucket> buckets, Seconds duration) {
   std::array<float, 2> largest{};
+  float gradual = 0;
   float fall = 0;
+  float steepest = 0;
   const auto end_fall = [&] {
     largest = {std::max(largest[0], fall), std::max(largest[1], std::min(largest[0], fall))};
-    fall = 0;
+    gradual = std::max(gradual, fall - steepest);
+    fall = steepest = 0;
   };
   float previous = 0;
   for (auto bucket = buckets.begin(); bucket != buckets.end();) {
@@ -41,13 +46,14 @@ double usual_setback(std::span<const Bucket> buckets, Seconds duration) {
     while (++bucket != buckets.end() && bucket->begin < end) floor = std::min(floor, bucket->floor);
     if (floor < previous) {
       fall += previous - floor;
+      steepest = std::max(steepest, previous - floor);
     } else {
       end_fall();
     }
     previous = floor;
   }
   end_fall();
-  return largest[1];
+  return {.usual = largest[1], .gradual = gradual};
 }
 
 }  // namespace memscout::analysis

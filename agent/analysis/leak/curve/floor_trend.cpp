@@ -1,4 +1,4 @@
-#include "agent/analysis/leak/floor_trend.h"
+#include "agent/analysis/leak/curve/floor_trend.h"
 
 #include <algorithm>
 #include <array>
@@ -10,6 +10,7 @@ namespace {
 
 using history::Bucket;
 using history::History;
+using rule::kTrendParts;
 
 /// The parts of a window that have samples.
 struct WindowParts {
@@ -41,8 +42,7 @@ std::optional<WindowParts> cut_window(const History& history, Time begin, Time e
     part_end = begin + parts.width * next;
     parts.items[parts.count++] = bucket;
   }
-  constexpr std::size_t kMostEmptyParts = 2;
-  if (next < kTrendParts || parts.count + kMostEmptyParts < kTrendParts) return {};
+  if (next < kTrendParts || parts.count + rule::kMostEmptyParts < kTrendParts) return {};
   return parts;
 }
 
@@ -99,13 +99,13 @@ FloorTrend trend_through(const WindowParts& parts, Time begin, Time end) {
   const auto quarters = lasting_rates(parts);
   const double steepest = std::ranges::max(quarters);
   const double others = std::reduce(quarters.begin(), quarters.end()) - steepest;
-  trend.sustained =
-      trend.rate > 0 && steepest <= others && std::min(std::ranges::min(quarters), trend.low) >= trend.rate / 4;
+  const double slowest = std::min(std::ranges::min(quarters), trend.low);
+  trend.sustained = trend.rate > 0 && steepest <= others && slowest >= rule::kStalledPace * trend.rate;
 
-  trend.sure_rise = std::min(trend.rate, others / 2.5) * trend.length().count();
-  // Noise makes halves differ by chance, but seldom puts four quarters in order: then a smaller difference counts.
+  trend.even = std::ranges::min(quarters) >= rule::kEvenQuarters * steepest;
+  trend.sure_rise = std::min(trend.rate, others / rule::kVouchingQuarters) * trend.length().count();
   const bool ever_slower = std::ranges::is_sorted(quarters, std::greater{});
-  trend.slowing = trend.late_rate < trend.early_rate * (ever_slower ? 0.92 : 0.75);
+  trend.slowing = trend.late_rate < trend.early_rate * (ever_slower ? rule::kEverSlowing : rule::kSlowing);
   return trend;
 }
 
@@ -119,35 +119,12 @@ std::optional<FloorTrend> fit_floor_trend(const History& history, Time begin, Ti
 
 std::optional<FloorTrend> fit_rising_trend(const History& history, Time begin, Time end, double least_rise) {
   const auto parts = cut_window(history, begin, end);
-  if (!parts || std::ranges::min(lasting_rates(*parts)) * (end - begin).count() <= least_rise / 4) return {};
+  if (!parts) return {};
+  const double slowest = std::ranges::min(lasting_rates(*parts));
+  if (slowest * (end - begin).count() <= rule::kStalledPace * least_rise) return {};
   const auto trend = trend_through(*parts, begin, end);
   if (!trend.sustained || trend.sure_rise < least_rise) return {};
   return trend;
-}
-
-Seconds patience_for(const FloorTrend& trend) {
-  const Seconds least = std::min<Seconds>(trend.length() / 6, std::chrono::hours{24});
-  return std::clamp<Seconds>(3 * trend.pause(), least, trend.length() / 2.5);
-}
-
-bool is_still_rising(const History& history, const FloorTrend& trend) {
-  const auto buckets = history.buckets();
-  const auto rose_since = [&](Seconds earlier, Seconds later) {
-    // At least the last three samples and the last one, however sparse they are.
-    const auto from =
-        history::merged(buckets.last(std::max<std::size_t>(history.between(trend.end - earlier).size(), 3)));
-    const auto to = history::merged(buckets.last(std::max<std::size_t>(history.between(trend.end - later).size(), 1)));
-    return to->floor - from->floor >= trend.rate / 3 * (to->begin - from->begin).count();
-  };
-  const Seconds span = patience_for(trend);
-  return rose_since(span, span / 2) && rose_since(span / 2, span / 8);
-}
-
-bool has_stalled(const History& history, Time now, Seconds span, double rate) {
-  const auto before = history::merged(history.between(now - span, now - span / 2));
-  const auto after = history::merged(history.between(now - span / 2));
-  if (!before || !after || before->begin > now - span * 0.75 || after->begin > now - span * 0.25) return false;
-  return std::max(after->floor - before->floor, after->peak - before->peak) < rate * (span / 2).count() / 4;
 }
 
 }  // namespace memscout::analysis
