@@ -1,7 +1,5 @@
 #include "agent/cli/analyze_command.h"
 
-#include <fnmatch.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
@@ -128,15 +126,14 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
   std::vector<std::string> tiny;
   analysis.series.reserve(recording->series.size());
   for (auto& series : recording->series) {
-    const auto matches = [&series](const std::string& pattern) {
-      return ::fnmatch(pattern.c_str(), series.name.c_str(), 0) == 0;
-    };
-    if (std::ranges::any_of(settings.ignore, matches)) {
+    if (settings.ignores(series.name, series.name)) {
       print_note(fmt::format("the configuration ignores {}", series.name));
       continue;
     }
     if (flags.limit) series.limit = flags.limit;
-    const Replay replay = [&](const series::Series& one) { return replay_series(one, one.limit, settings); };
+    const Replay replay = [&](const series::Series& one) {
+      return replay_series(one, one.limit, settings.for_target(one.name, one.name));
+    };
     auto outcome = replay(series);
     auto sure = series.unit_known ? Result<void>() : check_unit_of_values(series, outcome, replay);
     if (sure && !recording->time_unit_known) sure = check_unit_of_times(series, outcome, replay);
@@ -198,8 +195,8 @@ Command add_analyze_command(CLI::App& app) {
   command.add_option("--plot", flags->plot_file, "Draw the series, floor, verdicts and forecast")
       ->type_name("FILE.svg");
   add_output_option(command, flags->format);
-  flags->load_config =
-      add_config_options(command, {"leaks.min_growth_bytes", "leaks.min_growth_ratio", "leaks.warm_up", "ignore"});
+  flags->load_config = add_config_options(
+      command, {"leaks.min_growth_bytes", "leaks.min_growth_ratio", "leaks.warm_up", "leaks.expected_size", "ignore"});
   add_reading_flags(command, flags->read, flags->unit);
   return {&command, [flags] { return run_analyze(*flags); }};
 }

@@ -31,6 +31,7 @@ ConfigLoader add_config_options(CLI::App& command, const std::vector<std::string
           return fail("{}: {}", flag->get_name(), assigned.error().message);
       }
     }
+    daemon::resolve_workloads(config);
     return config;
   };
 }

@@ -76,7 +76,8 @@ ExitCode run_agent(const daemon::Config& config) {
 Command add_run_command(CLI::App& app) {
   auto* command = app.add_subcommand("run", "Run the agent");
   return {command, [load = add_config_options(*command)] {
-            const auto config = load();
+            auto config = load();
+            if (config) config->source.load_again = load;
             return config ? run_agent(*config) : report_error(config.error(), ExitCode::bad_input);
           }};
 }

@@ -77,6 +77,10 @@ void Agent::take_kills(Collector& collector) {
 
 void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profiler& profiler) {
   const auto now = clock_.now();
+  if (const auto settings = config_watch_.poll()) {
+    reporter_.change_settings(*settings);
+    tell(SettingsReloaded{settings->workloads.size()});
+  }
   auto sample = collector.pass(now.time, reporter_.suspects());
   const auto problem = sample ? std::string() : sample.error().message;
   if (std::exchange(pass_problem_, problem) != problem && !sample) tell(PassFailed{problem});
@@ -90,6 +94,7 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   profiler.update(suspects_in(*report, collector.catalogue()));
   for (auto& target : report->targets) target.profile = profiler.latest(target.sample.identity.name);
   report->state_problem = state_problem_;
+  report->config_problem = config_watch_.problem();
   routes_.publish(report, steady_clock::now());
   reporter_.remember(std::move(report));
   if (now.time >= next_save_) {

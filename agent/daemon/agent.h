@@ -7,6 +7,7 @@
 #include "agent/daemon/agent_clock.h"
 #include "agent/daemon/collector.h"
 #include "agent/daemon/config.h"
+#include "agent/daemon/config_watch.h"
 #include "agent/daemon/reporter.h"
 #include "agent/history/state_file.h"
 #include "agent/http/routes.h"
@@ -35,6 +36,7 @@ class Agent {
   void tell(const Event& event) const;
 
   Config config_;
+  ConfigWatch config_watch_{config_.source};
   std::vector<EventSink> sinks_;
   Result<history::StateFile> state_file_;
   std::optional<std::string> state_problem_;

@@ -45,6 +45,7 @@ std::map<std::string, std::string> problems_in(const Report& report) {
   };
   for (const auto& probe : report.probes) add("probe." + probe.name, probe.problem.value_or(""));
   add("state", report.state_problem.value_or(""));
+  add("config", report.config_problem.value_or(""));
   add("numa", report.numa.sample.error);
   add("kubelet", report.numa.sample.memory_checkpoint.error);
   add("kubelet", report.numa.sample.cpu_checkpoint.error);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,27 @@ namespace memscout::daemon {
 /// The time between two passes, on the detector's clock.
 inline constexpr Seconds kPassInterval{10};
 
+inline constexpr Bytes kMostConfigBytes = kMiB;
+
+struct Config;
+
+/// Where a Config came from.
+struct ConfigSource {
+  using Values = std::map<std::string, std::string>;  ///< By key.
+
+  /// One entry of `leaks.workloads`, as it was written.
+  struct Workload {
+    std::string match;
+    Values values;
+  };
+
+  std::filesystem::path file;  ///< Empty if there is none that can be read again.
+  std::string text;
+  Values fixed_values;  ///< Those in the file that only a restart can change.
+  std::vector<Workload> workloads;
+  std::function<Result<Config>()> load_again;  ///< The file, and the flags over it.
+};
+
 struct Config {
   http::ListenAddress listen_address{"127.0.0.1", 9477};
   http::RouteSettings routes;
@@ -36,6 +58,7 @@ struct Config {
   LeakSettings leaks;
   NumaSettings numa;
   ProfileSettings profiling;
+  ConfigSource source;
 };
 
 /// One key of the config file, which is also a flag.
@@ -51,5 +74,8 @@ const std::vector<Setting>& all_settings();
 
 /// Applies a YAML file. An error names the file and the line, and suggests a remedy.
 Result<void> read_config_file(const std::filesystem::path& path, Config& config);
+
+/// Makes `leaks.workloads` from the file's entries. Call it last: they inherit what they leave out, flags included.
+void resolve_workloads(Config& config);
 
 }  // namespace memscout::daemon

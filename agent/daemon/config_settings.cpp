@@ -118,6 +118,8 @@ std::vector<Setting> make_settings() {
               &LeakSettings::min_growth_ratio),
       setting("leaks.warm_up", duration, "Growth after a start is only suspect for this long", &Config::leaks,
               &LeakSettings::warm_up),
+      setting("leaks.expected_size", size, "Growth below this size is no leak", &Config::leaks,
+              &LeakSettings::expected_size),
       setting("leaks.crash_loop_kills", count, "OOM kills in a row that are a leak", &Config::leaks,
               &LeakSettings::crash_loop_kills),
 

@@ -81,6 +81,9 @@ void write_to_log(const PassFailed& failure) { log_event(Severity::error, "pass_
 void write_to_log(const StateSetAside& state) {
   log_event(Severity::warning, "state_set_aside", {{"cause", state.cause}});
 }
+void write_to_log(const SettingsReloaded& settings) {
+  log_event(Severity::info, "reloaded", {{"workloads", std::to_string(settings.workloads)}});
+}
 void write_to_log(const ProfilerNote& note) { log_event(Severity::info, "profile", {{"message", note.message}}); }
 
 }  // namespace

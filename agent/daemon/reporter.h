@@ -28,6 +28,11 @@ class Reporter {
   Report judge(const Moment& now, NodeSample sample);
   void remember(std::shared_ptr<const Report> report);
 
+  void change_settings(const LeakSettings& settings) {
+    leaks_.change_settings(settings);
+    node_.change_settings(settings);
+  }
+
   void record_kill(Time now, OomKill kill);
 
   /// The targets that were suspect or leaking in the last report.

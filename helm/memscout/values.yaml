@@ -8,7 +8,11 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# The agent's configuration file (docs/configuration.md). A change rolls the pods, and verdicts survive that.
+# The agent's configuration file (docs/configuration.md). A change under leaks or ignore is reloaded; any other rolls
+# the pods, and verdicts survive that. For example:
+#   leaks:
+#     workloads:
+#       - {match: "shop/redis/*", expected_size: 4Gi}
 config: {}
 extraArgs: []
 

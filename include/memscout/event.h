@@ -48,12 +48,16 @@ struct StateSetAside {
   std::string cause;
 };
 
+struct SettingsReloaded {
+  std::size_t workloads = 0;  ///< How many patterns have settings of their own.
+};
+
 struct ProfilerNote {
   std::string message;
 };
 
 using Event = std::variant<VerdictChanged, FindingChanged, NumaFindingChanged, ProblemChanged, Died, PassFailed,
-                           StateSetAside, ProfilerNote>;
+                           StateSetAside, SettingsReloaded, ProfilerNote>;
 
 using EventSink = std::function<void(const Event&)>;
 

@@ -108,7 +108,8 @@ struct Report {
   NodeReport node_itself;
   MachineNuma numa;
   std::vector<ProbeStatus> probes;
-  std::optional<std::string> state_problem;  ///< Why history is not being saved.
+  std::optional<std::string> state_problem;   ///< Why history is not being saved.
+  std::optional<std::string> config_problem;  ///< Why an edit of the config file is not in force.
 };
 
 }  // namespace memscout

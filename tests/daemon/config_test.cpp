@@ -2,7 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "agent/base/files.h"
+#include "agent/daemon/config_watch.h"
 #include "tests/support/file_tree.h"
 
 namespace memscout::daemon {
@@ -46,6 +49,12 @@ TEST(ConfigFile, AFaultNamesTheFileTheLineAndARemedy) {
       {"web: 80", "c.yaml:1: web is a section; put keys such as listen_address under it"},
       {"ignore: {a: b}", "c.yaml:1: ignore takes a list"},
       {"speedup: 1\nspeedup: 2", "c.yaml:2: speedup is set twice"},
+      {"workloads: []", "c.yaml:1: unknown key workloads; did you mean leaks.workloads?"},
+      {"leaks:\n  workloads: {a: b}", "c.yaml:2: leaks.workloads takes a list of entries"},
+      {"leaks:\n  workloads:\n  - warm_up: 1h", "c.yaml:3: leaks.workloads takes a list of entries that each have a"},
+      {"leaks:\n  workloads:\n  - match: [a, b]", "c.yaml:3: give each entry one pattern"},
+      {"leaks:\n  workloads:\n  - match: a\n    size: 1Gi", "c.yaml:4: a workload has no key size; it takes match, "},
+      {"leaks:\n  workloads:\n  - match: a\n    warm_up: 2", "c.yaml:4: leaks.warm_up: '2' is not a duration"},
       {"- a", "c.yaml:1: expected keys with values"},
       {"a: b\n c: d", "c.yaml:2: this is not YAML"},
   };
@@ -54,6 +63,61 @@ TEST(ConfigFile, AFaultNamesTheFileTheLineAndARemedy) {
     ASSERT_FALSE(config) << yaml;
     EXPECT_THAT(config.error().message, ::testing::HasSubstr(message));
   }
+}
+
+TEST(ConfigFile, AWorkloadInheritsWhatItLeavesOut) {
+  auto config = config_from("leaks:\n  workloads: [{match: 'shop/*', min-growth-bytes: 4Gi}]\n  warm_up: 1h").value();
+  config.leaks.crash_loop_kills = 7;  // as a flag does
+  resolve_workloads(config);
+  const auto& shop = config.leaks.for_target("shop/cart-1/app", "shop/cart/app");
+  EXPECT_EQ(shop.min_growth_bytes, 4 * kGiB);
+  EXPECT_EQ(shop.warm_up, Seconds(3600));
+  EXPECT_EQ(shop.crash_loop_kills, 7);
+  EXPECT_EQ(config.leaks.for_target("bank/db-1/app", "bank/db/app").min_growth_bytes, 8 * kMiB);
+}
+
+class WatchedConfig : public ::testing::Test {
+ protected:
+  Result<Config> load() const {
+    Config config;
+    return read_config_file(tree_ / "c.yaml", config).map([&] { return config; });
+  }
+  ConfigSource source() const {
+    auto loaded = load().value().source;
+    loaded.load_again = [this] { return load(); };
+    return loaded;
+  }
+  std::optional<LeakSettings> after_edit(const std::string& yaml) {
+    std::ofstream(tree_ / "c.yaml") << yaml;
+    EXPECT_FALSE(watch_.poll()) << "it may be half written";
+    return watch_.poll();
+  }
+
+  testing::FileTree tree_{{"c.yaml", "speedup: 2"}};
+  ConfigWatch watch_{source()};
+};
+
+TEST_F(WatchedConfig, AnEditAppliesOnce) {
+  EXPECT_FALSE(watch_.poll());
+  EXPECT_EQ(after_edit("speedup: 2\nleaks: {warm_up: 1h}").value().warm_up, Seconds(3600));
+  EXPECT_FALSE(watch_.poll());
+  EXPECT_FALSE(watch_.problem());
+}
+
+TEST_F(WatchedConfig, ABadEditIsRefusedUntilItIsMended) {
+  EXPECT_FALSE(after_edit("speedup: 2\nleaks: {warm_up: soon}"));
+  EXPECT_THAT(watch_.problem().value(), ::testing::HasSubstr("c.yaml:2: leaks.warm_up: 'soon'"));
+  EXPECT_TRUE(after_edit("speedup: 2"));
+  EXPECT_FALSE(watch_.problem());
+
+  std::filesystem::remove(tree_ / "c.yaml");
+  EXPECT_FALSE(watch_.poll() || watch_.poll());
+  EXPECT_THAT(watch_.problem().value(), ::testing::HasSubstr("No such file"));
+}
+
+TEST_F(WatchedConfig, OtherKeysWaitForARestart) {
+  EXPECT_THAT(after_edit("probes.duty: 1\nignore: a").value().ignore, ::testing::ElementsAre("a"));
+  EXPECT_EQ(watch_.problem(), "restart the agent to apply the new probes.duty, speedup");
 }
 
 TEST(ConfigFile, EveryKeyIsInTheManual) {

@@ -17,6 +17,8 @@ class NodeJudge {
  public:
   explicit NodeJudge(LeakSettings settings = {}) : settings_(std::move(settings)) {}
 
+  void change_settings(LeakSettings settings) { settings_ = std::move(settings); }
+
   NodeReport judge(const Moment& now, const NodeUse& use);
 
   /// A section for the state file.

@@ -78,6 +78,7 @@ std::vector<Paragraph> index_summary(const Report& report) {
         say("The kubelet may refuse its memory checkpoint when it next starts. `memscout numa` shows why."));
   }
   if (report.state_problem) lines.push_back(say("History is not being saved: {}", *report.state_problem));
+  if (report.config_problem) lines.push_back(say("An edit is not in force: {}", *report.config_problem));
   return lines;
 }
 

@@ -46,7 +46,12 @@ labels: {{- include "memscout.labels" . | nindent 2 }}
 {{- end -}}
 
 {{- define "memscout.podAnnotations" -}}
-{{- $annotations := dict "checksum/config" (include "memscout.config" . | sha256sum) -}}
+{{- /* The agent reloads leaks and ignore by itself, so only the other keys roll the pods. */ -}}
+{{- $fixed := dict -}}
+{{- range $key, $value := include "memscout.config" . | fromYaml -}}
+{{- if not (regexMatch "^(ignore$|leaks($|[.]))" $key) }}{{ $_ := set $fixed $key $value }}{{ end -}}
+{{- end -}}
+{{- $annotations := dict "checksum/config" (toYaml $fixed | sha256sum) -}}
 {{- if and .Values.appArmorProfile (not (include "memscout.hasAppArmorField" .)) -}}
 {{- $profile := .Values.appArmorProfile -}}
 {{- $names := dict "RuntimeDefault" "runtime/default" "Unconfined" "unconfined" "Localhost" (print "localhost/" $profile.localhostProfile) -}}

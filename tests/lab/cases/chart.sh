@@ -40,6 +40,10 @@ check_defaults() {
     "agent.image == \"memscout:$(sed -n 's/^project(memscout VERSION \([0-9.]*\).*/\1/p' "$ROOT/CMakeLists.txt")\""
   checksum=$(jq '.DaemonSet[0].spec.template.metadata.annotations["checksum/config"]' <<< "$manifests")
 
+  render --set 'config.leaks.workloads[0].match=shop/*,config.leaks.workloads[0].expected_size=4Gi,config.ignore[0]=ci/*'
+  rendered "leak settings roll no pods" "pod.metadata.annotations[\"checksum/config\"] == $checksum"
+  rendered "but reach the file" '.ConfigMap[0].data["config.yaml"] | contains("expected_size: 4Gi")'
+
   render --set config.probes.duty=auto
   rendered "a change of config rolls the pods" "pod.metadata.annotations[\"checksum/config\"] | . != null and . != $checksum"
   rendered "config reaches the file" '.ConfigMap[0].data["config.yaml"] == "probes:\n  duty: auto\n"'
