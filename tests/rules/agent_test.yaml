@@ -17,6 +17,7 @@ tests:
       - {series: 'memscout_probe_up{instance="denied", probe="tasks"}', values: 0x75}
       - {series: 'memscout_probe_up{instance="denied", probe="oom"}', values: 0x75}
       - {series: 'memscout_state_save_ok{instance="full"}', values: 0x75}
+      - {series: 'memscout_config_applied{instance="mistyped"}', values: 1x50 0x24}
     promql_expr_test:
       - expr: count by (alertname, instance, cause) (ALERTS{alertstate="firing"})
         eval_time: 65m
@@ -26,6 +27,7 @@ tests:
           - {labels: '{alertname="MemscoutAgentBlind", instance="stuck", cause="stuck"}', value: 1}
           - {labels: '{alertname="MemscoutProbesDown", instance="denied"}', value: 1}
           - {labels: '{alertname="MemscoutHistoryNotSaved", instance="full"}', value: 1}
+          - {labels: '{alertname="MemscoutConfigNotApplied"}', value: 1}
     alert_rule_test:
       - eval_time: 12m
         alertname: MemscoutAgentBlind

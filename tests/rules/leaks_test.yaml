@@ -73,6 +73,91 @@ tests:
               explain: memscout explain 'kubelet.service'
               runbook_url: docs/runbooks.md#memscoutexhaustionsoon
 
+  - name: a countdown ends with its forecast, wavers without flapping, and outlasts only its agent's restart
+    interval: 1m
+    input_series:
+      - {series: 'memscout_targets{instance="n1"}', values: 3x12}
+      - {series: 'memscout_leaking{instance="n1", target="killed", workload="killed", resource="memory"}', values: 1x12}
+      - {series: 'memscout_exhaustion_seconds{instance="n1", target="killed", bound="container"}', values: 180 120 60 0 stale}
+      - {series: 'memscout_leaking{instance="n1", target="wavers", workload="wavers", resource="memory"}', values: 1x12}
+      - {series: 'memscout_exhaustion_seconds{instance="n1", target="wavers", bound="node"}', values: 7300x3 7100 7300x6 20000}
+      - {series: 'memscout_targets{instance="n2"}', values: 1x3 stale}
+      - {series: 'memscout_leaking{instance="n2", target="unseen", workload="unseen", resource="memory"}', values: 1x3 stale}
+      - {series: 'memscout_exhaustion_seconds{instance="n2", target="unseen", bound="pod"}', values: 30x3 stale}
+    promql_expr_test:
+      - expr: &paging count by (workload) (ALERTS{alertstate="firing", alertname="MemscoutExhaustionSoon"})
+        eval_time: 3m
+        exp_samples: [{labels: '{workload="killed"}', value: 1}, {labels: '{workload="unseen"}', value: 1}]
+      - {expr: *paging, eval_time: 10m, exp_samples: [{labels: '{workload="wavers"}', value: 1}]}
+      - {expr: *paging, eval_time: 12m, exp_samples: []}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: MemscoutExhaustionSoon
+        exp_alerts:
+          - exp_labels: {severity: critical, workload: wavers, problem: exhaustion}
+            exp_annotations:
+              summary: wavers is leaking and will run out within 2 hours.
+              description: wavers on n1 reaches its node limit in about 1h 58m 20s.
+              replicas: "1"
+              explain: memscout explain 'wavers'
+              runbook_url: docs/runbooks.md#memscoutexhaustionsoon
+          - exp_labels: {severity: critical, workload: unseen, problem: exhaustion}
+            exp_annotations:
+              summary: unseen is leaking and will run out within 2 hours.
+              description: unseen on n2 was nearing its pod limit when its agent last reported.
+              replicas: "0"
+              explain: memscout explain 'unseen'
+              runbook_url: docs/runbooks.md#memscoutexhaustionsoon
+
+  - name: a suspect with little time left is an early warning, until it fills or is leaking
+    interval: 1m
+    input_series:
+      - {series: 'memscout_leaking{instance="n1", target="cache", workload="cache", resource="memory"}', values: 0x9}
+      - {series: 'memscout_exhaustion_seconds{instance="n1", target="cache", bound="container"}', values: 1900x1 1700 1900x1 stale}
+      - {series: 'memscout_leaking{instance="n1", target="leak", workload="leak", resource="memory"}', values: 0x4 1x4}
+      - {series: 'memscout_exhaustion_seconds{instance="n1", target="leak", bound="container"}', values: 2000x3 40x5}
+    promql_expr_test:
+      - {expr: &firing 'count by (alertname, workload) (ALERTS{alertstate="firing", workload!=""})', eval_time: 1m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="MemscoutExhaustionSoon", workload="leak"}', value: 1}
+          - {labels: '{alertname="MemscoutMemoryLeak", workload="leak"}', value: 1}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: MemscoutEarlyWarning
+        exp_alerts:
+          - exp_labels: {severity: warning, workload: cache, problem: possible_exhaustion}
+            exp_annotations:
+              summary: cache will soon run out if it keeps growing. It may be a cache that is still filling.
+              description: cache on n1 reaches its container limit in about 31m 40s.
+              replicas: "1"
+              explain: memscout explain 'cache'
+              runbook_url: docs/runbooks.md#memscoutearlywarning
+          - exp_labels: {severity: warning, workload: leak, problem: possible_exhaustion}
+            exp_annotations:
+              summary: leak will soon run out if it keeps growing. It may be a cache that is still filling.
+              description: leak on n1 reaches its container limit within a minute.
+              replicas: "1"
+              explain: memscout explain 'leak'
+              runbook_url: docs/runbooks.md#memscoutearlywarning
+
+  - name: a heap runs out of its own pools, and threads of the memory that their stacks take
+    interval: 1m
+    input_series:
+      - {series: 'memscout_leaking{instance="n1", target="java", workload="java", resource="heap"}', values: 1x3}
+      - {series: 'memscout_exhaustion_seconds{instance="n1", target="java", bound="metaspace"}', values: 600x3}
+      - {series: 'memscout_leaking{instance="n1", target="go", workload="go", resource="threads"}', values: 1x3}
+      - {series: 'memscout_exhaustion_seconds{instance="n1", target="go", bound="container"}', values: 600x3}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="MemscoutHeapLeak", workload="java"}', value: 1}
+          - {labels: '{alertname="MemscoutExhaustionSoon", workload="java"}', value: 1}
+          - {labels: '{alertname="MemscoutTaskLeak", workload="go"}', value: 1}
+          - {labels: '{alertname="MemscoutExhaustionSoon", workload="go"}', value: 1}
+
   - name: threads and processes leak apart, and threads can exhaust the pids
     interval: 1m
     input_series:

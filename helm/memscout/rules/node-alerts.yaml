@@ -92,6 +92,16 @@ groups:
           explain: *doctor
           runbook_url: docs/runbooks.md#memscoutprobesdown
 
+      # One for the cluster, since its agents share their file.
+      - alert: MemscoutConfigNotApplied
+        expr: count(memscout_config_applied == 0)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: An edit of memscout's configuration is not in force.
+          description: "Agents that keep their earlier settings: {{ $value }}. The log of any of them gives the cause."
+          runbook_url: docs/runbooks.md#memscoutconfignotapplied
+
       - alert: MemscoutHistoryNotSaved
         expr: min by (instance, node) (memscout_state_save_ok) == 0
         for: 1h

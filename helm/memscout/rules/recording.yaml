@@ -48,26 +48,46 @@ groups:
       - record: target:memscout_problem:score
         expr: |
           max without (resource) (label_replace(
-            (memscout_leaking{resource=~"descriptors|mappings|mounts"} == 1) * on (instance, target, resource) group_left ()
+            (memscout_leaking{resource=~"heap|descriptors|mappings|mounts"} == 1) * on (instance, target, resource) group_left ()
             max by (instance, target, resource) (memscout_resource_used / memscout_resource_limit)
-            or (memscout_leaking{resource=~"descriptors|mappings|mounts"} == 1) * 0,
+            or (memscout_leaking{resource=~"heap|descriptors|mappings|mounts"} == 1) * 0,
             "problem", "$1", "resource", "(.*)"
           ))
 
-      # Seconds left, where the resource that runs out is the one that leaks: a suspect's forecast is no reason to page.
+      # The forecasts of verdicts that are leaking. Any resource can use up memory; other bounds have their own.
+      - record: target:memscout_leak_exhaustion_seconds:min
+        expr: |
+          memscout_exhaustion_seconds{bound!~"pids|heap|metaspace|direct_memory|descriptors|mappings|mounts"}
+          * on (instance, target) group_left (workload) group by (instance, target, workload) (memscout_leaking == 1)
+          or
+          memscout_exhaustion_seconds{bound="pids"} * on (instance, target) group_left (workload)
+          group by (instance, target, workload) (memscout_leaking{resource=~"threads|processes"} == 1)
+          or
+          memscout_exhaustion_seconds{bound=~"heap|metaspace|direct_memory"} * on (instance, target) group_left (workload)
+          group by (instance, target, workload) (memscout_leaking{resource="heap"} == 1)
+          or
+          memscout_exhaustion_seconds{bound=~"descriptors|mappings|mounts"} * on (instance, target, bound) group_left (workload)
+          group by (instance, target, workload, bound) (label_replace(memscout_leaking == 1, "bound", "$1", "resource", "(.*)"))
+
+      # Seconds left. It takes less to stay than to begin, so a forecast that wavers about the line is one alert.
       - record: target:memscout_problem:score
         labels: {problem: exhaustion}
         expr: |
+          target:memscout_leak_exhaustion_seconds:min < 2 * 3600
+          or target:memscout_leak_exhaustion_seconds:min < 3 * 3600
+          and on (instance, target) last_over_time(target:memscout_problem:score{problem="exhaustion"}[5m])
+
+      # The same for a suspect. With more than half an hour left, there is time to wait for the verdict.
+      - record: target:memscout_problem:score
+        labels: {problem: possible_exhaustion}
+        expr: |
           (
-            memscout_exhaustion_seconds{bound!~"pids|descriptors|mappings|mounts"} * on (instance, target) group_left (workload)
-            group by (instance, target, workload) (memscout_leaking{resource="memory"} == 1)
-            or
-            memscout_exhaustion_seconds{bound="pids"} * on (instance, target) group_left (workload)
-            group by (instance, target, workload) (memscout_leaking{resource=~"threads|processes"} == 1)
-            or
-            memscout_exhaustion_seconds{bound=~"descriptors|mappings|mounts"} * on (instance, target, bound) group_left (workload)
-            group by (instance, target, workload, bound) (label_replace(memscout_leaking == 1, "bound", "$1", "resource", "(.*)"))
-          ) < 2 * 3600
+            memscout_exhaustion_seconds < 1800
+            or memscout_exhaustion_seconds < 3600
+            and on (instance, target) last_over_time(target:memscout_problem:score{problem="possible_exhaustion"}[5m])
+          )
+          * on (instance, target) group_left (workload) group by (instance, target, workload) (memscout_leaking)
+          unless on (instance, target, bound) target:memscout_leak_exhaustion_seconds:min
 
       # The time of the kill. A counter's first kill cannot be seen as an increase; its time can.
       - record: target:memscout_problem:score
@@ -91,16 +111,20 @@ groups:
 
       # The worst replica. It is kept for 10 minutes after the last one has gone, so that neither a container that
       # waits to be restarted nor an upgrade of the agents resolves an alert and fires it anew.
+      # A countdown ends with its forecast, and is kept only through 5 minutes in which its agent says nothing at all.
       - record: workload:memscout_problem:worst
         expr: |
           topk by (workload, problem) (1,
-            target:memscout_problem:score{problem!="exhaustion"}
-            or on (workload, problem) last_over_time(target:memscout_problem:score{problem!="exhaustion"}[10m])
+            target:memscout_problem:score{problem!~".*exhaustion"}
+            or on (workload, problem) last_over_time(target:memscout_problem:score{problem!~".*exhaustion"}[10m])
           )
           or
-          bottomk by (workload) (1,
-            target:memscout_problem:score{problem="exhaustion"}
-            or on (workload) last_over_time(target:memscout_problem:score{problem="exhaustion"}[10m])
+          bottomk by (workload, problem) (1,
+            target:memscout_problem:score{problem=~".*exhaustion"}
+            or on (workload, problem) (
+              last_over_time(target:memscout_problem:score{problem=~".*exhaustion"}[5m])
+              and on (instance) (last_over_time(memscout_targets[5m]) unless on (instance) memscout_targets)
+            )
           )
 
       - record: workload:memscout_problem:count

@@ -30,13 +30,39 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.workload }} is leaking and will run out within 2 hours."
-          description: >-
+          description: &countdown >-
             {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
-            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }} reaches its {{ .Labels.bound }} limit{{ end }}
-            in about {{ $value | humanizeDuration }}.
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}
+            {{ if printf "workload:memscout_problem:count{workload=%q,problem=%q}" $labels.workload $labels.problem | query -}}
+            reaches its {{ .Labels.bound }} limit
+            {{ if lt $value 60.0 }}within a minute{{ else }}in about {{ $value | humanizeDuration }}{{ end }}.
+            {{- else }}was nearing its {{ .Labels.bound }} limit when its agent last reported.{{ end }}{{ end }}
           replicas: *replicas
           explain: *explain
           runbook_url: docs/runbooks.md#memscoutexhaustionsoon
+
+      - alert: MemscoutEarlyWarning
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem="possible_exhaustion"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} will soon run out if it keeps growing. It may be a cache that is still filling."
+          description: *countdown
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutearlywarning
+
+      - alert: MemscoutHeapLeak
+        expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem="heap"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is leaking inside its runtime's heap."
+          description: >-
+            {{ with printf "workload:memscout_problem:worst{workload=%q,problem=%q}" $labels.workload $labels.problem | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            keeps more after each collection, which its container's memory may not show.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutheapleak
 
       - alert: MemscoutTaskLeak
         expr: max by (namespace, workload, problem) (workload:memscout_problem:worst{problem=~"threads|processes"})
