@@ -69,9 +69,10 @@ inline Report full_report() {
   report.probes = {{.name = "oom", .problem = "It was refused.", .duty = 1, .dropped = {{"map_full", 1}}}};
 
   const KubeletNodes accounts{
-      {0, {.assignments = 1, .cells = {0}, .resources = {{"memory", {}}, {"hugepages-2Mi", {}}}}}};
+      {0, {.assignments = 1, .cells = {0}, .resources = {{"memory", {.total = kGiB}}, {"hugepages-2Mi", {}}}}}};
   auto& numa = report.numa;
-  numa.sample.nodes[0] = {.cpus = {0}, .distances = {{0, 10}}, .total = kGiB, .huge_pages = {{"hugepages-2Mi", {}}}};
+  numa.sample.nodes[0] = {
+      .cpus = {0}, .distances = {{0, 10}}, .total = kGiB, .huge_pages = {{"hugepages-2Mi", {.total = 2 * kMiB}}}};
   numa.sample.error = "A node could not be read.";
   numa.sample.memory_checkpoint = {"/memory", CheckpointState::read,
                                    std::make_shared<MemoryCheckpoint>(MemoryCheckpoint{"Static", accounts}), "Stale."};

@@ -98,7 +98,8 @@ YAML
   rendered "the sidecar finds three dashboards" '[.ConfigMap[] | select(.metadata.labels.grafana_dashboard == "1").data[] |
     fromjson.uid] | sort == ["memscout-fleet", "memscout-numa", "memscout-target"]'
   alerts='[.PrometheusRule[0].spec.groups[].rules[] | select(.alert)]'
-  rendered "every alert gets the team and the runbook" "$alerts"' | length == '"$(cat "$ROOT"/helm/memscout/rules/*.yaml | grep -c -- '- alert:')"' and
+  rendered "every alert but the disabled one gets the team and the runbook" "$alerts"' |
+    length + 1 == '"$(cat "$ROOT"/helm/memscout/rules/*.yaml | grep -c -- '- alert:')"' and
     all(.labels.team == "platform" and .annotations.runbook_url == "/wiki/memscout#\(.alert | ascii_downcase)")'
   rendered "an override changes one alert" "$alerts"' | map(select(.labels.severity == "info" and .for == "1h").alert) | sort ==
     ["MemscoutHistoryNotSaved", "MemscoutMemoryLeak"]'
