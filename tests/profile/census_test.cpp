@@ -93,6 +93,17 @@ TEST(CensusHistory, BlamesWhatLastsAndFindsItsHolder) {
   EXPECT_EQ(found.summary.kept_free_growth, 0);
 }
 
+TEST(CensusHistory, FreeMemoryGrowsThoughBurstsOfWorkUseItUp) {
+  CensusHistory history;
+  for (Bytes time = 0; time <= 40; ++time) {
+    const auto in_burst = time % 4 == 3 ? time * kMiB : 0;
+    history.add(Seconds(time), {.used_bytes = kMiB + in_burst, .kept_free_bytes = time * kMiB - in_burst});
+  }
+  const auto summary = history.judge().summary;
+  EXPECT_EQ(summary.used_growth, 0);
+  EXPECT_GT(summary.kept_free_growth, 30 * kMiB);
+}
+
 TEST(CensusHistory, AGrowingHolderShowsTheLeakInAFewCensusesOfATypeThatIsMostlyGarbage) {
   for (const bool held : {true, false}) {
     CensusHistory history;

@@ -39,6 +39,20 @@ double entries_gained(std::span<const Reading> entries, bool of_growing_types) {
   return gained >= kLeastEntries ? gained : 0;
 }
 
+/// Each reading that is lower than the middle one of those around it is raised to that.
+std::vector<Reading> without_dips(std::span<const Reading> readings) {
+  constexpr std::size_t kNeighboursEachSide = 2;
+  std::vector<Reading> filled(readings.begin(), readings.end());
+  for (std::size_t index = 1; index < readings.size(); ++index) {
+    const auto first = index - std::min(index, kNeighboursEachSide);
+    const auto near = readings.subspan(first, std::min(index + kNeighboursEachSide + 1, readings.size()) - first);
+    std::vector<Reading> sorted(near.begin(), near.end());
+    std::ranges::sort(sorted, {}, &Reading::value);
+    filled[index].value = std::max(filled[index].value, sorted[sorted.size() / 2].value);
+  }
+  return filled;
+}
+
 }  // namespace
 
 std::vector<TypeSize> CensusHistory::growing_types() const {
@@ -88,6 +102,8 @@ std::optional<Bytes> CensusHistory::rise_of(std::optional<Bytes> Totals::*total)
     if (const auto bytes = totals.*total) readings.push_back({totals.time, static_cast<double>(*bytes)});
   }
   if (readings.size() < kLeastReadings) return std::nullopt;
+  // Free memory is in use for a moment at each burst of work, so its floor says nothing.
+  if (total == &Totals::kept_free_bytes) readings = without_dips(readings);
   const auto rise = lasting_rise(readings);
   return rise < kLeastHeapRise ? 0 : whole_amount(rise);
 }
