@@ -52,6 +52,18 @@ TEST(Survivors, ASearchSeesThroughTheGarbageThatACollectionLeaves) {
   EXPECT_EQ(survivors.pool().level, 100 * kMiB);
 }
 
+TEST(Survivors, ThatGarbageIsStillTakenOffWhenSearchesFallBehind) {
+  Survivors survivors;
+  const auto collect = [&](Bytes left) {
+    survivors.follow({.used = left * kMiB, .survived = left * kMiB, .limit = 320 * kMiB});
+  };
+  survivors.follow(old_generation(130));
+  survivors.take_search(100 * kMiB);
+  collect(120);
+  collect(220);
+  EXPECT_NEAR(static_cast<double>(survivors.pool().level) / kMiB, 210, 0.1);
+}
+
 TEST(Survivors, ASearchCannotDenyMostOfWhatACollectionLeaves) {
   Survivors survivors;
   survivors.follow(old_generation(100, 100));

@@ -31,7 +31,8 @@ DetectorVerdict HeapTracker::judge(Time now, const TargetSample& sample, LeakTra
                                    const LeakThresholds& thresholds) {
   const auto curve_of = [&](Bound pool) -> LeakTracker& { return pool == shown_pool_ ? shown : other_curves_[pool]; };
   const auto* heap = sample.runtime_heap && !sample.runtime_heap->pools.empty() ? sample.runtime_heap.get() : nullptr;
-  if (heap != nullptr) {
+  // A reading that has not been renewed would look like a pause in the growth.
+  if (heap != nullptr && std::exchange(last_read_, sample.runtime_heap) != sample.runtime_heap) {
     const auto pid = static_cast<std::uint32_t>(heap->pid);
     const bool same_cgroup = std::exchange(cgroup_, sample.identity.id) == sample.identity.id;
     if (!pools_.empty() && (pid != pid_ || !same_cgroup)) {

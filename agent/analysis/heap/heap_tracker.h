@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "agent/analysis/leak/leak_tracker.h"
@@ -83,6 +84,7 @@ class HeapTracker {
   std::map<Bound, PoolTracker> pools_;
   std::map<Bound, LeakTracker> other_curves_;
   Bound shown_pool_ = Bound::heap;
+  std::shared_ptr<const RuntimeHeap> last_read_;
   std::string runtime_;
   std::uint32_t pid_ = 0;
   CgroupId cgroup_ = 0;

@@ -21,19 +21,26 @@ void Survivors::follow(const PoolReading& reading) {
   came_in_ = std::max(came_in_, came_in_before_ + minus_or_zero(reading.used, base_));
   if (!reading.survived) return;
   collected_ = *reading.survived;
-  // While searches keep up, a collection that agrees with them would only add a step to the curve.
+  // While searches keep up, a collection that agrees with them only shows how much garbage it leaves.
   constexpr double kOverdue = 2;
+  const auto limit = reading.limit.value_or(0);
   if (was_searched_ && doubt() < kOverdue && collected_ >= level() && is_explained_by_garbage(collected_, level())) {
+    if (limit > collected_)
+      garbage_per_room_ = static_cast<double>(collected_ - level()) / static_cast<double>(limit - collected_);
     came_in_before_ = came_in_;
     base_ = reading.used;
-  } else {
-    check(collected_);
-    was_searched_ = false;
+    return;
   }
+  // A collector leaves less garbage as its room runs out.
+  const auto garbage = static_cast<Bytes>(garbage_per_room_ * static_cast<double>(minus_or_zero(limit, collected_)));
+  check(std::max(minus_or_zero(collected_, garbage), std::min(checked_, collected_)));
+  was_searched_ = false;
 }
 
 void Survivors::take_search(Bytes reachable) {
+  if (checks_ == 0) came_in_ = 0;  // nothing says how much of the first reading was alive
   was_searched_ = is_explained_by_garbage(collected_, reachable);
+  if (!was_searched_) garbage_per_room_ = 0;
   check(std::min(was_searched_ ? reachable : collected_, reading_.used));
 }
 

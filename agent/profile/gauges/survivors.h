@@ -31,6 +31,7 @@ class Survivors {
   Bytes came_in_ = 0;          ///< Since then: `came_in_before_`, and the most that has been used above `base_`.
   Bytes came_in_before_ = 0;
   Bytes base_ = 0;
+  double garbage_per_room_ = 0;  ///< What a collection was seen to leave, for each byte that it left free.
   double recently_came_in_ = 0, recently_survived_ = 0;
 };
 

@@ -83,9 +83,10 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
   Heap heap(memory, layout);
   if (!heap.classes.is_whole()) return fail("it has loaded more classes than a census may hold");
   if (!heap.makes_sense()) return fail("its objects are not laid out as its own tables say");
+  const auto collections = heap.collections();  // early, since one is counted as it begins
   const auto kinds = loader_kinds(heap);
   const HeaderSample headers(heap);
-  const auto collections = heap.collections();
+
   auto live = find_live_set(heap, headers);
   if (heap.collections() != collections && is_torn(live)) return fail("a collection moved its objects meanwhile");
 
