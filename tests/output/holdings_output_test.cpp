@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <memory>
 #include <string>
 
 #include "agent/output/html/pages.h"
@@ -53,6 +54,17 @@ TEST(PileWords, UntilOneHasGrownTheLargestAreToldAndNoneIsBlamed) {
   piles.growth = piles.largest[0].growth = piles.largest[1].growth = 0;
   EXPECT_THAT(explained(target), AllOf(HasSubstr("on local port 8080 (500); files at /data/* (300)."),
                                        Not(HasSubstr("piled up")), Not(HasSubstr("The other end"))));
+}
+
+TEST(PileWords, WhereStacksEndInARuntimeNoFurtherProfileIsAdvised) {
+  auto target = leaking_sockets();
+  EXPECT_THAT(explained(target), HasSubstr("--profile"));
+  StackSet opened{.kind = {.name = "descriptors", .counts = "descriptor"}, .duration = Seconds(60)};
+  opened.stacks = {{.frames = {{.function = "sock_initobj"}}, .held = 300}};
+  opened.held = 300;
+  opened.doubt = "its runtime opens them";
+  target.profile = std::make_shared<Profile>(Profile{.duration = Seconds(60), .evidence = {opened}});
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("Go by what piles up"), Not(HasSubstr("--profile"))));
 }
 
 TEST(PileWords, ThePageHasEveryPileAsText) {

@@ -1,5 +1,6 @@
 // What to do about the worst verdict.
 
+#include <algorithm>
 #include <chrono>
 
 #include "agent/base/text.h"
@@ -10,8 +11,18 @@
 namespace memscout::output {
 namespace {
 
+/// As in an interpreter, where another profile would show no more.
+bool openers_are_in_doubt(const TargetReport& target) {
+  return target.profile && std::ranges::any_of(target.profile->evidence, [](const StackSet& set) {
+           return set.kind.name == name_of(Resource::descriptors) && !set.doubt.empty();
+         });
+}
+
 Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict& verdict) {
   const auto& target = subject.target;
+  if (resource == Resource::descriptors && openers_are_in_doubt(target)) {
+    return "Go by what piles up to find the part of the program that opens them.";
+  }
   const auto advice = resource->advice != nullptr ? resource->advice(target.sample, verdict.growing_type) : "";
   auto words = target.profile ? profile_next_step(*target.profile) : Paragraph();
   // Memory has advice of its own only for the types that no profile sees, such as the kernel's.
