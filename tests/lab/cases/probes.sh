@@ -96,6 +96,7 @@ check_hoards() {
   if [[ $OUT == /out ]]; then
     await_holdings "${wanted[@]}" "${NODE_HOLDINGS[@]}"
     check_node_twins
+    await 180 holds 'x == 3' node_metric node_leaking
     stop_node_leaks
   else
     await_holdings "${wanted[@]}"
@@ -119,11 +120,15 @@ main() {
   fi
   start_hoards
   check_threads
+  check_hoards # early: the leak of slab stops at the limit on semaphores, after 160 s
   check_faults
-  check_hoards
   check_oom_kill
   if $two_nodes; then check_placement; fi
   check_leak
+  if $two_nodes; then
+    await 180 holds 'x == 0' node_metric node_leaking
+    expect 'x == 1' node_metric finding_info reason=shared_limit
+  fi
   expect 'x == 0' node_metric dropped_total
   api /metrics > "$OUT/metrics.txt"
   stop_agent
