@@ -155,7 +155,10 @@ TEST_F(Deaths, AJobsRetriesAreOneLoopFlaggedAtTheThirdKill) {
     for (std::uint64_t kills = 1; kills <= 20; ++kills) {
       const auto name = fmt::format("{}-{}", job, kills);
       SCOPED_TRACE(name);
-      start(name, [](std::uint64_t age, TargetSample& sample) { sample.memory->anon = age * 10 * kMiB; });
+      start(name, [](std::uint64_t age, TargetSample& sample) {
+        sample.memory->anon = age * 10 * kMiB;
+        sample.rooms = {{Bound::container, 320 * kMiB - sample.memory->anon, 320 * kMiB}};
+      });
       if (life != Life::unseen) run(30s);
       oom_kill(running_.at(name).identity);
       running_.at(name).script = [](std::uint64_t, TargetSample& sample) {
