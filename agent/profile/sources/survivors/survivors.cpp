@@ -35,16 +35,6 @@ const HeapSummary* heap_to_search(const Draft& draft, int pid) {
   return found;
 }
 
-bool growth_is_only_kept(const Profile& profile) {
-  Bytes used = 0;
-  Bytes kept = 0;
-  for (const auto& heap : profile.heaps) {
-    used += heap.used_growth.value_or(0);
-    kept += heap.managed ? 0 : heap.kept_free_growth.value_or(0);
-  }
-  return kept >= kMiB && !explains(static_cast<double>(used), static_cast<double>(kept));
-}
-
 class SurvivorSource final : public EvidenceSource {
  public:
   explicit SurvivorSource(const Inquiry& inquiry) : inquiry_(inquiry) {}
@@ -86,10 +76,7 @@ class SurvivorSource final : public EvidenceSource {
       if (quarry.sampled) hits += (*quarry.hunt)->hits();
     }
     auto set = sharing.finish();
-    if (!set && growth_is_only_kept(draft.profile)) {
-      draft.profile.next_step =
-          "No code holds this growth: the program has freed it, and `malloc_trim(0)` gives it back.";
-    } else if (!set && hits > 0 && types.held > 0) {
+    if (!set && hits > 0 && types.held > 0) {
       draft.notes.insert(
           fmt::format("Of {} sampled calls to its allocator, too few gave blocks that are surely part of "
                       "the growth, so no code is named for it yet.",
