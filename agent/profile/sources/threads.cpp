@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/profile/runtimes.h"
 #include "agent/profile/source.h"
@@ -36,9 +37,13 @@ std::vector<ThreadGroup> thread_groups_of(WatchedProcess& watched, Clock::time_p
 
 class ThreadSource final : public EvidenceSource {
  public:
-  explicit ThreadSource(const Inquiry& inquiry) : inquiry_(inquiry) {
-    if (inquiry.stacks.connect()) inquiry.stacks.follow(STREAM_THREADS, check_threads);
-    started_ = Clock::now();
+  explicit ThreadSource(const Inquiry& inquiry) : inquiry_(inquiry), due_to_follow_(inquiry.stacks.connect()) {}
+
+  /// Not sooner: other sources take seconds to load on a slow node, and nothing empties the ring meanwhile.
+  void tick(Clock::time_point now) override {
+    if (!std::exchange(due_to_follow_, false)) return;
+    inquiry_.stacks.follow(STREAM_THREADS, check_threads);
+    started_ = now;
   }
 
   std::optional<StackSet> report(Draft& draft) override {
@@ -64,7 +69,8 @@ class ThreadSource final : public EvidenceSource {
   }
 
   Inquiry inquiry_;
-  Clock::time_point started_;
+  bool due_to_follow_;
+  Clock::time_point started_ = Clock::now();
 };
 
 }  // namespace
