@@ -52,6 +52,16 @@ TEST(NoHeadroom, PeaksThatComeBackKeepItRaisedBetweenThem) {
   EXPECT_EQ(cart.run(2h), "");
 }
 
+TEST(NoHeadroom, APeakThatEndsInAKillIsNot) {
+  JudgedTarget cart;
+  cart.hold(1000 * kMiB);
+  cart.run(10s);
+  cart.target.sample.oom_kills = 1;  // the reading beside it may be from just before
+  cart.run(10s);
+  cart.hold(100 * kMiB);
+  EXPECT_EQ(cart.run(5min), "");
+}
+
 TEST(NoHeadroom, CacheALeakAndASidecarAreNot) {
   JudgedTarget cached;
   cached.target.sample.memory->cache = 920 * kMiB;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace memscout::analysis {
 namespace {
@@ -67,11 +68,12 @@ std::optional<FindingFigures> HeadroomRule::look(const TargetReport& target, con
   const auto room = sample.memory ? killing_room(sample) : std::nullopt;
   if (verdict == nullptr || !room) return {};
   // The peaks of a leak, of a burst that was killed, or of another instance say nothing of its usual need.
-  if (sample.identity.id != cgroup_ || verdict->state >= State::suspect || verdict->burst_kills > 1) last_peak_.reset();
-  cgroup_ = sample.identity.id;
+  const auto kills = sample.oom_kills.value_or(0);
+  const bool unusual = std::exchange(kills_, kills) != kills || verdict->state >= State::suspect;
+  if (std::exchange(cgroup_, sample.identity.id) != sample.identity.id || unusual) last_peak_.reset();
 
   const Bytes taken = minus_or_zero(room->limit, room->left);
-  if (verdict->state < State::suspect && leaves_no_headroom(taken, room->limit)) note_peak(taken, now.time);
+  if (!unusual && leaves_no_headroom(taken, room->limit)) note_peak(taken, now.time);
   if (!last_peak_ || verdict->state != State::stable || verdict->burst_kills > 1) return {};
   const bool recent = now.time - *last_peak_ <= std::max(kPeakStands, kPeakStandsForGaps * longest_gap_);
   if (!recent || !leaves_no_headroom(peak_, room->limit)) return {};

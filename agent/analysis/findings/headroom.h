@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "agent/analysis/findings/finding_rule.h"
@@ -18,6 +19,7 @@ class HeadroomRule final : public FindingRule {
   void note_peak(Bytes taken, Time now);
 
   CgroupId cgroup_ = 0;
+  std::uint64_t kills_ = 0;
   std::optional<Time> last_peak_;  ///< When it was last that near.
   Seconds longest_gap_{};          ///< Between two such times.
   Bytes peak_ = 0;

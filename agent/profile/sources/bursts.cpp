@@ -101,6 +101,7 @@ class BurstSource final : public EvidenceSource {
     auto& trail = note_level(watched, kLevelIntervalWhileTouching).trail;
     if (!trail.wants(region, Clock::now())) return;
     std::ignore = watched.process().refresh_map();
+    if (watched.process().map().empty()) return;  // it has just died, and its addresses mean nothing now
     if (auto named = watched.state<NamedStacks>().name(stack, watched.process())) {
       trail.add_touch(Clock::now(), region, kRegionPages * kPageBytes << shift, std::move(named));
     }
