@@ -1,6 +1,6 @@
 # Each NAME_fuzz.cpp is a libFuzzer target for scripts/fuzz. Other builds only compile them, so that they cannot rot.
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cpp)
-set(parsers memscout_cli)
+set(parsers memscout_host memscout_analysis memscout_series memscout_heap)
 add_custom_target(fuzzers)
 foreach(source ${sources})
   cmake_path(GET source STEM name)
@@ -16,3 +16,5 @@ foreach(source ${sources})
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   add_dependencies(fuzzers ${name})
 endforeach()
+target_sources(series_fuzz PRIVATE "${PROJECT_SOURCE_DIR}/agent/cli/replay.cpp")
+target_link_libraries(go_table_fuzz PRIVATE memscout_profile)
