@@ -59,6 +59,6 @@ main() {
   shop_as_stranger hidden 17 '-XX:+UseSerialGC -XX:+PerfDisableSharedMem' none 1 600
   start_agent --speedup 300
   await_verdict stranger heap leaking
-  expect_text profiling.enabled <("$MEMSCOUT" explain "$(target_of hidden)")
+  await_verdict hidden heap stable
   stop_agent
 }
