@@ -124,6 +124,7 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
 
   Analysis analysis;
   std::vector<std::string> tiny;
+  bool all_learning = true;
   analysis.series.reserve(recording->series.size());
   for (auto& series : recording->series) {
     if (settings.ignores(series.name, series.name)) {
@@ -138,9 +139,11 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
     auto sure = series.unit_known ? Result<void>() : check_unit_of_values(series, outcome, replay);
     if (sure && !recording->time_unit_known) sure = check_unit_of_times(series, outcome, replay);
     if (!sure) return fail("{}: {}", flags.file == "-" ? "standard input" : flags.file, sure.error().message);
+    all_learning = all_learning && outcome.verdict.state == State::learning;
     if (!series.unit_known && is_tiny(series)) tiny.push_back(series.name);
     analysis.series.push_back({std::move(series), std::move(outcome)});
   }
+  if (all_learning && !recording->time_unit_known) print_note("took the times as seconds (--time-unit)");
   if (!tiny.empty()) {
     print_note(fmt::format("all values of {} are below 1 MiB; if they are not bytes, give --unit",
                            series::first_and_count(tiny)));

@@ -15,7 +15,9 @@ using NamedUnit = std::pair<std::string_view, double>;
 constexpr double kLargestLikelySeries = 64 * kGiB;
 /// Numbers up to this may be percent, or a share, of a limit of any size.
 constexpr double kLargestPercent = 100;
-/// Readings that are further apart than this many units are in seconds: nobody samples every six minutes.
+/// Nobody looks for a leak in fewer seconds than this, so such times may well be minutes or hours.
+constexpr double kShortestLikelySpan = 180;
+/// Readings that are further apart than this many units are in seconds all the same, of a log that has just begun.
 constexpr double kLongestStepInMinutes = 5;
 
 double highest_value(const series::Series& series) { return std::ranges::max(series.points, {}, &Point::bytes).bytes; }
@@ -60,7 +62,7 @@ Result<void> check_unit_of_values(const series::Series& series, const Outcome& o
 Result<void> check_unit_of_times(const series::Series& series, const Outcome& outcome, const Replay& replay) {
   const double span = series.points.back().seconds - series.points.front().seconds;
   const bool closely_spaced = span <= kLongestStepInMinutes * static_cast<double>(series.points.size() - 1);
-  if (gravest_state(outcome) != State::learning || !closely_spaced) return {};
+  if (span >= kShortestLikelySpan || !closely_spaced) return {};
   for (const auto& [name, seconds] : std::array<NamedUnit, 2>{{{"minutes", 60}, {"hours", 3600}}}) {
     if (!is_more_suspect(replay(scaled(series, &Point::seconds, seconds)), outcome)) continue;
     return fail(

@@ -34,6 +34,9 @@ units_are_asked_for_only_where_they_matter() {
   exits_with 3 "$file" --fail-on leaking
   rising '"Time","sidecar"' 3e6 5e4
   exits_with 0 "$file" --fail-on leaking
+  rising time,rss_mb 300 20 10
+  exits_with 0 "$file" --fail-on leaking
+  expect_text 'took the times as seconds' "$OUT/err"
   rising TIME,rss_mb 300 20 0.0333
   exits_with 2 "$file" --fail-on leaking
   expect_text 'give --time-unit' "$OUT/err"
