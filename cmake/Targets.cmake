@@ -2,6 +2,8 @@
 function(memscout_defaults target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                                            -Wno-missing-field-initializers $<$<BOOL:${MEMSCOUT_WERROR}>:-Werror>)
+  # GCC 12 sees an overlap in any "literal" + std::string that it inlines.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${MEMSCOUT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
