@@ -5,7 +5,7 @@
 namespace memscout::daemon {
 namespace {
 
-/// With more suspects than these can serve, the least urgent wait.
+/// With more suspects than these can serve, the least urgent wait for one pass.
 constexpr int kMostLooksInAPass = 4;
 
 }  // namespace
@@ -16,7 +16,8 @@ void PileKeeper::add_piles(const Moment& now, Report& report) {
   const auto follow = [&](const std::string& name, Resource resource, const ProcessUse* process, auto& subject) {
     inquiries_.insert(ended.extract({name, resource}));
     auto& inquiry = inquiries_[{name, resource}];
-    if ((name.empty() || process != nullptr) && looks < kMostLooksInAPass) {
+    inquiry.passed_over = !inquiry.passed_over && looks >= kMostLooksInAPass && inquiry.pace.is_due(now.time);
+    if ((name.empty() || process != nullptr) && !inquiry.passed_over) {
       inquiry.pace.run_if_due(now.time, [&] {
         ++looks;
         look(now, resource, process, inquiry);

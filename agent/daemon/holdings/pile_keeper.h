@@ -26,7 +26,8 @@ class PileKeeper {
     WallTime began;
     PileCounts first;
     std::optional<Piles> latest;
-    std::string problem;  ///< Why the last look failed.
+    bool passed_over = false;  ///< It was due in the last pass, which had no look left for it.
+    std::string problem;       ///< Why the last look failed.
   };
   using Inquiries = std::map<std::pair<std::string, Resource>, Inquiry>;  ///< By target; the node's name is empty.
 

@@ -25,11 +25,12 @@ true_descriptors() { find "/proc/$1/fd" -mindepth 1 | wc -l; }
 true_mappings() { grep -cv '\[vsyscall\]' "/proc/$1/maps"; }
 
 # holdings: one line for each target's counts, and for each growing pile and shared limit that the agent reports. It is one request,
-# since each takes seconds in a guest.
+# since each takes seconds in a guest. Kernel memory gives three piles, since the other leaks take some too: on 6.1 each
+# dying cgroup has a table that grows with the number of mounts.
 holdings() {
   api /api/v1/targets | jq -r '(.node_itself + {target: "node"}, .targets[]) | (.target | sub(".*/"; "")) as $name |
     ((select(.descriptors) | "counts \(.descriptors) \(.rooms.descriptors.limit) \(.mappings)"),
-     (.piles // {} | to_entries[] | "\(.key): \(.value.largest[0] | select(.growth > 5).what | sub("-cg-"; "-"))"),
+     (.piles // {} | to_entries[] | "\(.key): \(.value.largest[:if .key == "kernel_memory" then 3 else 1 end][] | select(.growth > 5).what | sub("-cg-"; "-"))"),
      (.findings[]? | select(.setting) | "\(.setting) \(.user) \(.own) \(.used) \(.limit)")) | "\($name) \(.)"'
 }
 
