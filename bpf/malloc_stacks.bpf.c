@@ -96,10 +96,16 @@ static __always_inline int enter(__u64 sp, __u64 bytes, __u64 result_at, __u64 m
 }
 
 SEC("uprobe") int enter_malloc(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_1, 0, 0); }
-SEC("uprobe") int enter_calloc(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_1 * in->REG_ARGUMENT_2, 0, 0); }
-SEC("uprobe") int enter_realloc(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_2, 0, in->REG_ARGUMENT_1); }
+SEC("uprobe") int enter_calloc(registers_t* in) {
+  return enter(in->REG_STACK, in->REG_ARGUMENT_1 * in->REG_ARGUMENT_2, 0, 0);
+}
+SEC("uprobe") int enter_realloc(registers_t* in) {
+  return enter(in->REG_STACK, in->REG_ARGUMENT_2, 0, in->REG_ARGUMENT_1);
+}
 SEC("uprobe") int enter_memalign(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_2, 0, 0); }
-SEC("uprobe") int enter_posix_memalign(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_3, in->REG_ARGUMENT_1, 0); }
+SEC("uprobe") int enter_posix_memalign(registers_t* in) {
+  return enter(in->REG_STACK, in->REG_ARGUMENT_3, in->REG_ARGUMENT_1, 0);
+}
 
 SEC("uprobe") int enter_free(registers_t* in) {
   count_hit();

@@ -10,7 +10,8 @@
 namespace memscout::probes {
 
 ExitProbe::ExitProbe(const LoadContext& context)
-    : program_(attached(load_program<exits_bpf>(context, {"sched_process_exit"}, [](exits_bpf&) {}), context.confinement)) {
+    : program_(
+          attached(load_program<exits_bpf>(context, {"sched_process_exit"}, [](exits_bpf&) {}), context.confinement)) {
   if (!program_) return;
   ring_.reset(ring_buffer__new(bpf_map__fd((*program_)->maps.events), on_event, this, nullptr));
   if (!ring_) program_ = refusal("mapping its ring buffer", errno, context.confinement);
@@ -26,7 +27,8 @@ ProbeStatus ExitProbe::status() const { return status_of("exits", program_); }
 int ExitProbe::on_event(void* self, void* data, std::size_t /*size*/) {
   using std::chrono::nanoseconds;
   const auto& event = *static_cast<const exit_event*>(data);
-  const auto ago = std::chrono::steady_clock::now().time_since_epoch() - nanoseconds(static_cast<__s64>(event.ended_ns));
+  const auto ago =
+      std::chrono::steady_clock::now().time_since_epoch() - nanoseconds(static_cast<__s64>(event.ended_ns));
   ProcessExit exit{.cgroup = event.cgroup,
                    .parent_cgroup = event.parent_cgroup,
                    .lived = nanoseconds(event.ended_ns - event.started_ns),

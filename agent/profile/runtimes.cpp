@@ -10,20 +10,33 @@ namespace {
 const std::vector<Runtime>& known_runtimes() {
   static const std::vector<Runtime> runtimes{
       {"Java on OpenJ9", {}, {"libj9"}, "Compare two runs of `jcmd PID GC.class_histogram`, some minutes apart."},
-      {"Java", {"java"}, {"libjvm."},
+      {"Java",
+       {"java"},
+       {"libjvm."},
        "Compare two runs of `jcmd PID GC.class_histogram`, some minutes apart. Each pauses the JVM."},
       {"PyPy", {"pypy"}, {"libpypy"}, "Compare two results of `gc.dump_rpy_heap`, some minutes apart."},
       {"Python", {"python"}, {"libpython"}, "Compare two snapshots of `tracemalloc`, some minutes apart."},
-      {"Node.js", {"node", "nodejs"}, {"libnode."},
+      {"Node.js",
+       {"node", "nodejs"},
+       {"libnode."},
        "Start it with `--heapsnapshot-signal=SIGUSR2`, and compare two heap snapshots in Chrome's DevTools."},
       {"Deno", {"deno"}, {}, "Start it with `--inspect`, and compare two heap snapshots in Chrome's DevTools."},
       {"Bun", {"bun"}, {}, "Compare two results of `heapStats` from `bun:jsc`, some minutes apart."},
-      {"Ruby", {"ruby"}, {"libruby"},
+      {"Ruby",
+       {"ruby"},
+       {"libruby"},
        "Require `objspace`, and compare two results of `ObjectSpace.dump_all`, some minutes apart."},
-      {".NET", {"dotnet"}, {"libcoreclr.", "libclrjit.", "libclrgc"},
+      {".NET",
+       {"dotnet"},
+       {"libcoreclr.", "libclrjit.", "libclrgc"},
        "Compare two runs of `dotnet-gcdump collect`, some minutes apart."},
-      {"Mono", {"mono", "mono-sgen"}, {"libmonosgen"}, "Start it with `--profile=log:heapshot`, and compare the shots."},
-      {"PHP", {"php", "php-fpm", "php-cgi"}, {"libphp"},
+      {"Mono",
+       {"mono", "mono-sgen"},
+       {"libmonosgen"},
+       "Start it with `--profile=log:heapshot`, and compare the shots."},
+      {"PHP",
+       {"php", "php-fpm", "php-cgi"},
+       {"libphp"},
        "Log `memory_get_usage()` after each request or job, to find the one that keeps memory."},
       {"Erlang", {"beam.smp"}, {}, "Compare two results of `erlang:memory()`, and of `recon:proc_count(memory, 10)`."},
       {"Perl", {"perl"}, {}, "Compare two heap dumps from `Devel::MAT`, some minutes apart."},
@@ -59,13 +72,14 @@ const Runtime* runtime_of(const Process& process) {
 
 bool is_runtime_frame(const Frame& frame) {
   // These find a runtime that is linked into a program of another name.
-  constexpr std::array<std::string_view, 10> kFunctions{"v8::",  "Builtins_", "_Py",  "PyObject_", "PyUnicode_",
-                                                        "rb_",   "zend_",     "luaM_", "lj_",      "runtime.gc"};
+  constexpr std::array<std::string_view, 10> kFunctions{"v8::", "Builtins_", "_Py",   "PyObject_", "PyUnicode_",
+                                                        "rb_",  "zend_",     "luaM_", "lj_",       "runtime.gc"};
   const bool generated = frame.module.empty() || frame.module.starts_with("/memfd:");
   if (generated) return frame.function.empty();
   return frame.module.find("/lib-dynload/") != std::string::npos ||
          std::ranges::any_of(kFunctions, [&](std::string_view start) { return frame.function.starts_with(start); }) ||
-         std::ranges::any_of(known_runtimes(), [&](const Runtime& runtime) { return is_file_of(runtime, frame.module); });
+         std::ranges::any_of(known_runtimes(),
+                             [&](const Runtime& runtime) { return is_file_of(runtime, frame.module); });
 }
 
 }  // namespace memscout::profile

@@ -6,11 +6,14 @@ namespace memscout::analysis {
 namespace {
 
 Verdict growing_towards(Bound bound, double seconds_left, double per_second, State state = State::leaking) {
-  return {.state = state, .growth = Growth{.per_second = per_second}, .exhaustion = Exhaustion{bound, Seconds(seconds_left)}};
+  return {.state = state,
+          .growth = Growth{.per_second = per_second},
+          .exhaustion = Exhaustion{bound, Seconds(seconds_left)}};
 }
 
 TargetVerdicts explained_with_a_thread_a_second(const Verdict& memory, State threads = State::leaking) {
-  TargetVerdicts verdicts{{Resource::memory, memory}, {Resource::threads, growing_towards(Bound::pids, 7200, 1, threads)}};
+  TargetVerdicts verdicts{{Resource::memory, memory},
+                          {Resource::threads, growing_towards(Bound::pids, 7200, 1, threads)}};
   explain_growth(verdicts);
   return verdicts;
 }
@@ -30,8 +33,9 @@ TEST(ExplainedGrowth, TheCauseTakesOverAForecastThatIsSooner) {
 }
 
 TEST(ExplainedGrowth, MoreThanThreadsCostOrASurerLeakStandsAlone) {
-  for (const auto& verdicts : {explained_with_a_thread_a_second(growing_towards(Bound::node, 600, kMiB)),
-                               explained_with_a_thread_a_second(growing_towards(Bound::node, 600, kKiB), State::suspect)}) {
+  for (const auto& verdicts :
+       {explained_with_a_thread_a_second(growing_towards(Bound::node, 600, kMiB)),
+        explained_with_a_thread_a_second(growing_towards(Bound::node, 600, kKiB), State::suspect)}) {
     EXPECT_FALSE(verdicts.at(Resource::memory).explained_by);
     EXPECT_EQ(verdicts.at(Resource::memory).state, State::leaking);
     EXPECT_TRUE(verdicts.at(Resource::memory).exhaustion);

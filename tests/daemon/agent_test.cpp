@@ -44,7 +44,9 @@ class RunningAgent : public ::testing::Test {
     using Clock = std::chrono::steady_clock;
     std::string body;
     for (const auto deadline = Clock::now() + std::chrono::minutes(2); Clock::now() < deadline;) {
-      body = *agent_->routes().answer({.path = path, .query = {{"target", "cart"}}, .peer = "127.0.0.1"}, Clock::now()).body;
+      body = *agent_->routes()
+                  .answer({.path = path, .query = {{"target", "cart"}}, .peer = "127.0.0.1"}, Clock::now())
+                  .body;
       if (body.find(text) != std::string::npos) return ::testing::AssertionSuccess();
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }

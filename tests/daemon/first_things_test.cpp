@@ -18,8 +18,10 @@ TEST_F(FirstThings, AThreadLeakIsNoHeapLeakWhenItsStacksAddUp) {
     sample.rooms = {{Bound::pids, 6000 - sample.tasks->threads, 6000}};
   });
   run(std::chrono::hours(1));
-  EXPECT_THAT(words("app"), ::testing::AllOf(::testing::StartsWith("app is leaking threads"), HasSubstr("the pid limit of 6000"),
-                                             HasSubstr("no more than its leak of threads accounts for"), ::testing::Not(HasSubstr("heap"))));
+  EXPECT_THAT(
+      words("app"),
+      ::testing::AllOf(::testing::StartsWith("app is leaking threads"), HasSubstr("the pid limit of 6000"),
+                       HasSubstr("no more than its leak of threads accounts for"), ::testing::Not(HasSubstr("heap"))));
   EXPECT_NE(target("app").verdicts.at(Resource::memory).state, State::leaking);
 }
 
@@ -36,8 +38,10 @@ TEST_F(FirstThings, AThreadLeakThatMeetsTheMemoryLimitFirstSaysSo) {
 TEST_F(FirstThings, NothingNeedsDoingOnlyWhenNothingIsHidden) {
   using ::testing::HasSubstr;
   start("plain", idles);
-  start("dentries", [](std::uint64_t, TargetSample& sample) { sample.memory = {.anon = 100 * kMiB, .unitemised = 4 * kMiB}; });
-  start("v1", [](std::uint64_t, TargetSample& sample) { sample.memory = {.anon = 100 * kMiB, .unitemised = 80 * kMiB}; });
+  start("dentries",
+        [](std::uint64_t, TargetSample& sample) { sample.memory = {.anon = 100 * kMiB, .unitemised = 4 * kMiB}; });
+  start("v1",
+        [](std::uint64_t, TargetSample& sample) { sample.memory = {.anon = 100 * kMiB, .unitemised = 80 * kMiB}; });
   start("unread", [](std::uint64_t, TargetSample& sample) { sample.memory.reset(); });
   run(std::chrono::minutes(20));
   for (const auto* name : {"plain", "dentries"}) EXPECT_THAT(words(name), HasSubstr("Nothing needs doing"));

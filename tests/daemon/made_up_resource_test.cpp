@@ -17,7 +17,10 @@ Resource widgets() {
       .one = "widget",
       .many = "widgets",
       .title = "Widgets in stock",
-      .read = [](const TargetSample& sample) { return sample.identity.name == "workshop" ? sample.traced.user_faults : std::nullopt; },
+      .read =
+          [](const TargetSample& sample) {
+            return sample.identity.name == "workshop" ? sample.traced.user_faults : std::nullopt;
+          },
       .bounds = {Bound::pids},
       .least_growth = [](const LeakSettings&) { return 100.0; },
       .advice = [](const TargetSample&, std::optional<MemoryType>) { return std::string_view("Sell some widgets."); },
@@ -46,15 +49,18 @@ TEST_F(MadeUpResource, IsFoundInEveryOutput) {
   const auto& workshop = target("workshop");
   EXPECT_EQ(events<VerdictChanged>().back().resource, resource);
   EXPECT_GT(workshop.chart(resource).size(), 50) << "its history is in the state file";
-  EXPECT_THAT(words("workshop"), AllOf(HasSubstr("workshop is leaking widgets"), HasSubstr("widgets/h"), HasSubstr("of 9000 in"), HasSubstr("Sell some widgets.")));
-  EXPECT_THAT(scrape(), AllOf(ContainsRegex("memscout_leaking\\{[^}]*resource=\"widgets\"[^}]*\\} 1"), ContainsRegex("memscout_exhaustion_seconds\\{[^}]*pids")));
+  EXPECT_THAT(words("workshop"), AllOf(HasSubstr("workshop is leaking widgets"), HasSubstr("widgets/h"),
+                                       HasSubstr("of 9000 in"), HasSubstr("Sell some widgets.")));
+  EXPECT_THAT(scrape(), AllOf(ContainsRegex("memscout_leaking\\{[^}]*resource=\"widgets\"[^}]*\\} 1"),
+                              ContainsRegex("memscout_exhaustion_seconds\\{[^}]*pids")));
   EXPECT_THAT(output::index_page(*report_), HasSubstr("widgets/h"));
   EXPECT_THAT(output::target_page({workshop, *report_}), HasSubstr("<h3>Widgets in stock</h3><svg"));
 
   // The commands see only what the JSON carries.
   const auto listed = output::read_json<Report>(output::write_json(*report_)).value();
   EXPECT_THAT(output::render_top(listed), AllOf(HasSubstr("leaking widgets"), HasSubstr("widgets/h")));
-  const auto answer = output::read_json<output::TargetAnswer>(output::write_json(output::answer_about(workshop, *report_))).value();
+  const auto answer =
+      output::read_json<output::TargetAnswer>(output::write_json(output::answer_about(workshop, *report_))).value();
   EXPECT_THAT(output::worst_resource_chart(answer.target, report_->time), HasSubstr(" widgets ┤"));
 }
 

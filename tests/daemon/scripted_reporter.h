@@ -32,7 +32,9 @@ class ScriptedReporter : public ::testing::Test {
   TargetIdentity new_identity(const std::string& name) {
     return {.name = name, .workload = name.substr(0, name.find('-')), .id = ++last_id_};
   }
-  void start(const std::string& name, Script script) { running_[name] = {new_identity(name), now_.time, std::move(script)}; }
+  void start(const std::string& name, Script script) {
+    running_[name] = {new_identity(name), now_.time, std::move(script)};
+  }
 
   /// Its main process ends, and its cgroup is removed.
   void end(const std::string& name, Ending ending) {
@@ -54,7 +56,9 @@ class ScriptedReporter : public ::testing::Test {
     NodeSample node{.kills_traced = true};
     node.exits = std::exchange(exits_, {});
     for (const auto& [name, target] : running_) {
-      TargetSample sample{.identity = target.identity, .memory = MemoryUse{.anon = 100 * kMiB, .kernel = 0}, .tasks = TaskCounts{.threads = 4}};
+      TargetSample sample{.identity = target.identity,
+                          .memory = MemoryUse{.anon = 100 * kMiB, .kernel = 0},
+                          .tasks = TaskCounts{.threads = 4}};
       target.script(static_cast<std::uint64_t>((now_.time - target.started).count()), sample);
       sample.rooms.push_back({Bound::node, 64 * kGiB, 128 * kGiB});
       node.targets.push_back(std::move(sample));
@@ -70,7 +74,8 @@ class ScriptedReporter : public ::testing::Test {
   }
 
   [[nodiscard]] const TargetReport& target(const std::string& name) const {
-    const auto found = std::ranges::find_if(report_->targets, [&](const auto& each) { return each.sample.identity.name == name; });
+    const auto found =
+        std::ranges::find_if(report_->targets, [&](const auto& each) { return each.sample.identity.name == name; });
     return report_->targets.at(found - report_->targets.begin());
   }
   [[nodiscard]] std::string words(const std::string& name) const { return output::explained(target(name), *report_); }

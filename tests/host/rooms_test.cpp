@@ -25,7 +25,8 @@ class RoomsOfAContainer : public ::testing::Test {
     node_.set(cgroup, file, std::to_string(count * kMiB));
   }
   void add_swap() const {
-    node_.write("proc/meminfo", "MemTotal: 16777216 kB\nMemAvailable: 8388608 kB\nSwapTotal: 1048576 kB\nSwapFree: 1048576 kB\n");
+    node_.write("proc/meminfo",
+                "MemTotal: 16777216 kB\nMemAvailable: 8388608 kB\nSwapTotal: 1048576 kB\nSwapFree: 1048576 kB\n");
   }
 
   [[nodiscard]] std::optional<Bytes> mebibytes_left(Bound bound, const std::string& cgroup = kAppCgroup) const {
@@ -107,7 +108,8 @@ TEST_F(RoomsUntilEviction, TheDefaultThresholdBindsPodsOnly) {
 TEST_F(RoomsUntilEviction, TheKubeletsFileThenItsFlagsThenOurSettingHaveTheLastWord) {
   node_.write("kubelet/config.yaml", "evictionHard: {memory.available: 200Mi}\n");
   EXPECT_EQ(mebibytes_left(Bound::eviction), 700);
-  node_.write("other.json", R"({"evictionHard": {"memory.available": "10Mi"}, "evictionSoft": {"memory.available": "25%"}})");
+  node_.write("other.json",
+              R"({"evictionHard": {"memory.available": "10Mi"}, "evictionSoft": {"memory.available": "25%"}})");
   start_kubelet_with("kubelet --config " + (node_ / "other.json").string());
   EXPECT_EQ(mebibytes_left(Bound::eviction), 650);
   start_kubelet_with("kubelet --eviction-hard=nodefs.available<10%,memory.available<750Mi --v=2");

@@ -10,7 +10,8 @@ using namespace std::chrono_literals;
 Verdict running_out(State state, Seconds left) { return {.state = state, .exhaustion = Exhaustion{.left = left}}; }
 
 TEST(Ranking, TheWorstVerdictIsTheOneThatRunsOutFirst) {
-  TargetVerdicts verdicts{{Resource::memory, {.state = State::learning}}, {Resource::threads, {.state = State::stable}}};
+  TargetVerdicts verdicts{{Resource::memory, {.state = State::learning}},
+                          {Resource::threads, {.state = State::stable}}};
   EXPECT_EQ(worst_verdict(verdicts).first, Resource::memory);
   verdicts[Resource::memory] = running_out(State::leaking, 6 * 24h);
   verdicts[Resource::threads] = running_out(State::suspect, 2h);
@@ -20,7 +21,8 @@ TEST(Ranking, TheWorstVerdictIsTheOneThatRunsOutFirst) {
 
 TEST(Ranking, TargetsGoByTimeLeftThenByWhatThereIsToTellThenBySize) {
   const auto target = [](const char* name, const Verdict& verdict, Bytes held = 0) {
-    return TargetReport{.sample = {.identity = {.name = name}, .memory = MemoryUse{.anon = held}}, .verdicts = {{Resource::memory, verdict}}};
+    return TargetReport{.sample = {.identity = {.name = name}, .memory = MemoryUse{.anon = held}},
+                        .verdicts = {{Resource::memory, verdict}}};
   };
   auto stalled = target("stalled", {});
   stalled.findings = {{Throttled()}};
@@ -34,7 +36,8 @@ TEST(Ranking, TargetsGoByTimeLeftThenByWhatThereIsToTellThenBySize) {
                                        target("dying", {.state = State::leaking, .shape = Shape::crash_loop})})) {
     names.push_back(each.sample.identity.name);
   }
-  EXPECT_THAT(names, ::testing::ElementsAre("dying", "stalled", "in an hour", "no forecast", "in a week", "tight", "large", "small"));
+  EXPECT_THAT(names, ::testing::ElementsAre("dying", "stalled", "in an hour", "no forecast", "in a week", "tight",
+                                            "large", "small"));
 }
 
 TEST(ResourceTable, EveryRowIsWhole) {

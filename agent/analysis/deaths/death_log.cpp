@@ -11,7 +11,8 @@ bool DeathLog::record(Time now, PostMortem post_mortem) {
   const auto& kill = post_mortem.kill;
   auto& entry = entries_[kill.target.name];
   const auto& last = entry.post_mortem.kill;
-  const bool same_event = post_mortem.oom_killed && entry.post_mortem.oom_killed && last.target.id == kill.target.id && std::chrono::abs(kill.time - last.time) < kOneEvent;
+  const bool same_event = post_mortem.oom_killed && entry.post_mortem.oom_killed && last.target.id == kill.target.id &&
+                          std::chrono::abs(kill.time - last.time) < kOneEvent;
   const auto victim = kill.victim ? std::optional(kill.victim->pid) : std::nullopt;
   // The kernel can mark two threads of one victim.
   const bool same_process =
@@ -38,7 +39,8 @@ bool DeathLog::add_to_kill(const TargetIdentity& target, const Ending& ending) {
   const auto entry = entries_.find(target.name);
   if (entry == entries_.end()) return false;
   auto& known = entry->second.post_mortem;
-  const bool same = known.oom_killed && !known.ending && known.kill.target.id == target.id && ending.time - known.kill.time <= kLongestAftermath;
+  const bool same = known.oom_killed && !known.ending && known.kill.target.id == target.id &&
+                    ending.time - known.kill.time <= kLongestAftermath;
   if (same) known.ending = ending;
   return same;
 }

@@ -10,12 +10,14 @@ namespace memscout::analysis {
 namespace {
 
 bool runs_among(std::span<const TargetSample> samples, const std::string& name) {
-  return std::ranges::any_of(samples, [&](const TargetSample& sample) { return sample.identity.name == name && !sample.vacant(); });
+  return std::ranges::any_of(
+      samples, [&](const TargetSample& sample) { return sample.identity.name == name && !sample.vacant(); });
 }
 
 }  // namespace
 
-DeathLog::Entry* DeathLog::last_dead_of(const TargetIdentity& newcomer, WallTime before, std::span<const TargetSample> samples) {
+DeathLog::Entry* DeathLog::last_dead_of(const TargetIdentity& newcomer, WallTime before,
+                                        std::span<const TargetSample> samples) {
   Entry* last = nullptr;
   for (auto& [name, entry] : entries_) {
     const auto& death = entry.post_mortem.kill;
@@ -45,8 +47,8 @@ void DeathLog::follow_retries(const Report& before, std::vector<TargetSample>& s
   for (const auto* entry : oldest_first) link(entry->post_mortem.kill.target, entry->post_mortem.kill.time);
   // A target gets its first sample in its second pass, so it was there before any death since the last one.
   for (const auto& sample : samples) {
- if (!sample.vacant()) link(sample.identity, before.time);
-}
+    if (!sample.vacant()) link(sample.identity, before.time);
+  }
 
   for (auto* entry : oldest_first) {
     if (entry->retried_as.empty()) continue;
@@ -59,7 +61,9 @@ void DeathLog::follow_retries(const Report& before, std::vector<TargetSample>& s
       entries_.erase(name);
     }
   }
-  const auto lingers = [&](const TargetSample& sample, CgroupId id) { return sample.identity.id == id && sample.vacant(); };
+  const auto lingers = [&](const TargetSample& sample, CgroupId id) {
+    return sample.identity.id == id && sample.vacant();
+  };
   std::erase_if(retried_cgroups_, [&](CgroupId id) {
     return std::erase_if(samples, [&](const TargetSample& sample) { return lingers(sample, id); }) == 0;
   });

@@ -12,7 +12,8 @@ constexpr Seconds kLongestTeardown{100};
 /// On the detector's clock. A process that lived for less is a health check or a hook, if the target goes on.
 constexpr Seconds kShortestMainLife{30};
 
-/// On the detector's clock. An instance that is stopped this close to its forecast has met its bound, as in an eviction.
+/// On the detector's clock. An instance that is stopped this close to its forecast has met its bound, as in an
+/// eviction.
 constexpr Seconds kForecastFulfilled{120};
 
 constexpr Seconds kEndingsToldFor = std::chrono::hours(24);
@@ -22,7 +23,8 @@ constexpr std::size_t kMostTargetsWithEndings = 1024;
 WallTime start_of(const ProcessExit& exit) { return exit.ending.time - exit.lived; }
 
 /// A supervisor can start the next instance in the same cgroup, before any pass sees it empty.
-bool was_replaced_in_place(const TargetSample& before, const TargetSample& after, const ProcessExit& exit, const Moment& now) {
+bool was_replaced_in_place(const TargetSample& before, const TargetSample& after, const ProcessExit& exit,
+                           const Moment& now) {
   return exit.lived * now.speedup >= kShortestMainLife && before.memory && after.memory &&
          after.memory->held() < before.memory->held() / 2;
 }
@@ -43,9 +45,11 @@ void EndingWatch::consider(CgroupId cgroup, const ProcessExit& exit) {
   if (!overlapped || start_of(exit) < start_of(likeliest)) likeliest = exit;
 }
 
-std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& before, std::span<const TargetSample> samples,
-                                              std::span<const ProcessExit> exits, bool complete) {
-  std::erase_if(likeliest_main_, [&](const auto& entry) { return now.wall - entry.second.ending.time > kLongestTeardown; });
+std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& before,
+                                              std::span<const TargetSample> samples, std::span<const ProcessExit> exits,
+                                              bool complete) {
+  std::erase_if(likeliest_main_,
+                [&](const auto& entry) { return now.wall - entry.second.ending.time > kLongestTeardown; });
   std::erase_if(recent_, [&](const auto& entry) { return now.wall - entry.second.back().time > kEndingsToldFor; });
   std::unordered_map<CgroupId, const TargetSample*> running;
   for (const auto& sample : samples) {

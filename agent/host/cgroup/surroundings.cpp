@@ -43,14 +43,16 @@ std::optional<EvictionScope> node_as_the_kubelet_sees_it(const KeyedNumbers& mem
 
 }  // namespace
 
-Surroundings::Surroundings(const Roots& roots, const Hierarchy& hierarchy, EvictionThreshold eviction) : roots_(roots), hierarchy_(hierarchy), eviction_(eviction) {
+Surroundings::Surroundings(const Roots& roots, const Hierarchy& hierarchy, EvictionThreshold eviction)
+    : roots_(roots), hierarchy_(hierarchy), eviction_(eviction) {
   const auto text = read_file(roots.procfs / "meminfo").value_or("");
   const KeyedNumbers meminfo(text);
   memory_total_ = meminfo["MemTotal"];
   memory_available_ = meminfo["MemAvailable"];
   swap_total_ = meminfo["SwapTotal"].value_or(0);
   swap_free_ = meminfo["SwapFree"].value_or(0);
-  if (const auto node = node_as_the_kubelet_sees_it(meminfo)) node_room_until_eviction_ = room_until_eviction(*node, eviction);
+  if (const auto node = node_as_the_kubelet_sees_it(meminfo))
+    node_room_until_eviction_ = room_until_eviction(*node, eviction);
 }
 
 const std::optional<std::string>& Surroundings::file(const std::filesystem::path& root, std::string_view path,
@@ -74,7 +76,8 @@ const Surroundings::Ancestor& Surroundings::ancestor(std::string_view path) {
   return found;
 }
 
-void Surroundings::add_ancestor(std::string_view above, const std::string& path, const TargetSample& own, Confines& confines) {
+void Surroundings::add_ancestor(std::string_view above, const std::string& path, const TargetSample& own,
+                                Confines& confines) {
   const auto& [limit, high, swap_limit, stat, charged] = ancestor(above);
   const auto own_memory = own.memory.value_or(MemoryUse());
   const Bytes taken = minus_or_zero(charged, resident_held(own_memory));
@@ -88,7 +91,8 @@ void Surroundings::add_ancestor(std::string_view above, const std::string& path,
   confines.memory.push_back({bound, *limit, taken});
   if (bound == Bound::node && stat.memory) {
     const auto cache = stat.memory->cache;
-    const Bytes room = room_until_eviction({*limit, charged, stat.active_cache, minus_or_zero(cache, stat.active_cache)}, eviction_);
+    const Bytes room =
+        room_until_eviction({*limit, charged, stat.active_cache, minus_or_zero(cache, stat.active_cache)}, eviction_);
     confines.eviction = {Bound::eviction, *limit, minus_or_zero(*limit, room + resident_held(own_memory))};
   }
 }
@@ -123,7 +127,8 @@ Confines Surroundings::confines(const std::string& path, const CgroupFolder& fol
   if (has_swap()) {
     auto& limits = hierarchy_.v1 ? result.memory_and_swap : result.swap;
     if (const auto limit = folder.swap_limit()) limits.push_back({Bound::container, *limit, 0});
-    const auto& swappiness = hierarchy_.v1 ? file(hierarchy_.memory, path, "memory.swappiness") : file(roots_.procfs, "/sys/vm", "swappiness");
+    const auto& swappiness = hierarchy_.v1 ? file(hierarchy_.memory, path, "memory.swappiness")
+                                           : file(roots_.procfs, "/sys/vm", "swappiness");
     result.swaps_at_limit = parse_number(swappiness.value_or("")) != 0U;
   }
   // The root has no limit, unless it is the root of a cgroup namespace.
@@ -146,15 +151,18 @@ void Surroundings::read_cpuset(std::string_view path, Placement& placement) {
   placement.allowed_cpus = ids(cpus_file);
 }
 
-void Surroundings::measure_memory_rooms(std::optional<Bytes> own_limit, const Confines& confines, TargetSample& sample) const {
+void Surroundings::measure_memory_rooms(std::optional<Bytes> own_limit, const Confines& confines,
+                                        TargetSample& sample) const {
   const Bytes resident = resident_held(*sample.memory);
   const Bytes swapped = sample.memory->swap.value_or(0);
   const auto add = [&](const Ceiling& ceiling, Bytes held, Bytes swap_room) {
-    keep_tightest(sample.rooms, {ceiling.bound, minus_or_zero(ceiling.limit, ceiling.taken + held) + swap_room, ceiling.limit});
+    keep_tightest(sample.rooms,
+                  {ceiling.bound, minus_or_zero(ceiling.limit, ceiling.taken + held) + swap_room, ceiling.limit});
   };
   // What no longer fits under a limit goes to swap first. Only the node's own shortage overrides a swappiness of 0.
   Bytes swap_room = swap_free_;
-  for (const auto& swap : confines.swap) swap_room = std::min(swap_room, minus_or_zero(swap.limit, swap.taken + swapped));
+  for (const auto& swap : confines.swap)
+    swap_room = std::min(swap_room, minus_or_zero(swap.limit, swap.taken + swapped));
   const Bytes swap_room_at_limit = confines.swaps_at_limit ? swap_room : 0;
   // What v1 does not itemise is mostly dentries, which give way.
   const Bytes pinned = hierarchy_.v1 ? 0 : confines.unitemised;
@@ -170,7 +178,8 @@ void Surroundings::measure_memory_rooms(std::optional<Bytes> own_limit, const Co
   if (memory_available_) keep_tightest(sample.rooms, {Bound::node, *memory_available_ + swap_room, *memory_total_});
   if (sample.identity.pod_uid.empty()) return;
   if (confines.eviction) add(*confines.eviction, resident, swap_room_at_limit);
-  if (node_room_until_eviction_) keep_tightest(sample.rooms, {Bound::eviction, *node_room_until_eviction_, *memory_total_});
+  if (node_room_until_eviction_)
+    keep_tightest(sample.rooms, {Bound::eviction, *node_room_until_eviction_, *memory_total_});
 }
 
 void Surroundings::measure_rooms(std::optional<Bytes> own_limit, const Confines& confines, TargetSample& sample) const {

@@ -83,7 +83,8 @@ EvictionThreshold read_eviction_threshold(const Roots& roots, std::optional<std:
   // kubeadm's file, in the one folder of the kubelet's that an agent in a pod may see.
   const auto usual = Roots().kubelet / "config.yaml";
   const std::filesystem::path named_file = kubelet_flag(arguments, "--config").value_or(usual);
-  auto found = thresholds_in_file(read_file(named_file == usual ? roots.kubelet / "config.yaml" : named_file).value_or(""));
+  auto found =
+      thresholds_in_file(read_file(named_file == usual ? roots.kubelet / "config.yaml" : named_file).value_or(""));
   if (const auto list = kubelet_flag(arguments, "--eviction-hard")) found.hard = threshold_in_flag(*list);
   if (const auto list = kubelet_flag(arguments, "--eviction-soft")) found.soft = threshold_in_flag(*list);
   return {std::max(found.hard.bytes, found.soft.bytes), std::max(found.hard.share, found.soft.share)};

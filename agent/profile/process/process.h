@@ -41,7 +41,7 @@ class Process {
 
   struct Code {
     const Mapping* mapping = nullptr;  ///< Null if the address is not executable.
-    std::shared_ptr<Module> module;      ///< Null for generated code and for a file that cannot be read.
+    std::shared_ptr<Module> module;    ///< Null for generated code and for a file that cannot be read.
     std::uint64_t address = 0;         ///< In the module's numbering.
   };
   Code code_at(std::uint64_t address);

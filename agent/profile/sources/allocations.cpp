@@ -12,7 +12,8 @@ namespace {
 
 class AllocationSource final : public EvidenceSource {
  public:
-  AllocationSource(const Inquiry& inquiry, std::unique_ptr<MallocProbes> probes, Clock::time_point attaching, Seconds limit)
+  AllocationSource(const Inquiry& inquiry, std::unique_ptr<MallocProbes> probes, Clock::time_point attaching,
+                   Seconds limit)
       : inquiry_(inquiry), probes_(std::move(probes)), checked_(attaching), ends_(after(started_, limit)) {
     inquiry_.stacks.follow(STREAM_ALLOCATIONS, [this](WatchedProcess& watched) -> StackSampler::HeldAmount {
       return [this, pid = watched.process().pid()](std::uint64_t address, HeldSample&) {
@@ -108,8 +109,9 @@ std::unique_ptr<EvidenceSource> start_allocations(const Inquiry& inquiry) {
   auto probes = MallocProbes::load(inquiry.bench.tracer);
   if (!probes) {
     const bool denied = probes.error().code == EPERM || probes.error().code == EACCES;
-    inquiry.notes.insert(fmt::format("malloc was not probed: {}.{}", probes.error().message,
-                             denied ? " That takes CAP_SYS_ADMIN, which the chart grants with uprobes.enabled." : ""));
+    inquiry.notes.insert(
+        fmt::format("malloc was not probed: {}.{}", probes.error().message,
+                    denied ? " That takes CAP_SYS_ADMIN, which the chart grants with uprobes.enabled." : ""));
     return nullptr;
   }
   const auto limit = settings.uprobe_duration / environment.speedup;
@@ -132,8 +134,8 @@ std::unique_ptr<EvidenceSource> start_allocations(const Inquiry& inquiry) {
     }
     any = true;
     if (allocator.misses_operator_new) {
-      inquiry.notes.insert(fmt::format("The malloc probes miss any C++ new in {}: jemalloc's own cannot be probed safely.",
-                               process->command()));
+      inquiry.notes.insert(fmt::format(
+          "The malloc probes miss any C++ new in {}: jemalloc's own cannot be probed safely.", process->command()));
     }
   }
   return any ? std::make_unique<AllocationSource>(inquiry, std::move(*probes), attaching, limit) : nullptr;

@@ -99,7 +99,8 @@ class GoroutineSource final : public GoSource {
     StackTally tally(StackTally::Traces::by_origin);
     for (const auto& member : draft.processes) {
       auto& program = go_program_of(*member.watched);
-      const auto live = program.runtime && *program.runtime ? (*program.runtime)->read_goroutines(stop()) : std::nullopt;
+      const auto live =
+          program.runtime && *program.runtime ? (*program.runtime)->read_goroutines(stop()) : std::nullopt;
       if (!live) continue;
       if (!program.first_goroutines) program.first_goroutines = live;
       tally_increases(member.watched->process(), *program.first_goroutines, *live, tally);

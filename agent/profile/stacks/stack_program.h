@@ -15,7 +15,8 @@ Result<probes::Program<Skeleton>> load_stack_program(const Tracer& tracer,
   const auto types = probes::KernelTypes::load();
   if (!types) return tl::unexpected(types.error());
   const probes::LoadContext context{.types = *types, .confinement = confinement, .memory_on_v1 = tracer.cgroup_v1()};
-  return probes::load_program<Skeleton>(context, tracepoints, [&](Skeleton& program) { tracer.share_maps(program.obj); });
+  return probes::load_program<Skeleton>(context, tracepoints,
+                                        [&](Skeleton& program) { tracer.share_maps(program.obj); });
 }
 
 template <typename Skeleton>

@@ -73,7 +73,8 @@ std::shared_ptr<ModuleSlot> ModuleCache::open(RawFile file, int root, const std:
   auto elf = ElfFile::parse(std::move(file));
   if (!elf) return nullptr;
   if (slots_.size() >= kMostModules) {
-    const auto oldest = std::ranges::min_element(slots_, {}, [](const auto& entry) { return entry.second.lock()->used; });
+    const auto oldest =
+        std::ranges::min_element(slots_, {}, [](const auto& entry) { return entry.second.lock()->used; });
     oldest->second.lock()->module.reset();
     slots_.erase(oldest);
   }
