@@ -27,14 +27,13 @@ struct AnalyzeFlags {
   series::ReadOptions read;
 };
 
-/// Adds a flag whose value `parse` turns into an optional or a Result; `expected` completes "'x' is not ...".
+/// Adds a flag whose value `parse` turns into an optional; `expected` completes "'x' is not ...".
 template <typename T, typename Parse>
-CLI::Option* add_parsed_flag(CLI::App& command, const std::string& name, std::optional<T>& target, Parse parse,
+CLI::Option* add_parsed_flag(CLI::App& command, const std::string& name, std::optional<T>& target, const Parse& parse,
                              const std::string& expected, const std::string& help) {
-  const auto store = [=, &target](const std::string& text) {
-    const auto value = parse(text);
-    if (!value) throw CLI::ValidationError(name, fmt::format("'{}' is not {}", printable(text), expected));
-    target = *value;
+  const auto store = [name, expected, parse = std::decay_t<Parse>(parse), &target](const std::string& text) {
+    target = parse(text);
+    if (!target) throw CLI::ValidationError(name, fmt::format("'{}' is not {}", printable(text), expected));
   };
   return command.add_option_function<std::string>(name, store, help);
 }

@@ -9,6 +9,7 @@
 
 #include "agent/analysis/findings/blind_spots.h"
 #include "agent/analysis/findings/explained_growth.h"
+#include "agent/analysis/holdings/heap_mappings.h"
 #include "agent/base/text.h"
 #include "agent/daemon/agent_state.h"
 #include "agent/daemon/changes.h"
@@ -115,7 +116,10 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
   carry_profiles_over(*last_, report.targets);
   findings_.judge(now, report.targets);
   shared_limits_.add_findings(now.wall, sample.node_itself.quotas, report.targets);
-  for (auto& target : report.targets) analysis::explain_growth(target.verdicts);
+  for (auto& target : report.targets) {
+    analysis::discount_heap_mappings(now.wall, target);
+    analysis::explain_growth(target.verdicts);
+  }
   report.targets = worst_first(std::move(report.targets));
   return report;
 }

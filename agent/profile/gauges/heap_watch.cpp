@@ -17,6 +17,8 @@ constexpr std::size_t kMostGaugesInTarget = 32;
 constexpr unsigned kMostPassesBetweenLooks = 30;  // for new runtimes, in a target whose threads come and go
 constexpr unsigned kMostPassesUnanswered = 60;
 
+}  // namespace
+
 /// Keeps work to a share of a CPU, though it may run some way ahead.
 class CpuAccount {
  public:
@@ -32,8 +34,6 @@ class CpuAccount {
   Seconds owed_{};
   Clock::time_point settled_;
 };
-
-}  // namespace
 
 class HeapWatch::Worker {
  public:

@@ -28,7 +28,8 @@ using GoModule = std::array<std::uint64_t, 45>;
 std::uint64_t function_data_of(const GoModule& module, bool since_1_20) {
   constexpr std::size_t kSince127 = kFunctionData + 5;
   const bool since_1_27 = module[kSince127 + 1] > module[kHeader] && module[kSince127 + 1] >= module[kSince127];
-  return module[!since_1_20 ? kFunctionData : since_1_27 ? kSince127 : kFunctionData + 2];
+  if (!since_1_20) return module[kFunctionData];
+  return module[since_1_27 ? kSince127 : kFunctionData + 2];
 }
 
 /// It is the one place where a pointer to the header is followed by a pointer to the names just behind it.

@@ -133,11 +133,12 @@ void Hunt::end_burst(Running& running) {
   running.burst->stop();
   const auto stopped = Clock::now();
   breakpoints_->deliver();
-  const auto frees_ended = running.plan.led_by_free ? running.places[*keeper_->free_function].used_up : std::nullopt;
+  const auto frees_ended =
+      running.plan.led_by_free ? running.places[*keeper_->free_function].used_up.value_or(stopped) : stopped;
   for (const auto& [address, place] : running.places) {
     if (!place.exposure) continue;
     // The thread may have run, and used up its hits, before this one could note the time.
-    const auto ended = std::min(place.used_up.value_or(stopped), frees_ended.value_or(stopped));
+    const auto ended = std::min(place.used_up.value_or(stopped), frees_ended);
     *place.exposure += std::max<Seconds>(ended - *running.started, std::max(place.hits, 1U) * breakpoints_->hit_cost());
     sites_.note_trial(address, place.hits);
   }
