@@ -62,14 +62,8 @@ foreach(script ${cases})
       set_tests_properties(lab.${name}.${place} PROPERTIES LABELS host COST 200)
     else()
       set_tests_properties(lab.${name}.${place} PROPERTIES LABELS guest COST 100)
-      if(NOT name STREQUAL cluster)
-        set_tests_properties(lab.${name}.${place} PROPERTIES DEPENDS lab.cluster.6.12)
-      endif()
     endif()
   endforeach()
 endforeach()
-# Costlier tests start first. The cluster takes as long as all the cases on the host, which run beside it. Another
-# guest would halve its speed, so those wait.
-set_tests_properties(lab.cluster.6.12 PROPERTIES COST 300)
 
 add_subdirectory(fuzz)

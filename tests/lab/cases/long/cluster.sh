@@ -19,7 +19,7 @@ prepare() {
 
 # The server still refuses unknown fields. Building its OpenAPI document for helm would only take time.
 deploy_chart() {
-  helm upgrade --install memscout helm/memscout -n memscout -f tests/lab/cases/cluster/values.yaml --disable-openapi-validation "$@"
+  helm upgrade --install memscout helm/memscout -n memscout -f tests/lab/cases/long/cluster/values.yaml --disable-openapi-validation "$@"
 }
 
 agent_exec() { kubectl -n memscout exec daemonset/memscout -- memscout "$@"; }
@@ -53,7 +53,7 @@ reservedMemory: [{numaNode: 0, limits: {memory: 500Mi}}]'
 }
 
 install_agent() {
-  kubectl apply --validate=false -f tests/lab/cases/cluster/shop.yaml
+  kubectl apply --validate=false -f tests/lab/cases/long/cluster/shop.yaml
   deploy_chart > "$OUT/notes.txt"
   start_prometheus
   cluster_wait 400 has_series 'memscout_target_info{workload="shop/catalogue/app"}'
