@@ -29,7 +29,7 @@ ValueType<T> number_between(double least, double most) {
 }
 
 template <typename T>
-ValueType<T> choice_of(std::vector<std::pair<std::string_view, T>> choices) {
+ValueType<T> choice_of(const std::vector<std::pair<std::string_view, T>>& choices) {
   std::vector<std::string_view> names;
   names.reserve(choices.size());
   for (const auto& choice : choices) names.push_back(choice.first);

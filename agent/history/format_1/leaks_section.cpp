@@ -25,7 +25,8 @@ class LeaksSection {
   template <typename T>
   T next() {
     T value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    const auto bytes = take(sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 

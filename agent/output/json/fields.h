@@ -108,6 +108,7 @@ class Fields {
   template <JsonMap Map, typename Each>
   void rows(std::string_view key_name, Map& map, Each each) {
     std::vector<typename Map::key_type> keys;
+    keys.reserve(map.size());
     for (const auto& entry : map) keys.push_back(entry.first);
     list(keys, [&](Fields& row, auto& key) {
       row(key_name, key);

@@ -17,6 +17,7 @@ constexpr std::size_t kShortestName = 20;
 
 std::string top_notes(const TargetReport& target) {
   std::vector<std::string> notes;
+  notes.reserve(target.findings.size());
   for (const auto& finding : target.findings) notes.emplace_back(name_of(finding.reason()));
   if (const auto kills = target.sample.oom_kills; kills > 0) notes.push_back(fmt::format("oom_kills={}", *kills));
   for (const auto reason : target.numa.reasons()) notes.emplace_back(name_of(reason));

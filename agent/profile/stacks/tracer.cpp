@@ -121,13 +121,14 @@ int Tracer::deliver(const void* data, std::size_t bytes) {
   std::unique_ptr<StackCopy> stack;
   if (event.stack_bytes > 0 && sizeof event + event.stack_bytes <= bytes) {
     const auto* words = static_cast<const std::uint64_t*>(data) + sizeof event / sizeof(std::uint64_t);
+    const std::size_t word_count = event.stack_bytes / sizeof(std::uint64_t);
     stack = std::make_unique<StackCopy>(StackCopy{
         .ip = event.ip,
         .sp = event.sp,
         .bp = event.bp,
         .returning = event.stream == STREAM_ALLOCATIONS,
         .bottom = event.sp - event.sp % STACK_CHUNK_BYTES,
-        .words = {words, words + event.stack_bytes / sizeof(std::uint64_t)},
+        .words = {words, words + word_count},
     });
   }
   if (const auto member = members_.find(event.session); member != members_.end()) {

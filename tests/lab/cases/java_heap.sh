@@ -59,6 +59,6 @@ main() {
   shop_as_stranger hidden 17 '-XX:+UseSerialGC -XX:+PerfDisableSharedMem' none 1 600
   start_agent --speedup 300
   await_verdict stranger heap leaking
-  await_verdict hidden heap stable
+  await 180 holds 'x == "stable"' verdict hidden heap .state # a calm heap has no series
   stop_agent
 }

@@ -9,7 +9,7 @@ namespace {
 
 class HotSpotReader final : public HeapReader {
  public:
-  explicit HotSpotReader(Layout layout) : layout_(std::move(layout)) {}
+  explicit HotSpotReader(const Layout& layout) : layout_(layout) {}
 
   Result<Census> take_census(Memory& memory) override {
     auto survey = survey_heap(memory, layout_);
@@ -55,9 +55,7 @@ Result<std::unique_ptr<HeapReader>> open_reader(Memory& memory) {
   if (memory.library("libjvm.so") == nullptr) return nullptr;
   return VmStructs::read(memory)
       .and_then([&](VmStructs tables) { return read_layout(memory, tables); })
-      .map([](Layout layout) -> std::unique_ptr<HeapReader> {
-        return std::make_unique<HotSpotReader>(std::move(layout));
-      });
+      .map([](const Layout& layout) -> std::unique_ptr<HeapReader> { return std::make_unique<HotSpotReader>(layout); });
 }
 
 }  // namespace memscout::profile::hotspot

@@ -30,7 +30,7 @@ template <typename T>
 std::optional<T> value_at_start(std::string_view bytes) {
   T value;
   if (bytes.size() < sizeof value) return std::nullopt;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

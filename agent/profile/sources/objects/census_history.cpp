@@ -3,6 +3,8 @@
 #include "agent/profile/sources/objects/census_history.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "agent/base/text.h"
 
@@ -40,7 +42,9 @@ void keep_largest(Map& map, std::size_t most, Size size) {
 void CensusHistory::add(Seconds time, Census census) {
   if (taken_++ == 0) first_collections_ = census.collections;
   auto& types = census.types;
-  std::erase_if(types, [](const TypeAmount& type) { return !(type.bytes > 0 && type.count > 0); });
+  std::erase_if(types, [](const TypeAmount& type) {
+    return std::isnan(type.bytes + type.count) || type.bytes <= 0 || type.count <= 0;
+  });
   std::ranges::stable_sort(types, std::greater{}, &TypeAmount::bytes);
   const auto cutoff = types.size() > kMostTypesKept ? types[kMostTypesKept].bytes : 0;
   types.resize(std::min(types.size(), kMostTypesKept));

@@ -41,7 +41,7 @@ std::optional<int> ThreadTurns::next(const Process& process, Clock::time_point n
   if (now >= next_listing_) {
     next_listing_ = after(now, kListingInterval);
     std::map<int, Thread> listed;
-    for (const int id : list_numbers(process, "task", kMostThreads)) listed[id] = std::move(threads_[id]);
+    for (const int id : list_numbers(process, "task", kMostThreads)) listed[id] = threads_[id];
     threads_ = std::move(listed);
   }
   for (std::size_t look = 0; look < std::min(kMostLooks, threads_.size()); ++look) {
