@@ -51,6 +51,7 @@ TEST(NearestProcesses, ANamespaceCountsOnlyForItsOldestProcessAndTheHostsForNone
 
 std::vector<std::string> paths_and_growth(const Piles& piles) {
   std::vector<std::string> lines;
+  lines.reserve(piles.largest.size());
   for (const auto& pile : piles.largest) lines.push_back(fmt::format("{} {:+}", pile.name.path, pile.growth));
   return lines;
 }

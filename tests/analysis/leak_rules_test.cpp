@@ -34,7 +34,7 @@ TEST(LeakRule, NotSlowing) {
 
 TEST(LeakRule, StillRising) {
   // Whenever a cache fills, no alarm begins once three readings have shown it.
-  for (double full = 20 * kMinute; full < 30 * kMinute; full += 25) {
+  for (int full = 20 * 60; full < 30 * 60; full += 25) {
     const double alarm = alarm_time(until_level(line_of(20, 20), full), {kHour, 15});
     EXPECT_TRUE(alarm == kNever || alarm <= full + 45) << "full at " << full << ", alarm at " << alarm;
     EXPECT_TRUE(alarm != kNever || full < 28 * kMinute) << full;

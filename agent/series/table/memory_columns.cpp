@@ -36,13 +36,19 @@ MemoryLikeness memory_likeness(const TableSample& sample, std::size_t column) {
   return sized ? MemoryLikeness::sized : MemoryLikeness::possible;
 }
 
-/// Whether columns with no unit and no telling heading are one measure of several workloads, in bytes.
-bool are_workloads(const TableSample& sample, const Columns& columns) {
-  const auto is_workload = [&](std::size_t column) {
+/// Several columns whose headings say nothing are one measure of several workloads if they look like bytes.
+Result<void> take_as_workloads(const TableSample& sample, const Columns& columns, MemoryLikeness likeness,
+                               std::vector<std::string>& notes) {
+  const auto is_in_bytes = [&](std::size_t column) {
     const auto is_small = [](const Number& number) { return number.value > 0 && number.value < kLeastRawBytes; };
     return std::ranges::none_of(sample.numbers_in(column), is_small);
   };
-  return sample.from_grafana || std::ranges::all_of(columns, is_workload);
+  const bool stated = likeness == MemoryLikeness::sized || sample.from_grafana;
+  if (sample.header_width == 0 || (!stated && !std::ranges::all_of(columns, is_in_bytes))) {
+    return fail("nothing says which of {} is memory in use; name it with --column", sample.list(columns));
+  }
+  if (!stated) notes.push_back(fmt::format("took {} as memory (--column)", sample.list(columns)));
+  return {};
 }
 
 }  // namespace
@@ -85,12 +91,7 @@ Result<Columns> find_memory_columns(const TableSample& sample, const std::vector
   }
   const auto is_filled = [&](std::size_t column) { return sample.kinds[column] == CellKind::number; };
   if (std::ranges::count_if(chosen, is_filled) > 1 && best < MemoryLikeness::by_heading) {
-    if (sample.header_width == 0 || (best == MemoryLikeness::possible && !are_workloads(sample, chosen))) {
-      return fail("nothing says which of {} is memory in use; name it with --column", sample.list(chosen));
-    }
-    if (best == MemoryLikeness::possible && !sample.from_grafana) {
-      notes.push_back(fmt::format("took {} as memory (--column)", sample.list(chosen)));
-    }
+    if (auto alike = take_as_workloads(sample, chosen, best, notes); !alike) return tl::unexpected(alike.error());
   }
   if (!left_out.empty())
     notes.push_back(fmt::format("left out {} as not memory in use (--column)", sample.list(left_out)));
