@@ -34,6 +34,20 @@ TEST(KillRule, AChildKilledFromALevelFloorIsNoLeak) {
   }
 }
 
+TEST(KillRule, ABurstThatTakesAThirdOfTheTimeIsStillNoLeak) {
+  constexpr double kPeriod = 6 * kMinute;
+  constexpr double kBurst = 2 * kMinute;
+  const auto held = [=](double t) {
+    return 200 + std::max(0.0, std::fmod(t, kPeriod) - (kPeriod - kBurst)) / kBurst * 820;
+  };
+  LeakNode node;
+  node.run(10);
+  node.start("app", limited_to_a_gibibyte(held, [=](double t) { return std::floor(t / kPeriod); }));
+  node.run(8 * kPeriod + 30);
+  EXPECT_EQ(node.memory["app"].last().recent_kills, 0);
+  EXPECT_GE(node.memory["app"].last().burst_kills, 7);
+}
+
 TEST(KillRule, AContainerKilledByBurstsHoursApartIsNoLeak) {
   LeakNode node;
   const auto held = [](double t) { return std::min(20 + t, 300.0) + std::max(0.0, t - 3 * kHour) * 20; };

@@ -31,8 +31,9 @@ std::optional<bool> climbs_to(std::span<const history::Bucket> life, double limi
   };
   // The first eighths hold the start, and the last the burst.
   const double early = floor_in_eighth(2);
-  const double late = floor_in_eighth(6);
-  return late - early >= std::max(rule::kClimbedPart * (limit - early), rule::kLeastClimb * limit);
+  const double needed = std::max(rule::kClimbedPart * (limit - early), rule::kLeastClimb * limit);
+  // A slow burst reaches back into the seventh eighth. A climb was well under way before that.
+  return floor_in_eighth(6) - early >= needed && floor_in_eighth(5) - early >= needed / 2;
 }
 
 }  // namespace memscout::analysis

@@ -6,9 +6,9 @@
 FILES=$BUILD/lab/findings-files # a guest caches the host's files, but not those under /out
 
 if [[ $OUT == /out ]]; then
-  IN_GUEST=true SPIKY_LIMIT=64M FLAGS=(--speedup 30 --profiling.enabled=false)
+  IN_GUEST=true SPIKY_LIMIT=64M SECONDS_BETWEEN_BURSTS=10 FLAGS=(--speedup 30 --profiling.enabled=false)
 else
-  IN_GUEST=false SPIKY_LIMIT=256M FLAGS=(--speedup 60)
+  IN_GUEST=false SPIKY_LIMIT=256M SECONDS_BETWEEN_BURSTS=4 FLAGS=(--speedup 60)
 fi
 
 prepare() {
@@ -45,7 +45,7 @@ start_limited() {
   new_cgroup twin-fits 96M && spawn twin-fits "$WORKLOADS/strain" reread "$FILES/fits"
   new_cgroup twin-streams 16M && spawn twin-streams "$WORKLOADS/strain" stream "$FILES/streamed"
   new_cgroup twin-bursts 96M && spawn twin-bursts "$WORKLOADS/strain" bursts 24 4
-  new_cgroup spiky "$SPIKY_LIMIT" && spawn spiky "$WORKLOADS/strain" bursts 512 4
+  new_cgroup spiky "$SPIKY_LIMIT" && spawn spiky "$WORKLOADS/strain" bursts 512 "$SECONDS_BETWEEN_BURSTS"
   spiky=$!
 }
 
