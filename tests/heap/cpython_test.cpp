@@ -86,7 +86,7 @@ TEST(PythonCensus, PassesOverSwappedPages) {
     heap.memory.swap_out(PythonHeap::kStart + offset);
   const auto census = census_of(heap.memory, cpython::open_reader).value();
   EXPECT_THAT(holders_of(census), ElementsAre("shop.texts 1000"));
-  EXPECT_NEAR(amount_of(census, "str").count, 1000 - 64 * kKiB / 288, 10);
+  EXPECT_NEAR(amount_of(census, "str").count, 1000 - 64.0 * kKiB / 288, 10);
 }
 
 TEST(PythonCensus, RefusesLayoutsThatItDoesNotKnow) {

@@ -36,7 +36,7 @@ double count_of(const Census& census, const std::string& name) {
 class KnownHeap {
  public:
   explicit KnownHeap(int scale)
-      : output_(::popen(  // NOLINT(cert-env33-c)
+      : output_(::popen(  // NOLINT(bugprone-command-processor): the test's own
             fmt::format("echo $$; exec {}/workloads/known_heap {} < /proc/{}/fd/{}", MEMSCOUT_BUILD_DIR, scale,
                         ::getpid(), open_input())
                 .c_str(),

@@ -60,7 +60,8 @@ class PageInChromium : public ::testing::Test {
   }
 
   static bool succeeds(const std::string& command) {
-    return std::system(command.c_str()) == 0;  // NOLINT(concurrency-mt-unsafe): the tests have one thread
+    // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor): one thread, and commands of our own
+    return std::system(command.c_str()) == 0;
   }
 
   static nlohmann::json observe(const std::string& page, bool dark, const std::string& script = "") {
