@@ -47,6 +47,7 @@ std::vector<void*> blocks(std::size_t count, std::size_t bytes) {
 int main(int count, char** arguments) {
   if (count != 2) return 2;
   const std::size_t scale = std::strtoul(arguments[1], nullptr, 10);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started
   ::mallopt(M_MMAP_THRESHOLD, 128 << 10);  // or it rises as mapped blocks are freed
   std::puts("filling");                    // its buffer is then there before the count
   std::vector<std::unique_ptr<shop::Session>> sessions(20'000 * scale);
