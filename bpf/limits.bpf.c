@@ -31,7 +31,7 @@ __noinline int count_chunk(__u64 address, __u64 words) {
   barrier_var(words);
   bpf_probe_read_kernel(chunk, words * sizeof *chunk, (void*)address);
   int count = 0;
-  for (__u64 i = 0; i < CHUNK_WORDS && i < words; i++) count += bits_set(chunk[i]);
+  for (__u64 i = 0; i < CHUNK_WORDS && i < words; i++) count += (int)bits_set(chunk[i]);
   return count;
 }
 
