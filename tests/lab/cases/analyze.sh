@@ -66,6 +66,10 @@ main() {
   exits_with 0 "$file" --fail-on suspect --column db
   echo 'leaks: {min_growth_bytes: 8Gi}' > "$OUT/config.yaml"
   exits_with 0 "$file" --fail-on leaking --config.file "$OUT/config.yaml"
+  echo 'leaks: {workloads: [{match: "c*", expected_size: 3Gi}]}' > "$OUT/config.yaml"
+  exits_with 0 "$file" --fail-on leaking --config.file "$OUT/config.yaml"
+  echo 'leaks: {workloads: [{match: db, expected_size: 3Gi}]}' > "$OUT/config.yaml"
+  exits_with 3 "$file" --fail-on leaking --config.file "$OUT/config.yaml"
   exits_with 0 "$file" --fail-on leaking --ignore 'c*'
 
   exits_with 2 "$OUT/missing.csv"
