@@ -12,7 +12,7 @@ main() {
   done
 
   diff <(cd "$unpacked" && find . -type f -executable ! -name '*.so*') - <<< ./usr/bin/memscout || fail "it holds other programs"
-  expect 'x < 30' du_mib "$unpacked"
+  expect 'x < 36' du_mib "$unpacked" # half of it is libcurl and what that loads
   [[ -s $unpacked/var/lib/dpkg/status.d/libbpf1 && -s $unpacked/usr/share/doc/libbpf1/copyright ]] || fail "libbpf is not on record"
 
   # Nothing but the image's own files is there to load.
