@@ -125,7 +125,9 @@ check_remote_memory() {
 }
 
 check_no_other_alert() {
-  has_no_series 'count_over_time(ALERTS{alertstate="firing", workload!~"shop/cart/app|remote.service"}[1h])'
+  has_no_series 'count_over_time(ALERTS{alertstate="firing", workload!~"shop/(cart|catalogue)/app|remote.service"}[1h])'
+  # While its cache fills, the catalogue is a suspect with minutes left, which is what the early warning is for.
+  has_no_series 'count_over_time(ALERTS{alertstate="firing", workload="shop/catalogue/app", alertname!="MemscoutEarlyWarning"}[1h])'
   has_no_series 'count_over_time(ALERTS{workload="remote.service", alertname!="MemscoutNumaImbalance"}[1h])'
   has_series 'memscout_verdict_info{pod=~"catalogue-.*", resource="memory", state="stable"}'
   curl -fsS "$PROMETHEUS/rules" > "$OUT/rules.json"
