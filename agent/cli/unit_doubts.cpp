@@ -20,8 +20,6 @@ constexpr double kShortestLikelySpan = 180;
 /// Readings that are further apart than this many units are in seconds all the same, of a log that has just begun.
 constexpr double kLongestStepInMinutes = 5;
 
-double highest_value(const series::Series& series) { return std::ranges::max(series.points, {}, &Point::bytes).bytes; }
-
 series::Series scaled(series::Series series, double Point::*field, double factor) {
   for (auto& point : series.points) point.*field *= factor;
   return series;
@@ -39,7 +37,7 @@ bool is_more_suspect(const Outcome& other, const Outcome& outcome) {
 }  // namespace
 
 Result<void> check_unit_of_values(const series::Series& series, const Outcome& outcome, const Replay& replay) {
-  const double peak = highest_value(series);
+  const double peak = peak_of(series);
   // Usage can pass a limit that is not enforced, but not by the factor between two units.
   const double largest = series.limit ? 2.0 * static_cast<double>(*series.limit) : kLargestLikelySeries;
   std::vector<NamedUnit> units;
@@ -52,8 +50,7 @@ Result<void> check_unit_of_values(const series::Series& series, const Outcome& o
     if (!is_more_suspect(replay(scaled(series, &Point::bytes, bytes)), outcome)) continue;
     return fail(
         "nothing says what unit {} is in, and the verdict depends on it: its values, up to {:.10g}, look worse in {} "
-        "than "
-        "in bytes; give --unit B, KiB, MiB, GiB or percent",
+        "than in bytes; give --unit B, KiB, MiB, GiB or percent",
         series::quote_cell(series.name), peak, name);
   }
   return {};
@@ -67,13 +64,12 @@ Result<void> check_unit_of_times(const series::Series& series, const Outcome& ou
     if (!is_more_suspect(replay(scaled(series, &Point::seconds, seconds)), outcome)) continue;
     return fail(
         "nothing says what unit the times are in, and the verdict depends on it: {:.4g} seconds are too short to "
-        "judge, "
-        "but in {} {} grows like a leak; give --time-unit s, min, h or d",
+        "judge, but in {} {} grows like a leak; give --time-unit s, min, h or d",
         span, name, series::quote_cell(series.name));
   }
   return {};
 }
 
-bool is_tiny(const series::Series& series) { return highest_value(series) < kMiB; }
+bool is_tiny(const series::Series& series) { return peak_of(series) < kMiB; }
 
 }  // namespace memscout::cli

@@ -53,10 +53,6 @@ std::optional<std::string_view> advice_on_foreign_format(std::string_view head) 
   return std::nullopt;
 }
 
-double peak_of(const Series& series) {
-  return series.points.empty() ? 0 : std::ranges::max(series.points, {}, &Point::bytes).bytes;
-}
-
 Result<Recording> tidy_recording(Recording recording) {
   std::vector<std::string> empty;
   std::vector<std::string> zeros;
@@ -91,6 +87,10 @@ Result<Recording> read_any_format(Input input, const ReadOptions& options) {
 }
 
 }  // namespace
+
+double peak_of(const Series& series) {
+  return series.points.empty() ? 0 : std::ranges::max(series.points, {}, &Point::bytes).bytes;
+}
 
 void take_as_raw_bytes(Recording& recording) {
   const auto shows_bytes = [](const Series& series) { return !series.unit_known && peak_of(series) >= kLeastRawBytes; };

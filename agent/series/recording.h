@@ -30,6 +30,9 @@ struct Series {
   std::optional<Bytes> limit;  ///< The last that the file gives beside a reading, unless the user gives one.
 };
 
+/// Its highest reading, or 0 without any.
+double peak_of(const Series& series);
+
 struct Recording {
   std::vector<Series> series;      ///< In the file's order; each has points, oldest first, at distinct times.
   std::vector<std::string> notes;  ///< What was skipped or inferred.
