@@ -9,6 +9,7 @@
 
 #include "agent/analysis/findings/blind_spots.h"
 #include "agent/analysis/findings/explained_growth.h"
+#include "agent/analysis/heap/garbage.h"
 #include "agent/analysis/holdings/heap_mappings.h"
 #include "agent/base/text.h"
 #include "agent/daemon/agent_state.h"
@@ -117,6 +118,7 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
   findings_.judge(now, report.targets);
   shared_limits_.add_findings(now.wall, sample.node_itself.quotas, report.targets);
   for (auto& target : report.targets) {
+    analysis::wait_for_collector(now.wall, target);
     analysis::discount_heap_mappings(now.wall, target);
     analysis::explain_growth(target.verdicts);
   }

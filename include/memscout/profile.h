@@ -145,6 +145,8 @@ struct HeapSummary {
   std::optional<Bytes> limit_bytes;
   std::optional<Bytes> used_growth;
   std::optional<Bytes> kept_free_growth;
+  /// The most that has piled up beyond `used_growth` between two collections. It may all be garbage.
+  std::optional<Bytes> garbage_growth;
   std::vector<TypeSize> largest_types;  ///< With any garbage.
   std::vector<Collection> holders;      ///< Those that hold the growth, then others that grow, then the largest.
 };

@@ -127,6 +127,17 @@ TEST(Survivors, AGainOfObjectsThatWereThereAlreadyDoesNotRise) {
   }
 }
 
+TEST(Survivors, WhatNoCollectionHasGainedIsUnproven) {
+  graph::Survivors survivors;
+  Census census;
+  for (int index = 0; index < 4; ++index) {
+    census = {.types = {{"str", 1, (50.0 + 11 * index) * kMiB}}};
+    survivors.correct(census, {{"str", {.gained = {0, static_cast<double>(index * kMiB)}}}}, false);
+  }
+  EXPECT_EQ(census.unproven_bytes, 30 * kMiB);
+  EXPECT_EQ(survivors.unproven_bytes_of("str"), 30 * kMiB);
+}
+
 TEST(Survivors, ALeakWithNoHolderRisesOnceItHasOutlivedCollections) {
   const auto live = [](int index) { return 50 + 20 * index; };
   EXPECT_THAT(reported(live, false, {}), testing::Each(90));

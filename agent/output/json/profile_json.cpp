@@ -98,6 +98,7 @@ void describe(Fields& fields, HeapSummary& heap) {
   fields("kept_free_bytes", heap.kept_free_bytes);
   fields("limit_bytes", heap.limit_bytes);
   fields("used_growth_bytes", heap.used_growth);
+  fields("garbage_growth_bytes", heap.garbage_growth);
   fields("kept_free_growth_bytes", heap.kept_free_growth);
   fields("largest_types", heap.largest_types);
   fields("holders", heap.holders);

@@ -36,6 +36,8 @@ struct Census {
   std::optional<Bytes> used_bytes;       ///< In objects or blocks.
   std::optional<Bytes> kept_free_bytes;  ///< Resident, free, and not given back to the kernel.
   std::optional<Bytes> limit_bytes;      ///< The most that the runtime lets this heap take.
+  /// What has come in, but is left out of `types` until a collection or a holder shows that it is alive.
+  std::optional<Bytes> unproven_bytes;
   /// How often the garbage among `types` has been collected so far, where the runtime counts that. Types that rise
   /// while this stands still are not blamed on that evidence alone.
   std::optional<std::uint64_t> collections;

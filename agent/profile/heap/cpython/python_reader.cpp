@@ -23,10 +23,20 @@ class PythonReader final : public HeapReader {
     if (memory.spent()) return fail("reading it took more than one census may");
     if (census.types.empty()) return fail("no Python objects were found in its memory");
     survivors_.correct(census, holders_.holdings(), collected);
+    if (!may_be_in_cycles(*census.unproven_bytes)) census.unproven_bytes.reset();
     return census;
   }
 
  private:
+  /// Python frees all garbage at once except cycles, so objects that refer to nothing cannot pile up as garbage alone.
+  [[nodiscard]] bool may_be_in_cycles(Bytes unproven) const {
+    constexpr double kMostInLeaves = 0.98;  // a request's few objects may hold a body of fifty times their size
+    double in_leaves = 0;
+    for (const auto* type : {"str", "bytes", "bytearray", "int", "float"})
+      in_leaves += survivors_.unproven_bytes_of(type);
+    return in_leaves <= kMostInLeaves * static_cast<double>(unproven);
+  }
+
   void find_holders(Objects& objects, Census& census) {
     const auto scopes = find_scopes(objects, interpreter_.runtime, names_);
     if (scopes.empty()) census.notes.emplace_back("Python's modules were not found, so no holder can be named.");

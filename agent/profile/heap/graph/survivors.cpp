@@ -89,11 +89,17 @@ void Survivors::correct(Census& census, const Holdings& holdings, bool collected
   for (const auto& type : types) bytes += type.bytes;
   constexpr double kMostBytes = 1e18;
   census.used_bytes = static_cast<Bytes>(std::min(bytes, kMostBytes));
+  census.unproven_bytes = static_cast<Bytes>(std::clamp(held_back, 0.0, kMostBytes));
   if (collections_ == 0 && held_back > std::max({kNotableBytes, kNotableShare * bytes, kUnexplainedFactor * gained})) {
     census.notes.emplace_back(
         "Its objects have grown, but no growing collection holds them and the garbage collector has not yet been "
         "through them: they may be garbage.");
   }
+}
+
+double Survivors::unproven_bytes_of(const std::string& type) const {
+  const auto found = rests_.find(type);
+  return found == rests_.end() ? 0 : found->second.last.bytes - found->second.floor.bytes;
 }
 
 }  // namespace memscout::profile::graph

@@ -16,6 +16,8 @@ class Survivors {
  public:
   /// `collected` is whether garbage has been collected since the census before.
   void correct(Census& census, const Holdings& holdings, bool collected);
+  /// The part of the last census's `unproven_bytes` that is of this type.
+  [[nodiscard]] double unproven_bytes_of(const std::string& type) const;
 
  private:
   /// Of the part of a type that no collection's gain explains.

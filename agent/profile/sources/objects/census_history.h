@@ -53,6 +53,7 @@ class CensusHistory {
 
   std::uint64_t taken_ = 0;
   std::optional<std::uint64_t> first_collections_;
+  std::optional<Bytes> most_unproven_;
   Census last_;
   std::vector<Totals> totals_;
   std::map<std::string, TypeHistory> types_;

@@ -120,6 +120,7 @@ HeapFindings CensusHistory::judge() const {
              .limit_bytes = last_.limit_bytes,
              .used_growth = rise_of(&Totals::used_bytes),
              .kept_free_growth = rise_of(&Totals::kept_free_bytes),
+             .garbage_growth = most_unproven_,
              .holders = collections(found.growing)};
   for (const auto& type : std::span(last_.types).first(std::min(last_.types.size(), kMostLargest))) {
     summary.largest_types.push_back({type.name, whole_amount(type.count), whole_amount(type.bytes)});

@@ -24,12 +24,18 @@ double growth_per_second(const HeapFindings& heap) {
   return bytes == 0 ? 0 : static_cast<double>(bytes) / heap.summary.duration.count();
 }
 
-/// A runtime takes its large objects and its own tables from malloc. Those blocks are the managed heap's growth over
-/// again, unless they are clearly more.
+double garbage_per_second(const HeapSummary& heap) {
+  return heap.garbage_growth > 0U ? static_cast<double>(*heap.garbage_growth) / heap.duration.count() : 0;
+}
+
+/// A runtime takes its large objects and its own tables from malloc. Those blocks are the managed heap's growth or its
+/// garbage over again, unless they are clearly more.
 void drop_blocks_of_objects(std::vector<HeapFindings>& heaps) {
   constexpr double kClearlyMore = 1.5;
   double managed = 0;
-  for (const auto& heap : heaps) managed += heap.summary.managed ? growth_per_second(heap) : 0;
+  for (const auto& heap : heaps) {
+    if (heap.summary.managed) managed += growth_per_second(heap) + garbage_per_second(heap.summary);
+  }
   for (auto& heap : heaps) {
     if (!heap.summary.managed && growth_per_second(heap) <= kClearlyMore * managed) heap.growing.clear();
   }
