@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,14 @@ struct Ending {
   WallTime time{};
   std::optional<int> exit_code;
   std::optional<int> signal;
+
+  /// A shell or a JVM that is ended by a signal exits with 128 plus its number.
+  [[nodiscard]] bool was_by(int number) const { return signal == number || exit_code == 128 + number; }
+
+  /// It is known to have ended otherwise than by finishing its work or by being asked to stop.
+  [[nodiscard]] bool failed() const {
+    return (exit_code || signal) && exit_code != 0 && !was_by(SIGTERM) && !was_by(SIGINT) && !was_by(SIGHUP);
+  }
 };
 
 }  // namespace memscout

@@ -51,6 +51,7 @@ struct PostMortem {
   std::optional<Ending> ending;  ///< Of its main process, if that ended.
   bool ran_out = false;  ///< It was not OOM-killed, but crashed or met its bound: the death is put down to the leak.
   std::optional<WallTime> last_oom_kill;  ///< Where that was an earlier death than this one.
+  ByResource<Piles> piles;                ///< Of the resources that were suspect.
 
   [[nodiscard]] std::optional<WallTime> time_of_last_oom_kill() const { return oom_killed ? kill.time : last_oom_kill; }
 };

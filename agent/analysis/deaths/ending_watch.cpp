@@ -29,13 +29,6 @@ bool was_replaced_in_place(const TargetSample& before, const TargetSample& after
          after.memory->held() < before.memory->held() / 2;
 }
 
-/// A shell or a JVM that is ended by a signal exits with 128 plus its number.
-bool ended_by(const Ending& ending, int signal) { return ending.signal == signal || ending.exit_code == 128 + signal; }
-
-bool is_orderly(const Ending& ending) {
-  return ending.exit_code == 0 || ended_by(ending, SIGTERM) || ended_by(ending, SIGINT) || ended_by(ending, SIGHUP);
-}
-
 }  // namespace
 
 /// The main process is the oldest. Its children are adopted from outside when it ends, so they are reported too.
@@ -104,7 +97,7 @@ std::optional<PostMortem> post_mortem_of(const EndedTarget& ended, double speedu
     suspected = suspected || (verdict.state == State::suspect && verdict.growth);
     met_bound = met_bound || (verdict.exhaustion && verdict.exhaustion->left * speedup <= kForecastFulfilled);
   }
-  const bool failed = (ending.exit_code || ending.signal) && !is_orderly(ending);
+  const bool failed = ending.failed();
   // A job that is done while it still looks as if it were warming up is no news.
   if (!leaking && !(suspected && (failed || met_bound))) return std::nullopt;
   // SIGKILL is how a rollout ends a program that ignores SIGTERM, so by itself it is not put down to the leak.
@@ -114,7 +107,7 @@ std::optional<PostMortem> post_mortem_of(const EndedTarget& ended, double speedu
                     .profile = before->profile,
                     .oom_killed = false,
                     .ending = ending,
-                    .ran_out = met_bound || (failed && !ended_by(ending, SIGKILL))};
+                    .ran_out = met_bound || (failed && !ending.was_by(SIGKILL))};
 }
 
 }  // namespace memscout::analysis
