@@ -86,6 +86,7 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   if (std::exchange(pass_problem_, problem) != problem && !sample) tell(PassFailed{problem});
   if (!sample) return;
   take_kills(collector);  // a target that ended during the pass may have been killed
+  reporter_.leave_out_excess(*sample);
   heaps.exchange(sample->targets,
                  [&](const TargetIdentity& target) { return cgroup_folders(target, collector.catalogue()); });
 

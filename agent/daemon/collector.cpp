@@ -40,8 +40,7 @@ bool has_isolated_cpus(const host::Roots& roots) {
 }
 
 Collector::Collector(const Config& config, host::Catalogue catalogue)
-    : max_targets_(config.max_targets),
-      catalogue_(std::move(catalogue)),
+    : catalogue_(std::move(catalogue)),
       numa_reader_(config.roots),
       nodes_(numa_reader_.read().nodes),
       reader_(config.eviction_threshold),
@@ -64,14 +63,14 @@ Result<NodeSample> Collector::pass(Time now, std::unordered_set<CgroupId> watche
   sample.node_itself = holdings_.read(now, sample.targets);
   sample.exits = probes_.take_exits();
   sample.probes = probes_.statuses();
-  keep_those_that_matter(sample);
+  hold_back_newcomers(sample);
   for (auto& target : sample.targets) {
     if (const auto room = analysis::numa_room(sample.machine, target.placement)) target.rooms.push_back(*room);
   }
   return sample;
 }
 
-void Collector::keep_those_that_matter(NodeSample& sample) {
+void Collector::hold_back_newcomers(NodeSample& sample) {
   auto& targets = sample.targets;
   // One that does not last from one pass to the next would only leave dead series behind.
   std::unordered_set<CgroupId> seen;
@@ -93,19 +92,6 @@ void Collector::keep_those_that_matter(NodeSample& sample) {
     }
   }
   seen_ = std::move(seen);
-
-  if (targets.size() > max_targets_) {
-    // Those already kept get a head start, so that two of nearly one size do not keep changing places.
-    const auto weight = [this](const TargetSample& target) {
-      return (target.memory ? target.memory->held() : 0) * (kept_.contains(target.identity.id) ? 5 : 4);
-    };
-    const auto cut = targets.begin() + static_cast<std::ptrdiff_t>(max_targets_);
-    std::ranges::nth_element(targets, cut, std::greater{}, weight);
-    sample.left_out = targets.size() - max_targets_;
-    targets.erase(cut, targets.end());
-  }
-  kept_.clear();
-  for (const auto& target : targets) kept_.insert(target.identity.id);
 }
 
 std::vector<OomKill> Collector::take_oom_kills(WallTime now) {

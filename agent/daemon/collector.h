@@ -47,9 +47,8 @@ class Collector {
   [[nodiscard]] const host::Catalogue& catalogue() const { return catalogue_; }
 
  private:
-  void keep_those_that_matter(NodeSample& sample);
+  void hold_back_newcomers(NodeSample& sample);
 
-  std::size_t max_targets_;
   host::Catalogue catalogue_;
   host::NumaReader numa_reader_;
   NumaNodes nodes_;
@@ -59,7 +58,6 @@ class Collector {
   PileKeeper piles_{holdings_};
   std::optional<std::unordered_set<CgroupId>> seen_;  ///< In the previous pass.
   std::map<CgroupId, Placement> held_back_;           ///< Of the targets that were new in the last pass.
-  std::unordered_set<CgroupId> kept_;
 };
 
 /// Whether CPUs are set aside for work that must not be interrupted, as attaching a hook does.

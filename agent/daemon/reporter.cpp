@@ -38,10 +38,21 @@ void carry_profiles_over(const Report& last, std::span<TargetReport> targets) {
   }
 }
 
+/// The detector hands a dead target's history on to its successor, and the post-mortem still needs its chart.
+void keep_charts_of_the_dead(const Report& last, std::span<TargetReport> targets) {
+  const auto name = [](const TargetReport& target) -> const std::string& { return target.sample.identity.name; };
+  for (auto& target : targets) {
+    if (!target.gone || !target.charts.empty()) continue;
+    const auto earlier = std::ranges::find(last.targets, name(target), name);
+    if (earlier != last.targets.end()) target.charts = earlier->charts;
+  }
+}
+
 }  // namespace
 
 Reporter::Reporter(const Config& config, EventSink tell)
     : tell_(std::move(tell)),
+      target_limit_(config.max_targets),
       leaks_(config.leaks),
       node_(config.leaks),
       numa_(config.numa, config.speedup),
@@ -115,6 +126,7 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
   spent_limits_.overrule_verdicts(now, report.targets);
   analysis::shorten_time_left(report.node_itself, report.targets);
   carry_profiles_over(*last_, report.targets);
+  keep_charts_of_the_dead(*last_, report.targets);
   findings_.judge(now, report.targets);
   shared_limits_.add_findings(now.wall, sample.node_itself.quotas, report.targets);
   for (auto& target : report.targets) {
@@ -141,6 +153,17 @@ std::unordered_set<CgroupId> Reporter::suspects() const {
       ids.insert(target.sample.identity.id);
   }
   return ids;
+}
+
+TargetLimit::Names Reporter::flagged() const {
+  TargetLimit::Names names;
+  for (const auto& target : last_->targets) {
+    const bool suspected = !target.verdicts.empty() && worst_verdict(target.verdicts).second->state >= State::suspect;
+    if (suspected || !target.findings.empty() || !target.numa.reasons().empty())
+      names.insert(target.sample.identity.name);
+  }
+  for (const auto& death : deaths_.all()) names.insert(death.kill.target.name);
+  return names;
 }
 
 history::Sections Reporter::serialise(const Moment& now) const {

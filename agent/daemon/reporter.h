@@ -14,6 +14,7 @@
 #include "agent/analysis/numa/numa_judge.h"
 #include "agent/daemon/agent_clock.h"
 #include "agent/daemon/collector.h"
+#include "agent/daemon/target_limit.h"
 #include "agent/history/state_file.h"
 #include "memscout/event.h"
 
@@ -23,6 +24,11 @@ namespace memscout::daemon {
 class Reporter {
  public:
   Reporter(const Config& config, EventSink tell);
+
+  /// Cuts the targets down to `targets.max`.
+  void leave_out_excess(NodeSample& sample) {
+    sample.left_out = target_limit_.apply(sample.targets, [this] { return flagged(); });
+  }
 
   /// The caller completes the result, and hands it to `remember`.
   Report judge(const Moment& now, NodeSample sample);
@@ -44,10 +50,13 @@ class Reporter {
   Result<Moment> restore(const history::Sections& sections);
 
  private:
+  /// The targets that are suspect or leaking, or have a finding or a post-mortem.
+  [[nodiscard]] TargetLimit::Names flagged() const;
   void record_deaths(const Moment& now, NodeSample& sample);
   void add_targets(const Moment& now, std::vector<TargetSample> samples, Report& report);
 
   EventSink tell_;
+  TargetLimit target_limit_;
   analysis::LeakJudge leaks_;
   analysis::NodeJudge node_;
   analysis::SpentLimits spent_limits_;

@@ -73,6 +73,7 @@ struct HeldStack {
   std::size_t blamed = 0;     ///< The frame to name: the innermost outside allocators and standard libraries.
   std::uint64_t held = 0;     ///< Growth that is still held: in bytes, or in what its kind counts.
   std::optional<std::uint64_t> objects;  ///< How many objects those bytes are, where that is known.
+  std::vector<Bytes> levels;             ///< Of a type: its bytes at about even times over its set's `duration`.
 };
 
 /// One kind of evidence.
@@ -119,6 +120,7 @@ struct TypeSize {
   std::string name;
   std::uint64_t objects = 0;
   Bytes bytes = 0;
+  std::vector<Bytes> levels;  ///< Of one that grows: its bytes in each census that is kept.
 };
 
 /// A large collection in a heap, and a path to it.

@@ -52,6 +52,7 @@ struct PostMortem {
   bool ran_out = false;  ///< It was not OOM-killed, but crashed or met its bound: the death is put down to the leak.
   std::optional<WallTime> last_oom_kill;  ///< Where that was an earlier death than this one.
   ByResource<Piles> piles;                ///< Of the resources that were suspect.
+  std::vector<WallTime> oom_kill_times;   ///< Of the last few under its name, oldest first.
 
   [[nodiscard]] std::optional<WallTime> time_of_last_oom_kill() const { return oom_killed ? kill.time : last_oom_kill; }
 };
@@ -111,6 +112,7 @@ struct Report {
   std::vector<ProbeStatus> probes;
   std::optional<std::string> state_problem;   ///< Why history is not being saved.
   std::optional<std::string> config_problem;  ///< Why an edit of the config file is not in force.
+  std::uint64_t log_lines_dropped = 0;
 };
 
 }  // namespace memscout

@@ -30,8 +30,9 @@ class DeclaredAgent : public ::testing::Test {
     if (!collector_) collector_.emplace(config_, host::Catalogue::open(config_.roots).value());
     now_.time += kPassInterval;
     now_.wall += kPassInterval / now_.speedup;
-    auto report =
-        std::make_shared<Report>(reporter_.judge(now_, collector_->pass(now_.time, reporter_.suspects()).value()));
+    auto sample = collector_->pass(now_.time, reporter_.suspects()).value();
+    reporter_.leave_out_excess(sample);
+    auto report = std::make_shared<Report>(reporter_.judge(now_, std::move(sample)));
     reporter_.remember(report);
     return report;
   }
@@ -110,6 +111,7 @@ TEST_F(DeclaredAgent, ACrashLoopThatNoPassSeesIsLeakingUntilTheRestartsStop) {
 
 TEST_F(DeclaredAgent, LeavesOutTheYoungAndPastItsLimitTheSmall) {
   config_.max_targets = 2;
+  reporter_ = Reporter(config_, [](const Event&) {});
   pass();
   node_.run("/large", kGiB);
   EXPECT_EQ(pass()->targets_left_out, 0);

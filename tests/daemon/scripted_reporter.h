@@ -63,6 +63,7 @@ class ScriptedReporter : public ::testing::Test {
       sample.rooms.push_back({Bound::node, 64 * kGiB, 128 * kGiB});
       node.targets.push_back(std::move(sample));
     }
+    reporter_->leave_out_excess(node);
     report_ = std::make_shared<Report>(reporter_->judge(now_, std::move(node)));
     reporter_->remember(report_);
   }
@@ -95,6 +96,7 @@ class ScriptedReporter : public ::testing::Test {
     Time started;
     Script script;
   };
+  Config settings_;  ///< For the next `restart_agent`.
   std::map<std::string, Running> running_;
   std::vector<ProcessExit> exits_;
   std::vector<Event> events_;
@@ -103,7 +105,7 @@ class ScriptedReporter : public ::testing::Test {
 
  private:
   void make_reporter() {
-    reporter_.emplace(Config(), [this](const Event& event) { events_.push_back(event); });
+    reporter_.emplace(settings_, [this](const Event& event) { events_.push_back(event); });
   }
 
   std::optional<Reporter> reporter_;

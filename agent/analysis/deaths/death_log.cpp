@@ -20,6 +20,8 @@ bool DeathLog::record(Time now, PostMortem post_mortem) {
   const auto kills = entry.post_mortem.kills + (same_process || !post_mortem.oom_killed ? 0 : 1);
   if (!same_event) {
     if (!post_mortem.oom_killed && kills > 0) post_mortem.last_oom_kill = entry.post_mortem.time_of_last_oom_kill();
+    if (post_mortem.oom_killed) post_mortem.oom_kill_times = {kill.time};
+    inherit_kill_times(entry.post_mortem, post_mortem);
     entry = {.post_mortem = std::move(post_mortem), .deaths = entry.deaths + 1};
     entry.untold = entry.post_mortem.ran_out;
   }
@@ -31,6 +33,13 @@ bool DeathLog::record(Time now, PostMortem post_mortem) {
     entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& named) { return named.second.needed; }));
   }
   return !same_event;
+}
+
+void DeathLog::inherit_kill_times(const PostMortem& earlier, PostMortem& later) {
+  constexpr std::ptrdiff_t kMostKillTimes = 20;  // more marks than this run together on a chart
+  auto& times = later.oom_kill_times;
+  times.insert(times.begin(), earlier.oom_kill_times.begin(), earlier.oom_kill_times.end());
+  times.erase(times.begin(), times.end() - std::min(std::ssize(times), kMostKillTimes));
 }
 
 bool DeathLog::add_to_kill(const TargetIdentity& target, const Ending& ending) {

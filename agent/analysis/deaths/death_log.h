@@ -62,6 +62,7 @@ class DeathLog {
     std::string retried_as;
   };
 
+  static void inherit_kill_times(const PostMortem& earlier, PostMortem& later);
   Entry* last_dead_of(const TargetIdentity& newcomer, WallTime before, std::span<const TargetSample> samples);
 
   Seconds keep_;

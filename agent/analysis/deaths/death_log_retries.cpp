@@ -58,6 +58,7 @@ void DeathLog::follow_retries(const Report& before, std::vector<TargetSample>& s
       entry->retried_as.clear();
     } else if (retry != entries_.end()) {
       retry->second.post_mortem.kills += entry->post_mortem.kills;
+      inherit_kill_times(entry->post_mortem, retry->second.post_mortem);
       entries_.erase(name);
     }
   }

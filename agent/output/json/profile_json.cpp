@@ -17,6 +17,7 @@ void describe(Fields& fields, HeldStack& stack) {
   fields("process", stack.process);
   fields("held", stack.held);
   fields("objects", stack.objects);
+  fields.unless_empty("levels_bytes", stack.levels);
   fields("blamed_frame", stack.blamed);
   fields("frames", stack.frames);
   if (!fields.reading()) fields.derived("blamed", stack.frames[stack.blamed].label());

@@ -46,6 +46,7 @@ constexpr Metric kTargetsLeftOut{"targets_left_out", "The smallest targets, left
 constexpr Metric kPasses{"passes_total", "Passes over the node's cgroups."};
 constexpr Metric kLastPass{"last_pass_timestamp_seconds", "When the readings in this scrape were taken."};
 constexpr Metric kConfigApplied{"config_applied", "0 while an edit of the config file is not in force."};
+constexpr Metric kLogDropped{"log_lines_dropped_total", "Lines that standard error did not take."};
 constexpr Metric kStateSaved{"state_save_ok", "0 while history cannot be saved."};
 
 bool is_exported(Resource resource, const Verdict& verdict) {
@@ -162,6 +163,7 @@ void add_agent_series(Families& families, const Report& report) {
   families.add(kTargetsLeftOut, {}, static_cast<double>(report.targets_left_out));
   families.add(kPasses, {}, static_cast<double>(report.passes));
   families.add(kLastPass, {}, report.time.time_since_epoch().count());
+  families.add(kLogDropped, {}, static_cast<double>(report.log_lines_dropped));
   families.add(kStateSaved, {}, report.state_problem ? 0 : 1);
   families.add(kConfigApplied, {}, report.config_problem ? 0 : 1);
 }

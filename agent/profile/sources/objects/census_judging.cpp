@@ -75,6 +75,7 @@ std::vector<TypeSize> CensusHistory::growing_types() const {
     const auto objects_per_byte =
         added > bytes / 2 ? (type.last_count - type.first_count) / added : type.last_count / type.last_bytes;
     growing.push_back({name, whole_amount(bytes * objects_per_byte), whole_amount(bytes)});
+    for (const auto& amount : type.amounts) growing.back().levels.push_back(whole_amount(amount.bytes));
   }
   std::ranges::stable_sort(growing, std::greater{}, &TypeSize::bytes);
   return growing;

@@ -52,7 +52,9 @@ std::optional<StackSet> tally_types(const std::vector<HeapFindings>& heaps) {
       const auto scaled = [&](std::uint64_t amount) {
         return static_cast<std::uint64_t>(static_cast<double>(amount) * (set.duration / heap.summary.duration));
       };
-      const HeldStack first{.process = heap.summary.process, .frames = {{.function = type.name}}};
+      // Of several workers, the one that grows fastest gives the curve.
+      const HeldStack first{
+          .process = heap.summary.process, .frames = {{.function = type.name}}, .levels = type.levels};
       auto& stack = stacks.try_emplace({first.process, type.name}, first).first->second;
       stack.held += scaled(type.bytes);
       stack.objects = stack.objects.value_or(0) + scaled(type.objects);
