@@ -32,6 +32,20 @@ Error transfer_error(CURLcode code, std::string detail, const ClientRequest& req
       return {detail, EINVAL};
     case CURLE_COULDNT_CONNECT:
       return {detail, ECONNREFUSED};
+    case CURLE_OPERATION_TIMEDOUT:
+      return {detail, ETIMEDOUT};
+    case CURLE_GOT_NOTHING:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+      return {detail, ECONNRESET};
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+    case CURLE_SSL_CERTPROBLEM:
+      return {detail, EPROTO};
     case CURLE_WRITE_ERROR:
       return {"the answer is larger than " + format_bytes(request.most_bytes), EFBIG};
     default:
@@ -39,12 +53,42 @@ Error transfer_error(CURLcode code, std::string detail, const ClientRequest& req
   }
 }
 
+void set_credentials(CURL* curl, const ClientRequest& request) {
+  const auto set_if_given = [curl](CURLoption option, const std::string& value) {
+    if (!value.empty()) curl_easy_setopt(curl, option, value.c_str());
+  };
+  set_if_given(CURLOPT_USERPWD, request.user_and_password);
+  set_if_given(CURLOPT_XOAUTH2_BEARER, request.bearer_token);
+  if (!request.bearer_token.empty()) curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+  set_if_given(CURLOPT_CAINFO, request.tls.ca_file);
+  if (!request.tls.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  set_if_given(CURLOPT_SSLCERT, request.tls.certificate_file);
+  set_if_given(CURLOPT_SSLKEY, request.tls.key_file);
+  if (request.tls.verify) return;
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+}
+
+ClientAnswer finished_answer(CURL* curl, std::string body) {
+  long status = 0;
+  const char* redirect = nullptr;
+  curl_off_t wait_seconds = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &wait_seconds);
+  return {static_cast<int>(status), std::move(body), redirect == nullptr ? "" : redirect,
+          wait_seconds > 0 ? std::optional(Seconds(wait_seconds)) : std::nullopt};
+}
+
 }  // namespace
 
-Result<ClientAnswer> get(const ClientRequest& request) {
-  const Owned<CURL, curl_easy_cleanup> owner(curl_easy_init());
-  if (!owner) return fail("libcurl could not start");
-  auto* curl = owner.get();
+Result<ClientAnswer> Client::send(const ClientRequest& request) {
+  if (!curl_) curl_.reset(curl_easy_init(), curl_easy_cleanup);
+  if (!curl_) return fail("libcurl could not start");
+  auto* curl = curl_.get();
+  curl_easy_reset(curl);
+  Owned<curl_slist, curl_slist_free_all> headers;
+  for (const auto& header : request.headers) headers.reset(curl_slist_append(headers.release(), header.c_str()));
   Download download{.most_bytes = request.most_bytes};
   std::array<char, CURL_ERROR_SIZE> detail{};
   const long timeout_ms = std::chrono::ceil<std::chrono::milliseconds>(request.timeout).count();
@@ -55,13 +99,18 @@ Result<ClientAnswer> get(const ClientRequest& request) {
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_downloaded);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
   if (request.direct) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (request.compressed) curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  if (request.body) {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body->data());
+  }
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  set_credentials(curl, request);
 
   if (const auto code = curl_easy_perform(curl); code != CURLE_OK) {
     return tl::unexpected(transfer_error(code, detail.data(), request));
   }
-  long status = 0;
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-  return ClientAnswer{static_cast<int>(status), std::move(download.body)};
+  return finished_answer(curl, std::move(download.body));
 }
 
 }  // namespace memscout::http
