@@ -31,10 +31,6 @@ std::optional<Room> killing_room(const TargetSample& sample) {
   return fullest;
 }
 
-bool leaves_no_headroom(Bytes taken, Bytes limit) {
-  return static_cast<double>(taken) >= (1 - kLeastHeadroom) * static_cast<double>(limit);
-}
-
 /// From all its history since it has been level, which may go back beyond the agent's start.
 Bytes suggested_limit(const TargetReport& target, WallTime level_since, Bytes recent_peak) {
   auto peak = static_cast<double>(recent_peak);
@@ -45,6 +41,10 @@ Bytes suggested_limit(const TargetReport& target, WallTime level_since, Bytes re
 }
 
 }  // namespace
+
+bool leaves_no_headroom(Bytes taken, Bytes limit) {
+  return static_cast<double>(taken) >= (1 - kLeastHeadroom) * static_cast<double>(limit);
+}
 
 Bytes limit_with_headroom(Bytes peak) {
   return (static_cast<Bytes>(static_cast<double>(peak) * kSuggestedLimitPerPeak) / kSuggestedLimitStep + 1) *

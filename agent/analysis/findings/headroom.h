@@ -7,6 +7,9 @@
 
 namespace memscout::analysis {
 
+/// Whether a peak of `taken` comes too near a limit that kills.
+bool leaves_no_headroom(Bytes taken, Bytes limit);
+
 /// A limit to suggest for a target that takes `peak`.
 Bytes limit_with_headroom(Bytes peak);
 

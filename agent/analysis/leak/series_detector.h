@@ -17,6 +17,12 @@ class SeriesDetector {
   /// later than the one before, or whose value is negative or not finite, is passed over.
   const DetectorVerdict& observe(Time time, double bytes, std::optional<Bytes> limit = {});
 
+  /// For a series whose restarts are known: the next sample is of a new instance.
+  void restart(Time time, bool killed) {
+    if (killed) tracker_.add_kill(time, thresholds_);
+    tracker_.restart(time, thresholds_);
+  }
+
   [[nodiscard]] const DetectorVerdict& verdict() const { return tracker_.verdict(); }
   [[nodiscard]] const history::History& history() const { return tracker_.history(); }
 
