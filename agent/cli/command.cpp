@@ -27,6 +27,7 @@ void add_root_options(CLI::App& command, host::Roots& roots) {
   add("--path.cgroup", roots.cgroup, "The node's cgroup file system");
   add("--path.kubelet", roots.kubelet, "The kubelet's folder, for its checkpoints");
   add("--path.logs", roots.logs, "The folder with the kubelet's containers/ and pods/, for pod names");
+  add("--path.docker", roots.docker, "Docker's data-root, for container names");
 }
 
 void add_agent_option(CLI::App& command, std::string& url) {

@@ -91,6 +91,7 @@ std::vector<Setting> make_settings() {
       setting("path.cgroup", path, "The node's /sys/fs/cgroup", &Config::roots, &Roots::cgroup),
       setting("path.kubelet", path, "The node's /var/lib/kubelet, for checkpoints", &Config::roots, &Roots::kubelet),
       setting("path.logs", path, "The node's /var/log, for pod names", &Config::roots, &Roots::logs),
+      setting("path.docker", path, "Docker's data-root, for container names", &Config::roots, &Roots::docker),
       setting("kubelet.eviction_threshold",
               ValueType<host::EvictionThreshold>{"SIZE|PERCENT", host::parse_eviction_threshold},
               "The kubelet's memory.available threshold, where it cannot be read", &Config::eviction_threshold),

@@ -5,6 +5,7 @@
 
 #include "agent/host/cgroup/target_reader.h"
 #include "memscout/target_search.h"
+#include "memscout/workload.h"
 
 namespace memscout::daemon {
 namespace {
@@ -32,7 +33,7 @@ bool is_near_a_bound(const TargetSample& sample) {
 std::vector<std::string> cgroup_folders(const TargetIdentity& target, const host::Catalogue& catalogue) {
   std::vector<std::string> folders;
   const auto owner = catalogue.owners().find(target.id);
-  if (!catalogue.hierarchy().real || owner == catalogue.owners().end()) return folders;
+  if (!catalogue.hierarchy().real || owner == catalogue.owners().end() || target.kind == kSandboxKind) return folders;
   for (const auto id : owner->second.members)
     folders.push_back(catalogue.hierarchy().memory.native() + *catalogue.path_of(id));
   return folders;
@@ -42,7 +43,8 @@ std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& ca
   std::vector<Suspect> suspects;
   if (!catalogue.hierarchy().real) return suspects;  // the pids in a copied tree are not this machine's
   for (const auto& target : report.targets) {
-    if (target.gone) continue;
+    // A sandbox's stacks are those of gVisor or a hypervisor, and would be blamed for the pod's leak.
+    if (target.gone || target.sample.identity.kind == kSandboxKind) continue;
     std::set<Resource> suspected;
     for (const auto& [resource, verdict] : target.verdicts) {
       // No profile explains a leak of processes, for instance.
@@ -64,9 +66,13 @@ Result<Suspect> find_suspect(host::Catalogue& catalogue, std::string_view wanted
   std::vector<const TargetIdentity*> identities;
   identities.reserve(samples.size());
   for (const auto& sample : samples) identities.push_back(&sample.identity);
-  return find_target(identities, wanted).map([&](std::size_t position) {
-    return suspect_from(*identities[position], catalogue, {Resource::all().begin(), Resource::all().end()});
-  });
+  const auto position = find_target(identities, wanted);
+  if (!position) return tl::unexpected(position.error());
+  const auto& target = *identities[*position];
+  if (target.kind == kSandboxKind) {
+    return fail("{} is a sandbox such as gVisor or Kata, and the node cannot see the code inside it", target.name);
+  }
+  return suspect_from(target, catalogue, {Resource::all().begin(), Resource::all().end()});
 }
 
 }  // namespace memscout::daemon

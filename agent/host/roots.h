@@ -11,6 +11,7 @@ struct Roots {
   std::filesystem::path cgroup = "/sys/fs/cgroup";
   std::filesystem::path kubelet = "/var/lib/kubelet";
   std::filesystem::path logs = "/var/log";
+  std::filesystem::path docker = "/var/lib/docker";
 };
 
 }  // namespace memscout::host

@@ -50,6 +50,36 @@ TEST(LeakState, VerdictsSurviveARestartOfTheAgent) {
   }
 }
 
+/// Runs a leak under `before`, restarts the agent, and gives the first verdict on `after`.
+State state_after_upgrade(const TargetIdentity& before, const TargetIdentity& after) {
+  analysis::LeakJudge judge;
+  const auto pass = [&judge](const TargetIdentity& identity, double now) {
+    std::array samples{TargetSample{.identity = identity, .memory = MemoryUse{.anon = 100 * kMiB}}};
+    leaks_at_reloads(now, samples[0]);
+    return judge.judge(Time{Seconds{now}}, samples).at(0).at(Resource::memory).state;
+  };
+  constexpr int kPasses = 240;
+  for (int count = 0; count < kPasses; ++count) pass(before, 10.0 * count);
+  EXPECT_TRUE(judge.restore(judge.serialise()));
+  return pass(after, 10.0 * kPasses);
+}
+
+TEST(LeakState, HistoryFollowsAWorkloadWhoseNameAReleaseHasMended) {
+  const TargetIdentity stored{.name = "db/redis-6379-x2k9p/redis", .workload = "db/redis/redis", .id = 1};
+  EXPECT_EQ(
+      state_after_upgrade(stored, {.name = "db/redis-6379-b7wqz/redis", .workload = "db/redis-6379/redis", .id = 2}),
+      State::suspect);
+  EXPECT_EQ(
+      state_after_upgrade(stored, {.name = "db/redis-6380-b7wqz/redis", .workload = "db/redis-6380/redis", .id = 2}),
+      State::learning);
+}
+
+TEST(LeakState, HistoryFollowsAContainerThatWentByItsPath) {
+  EXPECT_EQ(state_after_upgrade({.name = "/docker/abc", .workload = "/docker/abc", .cgroup = "/docker/abc", .id = 1},
+                                {.name = "web", .workload = "web", .cgroup = "/docker/abc", .id = 1}),
+            State::leaking);
+}
+
 TEST(LeakState, TheStoredFileOfEachFormatStillOpens) {
   for (const std::string name : {"state-format-1.bin", "state-format-2.bin"}) {
     SCOPED_TRACE(name);

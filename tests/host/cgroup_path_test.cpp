@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "agent/host/cgroup/identity.h"
-#include "agent/host/kubelet/pod_names.h"
 #include "tests/support/declared_node.h"
 
 namespace memscout::host {
@@ -82,15 +81,13 @@ TEST(TargetNames, OutsideKubernetes) {
   EXPECT_EQ(names("/a\x1b\xff"), R"(/a\x1b\xff /a\x1b\xff)");
 }
 
-TEST(TargetNames, AWorkloadDropsWhatControllersGenerate) {
-  EXPECT_EQ(pod_base_name("cart-7d9f6c5b84-x2k9p"), "cart");
-  EXPECT_EQ(pod_base_name("node-agent-x2k9p"), "node-agent");
-  EXPECT_EQ(pod_base_name("backup-29311440-b7wqz"), "backup");
-  EXPECT_EQ(pod_base_name("db-12"), "db");
-  EXPECT_EQ(pod_base_name("redis-cache"), "redis-cache");
-  EXPECT_EQ(pod_base_name("x2k9p"), "x2k9p");
-  const std::string long_name(52, 'e');
-  EXPECT_EQ(pod_base_name(long_name + "-7d9f6x2k9p"), long_name);
+TEST(TargetNames, AStaticPodKeepsAllOfItsNodesName) {
+  const auto workload = [](const std::string& uid) {
+    const auto path = "/kubepods/pod" + uid + "/" + kAppId;
+    return make_identity(path, 2, classify_cgroup(path), PodContainer{"sys", "etcd-ip-10-0-1-23", "etcd"}).workload;
+  };
+  EXPECT_EQ(workload(std::string(32, 'c')), "sys/etcd-ip-10-0-1-23/etcd");
+  EXPECT_EQ(workload(kPodUid), "sys/etcd-ip-10-0-1/etcd");
 }
 
 }  // namespace

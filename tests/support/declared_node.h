@@ -20,7 +20,7 @@ class DeclaredNode : public FileTree {
                   {"proc/sys/kernel/pid_max", "32768\n"}}) {}
 
   [[nodiscard]] host::Roots roots() const {
-    return {root() / "proc", root() / "sys", root() / "cgroup", root() / "kubelet", root() / "log"};
+    return {root() / "proc", root() / "sys", root() / "cgroup", root() / "kubelet", root() / "log", root() / "docker"};
   }
 
   void set(const std::string& cgroup, const std::string& file, const std::string& content) const {

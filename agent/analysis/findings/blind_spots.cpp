@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "memscout/runtime_heap.h"
+#include "memscout/workload.h"
 
 namespace memscout::analysis {
 
@@ -13,6 +14,12 @@ void add_blind_spots(TargetReport& target) {
   if (!target.running() || target.verdicts.empty()) return;
   if (const auto& heap = target.sample.runtime_heap; heap && heap->blind_spot)
     target.blind_spots.push_back(*heap->blind_spot);
+  if (target.sample.identity.kind == kSandboxKind) {
+    target.blind_spots.push_back({"its containers",
+                                  "they run inside a sandbox such as gVisor or Kata, which the node sees as one whole, "
+                                  "the sandbox's own page cache included",
+                                  "Profile the program from inside the pod."});
+  }
   const auto& memory = target.sample.memory;
   if (!memory) {
     target.blind_spots.push_back({"its memory", "its cgroup has no memory.stat that can be read",

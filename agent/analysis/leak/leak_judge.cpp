@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "agent/history/codec.h"
+#include "memscout/workload.h"
 
 namespace memscout::analysis {
 namespace {
@@ -26,6 +27,14 @@ std::vector<DetectorVerdicts> LeakJudge::judge(Time now, std::span<const TargetS
   Trackers absent = std::exchange(live_, {});
   for (const auto& sample : samples) {
     if (!is_ignored(sample.identity)) live_.insert(absent.extract(sample.identity.name));
+  }
+  // A target that went by its cgroup's path keeps its history when it gets a name.
+  for (const auto& sample : samples) {
+    if (live_.contains(sample.identity.name) || is_ignored(sample.identity)) continue;
+    if (auto nameless = absent.extract(sample.identity.cgroup)) {
+      live_.emplace(sample.identity.name, std::move(nameless.mapped()));
+      ended_.erase(sample.identity.name);
+    }
   }
   for (auto& [name, tracker] : absent) {
     if (!pass_on(now, name, tracker) && is_worth_keeping(tracker, now))
@@ -113,6 +122,9 @@ std::string LeakJudge::serialise() const { return history::encode(*this); }
 Result<void> LeakJudge::restore(std::string_view bytes) {
   LeakJudge restored(settings_);
   if (!history::decode(bytes, restored)) return fail("its leak history is damaged");
+  for (auto* trackers : {&restored.live_, &restored.ended_}) {
+    for (auto& [name, tracker] : *trackers) tracker.rename_workload(current_workload(name, tracker.workload()));
+  }
   *this = std::move(restored);
   return {};
 }

@@ -23,6 +23,8 @@ class TargetTracker {
   /// Carries on from a replica that ended after this one began.
   void succeed(TargetTracker predecessor, const LeakSettings& settings);
 
+  void rename_workload(std::string workload) { workload_ = std::move(workload); }
+
   [[nodiscard]] ByResource<LazyChart> charts(const Moment& now) const;
   [[nodiscard]] bool was_killed(Time now) const { return trackers_.at(Resource::memory).was_killed(now); }
   [[nodiscard]] const std::string& workload() const { return workload_; }

@@ -1,10 +1,10 @@
 #include "agent/host/cgroup/catalogue.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <unordered_set>
 
-#include "agent/base/files.h"
-#include "agent/host/cgroup/cgroup_folder.h"
 #include "agent/host/cgroup/identity.h"
 
 namespace memscout::host {
@@ -65,25 +65,6 @@ void Catalogue::add(const std::string& path, CgroupId id) {
   owners_[id] = {path, std::move(shape), std::move(identity), {id}, auxiliary};
 }
 
-void Catalogue::name_containers() {
-  bool listed = false;
-  for (auto& [id, owner] : owners_) {
-    if (owner.shape.kind != CgroupKind::k8s_container || owner.identity.pod) continue;
-    if (!std::exchange(listed, true)) pod_names_.refresh();
-    auto name = pod_names_.find(owner.shape.pod_uid, owner.shape.container_id);
-    // In a pod that has logs, a container without one is the sandbox, or gets its name in a moment. Elsewhere only
-    // its command tells. A name that lost its whole id fits the sandbox too, so that is asked then as well.
-    owner.auxiliary = (!name && pod_names_.knows_pod(owner.shape.pod_uid)) || runs_pause(owner);
-    if (name && !owner.auxiliary) owner.identity = make_identity(owner.path, id, owner.shape, std::move(name));
-  }
-}
-
-bool Catalogue::runs_pause(const Owner& owner) const {
-  if (pod_names_.links(owner.shape.container_id)) return false;  // a real container may run that command too
-  const auto pid = CgroupFolder(hierarchy_, *path_of(owner.members.back())).first_process();
-  return pid && read_file(roots_.procfs / std::to_string(*pid) / "comm") == std::string("pause\n");
-}
-
 const std::string* Catalogue::path_of(CgroupId id) const {
   const auto found = paths_.find(id);
   return found == paths_.end() ? nullptr : &found->second;
@@ -92,19 +73,6 @@ const std::string* Catalogue::path_of(CgroupId id) const {
 const Owner* Catalogue::enclosing(const Owner& owner) const {
   const auto parent = owner.path.empty() ? ids_.end() : ids_.find(parent_cgroup(owner.path));
   return parent == ids_.end() ? nullptr : &owners_.at(owner_ids_.at(parent->second));
-}
-
-TargetIdentity Catalogue::identify(const std::string& path, CgroupId id) {
-  const auto known = owners_.find(id);
-  if (known != owners_.end() && !known->second.auxiliary) return known->second.identity;
-  const auto shape = classify_cgroup(path);
-  std::optional<PodContainer> name;
-  if (shape.kind == CgroupKind::k8s_container) {
-    pod_names_.refresh();
-    name = pod_names_.find(shape.pod_uid, shape.container_id);
-    if (!name) name = pod_names_.only_container(shape.pod_uid);
-  }
-  return make_identity(path.empty() ? "/" : path, id, shape, std::move(name));
 }
 
 }  // namespace memscout::host

@@ -22,7 +22,10 @@ struct Owner {
   CgroupPath shape;
   TargetIdentity identity;
   std::vector<CgroupId> members;  ///< Itself first.
-  bool auxiliary = false;         ///< The root, a sandbox, conmon or a mount unit: never a target.
+  bool auxiliary = false;         ///< The root, a pause container, conmon or a mount unit: never a target.
+  bool named = false;             ///< No better name is to come.
+  bool ordinary_pod = false;      ///< Its pod is known to run its containers on the node, and not inside a sandbox.
+  int passes_unnamed = 0;
 };
 
 /// Knows which cgroups exist, what each belongs to, and what it is called.
@@ -57,7 +60,13 @@ class Catalogue {
         pod_names_(roots_.logs) {}
 
   void add(const std::string& path, CgroupId id);
+
+  // catalogue_names.cpp
   void name_containers();
+  void name_in_pod(Owner& owner);
+  void name_if_isolating(Owner& owner);
+  void name_outside_pods(Owner& owner) const;
+  [[nodiscard]] std::optional<std::uint64_t> first_process(const Owner& owner) const;
   [[nodiscard]] bool runs_pause(const Owner& owner) const;
 
   Roots roots_;

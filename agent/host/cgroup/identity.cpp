@@ -1,7 +1,7 @@
 #include "agent/host/cgroup/identity.h"
 
 #include "agent/base/text.h"
-#include "agent/host/kubelet/pod_names.h"
+#include "memscout/workload.h"
 
 namespace memscout::host {
 
@@ -14,7 +14,8 @@ TargetIdentity make_identity(std::string_view path, CgroupId id, const CgroupPat
                           .pod_uid = shape.pod_uid};
   if (pod) {
     identity.name = fmt::format("{}/{}/{}", pod->pod_namespace, pod->pod, pod->container);
-    identity.workload = fmt::format("{}/{}/{}", pod->pod_namespace, pod_base_name(pod->pod), pod->container);
+    const auto base_name = is_static_pod_uid(shape.pod_uid) ? pod->pod : pod_base_name(pod->pod);
+    identity.workload = fmt::format("{}/{}/{}", pod->pod_namespace, base_name, pod->container);
     identity.pod = std::move(pod);
     return identity;
   }
@@ -27,6 +28,13 @@ TargetIdentity make_identity(std::string_view path, CgroupId id, const CgroupPat
   if (in_a_unit && !shape.unit.empty()) identity.workload = printable(shape.unit) + "/container";
   if (shape.kind == CgroupKind::nomad) identity.workload = "nomad/" + identity.name.substr(identity.name.find('.') + 1);
   return identity;
+}
+
+TargetIdentity with_name(TargetIdentity container, const ContainerName& name) {
+  container.name = name.name;
+  container.workload = name.workload;
+  if (name.nomad_task) container.kind = kind_label(CgroupKind::nomad);
+  return container;
 }
 
 Bound bound_of(std::string_view limiting, std::string_view target) {

@@ -28,13 +28,6 @@ fs::file_time_type changed_at(const fs::path& folder) {
   return fs::last_write_time(folder, missing);
 }
 
-/// Kubernetes draws generated suffixes from these, so that they never spell a word.
-bool looks_generated(std::string_view text) {
-  return text.find_first_not_of("bcdfghjklmnpqrstvwxz2456789") == std::string_view::npos;
-}
-
-bool is_ordinal(std::string_view text) { return parse_number(text).has_value(); }
-
 }  // namespace
 
 void PodNames::refresh() {
@@ -92,24 +85,10 @@ std::optional<PodContainer> PodNames::only_container(const std::string& pod_uid)
   return containers.size() == 1 ? std::optional(containers.front()) : std::nullopt;
 }
 
-std::string_view pod_base_name(std::string_view pod) {
-  constexpr std::size_t kRandomLength = 5;
-  constexpr std::size_t kLongestGeneratedName = 63;
-  const auto last_part = [&pod] { return pod.substr(pod.rfind('-') + 1); };
-  const auto drop_last_part = [&pod] { return pod = pod.substr(0, pod.rfind('-')); };
-
-  if (last_part().size() == kRandomLength && looks_generated(last_part())) {
-    drop_last_part();
-    // A ReplicaSet's hash, a CronJob's minute or an indexed Job's index.
-    const bool hash = last_part().size() >= 6 && last_part().size() <= 10 && looks_generated(last_part());
-    return hash || is_ordinal(last_part()) ? drop_last_part() : pod;
-  }
-  // A long name is cut to make room for the random part, which then runs on from what is left of the hash.
-  if (pod.size() == kLongestGeneratedName && looks_generated(pod.substr(pod.size() - kRandomLength))) {
-    pod.remove_suffix(kRandomLength);
-    return looks_generated(last_part()) || is_ordinal(last_part()) ? drop_last_part() : pod;
-  }
-  return is_ordinal(last_part()) ? drop_last_part() : pod;  // a StatefulSet's
+std::optional<PodContainer> PodNames::sandbox_of(const std::string& pod_uid) const {
+  const auto containers = containers_of(pod_uid);
+  if (containers.empty()) return std::nullopt;
+  return PodContainer{containers.front().pod_namespace, containers.front().pod, "sandbox"};
 }
 
 }  // namespace memscout::host

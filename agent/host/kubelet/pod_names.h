@@ -26,6 +26,9 @@ class PodNames {
   /// For a container that died before its log was linked: the pod's only container, if it has only one.
   [[nodiscard]] std::optional<PodContainer> only_container(const std::string& pod_uid) const;
 
+  /// The name for a sandbox that holds all of its pod. Absent until the pod has a container.
+  [[nodiscard]] std::optional<PodContainer> sandbox_of(const std::string& pod_uid) const;
+
   [[nodiscard]] bool knows_pod(const std::string& pod_uid) const { return pod_folders_.contains(pod_uid); }
   [[nodiscard]] bool links(const std::string& container_id) const { return by_id_.contains(container_id); }
 
@@ -38,8 +41,5 @@ class PodNames {
   std::set<std::string> cut_links_;  ///< Those that were too long to keep their whole id.
   std::map<std::string, std::string> pod_folders_;
 };
-
-/// A pod's name less the suffixes that controllers generate: "cart" for "cart-7d9f6c5b84-x2k9p".
-std::string_view pod_base_name(std::string_view pod);
 
 }  // namespace memscout::host
