@@ -9,6 +9,7 @@
 #include "agent/base/text.h"
 #include "agent/cli/analyze_output.h"
 #include "agent/cli/config_flags.h"
+#include "agent/cli/parsed_flags.h"
 #include "agent/cli/unit_doubts.h"
 #include "agent/cli/user_output.h"
 #include "agent/series/table/cells.h"
@@ -27,31 +28,8 @@ struct AnalyzeFlags {
   series::ReadOptions read;
 };
 
-/// Adds a flag whose value `parse` turns into an optional; `expected` completes "'x' is not ...".
-template <typename T, typename Parse>
-CLI::Option* add_parsed_flag(CLI::App& command, const std::string& name, std::optional<T>& target, const Parse& parse,
-                             const std::string& expected, const std::string& help) {
-  const auto store = [name, expected, parse = std::decay_t<Parse>(parse), &target](const std::string& text) {
-    target = parse(text);
-    if (!target) throw CLI::ValidationError(name, fmt::format("'{}' is not {}", printable(text), expected));
-  };
-  return command.add_option_function<std::string>(name, store, help);
-}
-
-template <typename T>
-auto one_of(std::vector<std::pair<std::string, T>> choices) {
-  return [choices = std::move(choices)](const std::string& text) -> std::optional<T> {
-    const auto found = std::ranges::find(choices, lower_case(text), &std::pair<std::string, T>::first);
-    return found == choices.end() ? std::nullopt : std::optional(found->second);
-  };
-}
-
 void add_reading_flags(CLI::App& command, series::ReadOptions& read, std::string& unit) {
   using series::DateOrder;
-  const auto positive_duration = [](const std::string& text) {
-    const auto duration = parse_duration(text).value_or(Seconds(0));
-    return duration > Seconds(0) ? std::optional(duration) : std::nullopt;
-  };
   const std::vector<std::pair<CLI::Option*, const char*>> flags{
       {command
            .add_option("--column", read.value_columns,
@@ -140,7 +118,8 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
     if (!sure) return fail("{}: {}", flags.file == "-" ? "standard input" : flags.file, sure.error().message);
     all_learning = all_learning && outcome.verdict.state == State::learning;
     if (!series.unit_known && is_tiny(series)) tiny.push_back(series.name);
-    analysis.series.push_back({std::move(series), std::move(outcome)});
+    const auto extent = extent_of(series);
+    analysis.series.push_back({std::move(series), std::move(outcome), extent});
   }
   if (all_learning && !recording->time_unit_known) print_note("took the times as seconds (--time-unit)");
   if (!tiny.empty()) {
@@ -150,10 +129,19 @@ Result<Analysis> analyze_file(const AnalyzeFlags& flags) {
   return analysis;
 }
 
+bool names_another_format(const std::filesystem::path& plot_file) {
+  constexpr std::array kOtherFormats{".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".pdf", ".eps"};
+  return std::ranges::count(kOtherFormats, lower_case(plot_file.extension().native())) > 0;
+}
+
 ExitCode run_analyze(const AnalyzeFlags& flags) {
   std::error_code no_such_file;
   if (std::filesystem::equivalent(flags.file == "-" ? "/dev/stdin" : flags.file, flags.plot_file, no_such_file)) {
     return report_error({"--plot would overwrite the file to be read"}, ExitCode::bad_input);
+  }
+  if (names_another_format(flags.plot_file)) {
+    return report_error({fmt::format("--plot draws SVG, so '{}' would be misnamed; end it in .svg", flags.plot_file)},
+                        ExitCode::bad_input);
   }
   const auto analysis = analyze_file(flags);
   if (!analysis) return report_error(analysis.error(), ExitCode::bad_input);
@@ -190,15 +178,11 @@ Command add_analyze_command(CLI::App& app) {
   add_parsed_flag(command, "--limit", flags->limit, positive_size, "a size such as 512Mi or 2Gi",
                   "The memory limit, such as 2Gi, to forecast the time left")
       ->type_name("SIZE");
-  add_parsed_flag(command, "--fail-on", flags->fail_on,
-                  one_of<State>({{"suspect", State::suspect}, {"leaking", State::leaking}}), "suspect or leaking",
-                  "Exit with 3 if a series ends in this state or a worse one")
-      ->type_name("suspect|leaking");
+  add_fail_on_flag(command, flags->fail_on);
   command.add_option("--plot", flags->plot_file, "Draw the series, floor, verdicts and forecast")
       ->type_name("FILE.svg");
   add_output_option(command, flags->format);
-  flags->load_config = add_config_options(
-      command, {"leaks.min_growth_bytes", "leaks.min_growth_ratio", "leaks.warm_up", "leaks.expected_size", "ignore"});
+  flags->load_config = add_config_options(command, kSeriesSettings);
   add_reading_flags(command, flags->read, flags->unit);
   return {&command, [flags] { return run_analyze(*flags); }};
 }

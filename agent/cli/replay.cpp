@@ -3,27 +3,30 @@
 #include <algorithm>
 #include <cmath>
 
-#include "agent/analysis/leak/series_detector.h"
 #include "memscout/moment.h"
 
 namespace memscout::cli {
 
-Outcome replay_series(const series::Series& series, std::optional<Bytes> limit, const LeakSettings& settings) {
-  analysis::SeriesDetector detector(settings);
+void Replayer::play(const std::deque<series::Point>& points, std::optional<Bytes> limit) {
   const Moment own_clock;
-  Outcome outcome;
-  for (const auto& point : series.points) {
+  for (const auto& point : points) {
     const Time time{Seconds(point.seconds)};
-    const auto state = detector.observe(time, point.bytes, limit).state;
-    if (outcome.transitions.empty() || outcome.transitions.back().second != state) {
-      outcome.transitions.emplace_back(own_clock.real(time), state);
-    }
+    const auto state = detector_.observe(time, point.bytes, limit).state;
+    if (transitions_.empty() || transitions_.back().second != state)
+      transitions_.emplace_back(own_clock.real(time), state);
   }
-  outcome.verdict = own_clock.real(detector.verdict());
-  return outcome;
+}
+
+Outcome Replayer::outcome() const { return {Moment().real(detector_.verdict()), transitions_}; }
+
+Outcome replay_series(const series::Series& series, std::optional<Bytes> limit, const LeakSettings& settings) {
+  Replayer replayer(settings);
+  replayer.play(series.points, limit);
+  return replayer.outcome();
 }
 
 Chart chart_of(const series::Series& series, std::size_t stretches) {
+  if (series.points.empty()) return {};
   const double start = series.points.front().seconds;
   const double length = std::max(series.points.back().seconds - start, 1e-9) / static_cast<double>(stretches - 1);
   Chart chart;

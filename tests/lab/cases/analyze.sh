@@ -3,6 +3,7 @@
 # `analyze` from the command line: its outputs, its exit codes, and the answer of a real Prometheus.
 # shellcheck disable=SC2034 # the harness reads it
 NEEDS_ROOT=no
+source "$ROOT/tests/lab/helpers/backfilled.sh"
 
 # exits_with CODE ARGUMENT...: leaves what `analyze` printed in $OUT/out and $OUT/err.
 exits_with() {
@@ -76,6 +77,7 @@ main() {
   expect_text 'missing.csv: cannot open it: No such file' "$OUT/err"
   exits_with 2 "$file" --limit lots
   exits_with 2 "$file" --plot "$file"
+  exits_with 2 "$file" --plot "$OUT/plot.PNG"
   exits_with 1 "$file" --plot "$OUT/no-folder/plot.svg"
 
   units_are_asked_for_only_where_they_matter
@@ -84,17 +86,12 @@ main() {
   awk -F '[, ]' 'NR > 1 { printf "container_memory_rss{namespace=\"shop\",pod=\"cart\"} %.0f %.0f\n", $4 * 2^20, $1 / 1000 }
     END { print "# EOF" }' "$file" > "$OUT/samples.txt"
   promtool tsdb create-blocks-from openmetrics "$OUT/samples.txt" "$OUT/tsdb" > /dev/null
-  prometheus --config.file=/dev/null --storage.tsdb.path="$OUT/tsdb" --storage.tsdb.retention.time=100y \
-    --web.listen-address=127.0.0.1:0 2> "$OUT/prometheus.log" &
-  PROMETHEUS_PID=$!
-  await 60 grep -q 'ready to receive' "$OUT/prometheus.log"
-  local address
-  address=$(sed -nE 's/.*Listening on.*address=([0-9.:]+).*/\1/p' "$OUT/prometheus.log")
-  curl --silent --fail --noproxy '*' "http://$address/api/v1/query_range" -d query=container_memory_rss \
+  serve_blocks "$OUT/tsdb"
+  curl --silent --fail --noproxy '*' "http://$PROMETHEUS_ADDRESS/api/v1/query_range" -d query=container_memory_rss \
     -d start=$start -d end=$((start + 3600)) -d step=10 > "$OUT/answer.json"
   exits_with 0 "$OUT/answer.json" --limit 4Gi --output json
   [[ $(field '.series[0].name') == shop/cart && $(field '.series[0].transitions') == "$from_table" ]] ||
     fail "Prometheus's answer gave another result: $(< "$OUT/out")"
 }
 
-tear_down() { [[ -z ${PROMETHEUS_PID:-} ]] || kill "$PROMETHEUS_PID"; }
+tear_down() { stop_serving_blocks; }
