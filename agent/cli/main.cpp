@@ -7,6 +7,7 @@
 #include "agent/cli/explain_command.h"
 #include "agent/cli/numa_command.h"
 #include "agent/cli/run_command.h"
+#include "agent/cli/scan/scan_command.h"
 #include "agent/cli/top_command.h"
 
 namespace memscout::cli {
@@ -17,8 +18,9 @@ ExitCode dispatch(int argc, char** argv) {
   app.set_version_flag("--version", MEMSCOUT_VERSION);
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(44);
-  const std::array commands{add_run_command(app),     add_top_command(app),  add_explain_command(app),
-                            add_analyze_command(app), add_numa_command(app), add_doctor_command(app)};
+  const std::array commands{add_run_command(app),   add_top_command(app),     add_explain_command(app),
+                            add_scan_command(app),  add_analyze_command(app), add_numa_command(app),
+                            add_doctor_command(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {  // --help or --version

@@ -10,6 +10,7 @@
 
 #include "agent/base/files.h"
 #include "agent/base/owned.h"
+#include "agent/cli/scan/scan_output.h"
 #include "agent/daemon/config.h"
 #include "agent/http/routes.h"
 #include "tests/cli/full_report.h"
@@ -111,6 +112,7 @@ TEST(ReleasedNames, JsonFields) {
       {"report", {report}},
       {"numa", {numa}},
       {"analyze", {json::parse(printed_by("analyze -o json " + (tree / "series.csv").string()))}},
+      {"scan", {json::parse(scan_json({.workloads = {ScannedWorkload()}}))}},
       {"doctor", {json::parse(printed_by("doctor -o json --path.cgroup " + (tree / "none").string()))}},
       {"$target", {report, targets.at("targets").at(0)}},
       {"$memory", {report.at("memory"), killed.at("memory")}},
