@@ -55,6 +55,9 @@ double kept_free_per_second(const Profile& profile) {
 /// The bytes a second that the profile accounts for in some other way than by evidence.
 double otherwise_accounted_for(const Profile& profile) {
   auto rate = kept_free_per_second(profile);
+  for (const auto& heap : profile.heaps) {
+    if (heap.garbage_growth > 0U) rate += static_cast<double>(*heap.garbage_growth) / heap.duration.count();
+  }
   for (const auto& process : profile.processes) {
     for (const auto& mapping : process.mappings) {
       if (!mapping.path.empty()) rate += static_cast<double>(mapping.growth) / profile.duration.count();

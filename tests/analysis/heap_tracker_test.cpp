@@ -85,6 +85,21 @@ TEST_F(JudgedHeap, ALeakAmongGarbageKeepsItsHistoryAndIsConfirmedByTheSecondChec
   EXPECT_NEAR(verdicts[Resource::heap].exhaustion.value().left.count() / 60, 135, 20);
 }
 
+TEST_F(JudgedHeap, TheTimeLeftGoesByWhatChecksFindAndNotByTheGarbageBetweenThem) {
+  run(69, [&](Bytes now) {
+    if (now % 10 == 0) found_alive(24 + 10 * now);
+    heap.pools[Bound::heap].level = heap.pools[Bound::heap].checked + 17 * (now % 10) * kMiB;
+  });
+  EXPECT_NEAR(verdicts[Resource::heap].exhaustion.value().left.count() / 60, 31, 1);
+  EXPECT_NEAR(verdicts[Resource::heap].growth.value().per_second * 60 / kMiB, 10, 0.1);
+}
+
+TEST_F(JudgedHeap, TheTimeLeftFollowsALeakThatSpeedsUp) {
+  run(100, [&](Bytes now) { found_alive(24 + 2 * now); });
+  run(40, [&](Bytes now) { found_alive(224 + 10 * (now - 100)); });
+  EXPECT_NEAR(verdicts[Resource::heap].exhaustion.value().left.count() / 60, 40, 10);
+}
+
 TEST_F(JudgedHeap, ItIsNotClearedWhenSurvivorsOverflowIntoEden) {
   run(60, [&](Bytes now) { found_alive(24 + 10 * now); });
   heap.pools[Bound::heap].at_most = kGiB;

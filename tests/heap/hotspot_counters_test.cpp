@@ -42,6 +42,7 @@ TEST_F(HotSpotCounters, OnlyAFullOldGenerationThatSurvivesOverflowsIntoEden) {
   EXPECT_FALSE(heap(1990, {{"generation.0.space.0.used", 300}}).at_most);
   heap(1995, {{"collector.1.lastExitTime", 5}});
   EXPECT_EQ(heap(1995).at_most, 2295);
+  EXPECT_TRUE(heap(1700).at_most) << "the next compaction left larger gaps";
   EXPECT_FALSE(heap(900).at_most);
 }
 
@@ -53,7 +54,21 @@ TEST_F(HotSpotCounters, G1IsGivenTimeForItsMixedCollections) {
   EXPECT_FALSE(heap(600, {{"collector.0.invocations", 12}}).survived);
   EXPECT_FALSE(heap(300, {{"collector.0.invocations", 13}}).survived);
   EXPECT_FALSE(heap(300).survived);
-  EXPECT_EQ(heap(320, {{"collector.0.invocations", 14}}).survived, 300);
+  const auto settled = heap(320, {{"collector.0.invocations", 14}});
+  EXPECT_EQ(settled.survived, 300);
+  EXPECT_EQ(settled.leftover, 100);
+}
+
+TEST_F(HotSpotCounters, G1ThatFallsBackOnAFullCollectionIsJudgedByThat) {
+  texts["sun.gc.policy.name"] = "GarbageFirst";
+  heap(1000, {{"collector.0.invocations", 10}});
+  heap(1000, {{"collector.2.invocations", 2}});
+  heap(1100, {{"collector.0.invocations", 11}});
+  EXPECT_FALSE(heap(1990, {{"collector.0.invocations", 12}, {"collector.1.lastEntryTime", 4}}).survived);
+  EXPECT_FALSE(heap(600, {{"collector.1.lastExitTime", 5}}).survived);
+  const auto settled = heap(600);
+  EXPECT_EQ(settled.survived, 600);
+  EXPECT_EQ(settled.leftover, 0);
 }
 
 TEST_F(HotSpotCounters, G1MarkingWithoutEndStillGivesAFigure) {

@@ -126,6 +126,12 @@ TEST_P(HotSpotSurvey, ACollectionThatMovesMuchSpoilsIt) {
   EXPECT_THAT(survey_heap(jvm.memory, jvm.layout).error().message, HasSubstr("a collection moved"));
 }
 
+TEST_P(HotSpotSurvey, NoneIsTakenDuringAPause) {
+  ASSERT_TRUE(survey());
+  jvm.memory.put(jvm.layout.heap.is_collecting, true);
+  EXPECT_THAT(survey().error().message, HasSubstr("is moving its objects"));
+}
+
 INSTANTIATE_TEST_SUITE_P(FieldStream, HotSpotSurvey, ::testing::Bool());
 
 TEST(HotSpotTables, OtherProgramsAreLeftAloneAndUnknownJvmsAreExplained) {

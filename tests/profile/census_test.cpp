@@ -68,14 +68,18 @@ TEST(LastingRise, ACacheThatHasFilledIsNoGrowth) {
 }
 
 /// Orders leak into a map; buffers are garbage, and thirty times as much.
-Census shop_census(int time, std::optional<std::uint64_t> collections = {}) {
+Census shop_census(int time) {
   const double orders = 1000 + 100 * time;
   return {.types = {{"Order", orders, orders * 1000}, {"Buffer", 50, (1 + time % 3) * 3 * kMega}},
-          .holders = {{"the static field", "Shop.catalogue", "ArrayList", 900'000, {"Item"}},
-                      {"the static field", "Shop.orders", "HashMap", static_cast<std::uint64_t>(orders), {"Order"}}},
+          .holders = {{"the static field", "Shop.catalogue", "ArrayList", 900'000, {"Item"}, 90 * kMega},
+                      {"the static field",
+                       "Shop.orders",
+                       "HashMap",
+                       static_cast<std::uint64_t>(orders),
+                       {"Order"},
+                       orders * 1000}},
           .used_bytes = static_cast<Bytes>(orders * 1000),
-          .kept_free_bytes = kMiB,
-          .collections = collections};
+          .kept_free_bytes = kMiB};
 }
 
 TEST(CensusHistory, BlamesWhatLastsAndFindsItsHolder) {
@@ -91,6 +95,23 @@ TEST(CensusHistory, BlamesWhatLastsAndFindsItsHolder) {
   EXPECT_EQ(found.summary.holders.at(1).gained, 0);
   EXPECT_EQ(found.summary.used_growth, 50'000'000);
   EXPECT_EQ(found.summary.kept_free_growth, 0);
+}
+
+TEST(CensusHistory, AHolderOfManySmallEntriesOfTheLeakedTypeIsNotBlamed) {
+  for (const bool is_found : {true, false}) {
+    CensusHistory history;
+    for (std::uint64_t time = 0; time <= 20; ++time) {
+      const auto pages = static_cast<double>(time) * kMega;
+      Census census{.types = {{"str", 1000, kMega + pages}},
+                    .holders = {{"the variable", "words", "set", 100 + 1000 * time, {"str"}, pages / 50}}};
+      if (is_found) census.holders.push_back({"the variable", "pages", "list", 1 + 10 * time, {"str"}, pages});
+      history.add(Seconds(time), census);
+    }
+    const auto holders = history.judge().summary.holders;
+    EXPECT_EQ(holders.front().path, is_found ? "pages" : "words");
+    EXPECT_EQ(holders.front().holds_growth, is_found);
+    EXPECT_FALSE(holders.back().holds_growth);
+  }
 }
 
 TEST(CensusHistory, FreeMemoryGrowsThoughBurstsOfWorkUseItUp) {
@@ -116,16 +137,6 @@ TEST(CensusHistory, AGrowingHolderShowsTheLeakInAFewCensusesOfATypeThatIsMostlyG
     const auto growing = history.judge().growing;
     EXPECT_EQ(growing.empty() ? 0 : growing.front().bytes, held ? 600'000 : 0);
   }
-}
-
-TEST(CensusHistory, BeforeACollectionOnlyWhatIsHeldIsBlamed) {
-  CensusHistory history;
-  for (int time = 0; time < 10; ++time) {
-    auto census = shop_census(time, 7);
-    census.types[1].bytes = time * kMega;
-    history.add(Seconds(time), census);
-  }
-  EXPECT_THAT(history.judge().growing, ElementsAre(Field(&TypeSize::name, "Order")));
 }
 
 TEST(CensusHistory, OneCensusGivesSizesAndNoGrowth) {
@@ -156,6 +167,26 @@ TEST(WatchedHeaps, AHeapThatCannotBeReadGetsANoteAndSpoilsNoOther) {
                                        HasSubstr("its reader failed")));
   ASSERT_EQ(found.heaps.size(), 1);
   EXPECT_EQ(found.heaps[0].summary.censuses, 3);
+}
+
+TEST(WatchedHeaps, CensusesGoOnAsSoonAsASpellOfTornOnesEnds) {
+  static bool is_collecting = false;
+  struct Collected : HeapReader {
+    Result<Census> take_census(Memory&) override {
+      if (is_collecting) return fail("its collector is moving its objects");
+      return shop_census(0);
+    }
+  };
+  using Opened = Result<std::unique_ptr<HeapReader>>;
+  const std::vector<HeapReaderRow> rows{
+      {"Shop", HeapKind::managed, [](Memory&) -> Opened { return std::make_unique<Collected>(); }}};
+  WatchedHeaps heaps(7, "app", std::make_unique<FakeMemory>(), rows);
+  for (int round = 0; round < 50; ++round) {
+    is_collecting = round >= 35 && round < 45;
+    heaps.take_censuses({});
+  }
+  EXPECT_EQ(heaps.findings().heaps.at(0).summary.censuses, 40);
+  EXPECT_THAT(heaps.findings().notes, IsEmpty());
 }
 
 }  // namespace

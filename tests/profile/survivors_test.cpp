@@ -64,6 +64,21 @@ TEST(Survivors, ThatGarbageIsStillTakenOffWhenSearchesFallBehind) {
   EXPECT_NEAR(static_cast<double>(survivors.pool().level) / kMiB, 210, 0.1);
 }
 
+TEST(Survivors, WithoutASearchTheCollectorsUsualLeftoverIsTakenOff) {
+  Survivors survivors;
+  survivors.follow(old_generation(50));
+  survivors.follow({.used = 120 * kMiB, .survived = 120 * kMiB, .leftover = 15 * kMiB});
+  EXPECT_EQ(survivors.pool().level, 105 * kMiB);
+}
+
+TEST(Survivors, TheLevelGoesOnRisingWhileOldGarbageIsFreedBitByBit) {
+  Survivors survivors;
+  survivors.follow(old_generation(200));
+  survivors.take_search(100 * kMiB);
+  for (const Bytes used : {205, 170, 175}) survivors.follow(old_generation(used));
+  EXPECT_EQ(survivors.pool().level, 110 * kMiB);
+}
+
 TEST(Survivors, ASearchCannotDenyMostOfWhatACollectionLeaves) {
   Survivors survivors;
   survivors.follow(old_generation(100, 100));

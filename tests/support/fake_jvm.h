@@ -42,7 +42,7 @@ class FakeJvm {
                       .symbol_text = 2,
                       .fields = 48};
     if (!field_stream) layout.classes.field_count = 56;
-    layout.heap = {.space = {0, 8}, .old_space = take(16), .collections = take(8)};
+    layout.heap = {.space = {0, 8}, .old_space = take(16), .collections = take(8), .is_collecting = take(8)};
     layout.threads.first = take(8);
     memory.put(layout.heap.old_space, kHeap);
     memory.put(layout.classes.first_loader, loader_ = take(32));

@@ -20,7 +20,7 @@ void print(const Census& census) {
   for (const auto& [name, value] : {std::pair{"used", census.used_bytes},
                                     {"kept_free", census.kept_free_bytes},
                                     {"limit", census.limit_bytes},
-                                    {"collections", census.collections}}) {
+                                    {"unproven", census.unproven_bytes}}) {
     if (value) fmt::print("{}\t{}\n", name, *value);
   }
   for (const auto& type : std::span(census.types).first(std::min(census.types.size(), kMostTypes))) {

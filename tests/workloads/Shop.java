@@ -12,6 +12,8 @@ import java.util.function.LongConsumer;
 
 public class Shop {
   static final int TICKS_PER_SECOND = 50;
+  static final double MOST_SECONDS_BEHIND = 0.5;
+  static final double REPORT_SECONDS = 0.2;
   static final int CACHED_QUOTES = 6000;
 
   static final class Customer {
@@ -165,14 +167,19 @@ public class Shop {
     long started = System.nanoTime();
     long done = 0;
     try {
-      for (long tick = 0; ; ++tick) {
+      for (long reports = 0; ; ) {
         double seconds = (System.nanoTime() - started) / 1e9;
         if (seconds > Double.parseDouble(arguments[2])) return;
         for (; done < atOnce + seconds * perSecond; ++done) {
-          if (done >= atOnce) serve(done);
+          // Once its collector cannot keep up it sheds work, so that it leaks at the same pace to the very end.
+          boolean isBehind = System.nanoTime() - started > 1e9 * ((done - atOnce) / perSecond + MOST_SECONDS_BEHIND);
+          if (done >= atOnce && !isBehind) serve(done);
           for (LongConsumer leak : leaks) leak.accept(done);
         }
-        if (tick % (TICKS_PER_SECOND / 5) == 0) report(done);
+        if (seconds >= reports * REPORT_SECONDS) {
+          report(done);
+          reports = (long) (seconds / REPORT_SECONDS) + 1;
+        }
         Thread.sleep(1000 / TICKS_PER_SECOND);
       }
     } catch (OutOfMemoryError error) {

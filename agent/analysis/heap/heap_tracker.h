@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "agent/analysis/heap/checked_levels.h"
 #include "agent/analysis/leak/leak_tracker.h"
 #include "memscout/runtime_heap.h"
 
@@ -40,8 +41,13 @@ class PoolTracker {
   /// The curve of this instance, with what was guessed since the last check scaled to end at `alive`.
   [[nodiscard]] LeakTracker without_garbage(const LeakTracker& curve, double alive,
                                             const LeakThresholds& thresholds) const;
+  /// Nothing if there are too few checks, or they and the curve are too far apart to be of the same growth.
+  [[nodiscard]] std::optional<CheckedLevels::Line> checked_line(const LeakTracker& curve) const;
+  [[nodiscard]] double rate_so_far(const LeakTracker& curve) const;
+  void forecast_from(const CheckedLevels::Line& line, DetectorVerdict& verdict) const;
 
   HeapPool pool_;
+  CheckedLevels checks_;
   Time read_{};
   Time checked_at_ = Time::min();
   double value_ = 0;

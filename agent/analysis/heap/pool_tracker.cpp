@@ -7,11 +7,12 @@ namespace {
 
 constexpr double kMostGuessedOfARise = 0.25;
 constexpr double kRefutedShareOfLevel = 0.08;  // beyond the error of a check
+/// Garbage bends the curve by less than this factor. Beyond it, the leak has changed its pace since the checks.
+constexpr double kMostBentByGarbage = 2;
 
-double rate_so_far(const LeakTracker& curve, double value, Time now) {
-  if (const auto& growth = curve.verdict().growth) return growth->per_second;
-  const auto life = curve.history().between(curve.started(), now);
-  return life.empty() ? 0 : std::max(0.0, value - life.front().floor) / (now - life.front().begin).count();
+Time onset_of(const LeakTracker& curve, Time now) {
+  const auto& growth = curve.verdict().growth;
+  return growth ? now - growth->observed : now;
 }
 
 }  // namespace
@@ -44,6 +45,32 @@ LeakTracker PoolTracker::without_garbage(const LeakTracker& curve, double alive,
   return corrected;
 }
 
+std::optional<CheckedLevels::Line> PoolTracker::checked_line(const LeakTracker& curve) const {
+  const auto& growth = curve.verdict().growth;
+  const auto line = growth ? checks_.line(onset_of(curve, read_), read_) : std::nullopt;
+  if (!line) return std::nullopt;
+  const auto [slower, faster] = std::minmax(line->per_second, growth->per_second);
+  return faster <= kMostBentByGarbage * slower ? line : std::nullopt;
+}
+
+double PoolTracker::rate_so_far(const LeakTracker& curve) const {
+  if (const auto line = checked_line(curve)) return line->per_second;
+  if (const auto& growth = curve.verdict().growth) return growth->per_second;
+  const auto life = curve.history().between(curve.started(), read_);
+  if (life.empty() || life.front().begin >= read_) return 0;
+  return std::max(0.0, value_ - life.front().floor) / (read_ - life.front().begin).count();
+}
+
+void PoolTracker::forecast_from(const CheckedLevels::Line& line, DetectorVerdict& verdict) const {
+  auto& growth = *verdict.growth;
+  const double correction = line.per_second / growth.per_second;
+  for (auto* rate : {&growth.per_second, &growth.low_per_second, &growth.high_per_second}) *rate *= correction;
+  if (!verdict.exhaustion) return;
+  const auto alive = static_cast<Bytes>(std::max(line.level, 0.0));
+  if (const auto room = pool_.room_above(alive, verdict.exhaustion->bound))
+    verdict.exhaustion->left = Seconds{static_cast<double>(room->left) / line.per_second};
+}
+
 void PoolTracker::observe(Time now, Bound bound, const HeapPool& pool, LeakTracker& curve,
                           const LeakThresholds& thresholds) {
   auto value = static_cast<double>(pool.level);
@@ -53,11 +80,12 @@ void PoolTracker::observe(Time now, Bound bound, const HeapPool& pool, LeakTrack
     if (redrawn_) curve = without_garbage(curve, value, thresholds);
     highest_guess_ = 0;
     checked_at_ = now;
+    if (pool.checks > 0 && !pool.at_most) checks_.add(now, static_cast<double>(pool.checked), onset_of(curve, now));
   }
   highest_guess_ = std::max(highest_guess_, value);
   if (pool.at_most && value_ > 0) {
     // Nothing counts the survivors now, so growth is taken to go on for as long as what is in use allows.
-    const double going_on = value_ + rate_so_far(curve, value_, now) * (now - read_).count();
+    const double going_on = value_ + rate_so_far(curve) * (now - read_).count();
     value = std::max(value, std::min(going_on, static_cast<double>(*pool.at_most)));
   }
   curve.observe({.time = now, .value = value, .room = pool.room_above(static_cast<Bytes>(value), bound)}, thresholds);
@@ -69,6 +97,7 @@ void PoolTracker::observe(Time now, Bound bound, const HeapPool& pool, LeakTrack
 DetectorVerdict PoolTracker::verdict(Time now, const LeakTracker& curve) {
   auto verdict = curve.verdict();
   verdict.steps.reset();  // they are only the young collections
+  if (const auto line = checked_line(curve)) forecast_from(*line, verdict);
   const auto& growth = verdict.growth;
   const auto guessed = static_cast<double>(minus_or_zero(pool_.level, pool_.checked));
   const bool is_checked = growth && pool_.checks > 0 && !redrawn_ &&

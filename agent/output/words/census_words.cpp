@@ -78,6 +78,7 @@ std::string growth_by_heap(const Profile& profile) {
   for (const auto& heap : profile.heaps) {
     const auto in_use = heap.managed ? fmt::format("objects in the {} heap", heap.name) : "native memory in use";
     if (heap.used_growth) parts[in_use] += *heap.used_growth;
+    if (heap.garbage_growth >= kMiB) parts["objects that may be garbage"] += *heap.garbage_growth;
     if (heap.kept_free_growth) parts[fmt::format("free memory that {} keeps", heap.name)] += *heap.kept_free_growth;
     duration = std::max(duration, heap.duration);
   }

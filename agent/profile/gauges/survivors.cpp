@@ -16,9 +16,9 @@ bool is_explained_by_garbage(Bytes collected, Bytes searched) {
 }  // namespace
 
 void Survivors::follow(const PoolReading& reading) {
-  if (checks_ == 0 && base_ == 0) checked_ = base_ = reading.used;
+  if (checks_ == 0 && reading_.used == 0) checked_ = reading_.used = reading.used;
+  came_in_ += minus_or_zero(reading.used, reading_.used);
   reading_ = reading;
-  came_in_ = std::max(came_in_, came_in_before_ + minus_or_zero(reading.used, base_));
   if (!reading.survived) return;
   collected_ = *reading.survived;
   // While searches keep up, a collection that agrees with them only shows how much garbage it leaves.
@@ -27,12 +27,11 @@ void Survivors::follow(const PoolReading& reading) {
   if (was_searched_ && doubt() < kOverdue && collected_ >= level() && is_explained_by_garbage(collected_, level())) {
     if (limit > collected_)
       garbage_per_room_ = static_cast<double>(collected_ - level()) / static_cast<double>(limit - collected_);
-    came_in_before_ = came_in_;
-    base_ = reading.used;
     return;
   }
   // A collector leaves less garbage as its room runs out.
-  const auto garbage = static_cast<Bytes>(garbage_per_room_ * static_cast<double>(minus_or_zero(limit, collected_)));
+  const auto room = static_cast<double>(minus_or_zero(limit, collected_));
+  const auto garbage = garbage_per_room_ ? static_cast<Bytes>(*garbage_per_room_ * room) : reading.leftover;
   check(std::max(minus_or_zero(collected_, garbage), std::min(checked_, collected_)));
   was_searched_ = false;
 }
@@ -40,7 +39,7 @@ void Survivors::follow(const PoolReading& reading) {
 void Survivors::take_search(Bytes reachable) {
   if (checks_ == 0) came_in_ = 0;  // nothing says how much of the first reading was alive
   was_searched_ = is_explained_by_garbage(collected_, reachable);
-  if (!was_searched_) garbage_per_room_ = 0;
+  if (!was_searched_) garbage_per_room_.reset();
   check(std::min(was_searched_ ? reachable : collected_, reading_.used));
 }
 
@@ -51,8 +50,7 @@ void Survivors::check(Bytes survived) {
                        static_cast<double>(std::min(minus_or_zero(survived, checked_), came_in_));
   ++checks_;
   checked_ = survived;
-  base_ = reading_.used;
-  came_in_ = came_in_before_ = 0;
+  came_in_ = 0;
 }
 
 double Survivors::surviving_share() const {

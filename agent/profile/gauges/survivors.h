@@ -28,10 +28,9 @@ class Survivors {
   Bytes checked_ = 0;    ///< What survived the last check, or else the first reading.
   std::uint64_t checks_ = 0;
   bool was_searched_ = false;  ///< The last check was a search.
-  Bytes came_in_ = 0;          ///< Since then: `came_in_before_`, and the most that has been used above `base_`.
-  Bytes came_in_before_ = 0;
-  Bytes base_ = 0;
-  double garbage_per_room_ = 0;  ///< What a collection was seen to leave, for each byte that it left free.
+  Bytes came_in_ = 0;          ///< Since then: all rises of what is in use.
+  /// What a collection was seen to leave, for each byte that it left free.
+  std::optional<double> garbage_per_room_;
   double recently_came_in_ = 0, recently_survived_ = 0;
 };
 

@@ -27,6 +27,7 @@ struct Holder {
   std::uint64_t entries = 0;
   /// Types seen among a few of its entries, named as in `Census::types`. They tie a holder to the types that grow.
   std::vector<std::string> entry_types;
+  double bytes = 0;  ///< Of all that is reached through it.
 };
 
 struct Census {
@@ -38,9 +39,6 @@ struct Census {
   std::optional<Bytes> limit_bytes;      ///< The most that the runtime lets this heap take.
   /// What has come in, but is left out of `types` until a collection or a holder shows that it is alive.
   std::optional<Bytes> unproven_bytes;
-  /// How often the garbage among `types` has been collected so far, where the runtime counts that. Types that rise
-  /// while this stands still are not blamed on that evidence alone.
-  std::optional<std::uint64_t> collections;
   std::vector<std::string> notes;  ///< Whole sentences for the user: what could not be seen.
 };
 

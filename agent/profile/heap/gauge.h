@@ -20,6 +20,7 @@ struct PoolReading {
   /// Set in the first reading after a collection of all that `used` counts. A runtime that cannot tell sets it to
   /// `used` every time, and is judged on its floors.
   std::optional<Bytes> survived;
+  Bytes leftover = 0;  ///< The garbage that such a collection is likely to leave in `survived`.
   std::optional<Bytes> limit;
   Bytes reserved = 0;  ///< As in HeapPool, like the next.
   std::optional<Bytes> at_most;

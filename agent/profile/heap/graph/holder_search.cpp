@@ -109,7 +109,8 @@ void HolderSearch::search(Memory& memory, ObjectGraph& graph, std::span<const Sc
                               .path = std::move(text),
                               .type = graph.type_name(collections.type),
                               .entries = static_cast<std::uint64_t>(std::min(now, kMostEntries)),
-                              .entry_types = main_types(graph, collections)});
+                              .entry_types = main_types(graph, collections),
+                              .bytes = total_bytes(collections)});
   }
   forget_oldest();
 }

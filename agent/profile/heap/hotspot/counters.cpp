@@ -1,6 +1,7 @@
 #include "agent/profile/heap/hotspot/counters.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace memscout::profile::hotspot {
 namespace {
@@ -36,7 +37,8 @@ JvmOptions JvmOptions::from_arguments(const PerfData& counters) {
 Result<GaugeReading> CounterHistory::read(const PerfData& counters, const JvmOptions& options,
                                           std::optional<PoolReading> direct) {
   constexpr Bytes kHeapsPerWorkingRoom = 50;  // a collector of regions gives up with about 2% of them free
-  constexpr double kFull = 0.95;
+  // A compaction leaves gaps, so survivors overflow before the last byte is taken, and go on while those vary.
+  constexpr double kFull = 0.9, kStillFull = 0.8;
   const auto old = counters.number("sun.gc.generation.1.space.0.used");
   const auto old_max = gc_counter(counters, "generation.1.maxCapacity");
   if (!old || old_max == 0) return fail("its collector keeps no counters of the heap");
@@ -68,9 +70,13 @@ Result<GaugeReading> CounterHistory::read(const PerfData& counters, const JvmOpt
       .full_ended = gc_counter(counters, "collector.1.lastExitTime"),
       .marking_pauses = gc_counter(counters, counters.text("sun.gc.collector.0.name").starts_with("Shenandoah")
                                                  ? "collector.0.invocations"
-                                                 : "collector.2.invocations")};
+                                                 : "collector.2.invocations"),
+      .is_in_full =
+          gc_counter(counters, "collector.1.lastEntryTime") > gc_counter(counters, "collector.1.lastExitTime")};
+  freed_from_old_ += minus_or_zero(std::exchange(old_before_, *old), *old);
   find_survivors(now, is_g1, reading);
-  const bool old_is_full = has_fixed_generations && static_cast<double>(*old) > kFull * static_cast<double>(old_max);
+  const bool old_is_full = has_fixed_generations &&
+                           static_cast<double>(*old) > (overflows_ ? kStillFull : kFull) * static_cast<double>(old_max);
   overflows_ = old_is_full && (overflows_ || heap.survived);
   if (overflows_) heap.at_most = heap.used + gc_counter(counters, "generation.0.space.0.used");
 
@@ -95,13 +101,21 @@ void CounterHistory::find_survivors(const Collections& now, bool is_g1, GaugeRea
     least = std::min(least, pool.used);
     if (settled) pool.survived = least;
   }
-  if (settled) aftermath_.reset();
+  if (!settled) return;
+  // G1 stops its mixed collections once they could free no more than this (G1HeapWastePercent), if anything dies at
+  // all.
+  constexpr Bytes kHeapsPerWaste = 20;
+  auto& heap = reading.pools[Bound::heap];
+  if (is_g1 && !aftermath_->was_full)
+    heap.leftover = std::min(heap.limit.value_or(0) / kHeapsPerWaste, freed_from_old_);
+  aftermath_.reset();
 }
 
 /// It is never asked at the reading that first shows a collection, which may have caught the counters half updated.
 bool CounterHistory::has_settled(const Collections& now, bool is_g1, Bytes used) const {
   constexpr std::uint64_t kPausesOfTwoCycles = 4, kOtherPausesOfTwoCycles = 8;
   if (aftermath_->was_full) return true;
+  if (now.is_in_full) return false;  // it is about to free what the others could not
   if (now.marking_pauses - aftermath_->first_pause > (is_g1 ? kPausesOfTwoCycles : kOtherPausesOfTwoCycles))
     return true;
   if (now.marking_pauses != before_->marking_pauses) return false;

@@ -30,6 +30,7 @@ class CounterHistory {
     std::uint64_t young = 0;
     std::uint64_t full_ended = 0;      ///< When the last one did.
     std::uint64_t marking_pauses = 0;  ///< Of a collector that marks the old generation while the program runs.
+    bool is_in_full = false;
   };
   /// An old collection whose result is not known yet.
   struct Aftermath {
@@ -44,7 +45,8 @@ class CounterHistory {
   TouchedHeap touched(const PerfData& counters, bool has_regions, bool young_collected);
 
   std::optional<Collections> before_;
-  Bytes used_before_ = 0;
+  Bytes used_before_ = 0, old_before_ = 0;
+  Bytes freed_from_old_ = 0;  ///< Ever.
   std::optional<Aftermath> aftermath_;
   bool overflows_ = false;  ///< The last collection left the old generation full.
   Bytes first_committed_ = 0, most_old_ = 0, most_young_ = 0, most_young_capacity_ = 0, eden_capacity_ = 0;

@@ -46,9 +46,9 @@ class HolderSearch {
     const bool is_chain = !klass.is_collection() && !klass.is_array();
     FoundHolder found{.holder = {.type = fmt::format("{}{}", is_chain ? "chain of " : "", source_name(klass)),
                                  .entries = static_cast<std::uint64_t>(entries(index)),
-                                 .entry_types = types_within(index)},
-                      .instances = is_chain ? 1 : paths_[index].count,
-                      .bytes = facts_[index].bytes};
+                                 .entry_types = types_within(index),
+                                 .bytes = facts_[index].bytes},
+                      .instances = is_chain ? 1 : paths_[index].count};
     std::vector<std::string> steps;
     auto at = index;
     for (; paths_[at].parent != kNoPath; at = paths_[at].parent) {
@@ -169,7 +169,7 @@ std::vector<FoundHolder> find_holders(Heap& heap, const LiveSet& live) {
     } else {
       twin->holder.entries += found->holder.entries;
       twin->instances += found->instances;
-      twin->bytes += found->bytes;
+      twin->holder.bytes += found->holder.bytes;
     }
   }
   return holders;

@@ -12,7 +12,6 @@ namespace memscout::profile::hotspot {
 struct FoundHolder {
   Holder holder;
   double instances = 0;  ///< How many collections are at its path.
-  double bytes = 0;      ///< Of all that is reached through them.
 };
 
 /// What a census calls the objects of a class.

@@ -37,6 +37,7 @@ class HotSpotGauge final : public HeapGauge {
     auto reading =
         history_.read(*counters, opened_ ? options_ : JvmOptions::from_arguments(*counters), direct_pool(process));
     if (reading && reading->pools.contains(Bound::metaspace)) metaspace_ = reading->pools[Bound::metaspace].used;
+    was_collected_ = was_collected_ || (reading && reading->pools[Bound::heap].survived);
     return reading;
   }
 
@@ -45,7 +46,8 @@ class HotSpotGauge final : public HeapGauge {
     if (!layout_) return live;
     std::ignore = process.look([&](Memory& memory) {
       return survey_heap(memory, *layout_).map([&](const Survey& survey) {
-        if (!survey.is_whole || survey.is_rough) return;
+        // A rough count may include garbage. It can improve on a collection's, but not stand in for the first.
+        if (!survey.is_whole || (survey.is_rough && !was_collected_)) return;
         live = {{Bound::heap, static_cast<Bytes>(survey.live_bytes)},
                 {Bound::metaspace, static_cast<Bytes>(survey.live_class_share * static_cast<double>(metaspace_))},
                 {Bound::direct_memory, static_cast<Bytes>(survey.live_direct_bytes)}};
@@ -94,6 +96,7 @@ class HotSpotGauge final : public HeapGauge {
   std::optional<PoolReading> last_direct_;
   CounterHistory history_;
   Bytes metaspace_ = 0;
+  bool was_collected_ = false;
 };
 
 }  // namespace

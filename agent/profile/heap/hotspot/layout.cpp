@@ -89,6 +89,7 @@ class LayoutReader {
   }
 
   Address collections() { return heap_ + need({"CollectedHeap::_total_collections"}); }
+  Address is_collecting() { return heap_ + need({"CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"}); }
 
   ThreadLayout threads() {
     ThreadLayout layout{.list = tables_.find({"ThreadsSMRSupport::_java_thread_list"}),
@@ -143,6 +144,7 @@ Result<Layout> read_layout(Memory& memory, VmStructs& tables) {
     return fail("objects can be read only under the G1, Serial and Parallel collectors");
   }
   layout.heap.collections = reader.collections();
+  layout.heap.is_collecting = reader.is_collecting();
   layout.objects = reader.objects();
   layout.classes = reader.classes();
   layout.threads = reader.threads();

@@ -74,6 +74,7 @@ struct HeapLayout {
   std::optional<RegionLayout> regions;  ///< For G1.
   Address old_space = 0;                ///< For Serial and Parallel.
   Address collections = 0;              ///< Of their count.
+  Address is_collecting = 0;            ///< Of a flag that is set during a pause.
 };
 
 struct ThreadLayout {

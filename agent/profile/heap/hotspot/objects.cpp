@@ -124,6 +124,11 @@ Bytes Heap::direct_bytes_of(const Object& buffer) {
   return std::max<std::int64_t>(number_in(buffer, buffer.klass->jdk_field("capacity")).value_or(0), 0);
 }
 
+bool Heap::is_collecting() {
+  memory.forget_cached_pages();
+  return memory.read<std::uint8_t>(layout.heap.is_collecting) == 1;
+}
+
 std::uint32_t Heap::collections() {
   memory.forget_cached_pages();
   return memory.read<std::uint32_t>(layout.heap.collections).value_or(0);

@@ -45,6 +45,8 @@ class Heap {
 
   /// How many collections there have been, as of now.
   std::uint32_t collections();
+  /// Whether one is moving objects just now.
+  bool is_collecting();
 
   Memory& memory;
   const Layout& layout;

@@ -84,6 +84,7 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
   if (!heap.classes.is_whole()) return fail("it has loaded more classes than a census may hold");
   if (!heap.makes_sense()) return fail("its objects are not laid out as its own tables say");
   const auto collections = heap.collections();  // early, since one is counted as it begins
+  if (heap.is_collecting()) return fail("its collector is moving its objects");
   const auto kinds = loader_kinds(heap);
   const HeaderSample headers(heap);
 
@@ -94,7 +95,6 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
   correct_for_sharing(live, headers);
   Survey survey{.types = types_of(live, kinds),
                 .holders = find_holders(heap, live),
-
                 .is_whole = live.is_whole && heap.classes.is_whole(),
                 .is_rough = live.is_rough};
   if (memory.spent()) return fail("reading it takes more than a census may");

@@ -40,7 +40,7 @@ void keep_largest(Map& map, std::size_t most, Size size) {
 }  // namespace
 
 void CensusHistory::add(Seconds time, Census census) {
-  if (taken_++ == 0) first_collections_ = census.collections;
+  ++taken_;
   most_unproven_ = std::max(most_unproven_, census.unproven_bytes);
   auto& types = census.types;
   std::erase_if(types, [](const TypeAmount& type) {

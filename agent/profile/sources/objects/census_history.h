@@ -52,7 +52,6 @@ class CensusHistory {
   [[nodiscard]] std::optional<Bytes> rise_of(std::optional<Bytes> Totals::*total) const;
 
   std::uint64_t taken_ = 0;
-  std::optional<std::uint64_t> first_collections_;
   std::optional<Bytes> most_unproven_;
   Census last_;
   std::vector<Totals> totals_;

@@ -24,6 +24,13 @@ bool is_of_growing_types(const Holder& holder, const std::vector<TypeSize>& grow
   });
 }
 
+/// What some of a holder's entries hold, if they are like the rest.
+double bytes_in(const Holder& holder, std::uint64_t entries) {
+  return entries == 0
+             ? 0
+             : holder.bytes * static_cast<double>(entries) / static_cast<double>(std::max(holder.entries, entries));
+}
+
 /// Holders may be searched for only now and then. A few readings that all rise will do for one whose entries are of
 /// the types that grow.
 double entries_gained(std::span<const Reading> entries, bool of_growing_types) {
@@ -83,15 +90,20 @@ std::vector<TypeSize> CensusHistory::growing_types() const {
 
 std::vector<Collection> CensusHistory::collections(const std::vector<TypeSize>& growing) const {
   constexpr std::size_t kMostShown = 5;
+  // Nearly every collection has strings. One that gains less of the leading type's rise is not where that goes.
+  constexpr double kLeastShareHeld = 0.1;
   std::vector<Collection> found;
   for (const auto& [path, history] : holders_) {
     const auto& holder = history.last;
     const bool tied = is_of_growing_types(holder, growing);
     const auto gained = whole_amount(entries_gained(history.entries, tied));
-    found.push_back({holder.root, path, holder.type, holder.entries, gained, tied && gained > 0});
+    const bool holds_growth =
+        tied && bytes_in(holder, gained) >= kLeastShareHeld * static_cast<double>(growing.front().bytes);
+    found.push_back({holder.root, path, holder.type, holder.entries, gained, holds_growth});
   }
-  std::ranges::stable_sort(found, std::greater{}, [](const Collection& collection) {
-    return std::tuple(collection.holds_growth, collection.gained, collection.entries);
+  std::ranges::stable_sort(found, std::greater{}, [this](const Collection& collection) {
+    const auto gained_bytes = bytes_in(holders_.at(collection.path).last, collection.gained);
+    return std::tuple(collection.holds_growth, gained_bytes, collection.entries);
   });
   found.resize(std::min(found.size(), kMostShown));
   return found;
@@ -127,20 +139,6 @@ HeapFindings CensusHistory::judge() const {
     summary.largest_types.push_back({type.name, whole_amount(type.count), whole_amount(type.bytes)});
   }
 
-  // Between two collections garbage rises like any leak, and only a holder tells them apart.
-  if (last_.collections && last_.collections == first_collections_ && !found.growing.empty()) {
-    std::erase_if(found.growing, [&](const TypeSize& type) {
-      return std::ranges::none_of(summary.holders, [&](const Collection& collection) {
-        return collection.holds_growth &&
-               std::ranges::count(holders_.at(collection.path).last.entry_types, type.name) > 0;
-      });
-    });
-    summary.used_growth.reset();
-    if (found.growing.empty()) {
-      found.notes.emplace_back(
-          "Its objects have grown, but none has been through a collection yet: they may be garbage.");
-    }
-  }
   // The total has all the types' noise, so it can hide a rise that one of them shows.
   if (summary.used_growth == 0U) {
     for (const auto& type : found.growing) *summary.used_growth += type.bytes;

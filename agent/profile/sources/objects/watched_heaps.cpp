@@ -30,7 +30,9 @@ void WatchedHeaps::take_census(Heap& heap) {
   heap.problem = census ? "" : census.error().message;
   heap.failures = census ? 0 : heap.failures + 1;
   if (census) heap.history.add(Clock::now().time_since_epoch(), std::move(*census));
-  if (heap.failures == kLastingFailures) heap.reader.reset();  // it may have run another program
+  if (heap.failures != kLastingFailures) return;
+  heap.reader.reset();  // it may have run another program, which is looked for at once
+  rounds_ = 0;
 }
 
 void WatchedHeaps::take_censuses(const ReadBudget& budget) {
