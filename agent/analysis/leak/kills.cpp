@@ -5,6 +5,28 @@
 #include "agent/analysis/leak/constants.h"
 
 namespace memscout::analysis {
+namespace {
+
+/// A life is cut into this many parts of equal length, counted from 0, and three of their floors are compared.
+constexpr int kPartsOfLife = 8;
+/// The parts before this one hold the start.
+constexpr int kPartAfterStart = 2;
+/// The last part holds the burst, if there was one.
+constexpr int kPartBeforeEnd = kPartsOfLife - 2;
+/// A slow burst reaches back into that part too. A climb has made this share of its rise one part earlier.
+constexpr double kClimbedOnePartEarlier = 0.5;
+
+/// From the last reading before, where the part has none.
+double floor_in_part(std::span<const history::Bucket> life, int part) {
+  const Seconds length = (life.back().begin - life.front().begin) / kPartsOfLife;
+  const auto after = [&](int parts) {
+    return std::ranges::upper_bound(life, life.front().begin + length * parts, {}, &history::Bucket::begin);
+  };
+  const auto end = after(part + 1);
+  return history::merged({std::min(after(part), end - 1), end})->floor;
+}
+
+}  // namespace
 
 void KillRun::add_kill(Time now) {
   const auto before = kills(now);
@@ -20,20 +42,10 @@ std::uint32_t KillRun::kills(Time now) const {
 
 std::optional<bool> climbs_to(std::span<const history::Bucket> life, double limit) {
   if (life.size() < rule::kReadingsOfLife) return {};
-  // Over one eighth of the life, or from the last reading before where it has none.
-  const auto floor_in_eighth = [&](int index) -> double {
-    const Seconds eighth = (life.back().begin - life.front().begin) / 8;
-    const auto at = [&](int eighths) {
-      return std::ranges::upper_bound(life, life.front().begin + eighth * eighths, {}, &history::Bucket::begin);
-    };
-    const auto end = at(index + 1);
-    return history::merged({std::min(at(index), end - 1), end})->floor;
-  };
-  // The first eighths hold the start, and the last the burst.
-  const double early = floor_in_eighth(2);
+  const double early = floor_in_part(life, kPartAfterStart);
   const double needed = std::max(rule::kClimbedPart * (limit - early), rule::kLeastClimb * limit);
-  // A slow burst reaches back into the seventh eighth. A climb was well under way before that.
-  return floor_in_eighth(6) - early >= needed && floor_in_eighth(5) - early >= needed / 2;
+  return floor_in_part(life, kPartBeforeEnd) - early >= needed &&
+         floor_in_part(life, kPartBeforeEnd - 1) - early >= kClimbedOnePartEarlier * needed;
 }
 
 }  // namespace memscout::analysis
