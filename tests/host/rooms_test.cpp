@@ -118,6 +118,16 @@ TEST_F(RoomsUntilEviction, TheKubeletsFileThenItsFlagsThenOurSettingHaveTheLastW
   EXPECT_EQ(mebibytes_left(Bound::eviction), 400);
 }
 
+TEST_F(RoomsUntilEviction, DropInsAreMergedInTheOrderOfTheirNames) {
+  node_.write("kubelet/config.yaml", "evictionHard: {memory.available: 200Mi}\n");
+  node_.write("drop-ins/20-ours.conf", "evictionHard: {memory.available: 400Mi}\n");
+  node_.write("drop-ins/10-vendor.conf", "evictionHard: {memory.available: 300Mi}\n");
+  node_.write("drop-ins/30-disk.conf", "evictionHard: {nodefs.available: 10%}\n");
+  node_.write("drop-ins/40-old.conf.bak", "evictionHard: {memory.available: 1Mi}\n");
+  start_kubelet_with("kubelet --config-dir " + (node_ / "drop-ins").string());
+  EXPECT_EQ(mebibytes_left(Bound::eviction), 500);
+}
+
 TEST_F(RoomsUntilEviction, AListWithoutMemoryTurnsItsThresholdOffAndABrokenFileDoesNot) {
   node_.write("kubelet/config.yaml", "evictionHard: {nodefs.available: 10%}\n");
   EXPECT_EQ(mebibytes_left(Bound::eviction), 900);

@@ -3,7 +3,9 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <string>
+#include <vector>
 
 #include "agent/base/files.h"
 #include "agent/base/quantity.h"
@@ -42,25 +44,51 @@ struct KubeletThresholds {
   EvictionThreshold soft;
 };
 
-KubeletThresholds thresholds_in_file(const std::string& text) {
-  KubeletThresholds found;
-  try {
-    const auto config = YAML::Load(text);
-    const auto take = [&](const char* key, EvictionThreshold& threshold, bool merged_with_defaults) {
-      const auto signals = config[key];
-      if (!signals || !signals.IsMap()) return;
-      if (const auto value = signals[kMemorySignal]) {
-        threshold = parse_eviction_threshold(value.as<std::string>()).value_or(threshold);
-      } else if (!merged_with_defaults) {
-        threshold = {};
-      }
-    };
-    take("evictionHard", found.hard, config["mergeDefaultEvictionSettings"].as<bool>(false));
-    take("evictionSoft", found.soft, false);
-  } catch (const YAML::Exception&) {
-    return {};  // the kubelet would refuse it too, so it is not the file in use
+/// What the kubelet's files say of one kind of threshold. A later file is merged into the earlier ones.
+struct ConfiguredThreshold {
+  bool has_list = false;  ///< Of any signals.
+  std::optional<EvictionThreshold> memory;
+
+  void merge(const YAML::Node& signals) {
+    if (!signals || !signals.IsMap()) return;
+    has_list = true;
+    if (const auto value = signals[kMemorySignal])
+      memory = parse_eviction_threshold(value.as<std::string>()).value_or(kKubeletDefault);
   }
-  return found;
+};
+
+KubeletThresholds thresholds_in_files(const std::vector<std::filesystem::path>& files) {
+  ConfiguredThreshold hard;
+  ConfiguredThreshold soft;
+  bool keeps_defaults = false;
+  try {
+    for (const auto& file : files) {
+      const auto config = YAML::Load(read_file(file).value_or(""));
+      hard.merge(config["evictionHard"]);
+      soft.merge(config["evictionSoft"]);
+      keeps_defaults = config["mergeDefaultEvictionSettings"].as<bool>(keeps_defaults);
+    }
+  } catch (const YAML::Exception&) {
+    return {};  // the kubelet would refuse them too, so they are not the files in use
+  }
+  return {hard.memory.value_or(hard.has_list && !keeps_defaults ? EvictionThreshold() : kKubeletDefault),
+          soft.memory.value_or(EvictionThreshold())};
+}
+
+/// The main file, then the drop-ins by name.
+std::vector<std::filesystem::path> kubelet_config_files(const Roots& roots, std::string_view arguments) {
+  std::vector<std::filesystem::path> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(kubelet_flag(arguments, "--config-dir").value_or(""), error), end;
+       entry != end; entry.increment(error)) {
+    if (entry->path().extension() == ".conf") files.push_back(entry->path());
+  }
+  std::ranges::sort(files);
+  // kubeadm's file, in the one folder of the kubelet's that an agent in a pod may see.
+  const auto usual = Roots().kubelet / "config.yaml";
+  const std::filesystem::path named = kubelet_flag(arguments, "--config").value_or(usual);
+  files.insert(files.begin(), named == usual ? roots.kubelet / "config.yaml" : named);
+  return files;
 }
 
 }  // namespace
@@ -80,11 +108,7 @@ Result<EvictionThreshold> parse_eviction_threshold(std::string_view text) {
 EvictionThreshold read_eviction_threshold(const Roots& roots, std::optional<std::uint64_t> kubelet_pid) {
   const auto arguments =
       kubelet_pid ? read_file(roots.procfs / std::to_string(*kubelet_pid) / "cmdline").value_or("") : std::string();
-  // kubeadm's file, in the one folder of the kubelet's that an agent in a pod may see.
-  const auto usual = Roots().kubelet / "config.yaml";
-  const std::filesystem::path named_file = kubelet_flag(arguments, "--config").value_or(usual);
-  auto found =
-      thresholds_in_file(read_file(named_file == usual ? roots.kubelet / "config.yaml" : named_file).value_or(""));
+  auto found = thresholds_in_files(kubelet_config_files(roots, arguments));
   if (const auto list = kubelet_flag(arguments, "--eviction-hard")) found.hard = threshold_in_flag(*list);
   if (const auto list = kubelet_flag(arguments, "--eviction-soft")) found.soft = threshold_in_flag(*list);
   return {std::max(found.hard.bytes, found.soft.bytes), std::max(found.hard.share, found.soft.share)};

@@ -22,7 +22,7 @@ struct EvictionThreshold {
 /// "100Mi" or "5%".
 Result<EvictionThreshold> parse_eviction_threshold(std::string_view text);
 
-/// From the kubelet's command line and its configuration file, as far as they can be read; else its default. Where it
+/// From the kubelet's command line and its configuration files, as far as they can be read; else its default. Where it
 /// has both a hard and a soft threshold, the one that is met first.
 EvictionThreshold read_eviction_threshold(const Roots& roots, std::optional<std::uint64_t> kubelet_pid);
 
