@@ -52,5 +52,14 @@ TEST(ExplainedGrowth, AChainEndsAtItsFirstCause) {
   EXPECT_EQ(verdicts.at(Resource::processes).exhaustion->bound, Bound::container);
 }
 
+TEST(ExplainedGrowth, TwoResourcesNeverExplainEachOther) {
+  TargetVerdicts verdicts{{Resource::memory, growing_towards(Bound::container, 600, kKiB)},
+                          {Resource::mappings, growing_towards(Bound::mappings, 7200, 1)}};
+  verdicts.at(Resource::mappings).explained_by = Resource::memory;
+  explain_growth(verdicts);
+  EXPECT_FALSE(verdicts.at(Resource::memory).explained_by);
+  EXPECT_EQ(verdicts.at(Resource::memory).state, State::leaking);
+}
+
 }  // namespace
 }  // namespace memscout::analysis

@@ -12,6 +12,12 @@ bool accounts_for(const Verdict& cause, const Verdict& effect, double most_each)
   return effect.growth->per_second <= most_each * cause.growth->per_second;
 }
 
+/// Memory may go with threads, which go with processes.
+Resource first_cause(const TargetVerdicts& verdicts, Resource resource) {
+  while (const auto deeper = verdicts.at(resource).explained_by) resource = *deeper;
+  return resource;
+}
+
 }  // namespace
 
 void explain_growth(TargetVerdicts& verdicts) {
@@ -19,13 +25,13 @@ void explain_growth(TargetVerdicts& verdicts) {
     for (const auto& [name, most_each] : resource->costs) {
       const auto effect = verdicts.find(Resource::named(name).value());
       if (effect == verdicts.end() || effect->second.explained_by) continue;
+      if (first_cause(verdicts, resource) == effect->first) continue;  // a heap's mappings do not explain that heap
       if (accounts_for(cause, effect->second, most_each)) effect->second.explained_by = resource;
     }
   }
   for (auto& [resource, effect] : verdicts) {
     if (!effect.explained_by) continue;
-    // Memory may go with threads, which go with processes.
-    while (const auto deeper = verdicts.at(*effect.explained_by).explained_by) effect.explained_by = deeper;
+    effect.explained_by = first_cause(verdicts, resource);
     effect.state = std::min(effect.state, State::suspect);
     auto& forecast = verdicts.at(*effect.explained_by).exhaustion;
     const auto own = std::exchange(effect.exhaustion, std::nullopt);
