@@ -23,6 +23,14 @@ class Lasting {
     return raised_;
   }
 
+  /// Starts as raised, as after a restart of the agent.
+  void resume(Evidence raised, Seconds lasts) {
+    held_ = lasts;
+    raised_ = std::move(raised);
+  }
+
+  [[nodiscard]] const std::optional<Evidence>& raised() const { return raised_; }
+
  private:
   Seconds held_{0};
   std::optional<Evidence> raised_;

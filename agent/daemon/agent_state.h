@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,8 +17,11 @@ struct AgentState {
   Moment saved;
   std::vector<PostMortem> post_mortems;
 
-  /// The states of the verdicts and nothing else, so that those that stand make no event. Format 1 did not keep them.
+  /// Only the states of the verdicts and the findings, so that those that stand make no event. Format 1 did not keep
+  /// them.
   std::shared_ptr<const Report> standing;
+
+  std::map<std::string, std::vector<Ending>> endings;  ///< By target.
 };
 
 std::string encode_agent_state(const AgentState& state);

@@ -4,15 +4,18 @@
 
 #include <algorithm>
 #include <array>
+#include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <variant>
 
+#include "agent/analysis/deaths/post_mortems.h"
 #include "agent/analysis/findings/blind_spots.h"
 #include "agent/analysis/findings/explained_growth.h"
 #include "agent/analysis/heap/garbage.h"
 #include "agent/analysis/holdings/heap_mappings.h"
+#include "agent/analysis/holdings/shared_rooms.h"
 #include "agent/base/text.h"
-#include "agent/daemon/agent_state.h"
 #include "agent/daemon/changes.h"
 
 namespace memscout::daemon {
@@ -28,23 +31,17 @@ std::string host_name() {
   return printable(name.data());
 }
 
-/// The profiler is asked only once the report has named its suspects, and some findings go by what it has seen.
-void carry_profiles_over(const Report& last, std::span<TargetReport> targets) {
-  const auto name = [](const TargetReport& target) -> const std::string& { return target.sample.identity.name; };
-  for (const auto& earlier : last.targets) {
-    if (!earlier.profile) continue;
-    const auto same = std::ranges::find(targets, name(earlier), name);
-    if (same != targets.end()) same->profile = earlier.profile;
-  }
-}
-
-/// The detector hands a dead target's history on to its successor, and the post-mortem still needs its chart.
-void keep_charts_of_the_dead(const Report& last, std::span<TargetReport> targets) {
-  const auto name = [](const TargetReport& target) -> const std::string& { return target.sample.identity.name; };
+/// What only the last report has.
+void carry_over(const Report& last, std::span<TargetReport> targets) {
+  std::unordered_map<std::string_view, const TargetReport*> by_name;
+  for (const auto& earlier : last.targets) by_name.emplace(earlier.sample.identity.name, &earlier);
   for (auto& target : targets) {
-    if (!target.gone || !target.charts.empty()) continue;
-    const auto earlier = std::ranges::find(last.targets, name(target), name);
-    if (earlier != last.targets.end()) target.charts = earlier->charts;
+    const auto earlier = by_name.find(target.sample.identity.name);
+    if (earlier == by_name.end()) continue;
+    // The profiler is asked only once the report has named its suspects, and some rules go by what it has seen.
+    target.profile = earlier->second->profile;
+    // The detector hands a dead target's history on to its successor, and the post-mortem still needs its chart.
+    if (target.gone && target.charts.empty()) target.charts = earlier->second->charts;
   }
 }
 
@@ -59,14 +56,7 @@ Reporter::Reporter(const Config& config, EventSink tell)
       deaths_(kKillsOutliveTargets * config.speedup) {}
 
 void Reporter::record_kill(Time now, OomKill kill) {
-  PostMortem post_mortem{.kill = std::move(kill)};
-  const auto& killed = post_mortem.kill.target;
-  for (const auto& target : last_->targets) {
-    if (target.sample.identity.name != killed.name) continue;
-    post_mortem.verdicts = target.verdicts;
-    post_mortem.profile = target.profile || !target.post_mortem ? target.profile : target.post_mortem->profile;
-    if (target.sample.identity.id == killed.id) post_mortem.memory = target.sample.memory;
-  }
+  auto post_mortem = analysis::post_mortem_of(std::move(kill), *last_);
   if (deaths_.record(now, post_mortem)) tell_(Died{std::move(post_mortem)});
 }
 
@@ -107,12 +97,23 @@ void Reporter::add_targets(const Moment& now, std::vector<TargetSample> samples,
   }
 }
 
-Report Reporter::judge(const Moment& now, NodeSample sample) {
-  record_deaths(now, sample);
-  std::vector<OomKill> kills;
-  for (const auto& post_mortem : deaths_.all()) {
-    if (post_mortem.oom_killed) kills.push_back(post_mortem.kill);
+/// The detector judges each series by itself. Each of these three steps takes a wider view, of what the last has left.
+void Reporter::revise_verdicts(const Moment& now, Report& report) {
+  // Is it a leak? These go by the target's other readings.
+  spent_limits_.overrule_verdicts(now, report.targets);
+  for (auto& target : report.targets) {
+    analysis::wait_for_collector(now.wall, target);
+    analysis::discount_heap_mappings(now.wall, target);
   }
+  // How long is left? That depends on who else leaks.
+  analysis::shorten_time_left(report.node_itself, report.targets);
+  // Which of a target's leaks is the cause? That one takes over the others' forecasts.
+  for (auto& target : report.targets) analysis::explain_growth(target.verdicts);
+}
+
+Report Reporter::judge(const Moment& now, NodeSample sample) {
+  if (node_.has_rebooted(sample.node_itself)) findings_ = {};  // its rules know an instance by its cgroup's id
+  record_deaths(now, sample);
   Report report{.version = MEMSCOUT_VERSION,
                 .node = host_name(),
                 .time = now.wall,
@@ -120,20 +121,13 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
                 .passes = last_->passes + 1,
                 .targets_left_out = sample.left_out,
                 .node_itself = node_.judge(now, sample.node_itself),
-                .numa = numa_.judge(now.time, sample.machine, sample.targets, kills),
+                .numa = numa_.judge(now.time, sample.machine, sample.targets, deaths_.kills_at(Bound::numa_node)),
                 .probes = std::move(sample.probes)};
   add_targets(now, std::move(sample.targets), report);
-  spent_limits_.overrule_verdicts(now, report.targets);
-  analysis::shorten_time_left(report.node_itself, report.targets);
-  carry_profiles_over(*last_, report.targets);
-  keep_charts_of_the_dead(*last_, report.targets);
+  carry_over(*last_, report.targets);
+  revise_verdicts(now, report);
   findings_.judge(now, report.targets);
   shared_limits_.add_findings(now.wall, sample.node_itself.quotas, report.targets);
-  for (auto& target : report.targets) {
-    analysis::wait_for_collector(now.wall, target);
-    analysis::discount_heap_mappings(now.wall, target);
-    analysis::explain_growth(target.verdicts);
-  }
   report.targets = worst_first(std::move(report.targets));
   return report;
 }
@@ -162,31 +156,8 @@ TargetLimit::Names Reporter::flagged() const {
     if (suspected || !target.findings.empty() || !target.numa.reasons().empty())
       names.insert(target.sample.identity.name);
   }
-  for (const auto& death : deaths_.all()) names.insert(death.kill.target.name);
+  for (auto& name : deaths_.names()) names.insert(std::move(name));
   return names;
-}
-
-history::Sections Reporter::serialise(const Moment& now) const {
-  history::Sections sections{
-      {"agent", encode_agent_state({now, deaths_.all(), earlier_states_unknown_ ? nullptr : last_})}};
-  sections["leaks"] = leaks_.serialise();
-  sections["node"] = node_.serialise();
-  return sections;
-}
-
-Result<Moment> Reporter::restore(const history::Sections& sections) {
-  if (!sections.contains("agent") || !sections.contains("leaks")) return fail("it lacks a section");
-  auto state = decode_agent_state(sections.at("agent"));
-  if (!state) return tl::unexpected(state.error());
-  auto node = node_;
-  if (auto restored = node.restore(sections.contains("node") ? sections.at("node") : ""); !restored)
-    return tl::unexpected(restored.error());
-  if (auto restored = leaks_.restore(sections.at("leaks")); !restored) return tl::unexpected(restored.error());
-  node_ = std::move(node);
-  for (auto& post_mortem : state->post_mortems) deaths_.restore(state->saved.time, std::move(post_mortem));
-  if (state->standing) last_ = state->standing;
-  earlier_states_unknown_ = !state->standing;
-  return state->saved;
 }
 
 }  // namespace memscout::daemon

@@ -54,6 +54,7 @@ class Reporter {
   [[nodiscard]] TargetLimit::Names flagged() const;
   void record_deaths(const Moment& now, NodeSample& sample);
   void add_targets(const Moment& now, std::vector<TargetSample> samples, Report& report);
+  void revise_verdicts(const Moment& now, Report& report);
 
   EventSink tell_;
   TargetLimit target_limit_;

@@ -17,6 +17,8 @@ TEST(NoHeadroom, IsRaisedWithinATenthAndClearsWithTheSuggestedLimit) {
   EXPECT_EQ(cart.run(30s), "");
   ASSERT_EQ(cart.run(1min), "no_headroom");
   const auto since = cart.target.findings[0].since;
+  cart.restart_agent();
+  EXPECT_EQ(cart.run(10s), "no_headroom");
   ASSERT_EQ(cart.run(1h), "no_headroom");
   EXPECT_EQ(cart.target.findings[0].since, since);
   EXPECT_EQ(cart.figures<NoHeadroom>().peak, 950 * kMiB);
@@ -47,6 +49,7 @@ TEST(NoHeadroom, PeaksThatComeBackKeepItRaisedBetweenThem) {
   peak();
   EXPECT_EQ(cart.run(20min), "no_headroom");
   EXPECT_EQ(cart.run(100min), "");
+  cart.restart_agent();
   peak();
   EXPECT_EQ(cart.run(2h), "no_headroom");
   EXPECT_EQ(cart.run(2h), "");
@@ -108,6 +111,8 @@ TEST(Spikes, ClearWhenTheKillsStopOrItLeaksAfterAll) {
   cart.verdict() = {.state = State::stable};
   EXPECT_EQ(cart.run(10s), "");
 }
+
+TEST(FindingJudge, DamagedMemoryIsRefused) { EXPECT_FALSE(FindingJudge::restored("\x0a\x7fshort", {})); }
 
 TEST(FindingJudge, AnIgnoredTargetHasNone) {
   JudgedTarget cart;

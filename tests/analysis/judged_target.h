@@ -29,6 +29,7 @@ class JudgedTarget {
       now.wall += kPass / now.speedup;
       if (each_pass) each_pass();
       target.findings.clear();
+      target.blind_spots.clear();
       judge_.judge(now, std::span(&target, 1));
     }
     std::string reasons;
@@ -36,6 +37,8 @@ class JudgedTarget {
       reasons.append(reasons.empty() ? "" : " ").append(name_of(finding.reason()));
     return reasons;
   }
+
+  void restart_agent() { judge_ = FindingJudge::restored(judge_.serialise(), std::span(&target, 1)).value(); }
 
   template <typename Figures>
   [[nodiscard]] const Figures& figures() const {

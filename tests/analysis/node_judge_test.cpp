@@ -75,22 +75,4 @@ TEST(NodeJudge, WhatCannotBeReadHasNoVerdict) {
 
 TEST(NodeJudge, DamagedHistoryIsRefused) { EXPECT_FALSE(NodeJudge().restore("\x12\x7fshort")); }
 
-Exhaustion forecast_on_a_node_that_leaks(State state, Exhaustion own) {
-  const NodeReport node{.verdicts = {{Resource::kernel_memory, {.state = state, .growth = Growth{.per_second = 3}}}}};
-  TargetReport target{.sample = {.rooms = {{Bound::container, 400, 5000}, {Bound::node, 1000, 9000}}},
-                      .verdicts = {{Resource::memory,
-                                    {.state = State::leaking, .growth = Growth{.per_second = 1}, .exhaustion = own}}}};
-  shorten_time_left(node, {&target, 1});
-  return target.verdicts.at(Resource::memory).exhaustion.value();
-}
-
-TEST(NodeJudge, ALeakingNodeShortensItsTargetsTimeLeft) {
-  const auto sooner = forecast_on_a_node_that_leaks(State::leaking, {Bound::container, Seconds(400)});
-  EXPECT_EQ(sooner.bound, Bound::node);
-  EXPECT_EQ(sooner.left, Seconds(250));
-  EXPECT_EQ(forecast_on_a_node_that_leaks(State::leaking, {Bound::node, Seconds(500)}).left, Seconds(200));
-  EXPECT_EQ(forecast_on_a_node_that_leaks(State::leaking, {Bound::container, Seconds(90)}).bound, Bound::container);
-  EXPECT_EQ(forecast_on_a_node_that_leaks(State::suspect, {Bound::container, Seconds(400)}).left, Seconds(400));
-}
-
 }  // namespace memscout::analysis::node_judge_test

@@ -117,6 +117,38 @@ TEST(Thrashing, WithoutPressureFilesItsCacheMustTurnOver) {
   EXPECT_EQ(run_under(old_v1, {.limit_events = 100, .refaulted = std::nullopt, .major_faults = 200}), "thrashing");
 }
 
+TEST(Thrashing, StandsWhileABusyMachineSlowsItsReading) {
+  JudgedTarget cart;
+  const auto rereading = [](Bytes rate) { return StrainLoad{.limit_events = 9, .reclaimed = rate, .refaulted = rate}; };
+  EXPECT_EQ(run_under(cart, rereading(400 * kKiB)), "");
+  ASSERT_EQ(run_under(cart, rereading(2 * kMiB)), "thrashing");
+  EXPECT_EQ(run_under(cart, rereading(400 * kKiB), 1h), "thrashing");
+  EXPECT_EQ(run_under(cart, rereading(40 * kKiB)), "");
+}
+
+TEST(Thrashing, NamesTheAncestorsLimitThatIsNearestAndNoneWithoutReclaim) {
+  JudgedTarget cart;
+  cart.target.sample.rooms.front() = {Bound::pod, 50 * kMiB, 150 * kMiB};
+  set_high(cart, kGiB);
+  EXPECT_EQ(run_under(cart, {.stall_ratio = 0.3, .refaulted = 8 * kMiB}), "");
+  ASSERT_EQ(run_under(cart, {.stall_ratio = 0.3, .reclaimed = 8 * kMiB, .refaulted = 8 * kMiB}), "thrashing");
+  EXPECT_EQ(cart.figures<Thrashing>().limit, 150 * kMiB);
+}
+
+TEST(Stalls, ThatAreNoFindingStillForbidAnAllClear) {
+  JudgedTarget cart;
+  const auto doubt = [&] { return cart.target.blind_spots.empty() ? "" : cart.target.blind_spots.front().what; };
+  EXPECT_EQ(run_under(cart, {.stall_ratio = 0.4, .reclaimed = kMiB, .refaulted = kMiB}), "");
+  EXPECT_EQ(doubt(), "why it waits for memory 40% of the time");
+  run_under(cart, {.stall_ratio = 0.2, .limit_events = 900, .reclaimed = 500 * kMiB});
+  EXPECT_EQ(doubt(), "") << "it only reads a file once";
+  set_high(cart, 96 * kMiB);
+  EXPECT_EQ(run_under(cart, {.stall_ratio = 0.9, .high_events = 5}, 30s), "");
+  EXPECT_EQ(doubt(), "whether its waits for memory will last");
+  EXPECT_EQ(run_under(cart, {.stall_ratio = 0.9, .high_events = 5}), "throttled");
+  EXPECT_EQ(doubt(), "");
+}
+
 class HugePagesOf : public JudgedTarget {
  public:
   explicit HugePagesOf(bool v2) {
@@ -148,6 +180,7 @@ TEST(HugePageBloat, IsWhatKhugepagedAddsAndGoesWithTheHugePages) {
     HugePagesOf idle(v2);
     ASSERT_EQ(idle.run(90s, [&] { idle.collapse(4 * kKiB); }), "huge_page_bloat");
     EXPECT_EQ(idle.figures<HugePageBloat>().bloat, 72 * (2 * kMiB - 4 * kKiB));
+    idle.restart_agent();
     EXPECT_EQ(idle.run(1h, [&] { idle.target.sample.faults->minor += 5000; }), "huge_page_bloat");
     idle.huge().held = 0;
     EXPECT_EQ(idle.run(10s), "");

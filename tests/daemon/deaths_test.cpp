@@ -113,6 +113,18 @@ TEST_F(Deaths, AHealthyTargetsRestartsAreToldWithoutAPostMortem) {
               HasSubstr("Recent restarts: its main process exited with code 2 19 s ago, and exited with code 0"));
 }
 
+TEST_F(Deaths, ACrashWithoutALeakGetsNoAllClear) {
+  for (const int code : {3, 0}) {
+    start("app", idles);
+    run(15min);
+    end("app", {.exit_code = code});
+    pass();
+    start("app", idles);
+    run(20min);
+    EXPECT_THAT(words("app"), HasSubstr(code == 0 ? "Nothing needs doing" : "cannot see its cause"));
+  }
+}
+
 TEST_F(Deaths, HealthChecksAndOrphansAreNotTheMainProcess) {
   leak_for("app", 40min, State::leaking);
   const auto id = running_.at("app").identity.id;

@@ -54,6 +54,7 @@ class ScriptedReporter : public ::testing::Test {
     now_.time += kPassInterval;
     now_.wall += kPassInterval;
     NodeSample node{.kills_traced = true};
+    node.node_itself = node_;
     node.exits = std::exchange(exits_, {});
     for (const auto& [name, target] : running_) {
       TargetSample sample{.identity = target.identity,
@@ -64,7 +65,9 @@ class ScriptedReporter : public ::testing::Test {
       node.targets.push_back(std::move(sample));
     }
     reporter_->leave_out_excess(node);
-    report_ = std::make_shared<Report>(reporter_->judge(now_, std::move(node)));
+    auto report = reporter_->judge(now_, std::move(node));
+    for (auto& each : report.targets) each.piles = piles_;
+    report_ = std::make_shared<Report>(std::move(report));
     reporter_->remember(report_);
   }
 
@@ -99,6 +102,8 @@ class ScriptedReporter : public ::testing::Test {
   Config settings_;  ///< For the next `restart_agent`.
   std::map<std::string, Running> running_;
   std::vector<ProcessExit> exits_;
+  NodeUse node_;
+  ByResource<Piles> piles_;  ///< What every target is found to hold.
   std::vector<Event> events_;
   std::shared_ptr<const Report> report_;
   Moment now_{.wall = WallTime(Seconds(1'700'000'000))};

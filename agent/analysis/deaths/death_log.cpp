@@ -122,4 +122,19 @@ std::vector<PostMortem> DeathLog::all() const {
   return result;
 }
 
+std::vector<std::string> DeathLog::names() const {
+  std::vector<std::string> result;
+  result.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) result.push_back(name);
+  return result;
+}
+
+std::vector<OomKill> DeathLog::kills_at(Bound bound) const {
+  std::vector<OomKill> kills;
+  for (const auto& [name, entry] : entries_) {
+    if (entry.post_mortem.kill.bound == bound) kills.push_back(entry.post_mortem.kill);
+  }
+  return kills;
+}
+
 }  // namespace memscout::analysis

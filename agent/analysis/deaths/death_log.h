@@ -51,6 +51,10 @@ class DeathLog {
 
   [[nodiscard]] const PostMortem* find(const std::string& target) const;
   [[nodiscard]] std::vector<PostMortem> all() const;
+  [[nodiscard]] std::vector<std::string> names() const;
+
+  /// The latest OOM kill of each target, where it was at that bound.
+  [[nodiscard]] std::vector<OomKill> kills_at(Bound bound) const;
 
  private:
   struct Entry {

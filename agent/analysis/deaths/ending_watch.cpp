@@ -1,7 +1,6 @@
 #include "agent/analysis/deaths/ending_watch.h"
 
 #include <algorithm>
-#include <csignal>
 
 namespace memscout::analysis {
 namespace {
@@ -11,10 +10,6 @@ constexpr Seconds kLongestTeardown{100};
 
 /// On the detector's clock. A process that lived for less is a health check or a hook, if the target goes on.
 constexpr Seconds kShortestMainLife{30};
-
-/// On the detector's clock. An instance that is stopped this close to its forecast has met its bound, as in an
-/// eviction.
-constexpr Seconds kForecastFulfilled{120};
 
 constexpr Seconds kEndingsToldFor = std::chrono::hours(24);
 constexpr std::size_t kEndingsPerTarget = 3;
@@ -85,29 +80,6 @@ void EndingWatch::remember(const std::string& target, const Ending& ending) {
 std::vector<Ending> EndingWatch::recent(const std::string& target) const {
   const auto found = recent_.find(target);
   return found == recent_.end() ? std::vector<Ending>() : found->second;
-}
-
-std::optional<PostMortem> post_mortem_of(const EndedTarget& ended, double speedup) {
-  const auto& [before, ending] = ended;
-  bool leaking = false;
-  bool suspected = false;
-  bool met_bound = false;
-  for (const auto& [resource, verdict] : before->verdicts) {
-    leaking = leaking || verdict.state == State::leaking;
-    suspected = suspected || (verdict.state == State::suspect && verdict.growth);
-    met_bound = met_bound || (verdict.exhaustion && verdict.exhaustion->left * speedup <= kForecastFulfilled);
-  }
-  const bool failed = ending.failed();
-  // A job that is done while it still looks as if it were warming up is no news.
-  if (!leaking && !(suspected && (failed || met_bound))) return std::nullopt;
-  // SIGKILL is how a rollout ends a program that ignores SIGTERM, so by itself it is not put down to the leak.
-  return PostMortem{.kill = {.target = before->sample.identity, .time = ending.time},
-                    .memory = before->sample.memory,
-                    .verdicts = before->verdicts,
-                    .profile = before->profile,
-                    .oom_killed = false,
-                    .ending = ending,
-                    .ran_out = met_bound || (failed && !ending.was_by(SIGKILL))};
 }
 
 }  // namespace memscout::analysis

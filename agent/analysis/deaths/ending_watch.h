@@ -27,15 +27,16 @@ class EndingWatch {
   /// The last few under that name, oldest first.
   [[nodiscard]] std::vector<Ending> recent(const std::string& target) const;
 
+  /// Adds to those. Also for putting them back after a restart of the agent.
+  void remember(const std::string& target, const Ending& ending);
+
+  [[nodiscard]] const std::map<std::string, std::vector<Ending>>& all() const { return recent_; }
+
  private:
   void consider(CgroupId cgroup, const ProcessExit& exit);
-  void remember(const std::string& target, const Ending& ending);
 
   std::unordered_map<CgroupId, ProcessExit> likeliest_main_;
   std::map<std::string, std::vector<Ending>> recent_;
 };
-
-/// The post-mortem of an instance that ended while it was under suspicion, if it deserves one.
-std::optional<PostMortem> post_mortem_of(const EndedTarget& ended, double speedup);
 
 }  // namespace memscout::analysis

@@ -9,14 +9,22 @@
 
 #include "agent/analysis/findings/finding_rule.h"
 #include "agent/analysis/lasting.h"
+#include "memscout/result.h"
 
 namespace memscout::analysis {
 
 /// Puts every target before every rule, and raises what has lasted.
 class FindingJudge {
  public:
-  /// Call once a pass. Sets each target's `findings`, in the order of their reasons. An ignored target gets none.
+  /// Call once a pass. Sets each target's `findings`, in the order of their reasons, and adds the rules' doubts to its
+  /// `blind_spots`. An ignored target gets neither.
   void judge(const Moment& now, std::span<TargetReport> targets);
+
+  /// What the rules remember, as a section for the state file. The findings themselves are saved with the report.
+  [[nodiscard]] std::string serialise() const;
+
+  /// A judge that goes on from such a section, and from the targets as they were last reported.
+  static Result<FindingJudge> restored(std::string_view bytes, std::span<const TargetReport> standing);
 
  private:
   struct Watch {
@@ -25,12 +33,14 @@ class FindingJudge {
   };
 
   struct Watched {
+    Watched();
+
     std::vector<Watch> watches;  ///< One for each row.
     std::vector<Finding> findings;
-    Time judged{};
+    std::optional<Time> judged;
   };
 
-  static void judge_one(Watched& watched, const TargetReport& target, const Moment& now);
+  static void judge_one(Watched& watched, TargetReport& target, const Moment& now);
 
   std::unordered_map<std::string, Watched> targets_;
 };

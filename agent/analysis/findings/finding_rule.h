@@ -5,7 +5,10 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 
+#include "agent/history/codec.h"
 #include "memscout/moment.h"
 #include "memscout/report.h"
 
@@ -21,9 +24,28 @@ class FindingRule {
   /// Called once a pass; returns the figures if the condition holds now. `target` has this pass's sample, verdicts and
   /// charts, and the last pass's profile. It may be `gone`, or have a new cgroup id after a restart.
   virtual std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) = 0;
+
+  /// What the last look saw that is no finding, but forbids an all-clear.
+  [[nodiscard]] virtual std::optional<BlindSpot> doubt() const { return {}; }
+
+  /// What it must still know after a restart of the agent. `restore` returns false if the bytes are damaged.
+  [[nodiscard]] virtual std::string serialise() const { return {}; }
+  [[nodiscard]] virtual bool restore(std::string_view /*bytes*/) { return true; }
+
+  /// After `restore`, if its finding was raised.
+  virtual void resume(const FindingFigures& /*raised*/) {}
+};
+
+/// A rule that lists what it must still know in a `fields` function.
+template <typename Rule>
+class RememberingRule : public FindingRule {
+ public:
+  [[nodiscard]] std::string serialise() const final { return history::encode(static_cast<const Rule&>(*this)); }
+  [[nodiscard]] bool restore(std::string_view bytes) final { return history::decode(bytes, static_cast<Rule&>(*this)); }
 };
 
 struct FindingRuleRow {
+  std::string_view name;  ///< In the state file.
   std::unique_ptr<FindingRule> (*make)();
   Seconds lasts;  ///< On the detector's clock, before it is raised. It clears in a fifth of that.
 };

@@ -13,20 +13,20 @@ namespace memscout::analysis {
 namespace {
 
 template <typename Rule>
-constexpr FindingRuleRow finding_row(Seconds lasts) {
-  return {[]() -> std::unique_ptr<FindingRule> { return std::make_unique<Rule>(); }, lasts};
+constexpr FindingRuleRow finding_row(std::string_view name, Seconds lasts) {
+  return {name, []() -> std::unique_ptr<FindingRule> { return std::make_unique<Rule>(); }, lasts};
 }
 
 constexpr Seconds kAtOnce{0};  // the rule has done its own waiting
 constexpr Seconds kLongerThanAHiccup = std::chrono::minutes(1);
 
 constexpr std::array kFindingRules{
-    finding_row<StallRule>(kAtOnce),
-    finding_row<HugePageBloatRule>(kAtOnce),
-    finding_row<HeadroomRule>(kLongerThanAHiccup),
-    finding_row<HeapFitRule>(kLongerThanAHiccup),
-    finding_row<SpikesRule>(kAtOnce),
-    finding_row<FragmentationRule>(kLongerThanAHiccup),
+    finding_row<StallRule>("stalls", kAtOnce),
+    finding_row<HugePageBloatRule>("huge_page_bloat", kAtOnce),
+    finding_row<HeadroomRule>("headroom", kLongerThanAHiccup),
+    finding_row<HeapFitRule>("heap_fit", kLongerThanAHiccup),
+    finding_row<SpikesRule>("spikes", kAtOnce),
+    finding_row<FragmentationRule>("fragmentation", kLongerThanAHiccup),
 };
 
 }  // namespace

@@ -14,9 +14,17 @@ bool leaves_no_headroom(Bytes taken, Bytes limit);
 Bytes limit_with_headroom(Bytes peak);
 
 /// `no_headroom`: the target is level, but its peaks come within a tenth of a limit that kills.
-class HeadroomRule final : public FindingRule {
+class HeadroomRule final : public RememberingRule<HeadroomRule> {
  public:
   std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) override;
+
+  static void fields(auto& codec, auto& self) {
+    codec(1, self.cgroup_);
+    codec(2, self.kills_);
+    codec(3, self.last_peak_);
+    codec(4, self.longest_gap_);
+    codec(5, self.peak_);
+  }
 
  private:
   void note_peak(Bytes taken, Time now);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace memscout::analysis {
 namespace {
@@ -40,12 +41,12 @@ void HugePageBloatRule::account(const Reading& before, const Reading& after, Tim
 std::optional<FindingFigures> HugePageBloatRule::look(const TargetReport& target, const Moment& now) {
   const auto& sample = target.sample;
   if (!sample.memory || !sample.faults || !sample.huge_pages) return {};
-  const Reading reading{sample.identity.id, sample.memory->anon + sample.memory->swap.value_or(0),
+  const Reading reading{sample.memory->anon + sample.memory->swap.value_or(0),
                         sample.faults->minor + sample.faults->major, *sample.huge_pages};
-  if (last_ && last_->cgroup == reading.cgroup) {
-    account(*last_, reading, now.time);
-  } else {
+  if (std::exchange(cgroup_, sample.identity.id) != sample.identity.id) {
     unexplained_ = bloat_ = 0;
+  } else {
+    account(last_.value_or(reading), reading, now.time);
   }
   last_ = reading;
   if (bloat_ < std::max(kLeastBloatBytes, kLeastBloatShare * static_cast<double>(sample.memory->held()))) return {};

@@ -1,5 +1,7 @@
 #include "agent/analysis/findings/stalls.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <utility>
@@ -13,7 +15,7 @@ constexpr Seconds kStallWindow{20};
 constexpr Seconds kLeastRealStallWindow{3};
 
 /// Load comes in waves, so it takes this many windows, about a minute, to raise a finding and as many to clear it.
-constexpr int kWindowsToChange = 3;
+constexpr std::uint32_t kWindowsToChange = 3;
 
 /// Less waiting than this is not felt beside the other delays of a shared machine.
 constexpr double kLeastStallRatio = 0.05;
@@ -29,6 +31,10 @@ constexpr double kLeastShareReadBack = 0.25;
 constexpr Seconds kLongestCacheTurnover{30};
 constexpr double kLeastRefaultBytesPerSecond = kMiB;
 constexpr double kLeastMajorFaultsPerSecond = 50;
+
+/// A busy disk or CPU slows the very rates that show a stall. So a finding that is raised stands down to this share of
+/// each least value above.
+constexpr double kShareToStand = 0.2;
 
 /// Each is per real second, and absent if the kernel does not count it.
 struct StrainRates {
@@ -70,12 +76,13 @@ bool is_held_at(const Room& high, const MemoryUse& memory) {
   return is_nearly_full(std::min(high.left, minus_or_zero(high.limit, resident)), high.limit);
 }
 
-bool reads_back_its_pages(const StrainRates& rates, const MemoryUse& memory) {
-  if (!rates.refault_bytes) return rates.major_faults >= kLeastMajorFaultsPerSecond;
+/// `share` scales each least rate, here and in `stall_in`.
+bool reads_back_its_pages(const StrainRates& rates, const MemoryUse& memory, double share) {
+  if (!rates.refault_bytes) return rates.major_faults >= share * kLeastMajorFaultsPerSecond;
   const double refaults = *rates.refault_bytes;
-  if (refaults <= 0 || refaults < kLeastShareReadBack * rates.reclaim_bytes.value_or(0)) return false;
-  return rates.stall_ratio || (refaults >= kLeastRefaultBytesPerSecond &&
-                               refaults * kLongestCacheTurnover.count() >= static_cast<double>(memory.cache));
+  if (refaults <= 0 || refaults < share * kLeastShareReadBack * rates.reclaim_bytes.value_or(0)) return false;
+  const double turns_cache_over = static_cast<double>(memory.cache) / kLongestCacheTurnover.count();
+  return rates.stall_ratio || refaults >= share * std::max(kLeastRefaultBytesPerSecond, turns_cache_over);
 }
 
 /// The limit that makes the kernel reclaim from it, if that is a limit and not the node's shortage.
@@ -83,48 +90,63 @@ std::optional<Bytes> pressing_limit(const TargetSample& sample, const StrainRate
   const auto* high = room_under(sample, Bound::high);
   if (high != nullptr && rates.high_events > 0) return high->limit;
   if (rates.limit_events > 0) return sample.limit;
-  // Events are counted where the limit is set, so an ancestor's do not show. That leaves the node to rule out.
-  const auto* shared = high != nullptr ? high : room_under(sample, Bound::pod);
+  // Events are counted where the limit is set, so an ancestor's do not show. That leaves two causes to rule out: pages
+  // that were lost long ago, and the node.
   const auto* node = room_under(sample, Bound::node);
-  if (shared == nullptr || node == nullptr || is_nearly_full(node->left, node->limit)) return {};
-  return shared->limit;
+  if (rates.reclaim_bytes == 0 || node == nullptr || is_nearly_full(node->left, node->limit)) return {};
+  const auto* shared = room_under(sample, Bound::pod);
+  if (shared == nullptr || (high != nullptr && high->left < shared->left)) shared = high;
+  return shared != nullptr ? std::optional(shared->limit) : std::nullopt;
 }
 
-std::optional<FindingFigures> stall_in(const TargetSample& sample, const StrainRates& rates) {
-  if (rates.stall_ratio && *rates.stall_ratio < kLeastStallRatio) return {};
+std::optional<FindingFigures> stall_in(const TargetSample& sample, const StrainRates& rates, double share) {
+  if (rates.stall_ratio && *rates.stall_ratio < share * kLeastStallRatio) return {};
   const auto* high = room_under(sample, Bound::high);
   if (high != nullptr && is_held_at(*high, *sample.memory) && (rates.stall_ratio || rates.high_events > 0)) {
     return Throttled{high->limit, rates.stall_ratio, rates.high_events};
   }
   const auto limit = pressing_limit(sample, rates);
-  if (!limit || !reads_back_its_pages(rates, *sample.memory)) return {};
+  if (!limit || !reads_back_its_pages(rates, *sample.memory, share)) return {};
   return Thrashing{*limit, rates.stall_ratio, rates.refault_bytes};
 }
 
 }  // namespace
 
 void StallRule::count_window(std::optional<FindingFigures> stall) {
-  stalled_windows_ = std::clamp(stalled_windows_ + (stall ? 1 : -1), 0, kWindowsToChange);
+  if (stall && stalled_windows_ < kWindowsToChange) ++stalled_windows_;
+  if (!stall && stalled_windows_ > 0) --stalled_windows_;
   if (stalled_windows_ == 0) raised_.reset();
-  if (stall && (raised_ || stalled_windows_ == kWindowsToChange)) raised_ = std::move(stall);
+  if (stall && (raised_ || stalled_windows_ >= kWindowsToChange)) raised_ = std::move(stall);
 }
 
 std::optional<FindingFigures> StallRule::look(const TargetReport& target, const Moment& now) {
   const auto& sample = target.sample;
-  const auto window = now.time - window_start_;
-  const auto real = window / now.speedup;
   if (sample.identity.id != cgroup_ || !sample.memory) {
-    stalled_windows_ = 0;
-    raised_.reset();
-  } else if (window >= kStallWindow && real >= kLeastRealStallWindow) {
-    count_window(stall_in(sample, strain_rates(at_start_, sample.strain, real)));
-  } else {
-    return raised_;
+    *this = StallRule();
+    cgroup_ = sample.identity.id;
+  } else if (at_start_) {
+    const auto window = now.time - window_start_;
+    const auto real = window / now.speedup;
+    if (window < kStallWindow || real < kLeastRealStallWindow) return raised_;
+    const auto rates = strain_rates(*at_start_, sample.strain, real);
+    count_window(stall_in(sample, rates, raised_ ? kShareToStand : 1));
+    const bool at_no_limit = rates.stall_ratio >= kLeastStallRatio && !pressing_limit(sample, rates);
+    stall_at_no_limit_ = at_no_limit ? rates.stall_ratio : std::nullopt;
   }
-  cgroup_ = sample.identity.id;
   window_start_ = now.time;
   at_start_ = sample.strain;
   return raised_;
+}
+
+std::optional<BlindSpot> StallRule::doubt() const {
+  if (raised_) return {};
+  if (stalled_windows_ > 0) {
+    return BlindSpot{"whether its waits for memory will last", "they have only just begun", "Ask again in a minute."};
+  }
+  if (!stall_at_no_limit_) return {};
+  return BlindSpot{fmt::format("why it waits for memory {:.0f}% of the time", 100 * *stall_at_no_limit_),
+                   "none of its limits accounts for that",
+                   "See in `/proc/pressure/memory` whether the whole node is short."};
 }
 
 }  // namespace memscout::analysis

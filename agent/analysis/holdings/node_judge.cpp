@@ -19,7 +19,8 @@ double brought_by_a_target(Resource resource) {
 NodeReport NodeJudge::judge(const Moment& now, const NodeUse& use) {
   if (last_pass_ >= now.time) *this = NodeJudge(settings_);  // a history in the future would hold back every sample
   last_pass_ = now.time;
-  if (!use.boot.empty() && std::exchange(boot_, use.boot) != use.boot) {
+  if (has_rebooted(use)) {
+    boot_ = use.boot;
     for (auto& [resource, tracker] : trackers_) tracker.restart(now.time, thresholds_for(resource, settings_));
   }
   targets_.add(now.time, static_cast<double>(use.targets));
@@ -69,26 +70,6 @@ Result<void> NodeJudge::restore(std::string_view bytes) {
   if (!history::decode(bytes, restored)) return fail("its history of the node is damaged");
   *this = std::move(restored);
   return {};
-}
-
-void shorten_time_left(const NodeReport& node, std::span<TargetReport> targets) {
-  const auto* leak = verdict_on(node.verdicts, Resource::kernel_memory);
-  if (leak == nullptr || leak->state != State::leaking || !leak->growth || leak->growth->paused) return;
-  for (auto& target : targets) {
-    const auto found = target.verdicts.find(Resource::memory);
-    if (found == target.verdicts.end() || !found->second.growth || !found->second.exhaustion) continue;
-    auto& exhaustion = *found->second.exhaustion;
-    const auto forecast = exhaustion;
-    for (const auto& room : target.sample.rooms) {
-      if (room.bound != Bound::node && room.bound != Bound::eviction) continue;
-      const auto left = static_cast<double>(room.left);
-      // A forecast for this very bound already takes in the peaks, and the other targets that grow.
-      const bool known = room.bound == forecast.bound && forecast.left > Seconds::zero();
-      const double rate = known ? left / forecast.left.count() : found->second.growth->per_second;
-      const Seconds sooner(left / (rate + leak->growth->per_second));
-      if (sooner < exhaustion.left) exhaustion = {.bound = room.bound, .left = sooner};
-    }
-  }
 }
 
 }  // namespace memscout::analysis

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,6 +19,9 @@ class NodeJudge {
   void change_settings(LeakSettings settings) { settings_ = std::move(settings); }
 
   NodeReport judge(const Moment& now, const NodeUse& use);
+
+  /// Whether `use` is of another boot than the last one judged.
+  [[nodiscard]] bool has_rebooted(const NodeUse& use) const { return !use.boot.empty() && use.boot != boot_; }
 
   /// A section for the state file.
   [[nodiscard]] std::string serialise() const;
@@ -44,8 +46,5 @@ class NodeJudge {
   std::optional<Time> last_pass_;
   ByResource<std::uint64_t> held_;  ///< The latest reading of each resource that can be read.
 };
-
-/// What the node's kernel takes is lost to the targets, so those that grow towards the node's end meet it sooner.
-void shorten_time_left(const NodeReport& node, std::span<TargetReport> targets);
 
 }  // namespace memscout::analysis

@@ -1,6 +1,7 @@
 #include "agent/analysis/holdings/shared_limits.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace memscout::analysis {
@@ -22,12 +23,12 @@ std::uint64_t part_of(const UserQuota& quota, const TargetReport& target) {
 }  // namespace
 
 void SharedLimits::add_findings(WallTime now, std::span<const UserQuota> quotas, std::span<TargetReport> targets) {
-  const auto before = std::exchange(since_, {});
+  auto before = std::exchange(since_, {});
   std::vector<const UserQuota*> full;
   for (const auto& quota : quotas) {
-    const auto raised = before.find({quota.setting, quota.user});
-    if (used_share(quota) < (raised == before.end() ? kQuotaRaisedAt : kQuotaClearedBelow)) continue;
-    since_[{quota.setting, quota.user}] = raised == before.end() ? now : raised->second;
+    const auto [raised, is_new] = before[quota.setting].try_emplace(quota.user, now);
+    if (used_share(quota) < (is_new ? kQuotaRaisedAt : kQuotaClearedBelow)) continue;
+    since_[quota.setting].insert(*raised);
     full.push_back(&quota);
   }
   std::ranges::sort(full, std::greater{}, [](const UserQuota* quota) { return used_share(*quota); });
@@ -45,7 +46,7 @@ void SharedLimits::add_findings(WallTime now, std::span<const UserQuota> quotas,
                                                       .own = part_of(quota, target),
                                                       .largest_holder = largest.sample.identity.name,
                                                       .largest_part = part_of(quota, largest)},
-                               .since = since_.at({quota.setting, quota.user})});
+                               .since = since_.at(quota.setting).at(quota.user)});
   }
 }
 

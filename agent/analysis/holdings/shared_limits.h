@@ -4,7 +4,6 @@
 #include <map>
 #include <span>
 #include <string>
-#include <utility>
 
 #include "memscout/holdings.h"
 #include "memscout/report.h"
@@ -17,8 +16,10 @@ class SharedLimits {
   /// The quotas' parts must be by owner. A target gets one finding at most, for the quota that is fullest.
   void add_findings(WallTime now, std::span<const UserQuota> quotas, std::span<TargetReport> targets);
 
+  static void fields(auto& codec, auto& self) { codec(1, self.since_); }
+
  private:
-  std::map<std::pair<std::string, std::uint32_t>, WallTime> since_;  ///< By setting and user.
+  std::map<std::string, std::map<std::uint32_t, WallTime>> since_;  ///< By setting and user.
 };
 
 }  // namespace memscout::analysis

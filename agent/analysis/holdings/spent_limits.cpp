@@ -1,6 +1,7 @@
 #include "agent/analysis/holdings/spent_limits.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace memscout::analysis {
 namespace {
@@ -21,14 +22,14 @@ constexpr std::uint64_t kLeastWorkingLimit = 64;
 }  // namespace
 
 void SpentLimits::overrule_verdicts(const Moment& now, std::span<TargetReport> targets) {
-  const auto before = std::exchange(since_, {});
+  auto before = std::exchange(since_, {});
   for (auto& target : targets) {
     for (auto& [resource, verdict] : target.verdicts) {
       if (!has_piles(resource)) continue;
       const auto room = nearest_room(target.sample, resource);
       if (!room || room->limit < kLeastWorkingLimit || !is_spent(*room)) continue;
-      const std::pair key(target.sample.identity.name, resource);
-      const Time since = since_[key] = before.contains(key) ? before.at(key) : now.time;
+      const auto& name = target.sample.identity.name;
+      const Time since = since_[name][resource] = before[name].try_emplace(resource, now.time).first->second;
       if (verdict.state != State::leaking && now.time - since < kShortestSpell) continue;
       if (verdict.state != State::leaking) verdict.since = now.real(since + kShortestSpell);
       if (!verdict.growth) verdict.shape = Shape::plateau;

@@ -3,7 +3,6 @@
 #include <map>
 #include <span>
 #include <string>
-#include <utility>
 
 #include "memscout/moment.h"
 #include "memscout/report.h"
@@ -16,8 +15,10 @@ class SpentLimits {
  public:
   void overrule_verdicts(const Moment& now, std::span<TargetReport> targets);
 
+  static void fields(auto& codec, auto& self) { codec(1, self.since_); }
+
  private:
-  std::map<std::pair<std::string, Resource>, Time> since_;  ///< By target.
+  std::map<std::string, ByResource<Time>> since_;  ///< By target.
 };
 
 }  // namespace memscout::analysis

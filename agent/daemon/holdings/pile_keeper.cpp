@@ -16,6 +16,7 @@ void PileKeeper::add_piles(const Moment& now, Report& report) {
   const auto follow = [&](const std::string& name, Resource resource, const ProcessUse* process, auto& subject) {
     inquiries_.insert(ended.extract({name, resource}));
     auto& inquiry = inquiries_[{name, resource}];
+    if (!inquiry.latest && subject.piles.contains(resource)) inquiry.latest = subject.piles.at(resource);
     inquiry.passed_over = !inquiry.passed_over && looks >= kMostLooksInAPass && inquiry.pace.is_due(now.time);
     if ((name.empty() || process != nullptr) && !inquiry.passed_over) {
       inquiry.pace.run_if_due(now.time, [&] {
@@ -33,25 +34,17 @@ void PileKeeper::add_piles(const Moment& now, Report& report) {
   }
   for (auto& target : report.targets) {
     const auto& identity = target.sample.identity;
-    if (!reader_.saw_processes() && target.running() && !target.verdicts.empty()) {
-      target.blind_spots.push_back({"its descriptors, mappings and mounts", "the probe that counts them is down",
-                                    "`memscout doctor` says why."});
+    if (target.post_mortem) target.piles = target.post_mortem->piles;
+    if (!target.sample.descriptors && target.running() && !target.verdicts.empty()) {
+      target.blind_spots.push_back(
+          {"its descriptors, mappings and mounts",
+           reader_.saw_processes() ? "its processes could not be read" : "the probe that counts them is down",
+           "`memscout doctor` says why."});
     }
     for (const auto& [resource, verdict] : target.verdicts) {
       if (verdict.state < State::suspect || !has_piles(resource)) continue;
       follow(identity.name, resource, reader_.holder(identity.id, resource), target);
     }
-    if (target.post_mortem) keep_for_post_mortem(ended, target);
-  }
-}
-
-/// What a target held when it died is kept for as long as its post-mortem.
-void PileKeeper::keep_for_post_mortem(Inquiries& ended, TargetReport& target) {
-  for (const auto& [resource, verdict] : target.post_mortem->verdicts) {
-    auto entry = ended.extract({target.sample.identity.name, resource});
-    if (verdict.state < State::suspect || !entry || !entry.mapped().latest) continue;
-    target.piles[resource] = *entry.mapped().latest;
-    inquiries_[entry.key()].latest = std::move(entry.mapped().latest);
   }
 }
 

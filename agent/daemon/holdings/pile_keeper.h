@@ -16,7 +16,8 @@ class PileKeeper {
  public:
   explicit PileKeeper(HoldingsReader& reader) : reader_(reader) {}
 
-  /// Fills in the `piles` of the node and of its targets, or adds a blind spot.
+  /// Fills in the `piles` of the node and of its targets, or adds a blind spot. A target keeps those of its
+  /// post-mortem until there are better ones.
   void add_piles(const Moment& now, Report& report);
 
  private:
@@ -31,7 +32,6 @@ class PileKeeper {
   };
   using Inquiries = std::map<std::pair<std::string, Resource>, Inquiry>;  ///< By target; the node's name is empty.
 
-  void keep_for_post_mortem(Inquiries& ended, TargetReport& target);
   void look(const Moment& now, Resource resource, const ProcessUse* process, Inquiry& inquiry);
 
   HoldingsReader& reader_;

@@ -52,6 +52,7 @@ void describe_death(Fields& fields, PostMortem& post_mortem) {
   fields.unless_empty("ran_out", post_mortem.ran_out);
   fields("last_oom_kill_time", post_mortem.last_oom_kill);
   fields.unless_empty("oom_kill_times", post_mortem.oom_kill_times);
+  fields.unless_empty("piles", post_mortem.piles);
 
   // The verdict on memory also stands alone, and older documents have no other.
   const auto* known = verdict_on(post_mortem.verdicts, Resource::memory);

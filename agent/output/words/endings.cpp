@@ -34,6 +34,12 @@ void tell_endings(const Subject& subject, Explanation& explanation) {
   explanation.add(Topic::post_mortem,
                   say("Recent {}: its main process {}.", subject.target.running() ? "restarts" : "ends",
                       fmt::to_string(fmt::join(told, ", and "))));
+  // An OutOfMemoryError in a burst, or a leak too quick to be judged, looks like any other crash.
+  if (!post_mortem && subject.target.endings.back().failed() && explanation.about(Topic::next_step).empty()) {
+    explanation.add(Topic::next_step,
+                    say("No leak was seen before that end, and memscout cannot see its cause. Read the last lines of "
+                        "that instance's log, as with `kubectl logs --previous` or `journalctl -u`."));
+  }
 }
 
 }  // namespace memscout::output

@@ -92,7 +92,7 @@ void tell_node_leak(const Subject& subject, Explanation& explanation) {
   const auto* kernel = verdict_on(subject.report.node_itself.verdicts, Resource::kernel_memory);
   const auto* memory = verdict_on(subject.target.verdicts, Resource::memory);
   if (kernel == nullptr || kernel->state != State::leaking || memory == nullptr || !memory->exhaustion) return;
-  if (memory->exhaustion->bound != Bound::node && memory->exhaustion->bound != Bound::eviction) return;
+  if (memory->exhaustion->bound != Bound::node) return;
   explanation.add(Topic::verdict, say("Its time left is shorter because the node's kernel is leaking memory too; see "
                                       "`memscout explain node`."));
 }

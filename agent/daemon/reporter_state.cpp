@@ -1,0 +1,54 @@
+// The part of Reporter that saves what its judges know, and puts it back.
+
+#include <string_view>
+#include <utility>
+
+#include "agent/daemon/agent_state.h"
+#include "agent/daemon/reporter.h"
+#include "agent/history/codec.h"
+
+namespace memscout::daemon {
+
+history::Sections Reporter::serialise(const Moment& now) const {
+  return {
+      {"agent", encode_agent_state({now, deaths_.all(), earlier_states_unknown_ ? nullptr : last_, endings_.all()})},
+      {"leaks", leaks_.serialise()},
+      {"node", node_.serialise()},
+      {"findings", findings_.serialise()},
+      {"spent_limits", history::encode(spent_limits_)},
+      {"shared_limits", history::encode(shared_limits_)}};
+}
+
+Result<Moment> Reporter::restore(const history::Sections& sections) {
+  if (!sections.contains("agent") || !sections.contains("leaks")) return fail("it lacks a section");
+  // Earlier versions wrote only those two, and an empty section is a fresh start.
+  const auto section = [&](const char* name) {
+    return sections.contains(name) ? std::string_view(sections.at(name)) : std::string_view();
+  };
+  auto state = decode_agent_state(section("agent"));
+  if (!state) return tl::unexpected(state.error());
+  const auto standing = state->standing ? state->standing : last_;
+  auto findings = analysis::FindingJudge::restored(section("findings"), standing->targets);
+  if (!findings) return tl::unexpected(findings.error());
+  analysis::SpentLimits spent;
+  analysis::SharedLimits shared;
+  if (!history::decode(section("spent_limits"), spent) || !history::decode(section("shared_limits"), shared))
+    return fail("its record of limits is damaged");
+  auto node = node_;
+  if (auto restored = node.restore(section("node")); !restored) return tl::unexpected(restored.error());
+  if (auto restored = leaks_.restore(section("leaks")); !restored) return tl::unexpected(restored.error());
+
+  node_ = std::move(node);
+  findings_ = std::move(*findings);
+  spent_limits_ = std::move(spent);
+  shared_limits_ = std::move(shared);
+  for (auto& post_mortem : state->post_mortems) deaths_.restore(state->saved.time, std::move(post_mortem));
+  for (const auto& [target, endings] : state->endings) {
+    for (const auto& ending : endings) endings_.remember(target, ending);
+  }
+  last_ = standing;
+  earlier_states_unknown_ = !state->standing;
+  return state->saved;
+}
+
+}  // namespace memscout::daemon
