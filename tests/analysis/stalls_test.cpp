@@ -123,6 +123,10 @@ TEST(Thrashing, StandsWhileABusyMachineSlowsItsReading) {
   EXPECT_EQ(run_under(cart, rereading(400 * kKiB)), "");
   ASSERT_EQ(run_under(cart, rereading(2 * kMiB)), "thrashing");
   EXPECT_EQ(run_under(cart, rereading(400 * kKiB), 1h), "thrashing");
+  for (int lumps = 0; lumps < 10; ++lumps) {
+    EXPECT_EQ(run_under(cart, {}, 40s), "thrashing");
+    EXPECT_EQ(run_under(cart, rereading(kMiB), 20s), "thrashing");
+  }
   EXPECT_EQ(run_under(cart, rereading(40 * kKiB)), "");
 }
 

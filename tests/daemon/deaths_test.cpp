@@ -149,6 +149,21 @@ TEST_F(Deaths, ARestartInTheSameCgroupIsSeenAndOneLevelDownToo) {
   EXPECT_TRUE(target("app").post_mortem->ran_out);
 }
 
+TEST_F(Deaths, AnEndThatTakesTwoPassesIsOneDeath) {
+  leak_for("app", 40min, State::leaking);
+  auto& app = running_.at("app");
+  const auto id = app.identity.id;
+  exits_ = {{.cgroup = id, .lived = 40min, .ending = {.time = now_.wall + 9s, .signal = SIGKILL}}};
+  app.script = [](std::uint64_t, TargetSample& sample) { sample.memory->anon = kMiB; };
+  pass();
+  exits_ = {{.cgroup = id, .lived = 30min, .ending = {.time = now_.wall + 1s, .signal = SIGTERM}}};  // an orphan
+  running_.erase("app");
+  pass();
+  EXPECT_EQ(events<Died>().size(), 1);
+  EXPECT_EQ(target("app").endings.size(), 1);
+  EXPECT_EQ(target("app").post_mortem->ending->signal, SIGKILL);
+}
+
 TEST_F(Deaths, AnOomKillOfTheMainProcessIsOneDeath) {
   leak_for("app", 40min, State::leaking);
   oom_kill(running_.at("app").identity);

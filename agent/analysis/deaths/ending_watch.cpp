@@ -28,6 +28,8 @@ bool was_replaced_in_place(const TargetSample& before, const TargetSample& after
 
 /// The main process is the oldest. Its children are adopted from outside when it ends, so they are reported too.
 void EndingWatch::consider(CgroupId cgroup, const ProcessExit& exit) {
+  const auto told = tearing_down_.find(cgroup);
+  if (told != tearing_down_.end() && start_of(exit) < told->second) return;
   auto& likeliest = likeliest_main_.try_emplace(cgroup, exit).first->second;
   const bool overlapped = start_of(exit) < likeliest.ending.time;
   if (!overlapped || start_of(exit) < start_of(likeliest)) likeliest = exit;
@@ -38,6 +40,7 @@ std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& b
                                               bool complete) {
   std::erase_if(likeliest_main_,
                 [&](const auto& entry) { return now.wall - entry.second.ending.time > kLongestTeardown; });
+  std::erase_if(tearing_down_, [&](const auto& entry) { return now.wall - entry.second > kLongestTeardown; });
   std::erase_if(recent_, [&](const auto& entry) { return now.wall - entry.second.back().time > kEndingsToldFor; });
   std::unordered_map<CgroupId, const TargetSample*> running;
   for (const auto& sample : samples) {
@@ -59,7 +62,8 @@ std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& b
     if (const auto sample = running.find(id); sample != running.end()) {
       const bool fresh = exit != nullptr && exit->ending.time > before.time;
       if (!fresh || !was_replaced_in_place(target->sample, *sample->second, *exit, now)) continue;
-    } else if (!complete && exit == nullptr) {
+      tearing_down_[id] = exit->ending.time;
+    } else if (exit == nullptr && (!complete || tearing_down_.contains(id))) {
       continue;
     }
     ended.push_back({target, exit != nullptr ? exit->ending : Ending{.time = now.wall}});

@@ -36,6 +36,7 @@ class EndingWatch {
   void consider(CgroupId cgroup, const ProcessExit& exit);
 
   std::unordered_map<CgroupId, ProcessExit> likeliest_main_;
+  std::unordered_map<CgroupId, WallTime> tearing_down_;  ///< Since an end that was told while tasks were left.
   std::map<std::string, std::vector<Ending>> recent_;
 };
 

@@ -113,10 +113,14 @@ std::optional<FindingFigures> stall_in(const TargetSample& sample, const StrainR
 }  // namespace
 
 void StallRule::count_window(std::optional<FindingFigures> stall) {
-  if (stall && stalled_windows_ < kWindowsToChange) ++stalled_windows_;
-  if (!stall && stalled_windows_ > 0) --stalled_windows_;
-  if (stalled_windows_ == 0) raised_.reset();
-  if (stall && (raised_ || stalled_windows_ >= kWindowsToChange)) raised_ = std::move(stall);
+  if (!stall) {
+    if (stalled_windows_ > 0) --stalled_windows_;
+    if (stalled_windows_ == 0) raised_.reset();
+  } else if (raised_ || ++stalled_windows_ >= kWindowsToChange) {
+    // A slow disk brings pages back in lumps, which miss some windows. So only quiet ones in a row clear a finding.
+    stalled_windows_ = kWindowsToChange;
+    raised_ = std::move(stall);
+  }
 }
 
 std::optional<FindingFigures> StallRule::look(const TargetReport& target, const Moment& now) {

@@ -127,7 +127,9 @@ void tell_post_mortem(const Subject& subject, Explanation& explanation) {
       explanation.add(Topic::post_mortem, fmt::format("From the last profile before the {}: {}",
                                                       post_mortem->oom_killed ? "kill" : "end", headline));
   }
-  explanation.add(Topic::next_step, post_mortem_advice(*post_mortem));
+  const bool has_remedy = post_mortem->oom_killed &&
+                          std::ranges::count(subject.target.findings, FindingReason::spikes, &Finding::reason) > 0;
+  if (!has_remedy) explanation.add(Topic::next_step, post_mortem_advice(*post_mortem));
 }
 
 }  // namespace memscout::output
