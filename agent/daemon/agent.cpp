@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/daemon/suspects.h"
-
 namespace memscout::daemon {
 namespace {
 
@@ -87,12 +85,13 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   if (!sample) return;
   take_kills(collector);  // a target that ended during the pass may have been killed
   reporter_.leave_out_excess(*sample);
-  heaps.exchange(sample->targets,
-                 [&](const TargetIdentity& target) { return cgroup_folders(target, collector.catalogue()); });
+  heaps.exchange(sample->targets, [&](const TargetIdentity& target) {
+    return profile::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()), profiler.latest(target.name)};
+  });
 
   auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
   collector.add_piles(now, *report);
-  profiler.update(suspects_in(*report, collector.catalogue()));
+  profiler.update(suspects_in(now.time, *report, collector.catalogue(), suspicions_));
   for (auto& target : report->targets) target.profile = profiler.latest(target.sample.identity.name);
   report->state_problem = state_problem_;
   report->config_problem = config_watch_.problem();

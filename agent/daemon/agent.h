@@ -9,6 +9,7 @@
 #include "agent/daemon/config.h"
 #include "agent/daemon/config_watch.h"
 #include "agent/daemon/reporter.h"
+#include "agent/daemon/suspects.h"
 #include "agent/history/state_file.h"
 #include "agent/http/routes.h"
 #include "agent/profile/gauges/heap_watch.h"
@@ -42,6 +43,7 @@ class Agent {
   std::optional<std::string> state_problem_;
   std::string pass_problem_;
   Reporter reporter_;
+  Suspicions suspicions_;
   AgentClock clock_;
   std::optional<Time> next_save_;
   http::Routes routes_;

@@ -10,6 +10,9 @@
 namespace memscout::daemon {
 namespace {
 
+/// On the detector's clock. Between two collections, a leak in a heap can look level for this long.
+constexpr Seconds kSuspicionLingers = std::chrono::minutes(15);
+
 Suspect suspect_from(const TargetIdentity& target, const host::Catalogue& catalogue, std::set<Resource> resources) {
   return {.name = target.name,
           .cgroup_ids = catalogue.owners().at(target.id).members,
@@ -39,17 +42,34 @@ std::vector<std::string> cgroup_folders(const TargetIdentity& target, const host
   return folders;
 }
 
-std::vector<Suspect> suspects_in(const Report& report, const host::Catalogue& catalogue) {
+std::set<Resource> Suspicions::follow(Time now, const TargetReport& target) {
+  const auto id = target.sample.identity.id;
+  for (const auto& [resource, verdict] : target.verdicts) {
+    // No profile explains a leak of processes, for instance.
+    if (verdict.state >= State::suspect && !resource->culprit.empty()) last_suspected_[id][resource] = now;
+  }
+  std::set<Resource> suspected;
+  if (const auto found = last_suspected_.find(id); found != last_suspected_.end()) {
+    for (const auto& [resource, time] : found->second) suspected.insert(resource);
+  }
+  return suspected;
+}
+
+void Suspicions::forget_old(Time now) {
+  for (auto& [id, resources] : last_suspected_)
+    std::erase_if(resources, [&](const auto& entry) { return now - entry.second > kSuspicionLingers; });
+  std::erase_if(last_suspected_, [](const auto& entry) { return entry.second.empty(); });
+}
+
+std::vector<Suspect> suspects_in(Time now, const Report& report, const host::Catalogue& catalogue,
+                                 Suspicions& suspicions) {
+  suspicions.forget_old(now);
   std::vector<Suspect> suspects;
   if (!catalogue.hierarchy().real) return suspects;  // the pids in a copied tree are not this machine's
   for (const auto& target : report.targets) {
     // A sandbox's stacks are those of gVisor or a hypervisor, and would be blamed for the pod's leak.
     if (target.gone || target.sample.identity.kind == kSandboxKind) continue;
-    std::set<Resource> suspected;
-    for (const auto& [resource, verdict] : target.verdicts) {
-      // No profile explains a leak of processes, for instance.
-      if (verdict.state >= State::suspect && !resource->culprit.empty()) suspected.insert(resource);
-    }
+    auto suspected = suspicions.follow(now, target);
     const auto* memory = verdict_on(target.verdicts, Resource::memory);
     const bool bursts = memory != nullptr && memory->burst_kills > 0;
     if (!suspected.empty() || bursts || (memory != nullptr && is_near_a_bound(target.sample))) {

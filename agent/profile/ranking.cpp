@@ -72,6 +72,10 @@ bool has_place_to_start(const Profile& profile) {
   return !profile.evidence.empty() && profile.evidence.front().doubt.empty();
 }
 
+bool awaits_censuses(const Profile& profile) {
+  return std::ranges::any_of(profile.heaps, [](const HeapSummary& heap) { return heap.managed && !heap.used_growth; });
+}
+
 /// Names the runtime of the process that matters most, and says what would show more of it.
 void advise_on_main_process(Draft& draft, const ProfileSettings& settings) {
   const auto main = std::ranges::max_element(draft.processes, {}, [](const Draft::Member& member) {
@@ -88,7 +92,11 @@ void advise_on_main_process(Draft& draft, const ProfileSettings& settings) {
     return;
   }
   if (const auto* runtime = runtime_of(process)) {
-    if (!has_place_to_start(profile)) profile.next_step = runtime->next_step;
+    if (!has_place_to_start(profile)) {
+      profile.next_step = awaits_censuses(profile)
+                              ? "Ask again in a minute or two, when there are more censuses of its heap."
+                              : runtime->next_step;
+    }
     if (main->heap_read) return;
     draft.notes.insert(fmt::format("{} runs {}, whose heap is not read here, so its objects and its code are unseen.",
                                    main->growth.command, runtime->name));

@@ -143,6 +143,7 @@ struct HeapSummary {
   std::uint64_t censuses = 0;
   Seconds duration{};  ///< The real time from the first of them to the last.
   std::optional<Bytes> used_bytes;
+  std::optional<Bytes> live_bytes;  ///< Only from a census that counts all that is reachable, and nothing else.
   std::optional<Bytes> kept_free_bytes;
   std::optional<Bytes> limit_bytes;
   std::optional<Bytes> used_growth;

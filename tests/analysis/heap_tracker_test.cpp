@@ -100,6 +100,13 @@ TEST_F(JudgedHeap, TheTimeLeftFollowsALeakThatSpeedsUp) {
   EXPECT_NEAR(verdicts[Resource::heap].exhaustion.value().left.count() / 60, 40, 10);
 }
 
+TEST_F(JudgedHeap, AnAlarmOutlastsAStallThatGarbageExplainsAndClearsAfterALongerOne) {
+  run(60, [&](Bytes now) { found_alive(24 + 10 * now); });
+  EXPECT_EQ(run(15, [&](Bytes) { found_alive(614); }), 15);
+  run(15, [&](Bytes) { found_alive(614); });
+  EXPECT_EQ(verdicts[Resource::heap].state, State::stable);
+}
+
 TEST_F(JudgedHeap, ItIsNotClearedWhenSurvivorsOverflowIntoEden) {
   run(60, [&](Bytes now) { found_alive(24 + 10 * now); });
   heap.pools[Bound::heap].at_most = kGiB;

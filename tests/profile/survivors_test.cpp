@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "agent/profile/gauges/gauged_heap.h"
+#include "agent/profile/gauges/live_process.h"
 
 namespace memscout::profile {
 namespace {
@@ -84,6 +85,28 @@ TEST(Survivors, ASearchCannotDenyMostOfWhatACollectionLeaves) {
   survivors.follow(old_generation(100, 100));
   survivors.take_search(10 * kMiB);
   EXPECT_EQ(survivors.pool().level, 100 * kMiB);
+}
+
+TEST(GaugedHeap, EachNewCensusOfAllThatIsAliveStandsInForASearch) {
+  struct Filling : HeapGauge {
+    Result<GaugeReading> read(GaugedProcess&) override {
+      return GaugeReading{.pools = {{Bound::heap, old_generation(used_mib += 100)}}};
+    }
+    Bytes used_mib = 0;
+  };
+  probes::PerfFileProbe probe;
+  LiveProcess process("/proc", ::getpid(), probe, {});
+  GaugedHeap heap(7,
+                  {.name = "Java", .make = []() -> std::unique_ptr<HeapGauge> { return std::make_unique<Filling>(); }});
+  const auto checked_after = [&](const HeapSummary& census) {
+    heap.read(process);
+    heap.take_census(census);
+    return heap.state()->pools.at(Bound::heap).checked / kMiB;
+  };
+  EXPECT_EQ(checked_after({.pid = 7, .censuses = 1, .used_bytes = 50 * kMiB}), 0);
+  EXPECT_EQ(checked_after({.pid = 8, .censuses = 1, .live_bytes = 50 * kMiB}), 0);
+  EXPECT_EQ(checked_after({.pid = 7, .censuses = 2, .live_bytes = 60 * kMiB}), 60);
+  EXPECT_EQ(checked_after({.pid = 7, .censuses = 2, .live_bytes = 70 * kMiB}), 60);
 }
 
 TEST(CombinedHeaps, TheJudgedProcessChangesOnlyForAClearlyFullerOne) {

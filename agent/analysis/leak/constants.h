@@ -158,6 +158,9 @@ inline constexpr Seconds kShortestEnd = 5min;
 inline constexpr double kReadingsToEnd = 10;
 /// Slow growth hides in the wandering of the level, so it gets the time to add this part, up to kLongestHiding.
 inline constexpr double kHiddenRise = 0.1;
+/// A heap's level is an estimate, which the garbage that one collection leaves and the next frees can move by this
+/// much.
+inline constexpr double kHiddenRiseOfHeap = 0.3;
 inline constexpr Seconds kLongestHiding = 3h;
 /// Growth that resumes within this time had only paused, as a leak per request does at night.
 inline constexpr Seconds kLongestPause = 24h;

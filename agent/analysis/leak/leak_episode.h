@@ -22,7 +22,7 @@ class LeakEpisode {
   /// Notes whether growth has resumed, or has stopped within the last `longest`.
   void watch_for_stop(const history::History& history, Time now, Seconds spacing, Seconds longest);
 
-  [[nodiscard]] bool has_ended(const history::History& history, Time now, Seconds spacing) const;
+  [[nodiscard]] bool has_ended(const history::History& history, Time now, Seconds spacing, double hidden_rise) const;
 
   /// Whether a fall to `value` gives back most of what the floor has gained.
   [[nodiscard]] bool is_undone_by(Time now, double value) const;

@@ -121,7 +121,7 @@ void LeakTracker::follow_episode(int octaves, const LeakThresholds& thresholds) 
   const Seconds length = now - episode_->pace_since();
   const bool leaking = episode_->state() == State::leaking;
   const bool due = is_due(std::min(length / kMeasuresInEpisode, kReadingsBetweenMeasures * spacing_), octaves);
-  const bool ended = due && episode_->has_ended(history_, now, spacing_);
+  const bool ended = due && episode_->has_ended(history_, now, spacing_, thresholds.hidden_rise);
 
   // Before an episode is closed, every longer window gets its say.
   SearchScope scope{.octaves = ended ? rule::kWindowOctaves : octaves};

@@ -96,6 +96,7 @@ void describe(Fields& fields, HeapSummary& heap) {
   fields("censuses", heap.censuses);
   fields("duration_seconds", heap.duration);
   fields("used_bytes", heap.used_bytes);
+  fields("live_bytes", heap.live_bytes);
   fields("kept_free_bytes", heap.kept_free_bytes);
   fields("limit_bytes", heap.limit_bytes);
   fields("used_growth_bytes", heap.used_growth);

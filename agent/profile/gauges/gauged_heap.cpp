@@ -1,6 +1,7 @@
 #include "agent/profile/gauges/gauged_heap.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace memscout::profile {
 namespace {
@@ -44,6 +45,12 @@ void GaugedHeap::search(GaugedProcess& process) {
   }
   wait_after_search_ = reachable.empty() ? std::min(2 * wait_after_search_, kLongestWait) : 1;
   readings_to_next_search_ = wait_after_search_;
+}
+
+void GaugedHeap::take_census(const HeapSummary& census) {
+  if (census.pid != pid_ || !census.live_bytes || std::exchange(censuses_, census.censuses) == census.censuses) return;
+  const auto pool = pools_.find(Bound::heap);
+  if (pool != pools_.end() && pool->second.welcomes_search()) pool->second.take_search(*census.live_bytes);
 }
 
 std::optional<RuntimeHeap> GaugedHeap::state() const {

@@ -6,6 +6,7 @@
 
 #include "agent/base/real_clock.h"
 #include "agent/profile/gauges/survivors.h"
+#include "memscout/profile.h"
 
 namespace memscout::profile {
 
@@ -17,6 +18,8 @@ class GaugedHeap {
   void read(GaugedProcess& process);
   [[nodiscard]] bool wants_search() const;
   void search(GaugedProcess& process);
+  /// A census that has just been taken saves a search.
+  void take_census(const HeapSummary& census);
 
   /// Nothing while it may just be starting.
   [[nodiscard]] std::optional<RuntimeHeap> state() const;
@@ -28,6 +31,7 @@ class GaugedHeap {
   std::map<Bound, Survivors> pools_;
   std::optional<TouchedHeap> touched_;
   Error problem_;
+  std::uint64_t censuses_ = 0;
   unsigned failures_ = 0;  ///< In a row.
   unsigned readings_to_next_search_ = 0;
   unsigned wait_after_search_ = 1;  ///< It grows while searches find nothing.

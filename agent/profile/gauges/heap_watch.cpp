@@ -54,6 +54,9 @@ class HeapWatch::Worker {
       std::vector<RuntimeHeap> heaps;
       for (auto& [pid, gauged] : target.processes) {
         read(gauged, cpu_share_ / static_cast<double>(std::max<std::size_t>(gauges, 1)));
+        if (const auto& profile = wanted.target.profile) {
+          for (const auto& census : profile->heaps) gauged.heap.take_census(census);
+        }
         if (auto heap = gauged.heap.state()) heaps.push_back(std::move(*heap));
       }
       auto combined = combine_heaps(heaps, target.judged_pid);
@@ -106,7 +109,7 @@ class HeapWatch::Worker {
     target.thread_changes = wanted.thread_changes;
     target.passes_since_look = 0;
     target.passes_between_looks = std::min(2 * target.passes_between_looks + 1, kMostPassesBetweenLooks);
-    for (const auto& [pid, row] : find_runtimes(procfs_, wanted.folders)) {
+    for (const auto& [pid, row] : find_runtimes(procfs_, wanted.target.cgroup_folders)) {
       if (target.processes.contains(pid) || target.processes.size() == kMostGaugesInTarget) continue;
       target.processes.emplace(pid, Gauged{std::make_unique<LiveProcess>(procfs_, pid, probe_, stop_), {pid, *row}});
     }
@@ -150,12 +153,12 @@ void HeapWatch::work(const std::stop_token& stop, Worker& worker) {
 }
 
 void HeapWatch::exchange(std::span<TargetSample> samples,
-                         const std::function<Folders(const TargetIdentity&)>& folders_of) {
+                         const std::function<Whereabouts(const TargetIdentity&)>& find) {
   Order order;
   for (const auto& sample : samples) {
     if (sample.tasks && sample.tasks->threads < kFewestRuntimeThreads) continue;
     const auto changes = sample.traced.threads_started.value_or(sample.tasks ? sample.tasks->threads : 0);
-    order[sample.identity.id] = {folders_of(sample.identity), changes};
+    order[sample.identity.id] = {find(sample.identity), changes};
   }
   const std::scoped_lock lock(mutex_);
   if (order.empty() && readings_.empty()) return;

@@ -22,18 +22,22 @@ namespace memscout::profile {
 /// for.
 class HeapWatch {
  public:
-  using Folders = std::vector<std::string>;
+  /// Where a target's processes are, and what its profile has found so far, if it has one.
+  struct Whereabouts {
+    std::vector<std::string> cgroup_folders;
+    std::shared_ptr<const Profile> profile;
+  };
 
   /// With profiling turned off, only the runtimes' own accounts are read.
   HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings);
 
-  /// Fills in `heap`, `runtime_heap` and their rooms. `folders_of` gives the paths of a target's cgroups.
-  void exchange(std::span<TargetSample> samples, const std::function<Folders(const TargetIdentity&)>& folders_of);
+  /// Fills in `heap`, `runtime_heap` and their rooms.
+  void exchange(std::span<TargetSample> samples, const std::function<Whereabouts(const TargetIdentity&)>& find);
 
  private:
   class Worker;
   struct Wanted {
-    Folders folders;
+    Whereabouts target;
     std::uint64_t thread_changes = 0;  ///< Differs when threads have come or gone.
   };
   using Order = std::map<CgroupId, Wanted>;

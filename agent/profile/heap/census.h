@@ -35,6 +35,7 @@ struct Census {
   /// One that is left out of a census counts as unknown there, so a reader may search for them only now and then.
   std::vector<Holder> holders;
   std::optional<Bytes> used_bytes;       ///< In objects or blocks.
+  std::optional<Bytes> live_bytes;       ///< As in HeapSummary.
   std::optional<Bytes> kept_free_bytes;  ///< Resident, free, and not given back to the kernel.
   std::optional<Bytes> limit_bytes;      ///< The most that the runtime lets this heap take.
   /// What has come in, but is left out of `types` until a collection or a holder shows that it is alive.

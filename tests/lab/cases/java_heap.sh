@@ -31,7 +31,7 @@ main() {
   shop silent 17 '-XX:+UseSerialGC -XX:-UsePerfData' none 1 600
   await 120 test -s "$OUT/leaky.truth"
 
-  start_agent --speedup 100 --profiling.census-cpu 0.6
+  start_agent --speedup 100 --profiling.census-cpu 0.1
   await 300 follow_until_it_dies
   expect 'x >= 0.75 && x <= 1.25' forecast_ratio leaky
   SCRAPE=$OUT/scrape.txt expect 'x == 1' metric leaky leaking resource=heap

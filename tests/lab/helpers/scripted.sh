@@ -38,7 +38,8 @@ serve() {
 
 censused_for() {
   report "$1" .profile > "$OUT/$1.json"
-  holds "x >= $2" found "$1" '[.evidence[]? | select(.kind == "objects").duration_seconds] | max // 0'
+  holds "x >= $2" found "$1" '[.evidence[]? | select(.kind == "objects").duration_seconds] | max // 0' &&
+    holds 'x >= 8' found "$1" '.heaps[0].censuses' # with fewer, one tooth of garbage can add a half
 }
 
 # expect_leak_named NAME: with nobody asking, the type comes first within 30% of its true bytes, and so does its holder.

@@ -26,7 +26,8 @@ LeakThresholds thresholds_for(Resource resource, const LeakSettings& settings) {
           .warm_up = settings.warm_up,
           .crash_loop_kills = settings.crash_loop_kills,
           .runaway_per_second = resource == Resource::memory ? rule::kRunawayBytesPerSecond : HUGE_VAL,
-          .expected_level = resource->unit == Unit::bytes ? static_cast<double>(settings.expected_size) : 0};
+          .expected_level = resource->unit == Unit::bytes ? static_cast<double>(settings.expected_size) : 0,
+          .hidden_rise = resource == Resource::heap ? rule::kHiddenRiseOfHeap : rule::kHiddenRise};
 }
 
 Seconds window_length(int index) {

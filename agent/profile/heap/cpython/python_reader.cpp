@@ -18,12 +18,14 @@ class PythonReader final : public HeapReader {
     Objects objects(memory, interpreter_);
     Census census;
     const bool collected = collector_.has_caught_up(memory, interpreter_);
-    if (holders_.is_due()) find_holders(objects, census);
+    const bool searches = holders_.is_due();
+    if (searches) find_holders(objects, census);
     census.types = count_objects(objects, large_);
     if (memory.spent()) return fail("reading it took more than one census may");
     if (census.types.empty()) return fail("no Python objects were found in its memory");
     survivors_.correct(census, holders_.holdings(), collected);
-    if (!may_be_in_cycles(*census.unproven_bytes)) census.unproven_bytes.reset();
+    // Without a search, the next one may find it held.
+    if (!searches || !may_be_in_cycles(*census.unproven_bytes)) census.unproven_bytes.reset();
     return census;
   }
 

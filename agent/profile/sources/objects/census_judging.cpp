@@ -129,6 +129,7 @@ HeapFindings CensusHistory::judge() const {
   summary = {.censuses = taken_,
              .duration = Seconds(totals_.back().time - totals_.front().time),
              .used_bytes = last_.used_bytes,
+             .live_bytes = last_.live_bytes,
              .kept_free_bytes = last_.kept_free_bytes,
              .limit_bytes = last_.limit_bytes,
              .used_growth = rise_of(&Totals::used_bytes),

@@ -37,7 +37,9 @@ void drop_blocks_of_objects(std::vector<HeapFindings>& heaps) {
     if (heap.summary.managed) managed += growth_per_second(heap) + garbage_per_second(heap.summary);
   }
   for (auto& heap : heaps) {
-    if (!heap.summary.managed && growth_per_second(heap) <= kClearlyMore * managed) heap.growing.clear();
+    if (heap.summary.managed || heap.growing.empty() || growth_per_second(heap) > kClearlyMore * managed) continue;
+    heap.growing.clear();
+    heap.summary.used_growth.reset();
   }
 }
 

@@ -59,7 +59,7 @@ main() {
   mapfile -t rows < <(grep -E "${ROWS:-.}" <<< "$MATRIX")
   for ((first = 0; first < ${#rows[@]}; first += 3)); do
     names=()
-    start_agent --speedup 100 --profiling.census-cpu 0.6
+    start_agent --speedup 100 --profiling.census-cpu 0.1
     for ((index = first; index < first + 3 && index < ${#rows[@]}; index++)); do
       IFS='|' read -r version flags way _ <<< "${rows[index]}"
       shop "row$index" "$version" "$flags -Xms96m -Xmx96m -XX:+AlwaysPreTouch" "$way" "$PER_SECOND" 600

@@ -18,7 +18,7 @@ main() {
     "$MEMSCOUT" explain "$(target_of js.closure)" > "$OUT/$version.txt"
     ! wait "$pid" || fail "Node $version did not run out of heap"
     step "Node $version: forecast $forecast s, and it died after $((SECONDS - forecast_at)) s"
-    expect 'x > 0.65 && x < 1.35' awk "BEGIN { print $forecast / $((SECONDS - forecast_at)) }"
+    expect 'x >= 0.75 && x <= 1.25' awk "BEGIN { print $forecast / $((SECONDS - forecast_at)) }"
     remove_cgroups js.closure
     stop_agent
     rm -rf "$STATE_DIR"
