@@ -1,18 +1,18 @@
 // Who leaks, and who runs out first.
-import { board, graph, inPods, list, number, onNodes } from './parts.js';
+import { board, graph, inClusters, inPods, list, number, onNodes } from './parts.js';
 
 const verdicts = `memscout_verdict_info{${inPods}, state=~"suspect|leaking"}`;
 const growthAnHour = `memscout_memory_growth_bytes_per_second{${inPods}} * 3600`;
-const inNamespaces = 'namespace=~"$namespace"';
+const inNamespaces = `${inClusters}, namespace=~"$namespace"`;
 
 export const fleet = board('Fleet', [
   number(
     { title: 'Leaking workloads', about: 'Workloads with a replica that leaks any resource.' },
-    `sum(max by (workload) (memscout_leaking{${inPods}}))`,
+    `sum(max by (cluster, workload) (memscout_leaking{${inPods}}))`,
   ),
   number(
     { title: 'Leaking targets', about: 'Containers and services that leak.' },
-    `sum(max by (instance, target) (memscout_leaking{${inPods}}))`,
+    `sum(max by (cluster, instance, target) (memscout_leaking{${inPods}}))`,
   ),
   number(
     { title: 'Suspects', about: 'Targets that grow, without enough evidence to alert.', neutral: true },
@@ -34,14 +34,14 @@ export const fleet = board('Fleet', [
   list(
     {
       title: 'Who grows', about: 'Growth of the floor of held memory. Only "leaking" alerts.', unit: 'bytes',
-      columns: ['target', 'node', 'state', 'shape'], valueName: 'an hour', empty: 'Nothing grows',
+      columns: ['target', 'instance', 'state', 'shape'], valueName: 'an hour', empty: 'Nothing grows',
     },
-    `topk(50, ${growthAnHour} * on (instance, target) group_left (state, shape) memscout_verdict_info{${inPods}, resource="memory"})`,
+    `topk(50, ${growthAnHour} * on (cluster, instance, target) group_left (state, shape) memscout_verdict_info{${inPods}, resource="memory"})`,
   ),
   list(
     {
       title: 'Who runs out first', about: 'Time until the peaks meet the nearest bound, suspects included.', unit: 's',
-      columns: ['target', 'node', 'bound'], valueName: 'time left', ascending: true, empty: 'Nothing is running out',
+      columns: ['target', 'instance', 'bound'], valueName: 'time left', ascending: true, empty: 'Nothing is running out',
     },
     `bottomk(50, memscout_exhaustion_seconds{${inPods}})`,
   ),
@@ -50,13 +50,13 @@ export const fleet = board('Fleet', [
     { title: 'Held memory of what leaks', about: 'The ten largest targets that were leaking at the time.', unit: 'bytes' },
     {
       '{{target}} on {{instance}}':
-        `topk(10, memscout_memory_held_bytes{${inPods}} and on (instance, target) memscout_leaking{${inPods}, resource="memory"} == 1)`,
+        `topk(10, memscout_memory_held_bytes{${inPods}} and on (cluster, instance, target) memscout_leaking{${inPods}, resource="memory"} == 1)`,
     },
   ),
   list(
     {
       title: 'Every open verdict', about: 'Leaks and suspects of every resource.',
-      columns: ['target', 'node', 'resource', 'state', 'shape'], empty: 'None',
+      columns: ['target', 'instance', 'resource', 'state', 'shape'], empty: 'None',
     },
     `topk(200, ${verdicts})`,
   ),
@@ -64,7 +64,7 @@ export const fleet = board('Fleet', [
   list(
     {
       title: 'Every open finding', about: 'What is wrong without being a leak. `memscout explain` gives the remedy.',
-      columns: ['target', 'node', 'reason'], empty: 'None',
+      columns: ['target', 'instance', 'reason'], empty: 'None',
     },
     `topk(200, memscout_finding_info{${inPods}} or memscout_numa_finding_info{${inPods}})`,
   ),
@@ -82,7 +82,7 @@ export const fleet = board('Fleet', [
     {
       '{{workload}} {{revision}}':
         `3600 * revision:memscout_memory_growth_bytes_per_second:max{${inNamespaces}} ` +
-        `and on (workload) last_over_time(revision:memscout_leak_bytes_per_second:max{${inNamespaces}}[1d])`,
+        `and on (cluster, workload) last_over_time(revision:memscout_leak_bytes_per_second:max{${inNamespaces}}[1d])`,
     },
   ),
   list(
@@ -98,7 +98,7 @@ export const fleet = board('Fleet', [
   list(
     {
       title: 'Nodes that leak', about: '1 while the node itself leaks. `memscout explain node` says what grows.',
-      columns: ['node', 'resource'], valueName: 'leaking', empty: 'No node is judged',
+      columns: ['instance', 'resource'], valueName: 'leaking', empty: 'No node is judged',
     },
     `topk(50, memscout_node_leaking{${onNodes}})`,
   ),
@@ -118,7 +118,7 @@ export const fleet = board('Fleet', [
   list(
     {
       title: 'OOM kills', about: 'The last kill of each target in this time range, also of targets that are gone.',
-      unit: 'dateTimeAsIso', columns: ['target', 'node'], valueName: 'killed at', empty: 'None',
+      unit: 'dateTimeAsIso', columns: ['target', 'instance'], valueName: 'killed at', empty: 'None',
     },
     `topk(50, 1000 * max_over_time(memscout_last_oom_kill_timestamp_seconds{${inPods}}[$__range]))`,
   ),

@@ -5,7 +5,7 @@ export const numa = board('NUMA', [
   list(
     {
       title: 'Findings', about: 'Remote memory alerts only where it is pinned; a broken promise always does.',
-      columns: ['target', 'node', 'reason', 'pinned'], empty: 'None',
+      columns: ['target', 'instance', 'reason', 'pinned'], empty: 'None',
     },
     `topk(200, memscout_numa_finding_info{${inPods}})`,
   ),
@@ -13,17 +13,17 @@ export const numa = board('NUMA', [
     {
       title: 'Most remote memory', unit: 'bytes',
       about: 'Anonymous memory away from where the target\'s threads run, weighted by distance. Unpinned targets too.',
-      columns: ['target', 'node'], valueName: 'remote', empty: 'No machine with several NUMA nodes',
+      columns: ['target', 'instance'], valueName: 'remote', empty: 'No machine with several NUMA nodes',
     },
-    `topk(50, memscout_numa_remote_ratio{${inPods}} * on (instance, target) group_left () ` +
-      `sum by (instance, target) (memscout_numa_memory_bytes{${inPods}, type="anon"}))`,
+    `topk(50, memscout_numa_remote_ratio{${inPods}} * on (cluster, instance, target) group_left () ` +
+      `sum by (cluster, instance, target) (memscout_numa_memory_bytes{${inPods}, type="anon"}))`,
   ),
 
   graph(
     { title: 'Remote share of imbalanced targets', about: 'The ten worst, while their finding lasts.', unit: 'percentunit' },
     {
       '{{target}} on {{instance}}':
-        `topk(10, memscout_numa_remote_ratio{${inPods}} and on (instance, target) memscout_numa_imbalanced{${inPods}} == 1)`,
+        `topk(10, memscout_numa_remote_ratio{${inPods}} and on (cluster, instance, target) memscout_numa_imbalanced{${inPods}} == 1)`,
     },
   ).max(1),
   graph(
@@ -50,7 +50,7 @@ export const numa = board('NUMA', [
     },
     {
       'free or reclaimable, NUMA node {{numa_node}} on {{instance}}':
-        `bottomk(10, sum by (instance, numa_node) (memscout_numa_node_memory_bytes{${onNodes}, type=~"free|reclaimable"}))`,
+        `bottomk(10, sum by (cluster, instance, numa_node) (memscout_numa_node_memory_bytes{${onNodes}, type=~"free|reclaimable"}))`,
       'kubelet, NUMA node {{numa_node}} on {{instance}}':
         `bottomk(10, memscout_kubelet_free_bytes{${onNodes}, resource="memory"})`,
     },
@@ -60,7 +60,7 @@ export const numa = board('NUMA', [
       title: 'Would the kubelet restart?',
       about: 'For twenty nodes, blocked ones first. Needs kubeletCheckpoints.enabled and the Static memory manager.',
     },
-    { '{{kubelet}} on {{instance}}': `topk by (kubelet) (20, memscout_kubelet_restart_blocked{${onNodes}})` },
+    { '{{kubelet}} on {{instance}}': `topk by (cluster, kubelet) (20, memscout_kubelet_restart_blocked{${onNodes}})` },
     [['starts', 'green'], ['may fail', 'red']],
   ),
 ]);

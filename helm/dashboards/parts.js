@@ -13,7 +13,10 @@ import * as timeseries from '@grafana/grafana-foundation-sdk/timeseries';
 
 const datasource = { type: 'prometheus', uid: '${datasource}' };
 
-export const onNodes = 'node=~"$node"';
+// Two of these labels may be absent: `cluster` with only one, and `node` on plain hosts. `instance` is always there.
+export const inClusters = 'cluster=~"$cluster"';
+const onKubernetesNodes = `${inClusters}, node=~"$node"`;
+export const onNodes = `${onKubernetesNodes}, instance=~"$instance"`;
 export const inPods = `${onNodes}, namespace=~"$namespace", pod=~"$pod"`;
 export const byteRate = 'binBps';
 
@@ -30,9 +33,19 @@ function headed(panel, { title, about, unit = 'short', span = 12 }) {
   return panel;
 }
 
+/**
+ * Adds the cluster, if there is one, to the legend's last label. For a missing label, some Grafanas print its name.
+ * @param {string} legend
+ * @param {string} expr
+ */
+function withCluster(legend, expr) {
+  const last = legend.slice(legend.lastIndexOf('{{') + 2, legend.lastIndexOf('}}'));
+  return `label_join(${expr}, "${last}", " ", "${last}", "cluster")`;
+}
+
 /** @param {Queries} queries */
 const ranges = (queries) =>
-  Object.entries(queries).map(([legend, expr], i) => query(expr).range().legendFormat(legend).refId('ABCDEF'[i]));
+  Object.entries(queries).map(([legend, expr], i) => query(withCluster(legend, expr)).range().legendFormat(legend).refId('ABCDEF'[i]));
 
 /**
  * A number that turns red above zero, unless it is `neutral`.
@@ -83,18 +96,20 @@ export const timeline = (heading, queries, states) =>
 
 const targetLink = {
   title: 'Open this target',
-  url: '/d/memscout-target?var-target=${__data.fields.target:percentencode}&var-node=${__data.fields.node:percentencode}' +
+  url: '/d/memscout-target?var-target=${__data.fields.target:percentencode}' +
+    '&var-instance=${__data.fields.instance:percentencode}&var-cluster=${__data.fields.cluster:percentencode}' +
     '&${datasource:queryparam}&${__url_time_range}',
 };
 
 /**
- * The series of `expr` as rows, with its labels `columns` and the value as `valueName`. A target links to its dashboard.
+ * The series of `expr` as rows: its cluster if it has one, its labels `columns`, and the value as `valueName`.
+ * `instance` is headed "host". A target links to its dashboard.
  * @param {Heading & {columns: string[], valueName?: string, ascending?: boolean, empty: string}} heading
  * @param {string} expr
  */
 export function list(heading, expr) {
   const { columns, valueName, ascending, empty } = heading;
-  const shown = valueName ? [...columns, 'Value'] : columns;
+  const shown = ['cluster', ...columns, ...(valueName ? ['Value'] : [])];
   return headed(new table.PanelBuilder(), heading)
     .withTarget(query(expr).instant().format(prometheus.PromQueryFormat.Table))
     .noValue(empty)
@@ -102,7 +117,10 @@ export function list(heading, expr) {
     .withTransformation({ id: 'filterFieldsByName', options: { include: { names: shown } } })
     .withTransformation({
       id: 'organize',
-      options: { indexByName: Object.fromEntries(shown.map((name, i) => [name, i])), renameByName: { Value: valueName } },
+      options: {
+        indexByName: Object.fromEntries(shown.map((name, i) => [name, i])),
+        renameByName: { instance: 'host', Value: valueName },
+      },
     })
     .overrideByFieldType('string', [{ id: 'unit', value: 'string' }, { id: 'noValue', value: '-' }])
     .overrideByName('target', [{ id: 'links', value: [targetLink] }]);
@@ -145,7 +163,9 @@ export function board(name, panels, variables = []) {
     )
     .variables([
       new dashboard.DatasourceVariableBuilder('datasource').label('data source').type('prometheus'),
-      filter('node', 'job="memscout"'),
+      filter('cluster', 'job="memscout"'),
+      filter('node', `job="memscout", ${inClusters}`),
+      filter('instance', onKubernetesNodes).label('host'),
       filter('namespace', onNodes),
       filter('pod', `${onNodes}, namespace=~"$namespace"`),
       ...variables,

@@ -16,12 +16,12 @@ const stateIndex = states.map(([state], index) => `${index} * memscout_verdict_i
 export const target = board('Target', [
   timeline(
     { title: 'Verdict', about: 'Only "leaking" alerts.' },
-    { '{{resource}} on {{instance}}': `max by (instance, resource) (${stateIndex})` },
+    { '{{resource}} on {{instance}}': `max by (cluster, instance, resource) (${stateIndex})` },
     states,
   ).height(6),
   timeline(
     { title: 'Shape', about: 'Why memory had that verdict.' },
-    { '{{shape}} on {{instance}}': `0 * group by (instance, shape) (memscout_verdict_info{${it}, resource="memory"})` },
+    { '{{shape}} on {{instance}}': `0 * group by (cluster, instance, shape) (memscout_verdict_info{${it}, resource="memory"})` },
     [[' ', 'purple']],
   ).height(6),
 
@@ -65,8 +65,8 @@ export const target = board('Target', [
     { title: 'Findings', about: 'What is wrong without being a leak. `memscout explain` gives the remedy.' },
     {
       '{{reason}} on {{instance}}':
-        `group by (instance, reason) (memscout_finding_info{${it}}) or on (instance) ` +
-        `0 * group by (instance, reason) (label_replace(memscout_target_info{${it}}, "reason", "none", "", ""))`,
+        `group by (cluster, instance, reason) (memscout_finding_info{${it}}) or on (cluster, instance) ` +
+        `0 * group by (cluster, instance, reason) (label_replace(memscout_target_info{${it}}, "reason", "none", "", ""))`,
     },
     [[' ', 'green'], ['raised', 'orange']],
   ),

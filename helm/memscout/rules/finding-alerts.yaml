@@ -5,39 +5,39 @@ groups:
       # The share of time that it stalls; 0 for other findings, and where the stall time is not exported.
       - record: target:memscout_finding:score
         expr: |
-          memscout_finding_info{reason=~"throttled|thrashing"} * on (instance, target) group_left ()
-          max by (instance, target) (rate(memscout_memory_stall_seconds_total[5m]))
+          memscout_finding_info{reason=~"throttled|thrashing"} * on (cluster, instance, target) group_left ()
+          max by (cluster, instance, target) (rate(memscout_memory_stall_seconds_total[5m]))
           or memscout_finding_info * 0
 
       # The worst replica, kept for 10 minutes after the last one has recovered or gone.
       - record: workload:memscout_finding:worst
         expr: |
-          topk by (workload, reason) (1,
-            target:memscout_finding:score or on (workload, reason) last_over_time(target:memscout_finding:score[10m])
+          topk by (cluster, workload, reason) (1,
+            target:memscout_finding:score or on (cluster, workload, reason) last_over_time(target:memscout_finding:score[10m])
           )
 
       - alert: MemscoutThrottled
-        expr: max by (namespace, workload, reason) (workload:memscout_finding:worst{reason="throttled"})
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="throttled"})
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.workload }} is held back at memory.high."
           description: &worst >-
-            {{ with printf "workload:memscout_finding:worst{workload=%q,reason=%q}" $labels.workload $labels.reason | query | first -}}
+            {{ with printf "workload:memscout_finding:worst{cluster=%q,workload=%q,reason=%q}" $labels.cluster $labels.workload $labels.reason | query | first -}}
             {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
             {{ if gt $value 0.0 }}waits for memory {{ $value | humanizePercentage }} of the time{{ else }}is affected{{ end }}.
             The explain command gives the figures and the remedy.
           replicas: &replicas >-
-            {{ with printf "count(memscout_finding_info{workload=%q,reason=%q})" $labels.workload $labels.reason | query -}}
+            {{ with printf "count(memscout_finding_info{cluster=%q,workload=%q,reason=%q})" $labels.cluster $labels.workload $labels.reason | query -}}
             {{ . | first | value }}{{ else }}0{{ end }}
           explain: &explain >-
-            {{ with printf "workload:memscout_finding:worst{workload=%q,reason=%q}" $labels.workload $labels.reason | query | first -}}
+            {{ with printf "workload:memscout_finding:worst{cluster=%q,workload=%q,reason=%q}" $labels.cluster $labels.workload $labels.reason | query | first -}}
             {{ with .Labels.node }}kubectl -n memscout exec "$(kubectl -n memscout get pod -o name
             -l app.kubernetes.io/name=memscout --field-selector spec.nodeName={{ . }})" -- {{ end -}}
             memscout explain '{{ reReplaceAll "'" `'\''` .Labels.target }}'{{ end }}
           runbook_url: docs/runbooks.md#memscoutthrottled
 
       - alert: MemscoutThrashing
-        expr: max by (namespace, workload, reason) (workload:memscout_finding:worst{reason="thrashing"})
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="thrashing"})
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.workload }} keeps rereading its own pages at its memory limit."
@@ -47,7 +47,7 @@ groups:
           runbook_url: docs/runbooks.md#memscoutthrashing
 
       - alert: MemscoutNoHeadroom
-        expr: max by (namespace, workload, reason) (workload:memscout_finding:worst{reason="no_headroom"})
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="no_headroom"})
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.workload }} has too little room under its memory limit."
@@ -57,7 +57,7 @@ groups:
           runbook_url: docs/runbooks.md#memscoutnoheadroom
 
       - alert: MemscoutSpikes
-        expr: max by (namespace, workload, reason) (workload:memscout_finding:worst{reason="spikes"})
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="spikes"})
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.workload }} is killed by bursts of memory, not by a leak."
@@ -67,7 +67,7 @@ groups:
           runbook_url: docs/runbooks.md#memscoutspikes
 
       - alert: MemscoutFragmentation
-        expr: max by (namespace, workload, reason) (workload:memscout_finding:worst{reason="fragmentation"})
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="fragmentation"})
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.workload }} holds much memory that it has freed."
@@ -77,7 +77,7 @@ groups:
           runbook_url: docs/runbooks.md#memscoutfragmentation
 
       - alert: MemscoutHugePageBloat
-        expr: max by (namespace, workload, reason) (workload:memscout_finding:worst{reason="huge_page_bloat"})
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="huge_page_bloat"})
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.workload }} holds memory that only khugepaged has touched."
@@ -87,7 +87,7 @@ groups:
           runbook_url: docs/runbooks.md#memscouthugepagebloat
 
       - alert: MemscoutSharedLimit
-        expr: max by (namespace, workload, reason) (workload:memscout_finding:worst{reason="shared_limit"})
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="shared_limit"})
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.workload }} shares an inotify limit that is nearly used up."

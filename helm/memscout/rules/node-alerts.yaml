@@ -4,7 +4,7 @@ groups:
     rules:
       # It is kept for 10 minutes, so that an upgrade of the agents does not resolve it and fire it anew.
       - alert: MemscoutNodeLeak
-        expr: max by (instance, node, resource) (max_over_time(memscout_node_leaking[10m])) == 1
+        expr: max by (cluster, instance, node, resource) (max_over_time(memscout_node_leaking[10m])) == 1
         labels: {severity: warning}
         annotations:
           summary: The node {{ or $labels.node $labels.instance }} is leaking {{ reReplaceAll "_" " " $labels.resource }}.
@@ -16,8 +16,8 @@ groups:
 
       - alert: MemscoutNodeExhaustionSoon
         expr: |
-          min by (instance, node, resource) (
-            memscout_node_exhaustion_seconds < 2 * 3600 and on (instance, resource) memscout_node_leaking == 1
+          min by (cluster, instance, node, resource) (
+            memscout_node_exhaustion_seconds < 2 * 3600 and on (cluster, instance, resource) memscout_node_leaking == 1
           )
         labels: {severity: critical}
         annotations:
@@ -29,9 +29,9 @@ groups:
       # Only for the node's own kubelet where its version is known, and else for each version that would fail.
       - alert: MemscoutKubeletCannotRestart
         expr: |
-          max by (instance, node, kubelet) (
-            memscout_kubelet_restart_blocked == 1 and on (node, kubelet) node:memscout_kubelet:info
-            or memscout_kubelet_restart_blocked == 1 unless on (node) node:memscout_kubelet:info
+          max by (cluster, instance, node, kubelet) (
+            memscout_kubelet_restart_blocked == 1 and on (cluster, node, kubelet) node:memscout_kubelet:info
+            or memscout_kubelet_restart_blocked == 1 unless on (cluster, node) node:memscout_kubelet:info
           )
         for: 10m
         labels: {severity: warning}
@@ -46,7 +46,7 @@ groups:
           runbook_url: docs/runbooks.md#memscoutkubeletcannotrestart
 
       - alert: MemscoutAgentDown
-        expr: max by (instance, node) (up{job="memscout"}) == 0
+        expr: max by (cluster, instance, node) (up{job="memscout"}) == 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -54,18 +54,21 @@ groups:
           description: No leak or OOM kill on this node will raise an alert.
           runbook_url: docs/runbooks.md#memscoutagentdown
 
+      # Among several clusters, one is missed for a day after its last agent was seen.
       - alert: MemscoutAgentsAbsent
-        expr: absent(up{job="memscout"})
+        expr: |
+          group by (cluster, job) (last_over_time(up{job="memscout", cluster!=""}[1d])) unless on (cluster) up{job="memscout"}
+          or on (job) absent(up{job="memscout"})
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Prometheus knows of no memscout agent.
+          summary: Prometheus knows of no memscout agent{{ with $labels.cluster }} in {{ . }}{{ end }}.
           description: No target has the job "memscout", so either no agent runs or none is scraped.
           runbook_url: docs/runbooks.md#memscoutagentsabsent
 
       - alert: MemscoutAgentBlind
         expr: |
-          max by (instance, node, cause) (
+          max by (cluster, instance, node, cause) (
             label_replace(memscout_targets == 0, "cause", "no_targets", "", "")
             or label_replace(time() - memscout_last_pass_timestamp_seconds > 300, "cause", "stuck", "", "")
           )
@@ -83,7 +86,7 @@ groups:
 
       # The other probes are off on purpose on some machines, and no alert rests on them.
       - alert: MemscoutProbesDown
-        expr: count by (instance, node) (memscout_probe_up{probe=~"tasks|threads|oom|limits"} == 0)
+        expr: count by (cluster, instance, node) (memscout_probe_up{probe=~"tasks|threads|oom|limits"} == 0)
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -92,9 +95,9 @@ groups:
           explain: *doctor
           runbook_url: docs/runbooks.md#memscoutprobesdown
 
-      # One for the cluster, since its agents share their file.
+      # One for each cluster, since its agents share their file.
       - alert: MemscoutConfigNotApplied
-        expr: count(memscout_config_applied == 0)
+        expr: count by (cluster) (memscout_config_applied == 0)
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -103,7 +106,7 @@ groups:
           runbook_url: docs/runbooks.md#memscoutconfignotapplied
 
       - alert: MemscoutHistoryNotSaved
-        expr: min by (instance, node) (memscout_state_save_ok) == 0
+        expr: min by (cluster, instance, node) (memscout_state_save_ok) == 0
         for: 1h
         labels: {severity: info}
         annotations:

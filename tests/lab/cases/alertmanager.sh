@@ -57,6 +57,8 @@ main() {
     alerts_for workload $'\nNumaImbalance'
     alerts_for workload $'\nNumaPromiseBroken'
     alerts_for instance $'\nAgentBlind'
+    # The same names in another cluster are another workload and another node.
+    { alerts_for workload $'\nMemoryLeak' && alerts_for instance $'\nNodeLeak'; } | jq '.labels.cluster = "other"'
     jq -n '{labels: {alertname: "SomeoneElses", workload: "1", instance: "1"}, annotations: {notifies: "true"}}'
   } | jq -s . > "$OUT/alerts.json"
   alerts_api '' --header 'Content-Type: application/json' --data "@$OUT/alerts.json"

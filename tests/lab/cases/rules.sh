@@ -1,13 +1,46 @@
 # shellcheck shell=bash
 # runs on: host
-# The alert and recording rules: the tests under tests/rules, a large fleet, and a runbook for every alert.
+# The alert and recording rules: the tests under tests/rules, a large fleet, two clusters, and a runbook for every alert.
 export NEEDS_ROOT=no
+
+# A grouping, a join or a template's query that forgets `cluster` mixes two clusters. Prints each.
+forgets_the_cluster() {
+  grep -hoP '\b(by|on) \((?!cluster\b|job\))[^)]*\)|printf "[^"{]*\{(?!cluster=)[^"]*"|equal: \[(?!cluster\b).*' \
+    "$ROOT"/helm/memscout/{rules/*.yaml,alertmanager.yaml,dashboards/*.json} || true
+}
+
+# Every panel's query runs on two clusters that have the same names throughout, and "Who grows" tells them apart.
+check_panels_on_two_clusters() {
+  # shellcheck disable=SC2016 # the variables are Grafana's
+  jq -s --rawfile scrape "$ROOT/tests/daemon/golden_scrape.txt" '
+    def filled: gsub("\\$(cluster|node|instance|namespace|pod)"; ".*") | gsub("\\$target"; "shop/cart-7d9f6c5b84-x2k9p/app") |
+      gsub("\\$__(rate_interval|range)"; "2m");
+    def in_both: ("a", "b") as $cluster | {values: "1x3", series: sub("\\{"; "{cluster=\"\($cluster)\",instance=\"n1\",")};
+    [.[].panels[]] as $panels | {tests: [{
+      interval: "1m",
+      input_series: [
+        ($scrape | scan("(?m)^memscout_\\w+\\{.*\\}")),
+        "memscout_memory_growth_bytes_per_second{target=\"leak\"}",
+        "memscout_verdict_info{target=\"leak\",resource=\"memory\",state=\"leaking\",shape=\"steady\"}" | in_both],
+      promql_expr_test: [
+        ($panels[].targets[] | {expr: "(\(.expr | filled)) < -1", eval_time: "3m"}),
+        ($panels[] | select(.title == "Who grows").targets[0] | {
+          expr: "count by (cluster, instance) (\(.expr | filled))", eval_time: "3m",
+          exp_samples: [("a", "b") | {labels: "{cluster=\"\(.)\",instance=\"n1\"}", value: 1}]})]
+    }]}' "$ROOT"/helm/memscout/dashboards/*.json > "$OUT/panels_test.json"
+  promtool test rules "$OUT/panels_test.json"
+}
 
 main() {
   rules=$ROOT/helm/memscout/rules
 
   promtool check rules --lint-fatal "$rules"/*.yaml > /dev/null
   promtool test rules "$ROOT"/tests/rules/*_test.yaml
+  expect_absent forgets_the_cluster
+  check_panels_on_two_clusters
+  # shellcheck disable=SC2016 # it is jq's
+  expect_absent jq -r '.panels[] | . as $panel | .transformations[]?.options.include.names | values |
+    select(index("workload") or index("instance") | not) | "\($panel.title) names no host"' "$ROOT"/helm/memscout/dashboards/*.json
 
   # 200 leaking replicas on 50 nodes are one alert. Replica 137 grows fastest.
   jq -n --arg rules "$rules" '

@@ -6,6 +6,7 @@ PROMETHEUS=http://127.0.0.1:9090/api/v1
 start_prometheus() {
   {
     sed "s|- role: pod|&\n        kubeconfig_file: $KUBECONFIG|" "$ROOT/helm/memscout/scrape-config.yaml"
+    echo "      - {replacement: lab, target_label: cluster}"
     echo "global: {scrape_interval: 5s, evaluation_interval: 5s}"
     echo "rule_files: ['$ROOT/helm/memscout/rules/*.yaml']"
   } > "$CLUSTER_DIR/prometheus.yaml"
@@ -34,7 +35,7 @@ has_no_series() {
 dashboards_have_data() {
   local dashboards=("$ROOT"/helm/memscout/dashboards/*.json) title labels query label answer status=0
   # shellcheck disable=SC2016 # the variables are Grafana's
-  local fill='gsub("\\$(node|namespace|pod)"; ".*") | gsub("\\$target"; $target) | gsub("\\$__(rate_interval|range)"; "2m")'
+  local fill='gsub("\\$(cluster|node|instance|namespace|pod)"; ".*") | gsub("\\$target"; $target) | gsub("\\$__(rate_interval|range)"; "2m")'
 
   jq -r --arg target "$1" '.panels[] | . as $panel | .targets[] | [
       $panel.title,
