@@ -92,6 +92,12 @@ struct RemoteMemory {
   bool memory_confined = false;   ///< A cpuset or a policy keeps its memory off `cpu_nodes`.
 };
 
+/// A finding as the first release serves it: in words, without its evidence.
+struct WordedFinding {
+  std::string verdict;
+  std::string remedy;
+};
+
 struct TargetNuma {
   std::string name;
   std::map<int, NodeBytes> memory;
@@ -107,6 +113,7 @@ struct TargetNuma {
   std::optional<BrokenPromise> outside_promise;
   std::optional<NodePressure> node_pressure;
   std::optional<MigrationRates> migration_storm;
+  std::map<NumaReason, WordedFinding> worded;  ///< In their place, if this was read from an older agent.
 
   [[nodiscard]] std::vector<NumaReason> reasons() const {
     std::vector<NumaReason> result;
@@ -114,6 +121,7 @@ struct TargetNuma {
     if (outside_promise) result.push_back(NumaReason::outside_promise);
     if (node_pressure) result.push_back(NumaReason::node_pressure);
     if (migration_storm) result.push_back(NumaReason::migration_storm);
+    for (const auto& [reason, words] : worded) result.push_back(reason);
     return result;
   }
 };

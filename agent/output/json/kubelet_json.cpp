@@ -25,7 +25,7 @@ void describe(Fields& fields, KubeletNode& node) {
 /// Without its blocks: a prediction lists those that matter.
 void describe(Fields& fields, MemoryCheckpoint& checkpoint) {
   fields("policy", checkpoint.policy);
-  fields.member("nodes").take(checkpoint.nodes);
+  fields("nodes", checkpoint.nodes);
 }
 
 void describe(Fields& fields, CpuCheckpoint& checkpoint) {
@@ -68,6 +68,24 @@ void write_compared_number(Fields& fields, ComparedNumber& number) {
   }
 }
 
+/// Puts one side of a row of "numbers" into that side's accounts.
+void read_compared_number(Fields row, std::string_view side, KubeletNodes& nodes) {
+  if (!row.has(side)) return;
+  int id = 0;
+  std::string resource;
+  std::string field;
+  row("numa_node", id);
+  row("resource", resource);
+  row("field", field);
+  auto& node = nodes[id];
+  if (field == "numberOfAssignments") row(side, node.assignments);
+  if (field == "cells") row(side, node.cells);
+  if (field == "total") row(side, node.resources[resource].total);
+  if (field == "allocatable") row(side, node.resources[resource].allocatable);
+  if (field == "reserved") row(side, node.resources[resource].reserved);
+  if (field == "free") row(side, node.resources[resource].free);
+}
+
 }  // namespace
 
 void describe(Fields& fields, CheckpointFile<MemoryCheckpoint>& file) { describe_checkpoint_file(fields, file); }
@@ -86,6 +104,14 @@ void describe(Fields& fields, InvolvedBlock& involved) {
 void describe(Fields& fields, RestartPrediction& restart) {
   fields("causes", restart.causes);
   fields("pods", restart.involved);
+  if (fields.reading() && !fields.has("stored_nodes")) {  // the first release has only the numbers
+    std::vector<ComparedNumber> rows;
+    fields.member("numbers").list(rows, [&](Fields& row, ComparedNumber& /*unused*/) {
+      read_compared_number(row, "stored", restart.stored);
+      read_compared_number(row, "expected", restart.expected);
+    });
+    return;
+  }
   fields.member("stored_nodes").take(restart.stored);
   fields.member("expected_nodes").take(restart.expected);
   if (fields.reading()) return;

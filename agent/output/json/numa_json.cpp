@@ -1,3 +1,4 @@
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -67,6 +68,11 @@ void describe(Fields& fields, TargetNuma& target) {
   auto reasons = target.reasons();
   fields.member("findings").list(reasons, [&](Fields& finding, NumaReason& reason) {
     finding("reason", reason);
+    if (finding.reading() ? !finding.has("evidence") : target.worded.contains(reason)) {
+      finding("verdict", target.worded[reason].verdict);
+      finding("remedy", target.worded[reason].remedy);
+      return;
+    }
     auto evidence = finding.member("evidence");
     if (reason == NumaReason::remote) evidence.take(target.remote);
     if (reason == NumaReason::outside_promise) evidence.take(target.outside_promise);
@@ -93,11 +99,14 @@ void describe(Fields& fields, Skew& skew) {
 
 namespace {
 
-void describe_numa_nodes(Fields fields, NumaSample& sample) {
+/// Returns what the rows say of the kubelet's accounts.
+KubeletNodes describe_numa_nodes(Fields fields, NumaSample& sample) {
+  KubeletNodes accounts;
   fields.rows("numa_node", sample.nodes, [&](Fields& row, int id, NumaNode& node) {
     const auto add_kubelet_free = [&](Fields& owner, const std::string& resource) {
       auto free = kubelet_free(sample, id, resource);
       owner.nullable("kubelet_free_bytes", free);
+      if (free) accounts[id].resources[resource].free = *free;
     };
     describe_id_list(row, "cpus", node.cpus);
     row("distances", node.distances);
@@ -113,6 +122,7 @@ void describe_numa_nodes(Fields fields, NumaSample& sample) {
           add_kubelet_free(entry, resource);
         });
   });
+  return accounts;
 }
 
 void describe_local_kill(Fields& fields, OomKill& kill) {
@@ -126,12 +136,16 @@ void describe_local_kill(Fields& fields, OomKill& kill) {
 
 void describe(Fields& fields, MachineNuma& machine) {
   fields.unless_empty("error", machine.sample.error);
-  describe_numa_nodes(fields.member("nodes"), machine.sample);
+  auto accounts = describe_numa_nodes(fields.member("nodes"), machine.sample);
   fields.nullable("skew", machine.skew);
   fields("targets", machine.targets);
   fields.member("oom_kills").list(machine.local_oom_kills, describe_local_kill);
   auto checkpoints = fields.member("checkpoints");
   checkpoints("memory_manager", machine.sample.memory_checkpoint);
+  if (auto& read = machine.sample.memory_checkpoint.content; fields.reading() && read && read->nodes.empty()) {
+    // The first release gives them in those rows only.
+    read = std::make_shared<MemoryCheckpoint>(MemoryCheckpoint{read->policy, std::move(accounts)});
+  }
   checkpoints("cpu_manager", machine.sample.cpu_checkpoint);
   fields.nullable("replay", machine.restart);
   auto outcomes = fields.member("restart");

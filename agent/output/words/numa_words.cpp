@@ -115,6 +115,8 @@ std::string format_nodes(const std::vector<int>& ids) {
 }
 
 Advice numa_advice(const TargetNuma& target, NumaReason reason) {
+  if (const auto words = target.worded.find(reason); words != target.worded.end())
+    return {Paragraph::with_code(words->second.verdict), Paragraph::with_code(words->second.remedy)};
   switch (reason) {
     case NumaReason::remote:
       return advise_on_remote(target, target.remote.value());
