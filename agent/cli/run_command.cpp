@@ -11,6 +11,7 @@
 #include "agent/cli/config_flags.h"
 #include "agent/daemon/agent.h"
 #include "agent/daemon/event_log.h"
+#include "agent/daemon/kubernetes/event_outbox.h"
 #include "agent/http/server.h"
 
 namespace memscout::cli {
@@ -39,6 +40,12 @@ ExitCode run_agent(const daemon::Config& config) {
 
   auto catalogue = host::Catalogue::open(config.roots, config.subtree);
   if (!catalogue) return report_error(catalogue.error(), ExitCode::bad_input);
+  std::vector<EventSink> sinks{daemon::log_as_sink};
+  if (config.kubernetes.events) {
+    const auto sink = daemon::kubernetes_sink(config.kubernetes, daemon::host_name(), daemon::log_as_sink);
+    if (!sink) return report_error(sink.error(), ExitCode::bad_input);
+    sinks.push_back(*sink);
+  }
   auto listener = http::listen_on(config.listen_address);
   if (!listener) return report_error(listener.error(), ExitCode::failed);
   auto state_file = history::StateFile::open(config.state_dir);
@@ -47,7 +54,7 @@ ExitCode run_agent(const daemon::Config& config) {
   daemon::log_event(
       daemon::Severity::info, "started",
       {{"version", MEMSCOUT_VERSION}, {"url", listener->url}, {"cgroup", catalogue->hierarchy().v1 ? "v1" : "v2"}});
-  daemon::Agent agent(config, std::move(state_file), {daemon::log_as_sink});
+  daemon::Agent agent(config, std::move(state_file), std::move(sinks));
   const http::HttpServer server(std::move(listener->socket), [&agent](const http::HttpRequest& request) {
     return agent.routes().answer(request, std::chrono::steady_clock::now());
   });

@@ -96,6 +96,7 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   report->state_problem = state_problem_;
   report->config_problem = config_watch_.problem();
   routes_.publish(report, steady_clock::now());
+  tell(PassFinished{report});
   reporter_.remember(std::move(report));
   if (now.time >= next_save_) {
     save();

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/daemon/kubernetes/event_api.h"
 #include "agent/host/kubelet/eviction.h"
 #include "agent/host/roots.h"
 #include "agent/http/listener.h"
@@ -58,6 +59,7 @@ struct Config {
   LeakSettings leaks;
   NumaSettings numa;
   ProfileSettings profiling;
+  KubernetesSettings kubernetes;
   ConfigSource source;
 };
 

@@ -52,6 +52,12 @@ Result<std::filesystem::path> nonempty_path(const std::string& text) {
   return text;
 }
 
+Result<std::string> server_url(const std::string& text) {
+  if (!text.starts_with("https://") && !text.starts_with("http://"))
+    return fail("'{}' is not a URL such as https://192.0.2.1:6443", text);
+  return text.substr(0, text.find_last_not_of('/') + 1);
+}
+
 /// `members` lead from the Config to the field.
 template <typename T, typename... Members>
 Setting setting(std::string key, const ValueType<T>& type, std::string help, Members... members) {
@@ -84,6 +90,13 @@ std::vector<Setting> make_settings() {
       setting("web.stale_after", duration, "Unhealthy without a pass for this long", &Config::routes,
               &RouteSettings::stale_after),
       setting("metrics.level", level, "How many series to export", &Config::routes, &RouteSettings::metrics),
+      setting("metrics.cause", truth, "Export each leak's leading type, holder or function", &Config::routes,
+              &RouteSettings::cause),
+      setting("kubernetes.events", truth, "Write Events on pods", &Config::kubernetes, &KubernetesSettings::events),
+      setting("kubernetes.api_server", ValueType<std::string>{"URL", server_url},
+              "Where to, if not the pod's own cluster", &Config::kubernetes, &KubernetesSettings::api_server),
+      setting("kubernetes.credentials", path, "The folder with its token and ca.crt", &Config::kubernetes,
+              &KubernetesSettings::credentials),
       setting("state.dir", path, "Where history is kept (/var/lib/memscout)", &Config::state_dir),
       setting("state.save_interval", duration, "How often it is saved", &Config::save_interval),
       setting("path.procfs", path, "The node's /proc", &Config::roots, &Roots::procfs),

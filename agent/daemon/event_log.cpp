@@ -77,6 +77,7 @@ void write_to_log(const Died& death) {
   log_event(Severity::warning, post_mortem.oom_killed ? "oom_kill" : "death", fields);
 }
 
+void write_to_log(const PassFinished& /*pass*/) {}
 void write_to_log(const PassFailed& failure) { log_event(Severity::error, "pass_failed", {{"cause", failure.cause}}); }
 void write_to_log(const StateSetAside& state) {
   log_event(Severity::warning, "state_set_aside", {{"cause", state.cause}});

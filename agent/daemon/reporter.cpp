@@ -24,13 +24,6 @@ namespace {
 /// Real time, since Prometheus has to see it.
 constexpr Seconds kKillsOutliveTargets = std::chrono::hours(1);
 
-std::string host_name() {
-  if (const char* given = ::secure_getenv("NODE_NAME")) return printable(given);  // a pod's host name is its own
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return printable(name.data());
-}
-
 /// What only the last report has.
 void carry_over(const Report& last, std::span<TargetReport> targets) {
   std::unordered_map<std::string_view, const TargetReport*> by_name;
@@ -46,6 +39,13 @@ void carry_over(const Report& last, std::span<TargetReport> targets) {
 }
 
 }  // namespace
+
+std::string host_name() {
+  if (const char* given = ::secure_getenv("NODE_NAME")) return printable(given);  // a pod's host name is its own
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return printable(name.data());
+}
 
 Reporter::Reporter(const Config& config, EventSink tell)
     : tell_(std::move(tell)),

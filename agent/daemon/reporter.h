@@ -20,6 +20,9 @@
 
 namespace memscout::daemon {
 
+/// What reports call this node.
+std::string host_name();
+
 /// Puts samples before the judges, and their verdicts into a Report.
 class Reporter {
  public:

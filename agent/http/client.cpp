@@ -24,6 +24,11 @@ std::size_t keep_downloaded(char* data, std::size_t /*one*/, std::size_t size, v
   return size;
 }
 
+/// libcurl asks at least once a second.
+int is_stopped(void* stop, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+  return static_cast<const std::stop_token*>(stop)->stop_requested() ? 1 : 0;
+}
+
 Error transfer_error(CURLcode code, std::string detail, const ClientRequest& request) {
   if (detail.empty()) detail = curl_easy_strerror(code);
   switch (code) {
@@ -98,6 +103,9 @@ Result<ClientAnswer> Client::send(const ClientRequest& request) {
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_downloaded);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_stopped);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &request.stop);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   if (request.direct) curl_easy_setopt(curl, CURLOPT_PROXY, "");
   if (request.compressed) curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
   if (request.body) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct ClientRequest {
   std::string user_and_password;  ///< "USER:PASSWORD", for basic authentication.
   TlsOptions tls;
   bool compressed = false;  ///< Lets the server compress the answer. `most_bytes` counts what that unpacks to.
+  std::stop_token stop;     ///< Makes it fail within a second.
 };
 
 struct ClientAnswer {

@@ -14,6 +14,7 @@ namespace memscout::http {
 
 struct RouteSettings {
   output::MetricsLevel metrics = output::MetricsLevel::full;
+  bool cause = false;           ///< Export a leak's leading name, which anyone may then scrape.
   bool public_reports = false;  ///< Reports show process and function names, so by default only loopback gets them.
   Seconds stale_after{60};      ///< Real time without a finished pass after which the agent is unhealthy.
 };
@@ -24,7 +25,7 @@ class Routes {
   using Clock = std::chrono::steady_clock;
 
   Routes(RouteSettings settings, Clock::time_point now)
-      : settings_(settings), published_(now), scraper_(settings.metrics) {}
+      : settings_(settings), published_(now), scraper_(settings.metrics, settings.cause) {}
 
   /// May be called from another thread.
   void publish(std::shared_ptr<const Report> report, Clock::time_point now);

@@ -3,6 +3,7 @@
 // What changed. The agent hands each event to its sinks, of which the log is one.
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <variant>
 
@@ -40,6 +41,11 @@ struct Died {
   PostMortem post_mortem;
 };
 
+/// Comes before the changes that the pass has brought, whose targets are in its report.
+struct PassFinished {
+  std::shared_ptr<const Report> report;
+};
+
 struct PassFailed {
   std::string cause;
 };
@@ -57,7 +63,7 @@ struct ProfilerNote {
 };
 
 using Event = std::variant<VerdictChanged, FindingChanged, NumaFindingChanged, ProblemChanged, Died, PassFailed,
-                           StateSetAside, SettingsReloaded, ProfilerNote>;
+                           StateSetAside, SettingsReloaded, ProfilerNote, PassFinished>;
 
 using EventSink = std::function<void(const Event&)>;
 

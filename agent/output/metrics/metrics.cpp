@@ -6,6 +6,7 @@
 #include "agent/output/metrics/families.h"
 #include "agent/output/metrics/holdings_metrics.h"
 #include "agent/output/metrics/numa_metrics.h"
+#include "agent/output/words/leak_cause.h"
 
 namespace memscout::output {
 namespace {
@@ -29,6 +30,8 @@ constexpr Metric kLastOomKill{"last_oom_kill_timestamp_seconds", "Time of the la
 constexpr Metric kLastLeakDeath{"last_leak_death_timestamp_seconds",
                                 "Time when a leak last ended the target without an OOM kill. Outlives the target."};
 constexpr Metric kLeaking{"leaking", "1 while the target leaks the resource."};
+constexpr Metric kLeakCauseInfo{"leak_cause_info",
+                                "The holder, type or function that leads a leaking target's growth."};
 constexpr Metric kVerdictInfo{"verdict_info", "The detector's state for a resource, and the shape that explains it."};
 constexpr Metric kFindingInfo{"finding_info", "1 while something other than a leak is wrong with the target."};
 constexpr Metric kGrowth{"memory_growth_bytes_per_second",
@@ -83,6 +86,13 @@ class TargetSeries {
     }
     for (const auto& [bound, left] : soonest) add(kExhaustion, {{"bound", name_of(bound)}}, left.count());
     if (const auto& growth = target_.verdicts.at(Resource::memory).growth) add(kGrowth, {}, growth->per_second);
+  }
+
+  void add_cause() {
+    const auto cause = leading_cause(target_);
+    if (!cause) return;
+    add(kLeakCauseInfo,
+        {workload(), {"resource", name_of(cause->resource)}, {"kind", cause->kind}, {"name", cause->name}}, 1);
   }
 
   void add_info() {
@@ -170,7 +180,8 @@ void add_agent_series(Families& families, const Report& report) {
 
 }  // namespace
 
-Scraper::Scraper(MetricsLevel level) : level_(level), families_(std::make_unique<Families>()) {}
+Scraper::Scraper(MetricsLevel level, bool with_causes)
+    : level_(level), with_causes_(with_causes), families_(std::make_unique<Families>()) {}
 
 Scraper::~Scraper() = default;
 
@@ -179,6 +190,7 @@ std::string Scraper::scrape(const Report& report) {
   for (const auto& target : report.targets) {
     TargetSeries series(families, target);
     series.add_essentials();
+    if (with_causes_) series.add_cause();
     if (target.gone) continue;
     series.add_info();
     add_holdings_metrics(families, target);

@@ -15,13 +15,15 @@ enum class MetricsLevel { full, lean };
 /// Makes the body of /metrics. It remembers the last, which makes the next one cheap. For one thread at a time.
 class Scraper {
  public:
-  explicit Scraper(MetricsLevel level);
+  /// `with_causes` adds names from inside leaking workloads.
+  explicit Scraper(MetricsLevel level, bool with_causes = false);
   ~Scraper();
 
   std::string scrape(const Report& report);
 
  private:
   MetricsLevel level_;
+  bool with_causes_;
   std::unique_ptr<Families> families_;
 };
 

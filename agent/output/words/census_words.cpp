@@ -24,14 +24,14 @@ std::string gain_words(const Collection& collection, const HeapSummary& heap) {
                      format_duration(heap.duration));
 }
 
+}  // namespace
+
 /// The heaps come with the fastest growth first.
 const Collection* main_holder(const Profile& profile) {
   if (profile.heaps.empty() || profile.heaps.front().holders.empty()) return nullptr;
   const auto& first = profile.heaps.front().holders.front();
   return first.holds_growth ? &first : nullptr;
 }
-
-}  // namespace
 
 std::string join_with_and(const std::vector<std::string>& parts) {
   std::string text;
