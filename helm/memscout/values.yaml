@@ -30,7 +30,17 @@ profiling:
   # For naming the types, collections and code that hold a leak's memory.
   enabled: false
 uprobes:
-  # Grants SYS_ADMIN, which is as good as ROOT ON THE NODE. For tracing malloc in suspects. Needs profiling.enabled.
+  # Grants SYS_ADMIN, which is as good as ROOT ON THE NODE. For tracing malloc in suspects; on Debian's and Ubuntu's
+  # kernels, the breakpoints that name allocating functions need it too. Needs profiling.enabled.
+  # `kubectl memscout profile` gets the same for one pod, without this switch.
+  enabled: false
+cause:
+  # Shows NAMES FROM LEAKING PROGRAMS to all who can scrape the agent or query Prometheus: one series for each leaking
+  # target, with its leading type, holder or function, which the alert then quotes. Needs profiling.enabled.
+  enabled: false
+events:
+  # Grants a service account token, and a role that can CREATE EVENTS IN EVERY NAMESPACE and nothing else.
+  # For leaks, findings and deaths in `kubectl describe pod`. With profiling.enabled they name types and functions.
   enabled: false
 
 # --- Confinement
@@ -81,8 +91,18 @@ nodeSelector:
 tolerations:
   - operator: Exists
 affinity: {}
+# Nodes with one of these labels and values get no agent, whatever the affinity. They run no DaemonSet's pods, so a
+# rollout would wait for them forever. null removes an entry.
+skipNodes:
+  eks.amazonaws.com/compute-type: [fargate]
+  type: [virtual-kubelet]
+# The chart's own class. A node that is short of memory evicts by priority, and the agent preempts no pod for it.
+priorityClass:
+  create: true
+  value: 1000000000 # the highest that is not the system's
+# An existing class in its place. system-node-critical is never evicted, but preempts pods to get onto a full node.
 priorityClassName: ""
-# An existing account, for admission rules that grant by account. Its token is never mounted.
+# An existing account, for admission rules that grant by account. Its token is mounted only for events.enabled.
 serviceAccountName: ""
 podLabels: {}
 podAnnotations: {}
@@ -129,8 +149,9 @@ dashboards:
   annotations: {}
   namespace: "" # the release's when empty
 
-# Lets in only the metrics port, and lets nothing out. Most networks do not apply it to hostNetwork pods.
+# Lets in only the metrics port, and lets nothing out but events. Most networks do not apply it to hostNetwork pods.
 networkPolicy:
   enabled: false
   labels: {}
   from: [] # NetworkPolicy peers that may scrape; anyone when empty
+  apiServerPorts: [443, 6443] # open to any address with events.enabled, since a policy cannot name the API server

@@ -3,6 +3,12 @@
 {{- .Values.fullnameOverride | default $name | trunc 63 | trimSuffix "-" -}}
 {{- end -}}
 
+{{/* For what belongs to no namespace, where two releases of one name must not meet. */}}
+{{- define "memscout.clusterWideName" -}}
+{{- $name := include "memscout.fullname" . -}}
+{{- ternary $name (printf "%s-%s" $name .Release.Namespace) (eq .Release.Namespace "memscout") -}}
+{{- end -}}
+
 {{- define "memscout.selector" -}}
 app.kubernetes.io/name: memscout
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -37,7 +43,42 @@ labels: {{- include "memscout.labels" . | nindent 2 }}
 {{- if .Values.uprobes.enabled -}}
 {{- $config = mergeOverwrite $config (dict "profiling" (dict "uprobes" true)) -}}
 {{- end -}}
+{{- /* With --reuse-values, a release from before a value was added does not have it: hence the parentheses. */ -}}
+{{- if (.Values.cause).enabled -}}
+{{- if not .Values.profiling.enabled }}{{ fail "cause.enabled needs profiling.enabled, to find the cause" }}{{ end -}}
+{{- $config = mergeOverwrite $config (dict "metrics" (dict "cause" true)) -}}
+{{- end -}}
+{{- if (.Values.events).enabled -}}
+{{- $config = mergeOverwrite $config (dict "kubernetes" (dict "events" true)) -}}
+{{- end -}}
 {{- toYaml $config -}}
+{{- end -}}
+
+{{- define "memscout.serviceAccountName" -}}
+{{- if .Values.serviceAccountName }}{{ .Values.serviceAccountName }}
+{{- else if (.Values.events).enabled }}{{ include "memscout.fullname" . }}{{ end -}}
+{{- end -}}
+
+{{- define "memscout.priorityClassName" -}}
+{{- if .Values.priorityClassName }}{{ .Values.priorityClassName }}
+{{- else if (.Values.priorityClass).create }}{{ include "memscout.clusterWideName" . }}{{ end -}}
+{{- end -}}
+
+{{/* The value affinity, with skipNodes in each of its terms, since a node need match only one. */}}
+{{- define "memscout.affinity" -}}
+{{- $affinity := deepCopy (.Values.affinity | default dict) -}}
+{{- $skipped := list -}}
+{{- range $label, $values := .Values.skipNodes -}}
+{{- if $values }}{{ $skipped = append $skipped (dict "key" $label "operator" "NotIn" "values" $values) }}{{ end -}}
+{{- end -}}
+{{- if $skipped -}}
+{{- $required := "requiredDuringSchedulingIgnoredDuringExecution" -}}
+{{- $nodes := $affinity.nodeAffinity | default dict -}}
+{{- $terms := (get $nodes $required | default dict).nodeSelectorTerms | default (list dict) -}}
+{{- range $terms }}{{ $_ := set . "matchExpressions" (concat (.matchExpressions | default list) $skipped) }}{{ end -}}
+{{- $_ := set $affinity "nodeAffinity" (set $nodes $required (dict "nodeSelectorTerms" $terms)) -}}
+{{- end -}}
+{{- toYaml $affinity -}}
 {{- end -}}
 
 {{/* The appArmorProfile field replaced an annotation in Kubernetes 1.30. */}}

@@ -14,9 +14,13 @@ spec:
     spec:
       hostPID: true
       hostNetwork: {{ .Values.hostNetwork }}
-      automountServiceAccountToken: false
+      automountServiceAccountToken: {{ (.Values.events).enabled | default false }}
       enableServiceLinks: false
-      {{- range $key, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" "serviceAccountName" }}
+      {{- $fields := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" }}
+      {{- $_ := set $fields "affinity" (include "memscout.affinity" . | fromYaml) }}
+      {{- $_ := set $fields "priorityClassName" (include "memscout.priorityClassName" .) }}
+      {{- $_ := set $fields "serviceAccountName" (include "memscout.serviceAccountName" .) }}
+      {{- range $key, $value := $fields }}
       {{- if $value }}{{ dict $key $value | toYaml | nindent 6 }}{{ end }}
       {{- end }}
       securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}

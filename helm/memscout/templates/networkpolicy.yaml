@@ -12,4 +12,11 @@ spec:
       {{- with .Values.networkPolicy.from }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
+  {{- if (.Values.events).enabled }}
+  egress:
+    - ports:
+        {{- range required "events.enabled needs networkPolicy.apiServerPorts" .Values.networkPolicy.apiServerPorts }}
+        - {port: {{ . }}, protocol: TCP}
+        {{- end }}
+  {{- end }}
 {{- end }}

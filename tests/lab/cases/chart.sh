@@ -26,7 +26,7 @@ refused() {
 
 check_defaults() {
   render
-  rendered "no role, account or monitor by default" 'keys == ["ConfigMap", "DaemonSet"]'
+  rendered "no role, account or monitor by default" 'keys == ["ConfigMap", "DaemonSet", "PriorityClass"]'
   rendered "the host's pids, but not its network or a token" \
     'pod.spec | .hostPID and .hostNetwork == false and .automountServiceAccountToken == false'
   rendered "the least privilege" 'agent.securityContext == {
@@ -66,6 +66,47 @@ check_switches() {
   render "${apparmor[@]}" --kube-version 1.29.4-eks-1
   rendered "AppArmor is an annotation before 1.30" '(agent.securityContext | has("appArmorProfile") | not) and
     pod.metadata.annotations["container.apparmor.security.beta.kubernetes.io/memscout"] == "localhost/mine"'
+}
+
+check_cause_and_events() {
+  render --set profiling.enabled=true,cause.enabled=true,networkPolicy.enabled=true
+  rendered "the cause is a setting, with no token and no way out" '.ConfigMap[0].data["config.yaml"] == "metrics:\n  cause: true\n" and
+    pod.spec.automountServiceAccountToken == false and (.NetworkPolicy[0].spec | has("egress") | not)'
+  render --set events.enabled=true,networkPolicy.enabled=true
+  rendered "events are switched on" '.ConfigMap[0].data["config.yaml"] == "kubernetes:\n  events: true\n"'
+  rendered "the role can only create events" '[.ClusterRole[].rules] == [[{apiGroups: [""], resources: ["events"], verbs: ["create"]}]]'
+  rendered "the pod has that role, and its token" 'pod.spec.automountServiceAccountToken and
+    pod.spec.serviceAccountName == .ServiceAccount[0].metadata.name and
+    .ClusterRoleBinding[0].roleRef.name == .ClusterRole[0].metadata.name and
+    .ClusterRoleBinding[0].subjects == [{kind: "ServiceAccount", name: pod.spec.serviceAccountName, namespace: "watch"}]'
+  rendered "events get past the network policy" '[.NetworkPolicy[0].spec.egress[].ports[].port] == [443, 6443]'
+  render --set events.enabled=true,serviceAccountName=mine
+  rendered "an existing account gets the role" '(has("ServiceAccount") | not) and .ClusterRoleBinding[0].subjects[0].name == "mine"'
+}
+
+check_placement() {
+  local terms='pod.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms'
+  local skips_fargate='any(.matchExpressions[]; . == {key: "eks.amazonaws.com/compute-type", operator: "NotIn", values: ["fargate"]})'
+  render
+  rendered "Fargate nodes are left out" "$terms | length == 1 and all($skips_fargate)"
+  rendered "the agent is evicted last, and preempts nothing" 'pod.spec.priorityClassName == .PriorityClass[0].metadata.name and
+    (.PriorityClass[0] | .value == 1000000000 and .preemptionPolicy == "Never")'
+  render --values - << 'YAML'
+  priorityClassName: system-node-critical
+  affinity:
+    nodeAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        nodeSelectorTerms:
+          - matchExpressions: [{key: pool, operator: Exists}]
+          - matchFields: [{key: metadata.name, operator: In, values: [n1]}]
+YAML
+  rendered "the user's own terms leave Fargate out too" \
+    "$terms"' | .[0].matchExpressions[0].key == "pool" and .[1].matchFields != null and all('"$skips_fargate)"
+  rendered "a system class gets the quota that GKE wants" '(has("PriorityClass") | not) and
+    .ResourceQuota[0].spec.scopeSelector.matchExpressions[0].values == [pod.spec.priorityClassName]'
+  render --set skipNodes=null,priorityClass=null,cause=null,events=null
+  rendered "the values of an earlier release still render" \
+    'keys == ["ConfigMap", "DaemonSet"] and (pod.spec | has("affinity") or has("priorityClassName") | not)'
 }
 
 check_other_values() {
@@ -133,6 +174,7 @@ check_refusals() {
   refused "localhostProfile" --set seccompProfile.type=Localhost
   refused "maxSurge" --set updateStrategy.rollingUpdate.maxSurge=1
   refused "needs profiling.enabled" --set uprobes.enabled=true
+  refused "cause.enabled needs profiling.enabled" --set cause.enabled=true
   refused "not both" --set podMonitor.enabled=true,serviceMonitor.enabled=true
   refused "no alert named Leak" --set prometheusRule.enabled=true,prometheusRule.overrides.Leak.enabled=false
 }
@@ -144,6 +186,8 @@ main() {
   helm lint --strict --quiet "$chart"
   check_defaults
   check_switches
+  check_cause_and_events
+  check_placement
   check_other_values
   check_monitors
   check_refusals
