@@ -43,4 +43,9 @@ ExitCode report_error(const Error& error, ExitCode code) {
   return code;
 }
 
+ExitCode exit_code_for(const Result<void>& outcome) {
+  if (outcome) return ExitCode::done;
+  return report_error(outcome.error(), outcome.error().code == EINVAL ? ExitCode::bad_input : ExitCode::failed);
+}
+
 }  // namespace memscout::cli

@@ -34,4 +34,7 @@ void add_agent_option(CLI::App& command, std::string& url);
 /// Prints "memscout: MESSAGE" to standard error and returns `code`.
 ExitCode report_error(const Error& error, ExitCode code);
 
+/// Reports the error, if there is one. Its code is EINVAL for bad input.
+ExitCode exit_code_for(const Result<void>& outcome);
+
 }  // namespace memscout::cli

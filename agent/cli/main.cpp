@@ -6,6 +6,7 @@
 #include "agent/cli/doctor_command.h"
 #include "agent/cli/explain_command.h"
 #include "agent/cli/numa_command.h"
+#include "agent/cli/plugin/plugin.h"
 #include "agent/cli/run_command.h"
 #include "agent/cli/scan/scan_command.h"
 #include "agent/cli/top_command.h"
@@ -13,14 +14,17 @@
 namespace memscout::cli {
 namespace {
 
+std::vector<Command> add_own_commands(CLI::App& app) {
+  return {add_run_command(app),     add_top_command(app),  add_explain_command(app), add_scan_command(app),
+          add_analyze_command(app), add_numa_command(app), add_doctor_command(app)};
+}
+
 ExitCode dispatch(int argc, char** argv) {
   CLI::App app("Finds memory leaks and NUMA imbalance, per cgroup.", "memscout");
   app.set_version_flag("--version", MEMSCOUT_VERSION);
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(44);
-  const std::array commands{add_run_command(app),   add_top_command(app),     add_explain_command(app),
-                            add_scan_command(app),  add_analyze_command(app), add_numa_command(app),
-                            add_doctor_command(app)};
+  const auto commands = is_kubectl_plugin(argv[0]) ? add_plugin_commands(app) : add_own_commands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {  // --help or --version
@@ -29,7 +33,7 @@ ExitCode dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return report_error({fmt::format("{}; see --help", error.what())}, ExitCode::bad_input);
   }
-  const auto* chosen = std::ranges::find_if(commands, [](const Command& command) { return command.app->parsed(); });
+  const auto chosen = std::ranges::find_if(commands, [](const Command& command) { return command.app->parsed(); });
   if (chosen != commands.end()) return chosen->run();
   fmt::print(stderr, "{}", app.help());
   return ExitCode::bad_input;

@@ -1,6 +1,5 @@
 #include "agent/cli/top_command.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -20,13 +19,6 @@ struct TopOptions {
   OutputFormat format = OutputFormat::text;
   bool once = false;
 };
-
-/// Everything, off a terminal.
-output::TopLayout terminal_layout(bool whole_screen) {
-  winsize size{};
-  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return {};
-  return {.rows = whole_screen ? size.ws_row : std::string::npos, .columns = size.ws_col};
-}
 
 Result<std::string> top_screen(const TopOptions& options, bool live) {
   auto body = http::ask_agent(options.agent, "/api/v1/targets");

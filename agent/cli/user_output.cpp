@@ -16,6 +16,12 @@ std::size_t paragraph_columns() {
   return size.ws_col == 0 ? 80 : std::clamp<std::size_t>(size.ws_col, 40, 110);
 }
 
+output::TopLayout terminal_layout(bool whole_screen) {
+  winsize size{};
+  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return {};
+  return {.rows = whole_screen ? size.ws_row : std::string::npos, .columns = size.ws_col};
+}
+
 void print_note(std::string_view note) { fmt::print(stderr, "memscout: note: {}\n", printable(note)); }
 
 Result<void> write_result(const std::string& path, std::string_view content) {

@@ -5,7 +5,7 @@
 
 namespace memscout::http {
 
-Result<std::string> ask_agent(const std::string& url, const std::string& route) {
+Result<std::string> ask_agent(const std::string& url, const std::string& route, Seconds timeout) {
   auto base = url.find("://") == std::string::npos ? "http://" + url : url;
   const bool has_host = !base.ends_with("://");  // else the route's first word would pass for one
   if (base.ends_with('/')) base.pop_back();
@@ -13,7 +13,7 @@ Result<std::string> ask_agent(const std::string& url, const std::string& route) 
     return tl::unexpected(Error{fmt::format("'{}' is not an address such as http://127.0.0.1:9477", url), EINVAL});
   };
   if (!has_host) return malformed();
-  auto answer = get({.url = base + route, .direct = true});
+  auto answer = get({.url = base + route, .direct = true, .timeout = timeout});
   if (!answer) {
     const auto& [cause, code] = answer.error();
     if (code == EINVAL) return malformed();

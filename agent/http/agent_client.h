@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/http/client.h"
 #include "agent/output/json/document.h"
 #include "memscout/result.h"
 
@@ -10,7 +11,8 @@ namespace memscout::http {
 
 /// The body of `route` (with its query) from the agent at `url`, never through a proxy. The error's code is EINVAL if
 /// `url` is malformed or the query names no one target, and ECONNREFUSED if nothing answers.
-Result<std::string> ask_agent(const std::string& url, const std::string& route);
+Result<std::string> ask_agent(const std::string& url, const std::string& route,
+                              Seconds timeout = ClientRequest().timeout);
 
 /// What `ask_agent` gave, as a type of the model. `what` names that for the user: "a list of targets".
 template <Described T>

@@ -53,6 +53,8 @@ ResourceVerdict worst_verdict(const TargetVerdicts& verdicts) {
   return {worst->first, &worst->second};
 }
 
+bool is_worse(const TargetReport& one, const TargetReport& other) { return rank_of(one) < rank_of(other); }
+
 std::vector<TargetReport> worst_first(std::vector<TargetReport> targets) {
   // Reports are large, so their positions are sorted and each is moved once.
   std::vector<std::pair<decltype(rank_of(targets.front())), std::size_t>> order;

@@ -82,6 +82,9 @@ struct TargetReport {
 /// By time left, then those with something to tell, then by size.
 std::vector<TargetReport> worst_first(std::vector<TargetReport> targets);
 
+/// Whether `one` comes before `other` in that order.
+bool is_worse(const TargetReport& one, const TargetReport& other);
+
 /// The node as a subject: what it holds itself, and no target does.
 struct NodeReport {
   ByResource<std::uint64_t> held;

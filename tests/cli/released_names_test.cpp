@@ -37,15 +37,15 @@ std::vector<NameWords> released(const std::string& kind) {
   return all;
 }
 
-std::string printed_by(const std::string& arguments) {
+std::string printed_by(const std::string& arguments, const std::string& name = "memscout") {
   // NOLINTNEXTLINE(bugprone-command-processor): the arguments are the test's own
-  const Owned<FILE, ::pclose> program(::popen((MEMSCOUT_BUILD_DIR "/memscout " + arguments).c_str(), "r"));
+  const Owned<FILE, ::pclose> program(::popen((MEMSCOUT_BUILD_DIR "/" + name + " " + arguments).c_str(), "r"));
   return read_file(fmt::format("/proc/self/fd/{}", ::fileno(program.get()))).value();
 }
 
 http::HttpResponse served_at(const std::string& path) {
   const auto now = http::Routes::Clock::now();
-  http::Routes routes({}, now);
+  http::Routes routes({.cause = true}, now);
   routes.publish(std::make_shared<Report>(full_report()), now);
   return routes.answer({.path = path, .query = {{"target", "shop/cart/app"}}, .peer = "127.0.0.1"}, now);
 }
@@ -70,14 +70,17 @@ bool has_yaml_path(const YAML::Node& node, const std::string& path) {
          });
 }
 
-TEST(ReleasedNames, Flags) {
+void expect_flags(const std::string& kind, const std::string& program) {
   std::map<std::string, std::string> help;
-  for (const auto& words : released("flag")) {
+  for (const auto& words : released(kind)) {
     const auto& command = words.at(0);
-    if (!help.contains(command)) help[command] = printed_by(command + " --help");
-    EXPECT_THAT(help[command], ::testing::ContainsRegex("\n  (-[a-z],)?" + words.at(1) + "[ ,\n]")) << command;
+    if (!help.contains(command)) help[command] = printed_by(command + " --help", program);
+    EXPECT_THAT(help[command], ::testing::ContainsRegex("\n  (-[a-zA-Z],)?" + words.at(1) + "[ ,\n]")) << command;
   }
 }
+
+TEST(ReleasedNames, Flags) { expect_flags("flag", "memscout"); }
+TEST(ReleasedNames, PluginFlags) { expect_flags("plugin", "kubectl-memscout"); }
 
 TEST(ReleasedNames, ConfigKeys) {
   for (const auto& words : released("key")) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "agent/base/text.h"
 #include "agent/output/terminal/table.h"
@@ -14,6 +15,8 @@ namespace memscout::output {
 namespace {
 
 constexpr std::size_t kShortestName = 20;
+constexpr std::size_t kFewestClusterRows = 10;
+constexpr std::size_t kMostNodesNamed = 10;
 
 std::string top_notes(const TargetReport& target) {
   std::vector<std::string> notes;
@@ -63,46 +66,98 @@ void shorten_names(TableRows& rows, std::size_t columns) {
   for (auto& row : rows) row.front() = cut_start(row.front(), room);
 }
 
-std::vector<std::string> top_heading(const Report& report) {
+/// A target, and the node to show beside it, if any.
+struct TopEntry {
+  const TargetReport* target;
+  std::string_view node;
+};
+
+/// "12 targets, 1 leaking, 0 suspect".
+std::string top_counts(const std::vector<TopEntry>& entries, std::uint64_t left_out) {
   const auto count = [&](State state) {
-    return std::ranges::count_if(report.targets, [&](const TargetReport& target) {
-      return !target.verdicts.empty() && worst_verdict(target.verdicts).second->state == state;
+    return std::ranges::count_if(entries, [&](const TopEntry& entry) {
+      return !entry.target->verdicts.empty() && worst_verdict(entry.target->verdicts).second->state == state;
     });
   };
-  auto summary = fmt::format("{}: {} targets, {} leaking, {} suspect", report.node, report.targets.size(),
-                             count(State::leaking), count(State::suspect));
-  const auto troubled = std::ranges::count_if(report.targets, [](const auto& one) { return !one.findings.empty(); });
-  if (troubled > 0) summary += fmt::format(", {} with findings", troubled);
-  if (report.targets_left_out > 0) summary += fmt::format(", {} smaller ones left out", report.targets_left_out);
-  if (report.speedup != 1) summary += fmt::format(" (sped up {:g} times)", report.speedup);
+  auto text =
+      fmt::format("{} targets, {} leaking, {} suspect", entries.size(), count(State::leaking), count(State::suspect));
+  const auto troubled = std::ranges::count_if(entries, [](const auto& one) { return !one.target->findings.empty(); });
+  if (troubled > 0) text += fmt::format(", {} with findings", troubled);
+  if (left_out > 0) text += fmt::format(", {} smaller ones left out", left_out);
+  return text;
+}
 
+std::vector<std::string> untraced_lines(const Report& report) {
   std::map<std::string, std::vector<std::string>> down;
   for (const auto& probe : report.probes) {
     if (probe.problem) down[*probe.problem].push_back(probe.name);
   }
-  std::vector<std::string> lines{summary};
-  for (const auto& line : node_headlines(report.node_itself)) lines.push_back(line.text());
-  for (const auto& [problem, names] : down) {
+  std::vector<std::string> lines;
+  lines.reserve(down.size());
+  for (const auto& [problem, names] : down)
     lines.push_back(fmt::format("Not traced ({}): {}", fmt::join(names, ", "), problem));
-  }
   return lines;
+}
+
+std::string top_screen_text(const std::vector<std::string>& heading, const std::vector<TopEntry>& entries,
+                            TopLayout layout, bool with_nodes) {
+  // However much the heading has to say, the worst are shown.
+  const auto room = minus_or_zero(layout.rows, heading.size() + 4);
+  const auto shown =
+      std::min<std::size_t>(entries.size(), with_nodes ? std::max<std::size_t>(room, kFewestClusterRows) : room);
+  TableRows rows{{"TARGET", "STATE", "SHAPE", "HELD", "CACHE", "LIMIT", "GROWTH", "TIME LEFT", "THREADS", "NOTES"}};
+  for (std::size_t i = 0; i < shown; ++i) rows.push_back(top_row(*entries[i].target));
+  if (with_nodes) {
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      rows[i].emplace(rows[i].end() - 1, i == 0 ? "NODE" : entries[i - 1].node);
+  } else {
+    shorten_names(rows, layout.columns);  // not in a cluster, where a name is there to be pasted into the next command
+  }
+
+  std::string text;
+  for (const auto& line : heading) text += printable(line) + "\n";
+  text += "\n" + format_table(rows, "lllrrrrrr");
+  if (shown < entries.size()) text += fmt::format("and {} more\n", entries.size() - shown);
+  return text;
 }
 
 }  // namespace
 
 std::string render_top(const Report& report, TopLayout layout) {
-  const auto heading = top_heading(report);
-  const auto& targets = report.targets;
-  const auto shown = std::min<std::size_t>(targets.size(), minus_or_zero(layout.rows, heading.size() + 4));
-  TableRows rows{{"TARGET", "STATE", "SHAPE", "HELD", "CACHE", "LIMIT", "GROWTH", "TIME LEFT", "THREADS", "NOTES"}};
-  for (std::size_t i = 0; i < shown; ++i) rows.push_back(top_row(targets[i]));
-  shorten_names(rows, layout.columns);
+  std::vector<TopEntry> entries;
+  entries.reserve(report.targets.size());
+  for (const auto& target : report.targets) entries.push_back({&target});
+  std::vector heading{fmt::format("{}: {}", report.node, top_counts(entries, report.targets_left_out))};
+  if (report.speedup != 1) heading.back() += fmt::format(" (sped up {:g} times)", report.speedup);
+  for (const auto& line : node_headlines(report.node_itself)) heading.push_back(line.text());
+  for (const auto& line : untraced_lines(report)) heading.push_back(line);
+  return top_screen_text(heading, entries, layout, /*with_nodes=*/false);
+}
 
-  std::string text;
-  for (const auto& line : heading) text += printable(line) + "\n";
-  text += "\n" + format_table(rows, "lllrrrrrr");
-  if (shown < targets.size()) text += fmt::format("and {} more\n", targets.size() - shown);
-  return text;
+std::string render_cluster_top(const std::vector<Report>& reports, const std::vector<std::string>& gaps,
+                               TopLayout layout) {
+  std::vector<TopEntry> entries;
+  std::uint64_t left_out = 0;
+  std::vector<std::string> heading = gaps;
+  std::map<std::string, std::vector<std::string>> untraced_nodes;
+  for (const auto& report : reports) {
+    for (const auto& target : report.targets) entries.push_back({&target, report.node});
+    left_out += report.targets_left_out;
+    for (const auto& line : node_headlines(report.node_itself)) heading.push_back(report.node + ": " + line.text());
+    for (const auto& line : untraced_lines(report)) untraced_nodes[line].push_back(report.node);
+  }
+  for (const auto& [line, nodes] : untraced_nodes) heading.push_back(some_of(nodes) + ": " + line);
+  heading.insert(heading.begin(), fmt::format("{} {} answered: {}", reports.size(),
+                                              reports.size() == 1 ? "node" : "nodes", top_counts(entries, left_out)));
+  std::ranges::stable_sort(entries,
+                           [](const auto& one, const auto& other) { return is_worse(*one.target, *other.target); });
+  return top_screen_text(heading, entries, layout, /*with_nodes=*/true);
+}
+
+std::string some_of(const std::vector<std::string>& nodes) {
+  const auto named = std::span(nodes).first(std::min(nodes.size(), kMostNodesNamed));
+  const auto more = nodes.size() - named.size();
+  return fmt::format("{}{}", fmt::join(named, ", "), more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
 }  // namespace memscout::output

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "memscout/report.h"
 
@@ -14,5 +15,12 @@ struct TopLayout {
 
 /// What `top` shows.
 std::string render_top(const Report& report, TopLayout layout = {});
+
+/// The same for many nodes, in one table. `gaps` are lines on the nodes that have no report.
+std::string render_cluster_top(const std::vector<Report>& reports, const std::vector<std::string>& gaps,
+                               TopLayout layout = {});
+
+/// "a, b, c and 7 more".
+std::string some_of(const std::vector<std::string>& nodes);
 
 }  // namespace memscout::output
