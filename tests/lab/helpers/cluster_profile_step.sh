@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The last step of the cluster case, once the chart has profiling.enabled.
+# A late step of the cluster case, once the chart has profiling.enabled.
 
 source "$ROOT/tests/lab/helpers/profile.sh"
 
@@ -11,7 +11,7 @@ pod_is_profiled() {
 # With nobody asking, the agent names the leaking function of a pod that runs under another user id.
 check_profiled_pod() {
   import_program lab.invalid/leak-and-churn:1 "$WORKLOADS/leak_and_churn"
-  kubectl apply -f - << 'YAML'
+  kubectl apply --validate=false -f - << 'YAML'
 apiVersion: v1
 kind: Pod
 metadata: {name: stranger, namespace: default}
@@ -30,6 +30,5 @@ spec:
 YAML
   cluster_wait 300 pod_is_profiled || return
   cut -d ' ' -f 4- /var/log/pods/default_stranger_*/app/0.log > "$OUT/stranger.truth"
-  kubectl delete pod stranger --namespace default --wait=false
   expect_doubted stranger faults shop::remember_order
 }

@@ -8,6 +8,7 @@ STATIC_PODS=$CLUSTER_DIR/static-pods # a kubelet runs every manifest put here
 BUSYBOX_IMAGE=lab.invalid/busybox:1  # all of busybox, under /bin
 NODE_NAME=lab
 NODE_ADDRESS=192.0.2.1 # a kubelet will not report a loopback address, so this one is added to the loopback device
+API_ADDRESS=203.0.113.1 # likewise: the first address for services, where pods look for the API server
 
 # The next four print a folder of programs. Call them on the host first: a guest can only use what is installed.
 kubelet_programs() { conda_programs "kubelet-$1" "kubernetes-node=$1"; }
@@ -72,14 +73,14 @@ import_folder() {
   rm -r "$work"
 }
 
-# import_program IMAGE PROGRAM: an image that holds PROGRAM under /bin, its libraries and busybox.
+# import_program IMAGE PROGRAM: an image that holds PROGRAM under /bin, its libraries if it has any, and busybox.
 import_program() {
   local folder
   folder=$(mktemp -d -p "$CLUSTER_DIR")
   chmod 755 "$folder"
   cp -a "$CLUSTER_DIR/busybox/bin" "$folder"
   cp --remove-destination "$2" "$folder/bin"
-  ldd "$2" | grep -o '/[^ ]*' | xargs cp --parents --dereference -t "$folder"
+  { ldd "$2" 2> /dev/null | grep -o '/[^ ]*' || true; } | xargs -r cp --parents --dereference -t "$folder"
   import_folder "$1" "$folder" "/bin/${2##*/}"
   rm -r "$folder"
 }
@@ -125,13 +126,14 @@ TOML
 
 # Starts etcd, the API server, the scheduler and the controllers, and exports KUBECONFIG for their administrator.
 start_control_plane() {
-  local programs key=$CLUSTER_DIR/api.key certificate=$CLUSTER_DIR/api.crt server=https://127.0.0.1:6443 token
+  local programs key=$CLUSTER_DIR/api.key certificate=$CLUSTER_DIR/api.crt server=https://$API_ADDRESS token
   programs=$(control_plane_programs)
   export KUBECONFIG=$CLUSTER_DIR/admin.conf PATH=$programs:$PATH
+  ip address add "$API_ADDRESS/32" dev lo
   token=$(< /proc/sys/kernel/random/uuid)
   echo "$token,lab-admin,lab-admin,system:masters" > "$CLUSTER_DIR/tokens.csv"
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout "$key" -out "$certificate" \
-    -subj /CN=memscout-lab -addext subjectAltName=IP:127.0.0.1 2> /dev/null
+    -subj /CN=memscout-lab -addext "subjectAltName=IP:$API_ADDRESS" 2> /dev/null
   jq -n --arg server "$server" --arg certificate "$certificate" --arg token "$token" '{
     apiVersion: "v1", kind: "Config", "current-context": "admin",
     clusters: [{name: "lab", cluster: {$server, "certificate-authority": $certificate}}],
@@ -142,7 +144,7 @@ start_control_plane() {
   start_service etcd "$programs/etcd" --data-dir="$CLUSTER_DIR/etcd" --heartbeat-interval=1000 --election-timeout=5000
   # Collecting garbage is much of its start, and the guest has more memory than time.
   start_service kube-apiserver env GOGC=400 "$programs/kube-apiserver" --etcd-servers=http://127.0.0.1:2379 \
-    --bind-address=127.0.0.1 --advertise-address="$NODE_ADDRESS" --endpoint-reconciler-type=none \
+    --bind-address="$API_ADDRESS" --secure-port=443 --advertise-address="$NODE_ADDRESS" --endpoint-reconciler-type=none \
     --tls-cert-file="$certificate" --tls-private-key-file="$key" --token-auth-file="$CLUSTER_DIR/tokens.csv" \
     --service-account-issuer="$server" --service-account-key-file="$certificate" \
     --service-account-signing-key-file="$key" --service-cluster-ip-range=203.0.113.0/24 \
@@ -154,7 +156,7 @@ start_control_plane() {
   # A slow guest must not look like a dead node.
   start_service kube-controller-manager "$programs/kube-controller-manager" "${client[@]}" \
     --root-ca-file="$certificate" --node-monitor-grace-period=30m --node-startup-grace-period=30m \
-    --controllers=daemonset,deployment,replicaset,nodelifecycle,serviceaccount,root-ca-cert-publisher
+    --controllers=daemonset,deployment,replicaset,nodelifecycle,serviceaccount,root-ca-cert-publisher,job,ttl-after-finished,garbagecollector
 }
 
 # start_kubelet VERSION [YAML]: YAML adds keys to its configuration. It joins the control plane if one was started.

@@ -1,11 +1,13 @@
 # shellcheck shell=bash
 # runs on: 6.12
 # From `helm install` to an alert, on a real cluster: our image, the chart's default privileges under AppArmor and
-# seccomp, the systemd cgroup driver, and a Prometheus with the shipped rules.
+# seccomp, the systemd cgroup driver, and a Prometheus with the shipped rules. Then the plugin, and the switches
+# that bring the cause into the alert and into Events.
 source "$ROOT/tests/lab/machines/cluster.sh"
 source "$ROOT/tests/lab/helpers/prometheus.sh"
 source "$ROOT/tests/lab/helpers/release.sh"
 source "$ROOT/tests/lab/helpers/cluster_profile_step.sh"
+source "$ROOT/tests/lab/helpers/cluster_cause_steps.sh"
 export NODE_MB=3072 LIMIT_S=1800 GUEST_INIT=$ROOT/tests/lab/machines/systemd-init
 
 CART='workload="shop/cart/app"'
@@ -15,6 +17,7 @@ prepare() {
     skip "Kubernetes comes from conda-forge, which needs micromamba"
   [[ -x $WORKLOADS/numa_memory && -x $WORKLOADS/leak_and_churn ]] || "$ROOT/scripts/build" --tests
   build_release
+  build_go "$OUT/orders"
 }
 
 # The server still refuses unknown fields. Building its OpenAPI document for helm would only take time.
@@ -95,7 +98,8 @@ check_alert() {
 check_upgrade() {
   local before
   before=$(agent_pid)
-  deploy_chart --set config.metrics.level=full,kubeletCheckpoints.enabled=true,profiling.enabled=true > /dev/null
+  deploy_chart --set config.metrics.level=full,kubeletCheckpoints.enabled=true,profiling.enabled=true \
+    --set cause.enabled=true,events.enabled=true > /dev/null
   cluster_wait 300 has_series 'memscout_kubelet_restart_blocked' # only the new pod can read the checkpoint
   [[ $(agent_pid) != "$before" ]] || fail "the upgrade kept the old agent"
   # Had the new agent started afresh, Prometheus would have seen a 0 while it learned.
@@ -125,7 +129,7 @@ check_remote_memory() {
 }
 
 check_no_other_alert() {
-  has_no_series 'count_over_time(ALERTS{alertstate="firing", workload!~"shop/(cart|catalogue)/app|remote.service"}[1h])'
+  has_no_series 'count_over_time(ALERTS{alertstate="firing", workload!~"shop/(cart|catalogue|orders)/app|remote.service"}[1h])'
   # While its cache fills, the catalogue is a suspect with minutes left, which is what the early warning is for.
   has_no_series 'count_over_time(ALERTS{alertstate="firing", workload="shop/catalogue/app", alertname!="MemscoutEarlyWarning"}[1h])'
   has_no_series 'count_over_time(ALERTS{workload="remote.service", alertname!="MemscoutNumaImbalance"}[1h])'
@@ -147,13 +151,20 @@ main() {
   check_confinement
   check_labels
   check_alert
+  check_plugin
+  abandon_a_profile
+  start_orders
   start_service remote numactl --cpunodebind=0 --membind=1 "$WORKLOADS/numa_memory" 128
   check_upgrade
   check_oom_kill
+  check_role
+  check_cause
+  check_death_events
   check_fix
   check_remote_memory
   check_no_other_alert
   dashboards_have_data "shop/$LEAKING_POD/app"
   step "every panel has data"
   check_profiled_pod
+  check_profile_from_laptop
 }
