@@ -83,5 +83,15 @@ TEST(ReturnProbes, AreRefusedWhereTheyCouldKill) {
   EXPECT_FALSE(return_probe_hazard(shadowed, affected));
 }
 
+TEST(ReturnProbes, AreAllowedUnderSeccompFromTheStableReleasesWithTheFix) {
+  const auto* filtered = "Seccomp:\t2\n";
+  for (const auto* release : {"6.12.14", "6.12.38+deb13-amd64", "6.13.3-arch1-1", "6.14.0-15-generic"}) {
+    EXPECT_FALSE(return_probe_hazard(filtered, {release, true})) << release;
+  }
+  for (const auto* release : {"6.11.14", "6.12.13", "6.12.0-55.el10.x86_64", "6.12-14", "6.13.2", "6.13-rc7", ""}) {
+    EXPECT_TRUE(return_probe_hazard(filtered, {release, true})) << release;
+  }
+}
+
 }  // namespace
 }  // namespace memscout::profile

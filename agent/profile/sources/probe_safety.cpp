@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <array>
 
 #include "agent/base/files.h"
 #include "agent/base/owned.h"
@@ -11,6 +12,26 @@
 #include "agent/profile/arch/machine.h"
 
 namespace memscout::profile {
+namespace {
+
+using KernelVersion = std::array<std::uint64_t, 3>;
+
+/// Of a release such as "6.12.9+bpo-amd64" or "7.0-rc1".
+KernelVersion version_of(std::string_view release) {
+  release = release.substr(0, release.find_first_not_of("0123456789."));
+  KernelVersion version{};
+  for (auto& number : version) number = parse_number(take_until(release, '.')).value_or(0);
+  return version;
+}
+
+/// Nothing shows whether seccomp lets the system call through, short of a process dying of it. So this goes by the
+/// releases that have the fix, and a distribution's own backport of it is not seen.
+bool seccomp_spares_return_probes(const KernelVersion& version) {
+  return version >= KernelVersion{6, 13, 3} ||
+         (version >= KernelVersion{6, 12, 14} && version < KernelVersion{6, 13, 0});
+}
+
+}  // namespace
 
 ProbedKernel ProbedKernel::running() {
   utsname name{};
@@ -33,11 +54,7 @@ std::optional<std::string> go_hazard(const Process& process) {
 }
 
 std::optional<std::string> return_probe_hazard(std::string_view status, const ProbedKernel& kernel) {
-  // Nothing shows whether seccomp lets the system call through, short of a process dying of it. It does from 6.14.
-  std::string_view release = kernel.release;
-  const auto major = parse_number(take_until(release, '.')).value_or(0);
-  const auto minor = parse_number(release.substr(0, release.find_first_not_of("0123456789"))).value_or(0);
-  const bool mended = major > 6 || (major == 6 && minor >= 14);
+  const bool mended = seccomp_spares_return_probes(version_of(kernel.release));
   const auto seccomp = status_row(status, "Seccomp");
   if (kernel.returns_by_system_call && !mended && !seccomp.empty() && seccomp != "0") {
     return "on this kernel its seccomp filter could kill it at a return probe";
