@@ -2,6 +2,7 @@
 
 #include "bpf/arch.h"
 #include "bpf/breakpoint_hit.h"
+#include "bpf/pids.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
@@ -40,7 +41,7 @@ static __always_inline void copy_fingerprint(struct breakpoint_hit* hit) {
 
 SEC("perf_event") int breakpoint_hit(registers_t* in) {
   const int counted = 1;  // newer kernels count a hit towards the limit only if its program says so
-  const __u32 thread = bpf_get_current_pid_tgid();
+  const __u32 thread = current_thread_id();
   const __u32 only = 0;
   struct breakpoint_burst* burst = bpf_map_lookup_elem(&bursts, &thread);
   struct hit_with_stack* sent = bpf_map_lookup_elem(&scratch, &only);

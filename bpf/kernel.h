@@ -126,6 +126,7 @@ struct task_struct {
   struct signal_struct* signal;
   struct task_struct* real_parent;
   struct task_struct* group_leader;
+  struct pid* thread_pid;
   struct mempolicy* mempolicy;
   nodemask_t mems_allowed;
 };

@@ -101,8 +101,23 @@ struct mnt_namespace___before_6_8 {
   unsigned int mounts;
 };
 
+struct ns_common {
+  unsigned int inum;
+};
+
 struct pid_namespace {
   struct kmem_cache* pid_cachep;
+  struct ns_common ns;
+};
+
+struct upid {
+  int nr;
+  struct pid_namespace* ns;
+};
+
+struct pid {
+  unsigned int level;
+  struct upid numbers[1];
 };
 
 struct nsproxy {

@@ -2,7 +2,7 @@
 //
 // A function that is not static is verified once and by itself, so loops can nest through such functions.
 
-#include "bpf/cgroup.h"
+#include "bpf/pids.h"
 #include "memscout/bpf_holdings.h"
 
 enum {
@@ -72,7 +72,7 @@ int visit_process(struct bpf_iter__task* ctx) {
                                 .start_time_ns = task->group_leader->start_time,
                                 .mount_namespace = (__u64) namespace,
                                 .descriptor_limit = BPF_CORE_READ(task, signal, rlim[LIMIT_ON_FILES].rlim_cur),
-                                .pid = task->tgid,
+                                .pid = pid_of(task),
                                 .descriptors = count_descriptors((__u64)files),
                                 .mappings = BPF_CORE_READ(mm, map_count),
                                 .mounts = count_mounts(namespace)};

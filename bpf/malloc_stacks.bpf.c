@@ -139,7 +139,7 @@ SEC("uretprobe") int leave_allocator(registers_t* out) {
   event.subject = address;
   event.bytes = weight;
   event.session = watch->session;
-  event.pid = thread >> 32;
+  event.pid = current_pid();
   event.stream = STREAM_ALLOCATIONS;
   event.shift = shift;
   const struct allocation_key key = {event.pid, address};

@@ -4,7 +4,7 @@
 // alone: the kernel sends SIGKILL for other reasons, it also marks tasks that were dying anyway, and on older kernels
 // the mark carries only a pid.
 
-#include "bpf/cgroup.h"
+#include "bpf/pids.h"
 #include "bpf/policy.h"
 #include "memscout/bpf_shared.h"
 
@@ -112,7 +112,8 @@ int BPF_PROG(victim_marked, __u64 task_or_pid) {
   if (BPF_CORE_READ(victim, pid) != (int)killing->thread) return 0;  // an old signal to a task long since freed
 
   struct oom_event* event = &killing->event;
-  event->pid = BPF_CORE_READ(victim, tgid);
+  event->pid = pid_of(victim);
+  if (!event->pid) event->pid = BPF_CORE_READ(victim, tgid);  // as in the kernel's log
   BPF_CORE_READ_STR_INTO(&event->command, victim, group_leader, comm);
   struct mm_struct* mm = BPF_CORE_READ(victim, mm);
   event->anon_pages = resident_pages(mm, RSS_ANON);

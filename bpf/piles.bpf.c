@@ -6,6 +6,8 @@
 
 #include <bpf/bpf_endian.h>
 
+#include "bpf/pids.h"
+
 enum { FILE_TYPE = 0170000, TYPE_SOCKET = 0140000, TYPE_PIPE = 0010000 };  // S_IF* of inode(7)
 enum { FAMILY_IPV4 = 2, FAMILY_IPV6 = 10, PROTOCOL_TCP = 6, PROTOCOL_MULTIPATH_TCP = 262 };
 enum { ACCESS_BITS = 7, MAPPINGS_PER_STEP = 512, MOST_MAPPING_STEPS = 512 };
@@ -61,7 +63,7 @@ __noinline int add_file(__u64 address) {
 SEC("iter/task_file")
 int visit_descriptor(struct bpf_iter__task_file* ctx) {
   struct task_struct* task = ctx->task;
-  if (task && ctx->file && (__u32)task->tgid == wanted_pid) add_file(as_number(ctx->file));
+  if (task && ctx->file && pid_of(task) == wanted_pid) add_file(as_number(ctx->file));
   return 0;
 }
 
@@ -94,7 +96,7 @@ __noinline int add_listed_mappings(void) {
 SEC("iter/task")
 int walk_mappings(struct bpf_iter__task* ctx) {
   struct task_struct* task = ctx->task;
-  if (!task || (__u32)task->tgid != wanted_pid || piles_made) return 0;
+  if (!task || pid_of(task) != wanted_pid || piles_made) return 0;
   struct mm_struct___before_6_1* mm = (void*)BPF_CORE_READ(task, mm);
   next_mapping = (__u64)BPF_CORE_READ(mm, mmap);
   const __u32 steps = (__u32)BPF_CORE_READ((struct mm_struct*)mm, map_count) / MAPPINGS_PER_STEP + 1;

@@ -4,7 +4,7 @@
 // and gives them to every stack program.
 
 #include "bpf/arch.h"
-#include "bpf/cgroup.h"
+#include "bpf/pids.h"
 #include "bpf/stack_event.h"
 
 struct {
@@ -25,8 +25,6 @@ struct {
   __type(key, __u32);
   __type(value, struct stack_losses);
 } stack_losses SEC(".maps");
-
-static __always_inline __u32 current_pid(void) { return bpf_get_current_pid_tgid() >> 32; }
 
 static __always_inline struct stack_watch* current_watch(void) {
   const __u64 cgroup = current_cgroup_id();

@@ -7,9 +7,10 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(thread_stack, struct task_struct* parent, struct task_struct* child) {
   (void)parent;  // it is the current task
-  const int thread = child->pid;
-  if (thread == child->tgid) return 0;
+  if (child->pid == child->tgid) return 0;
   const struct stack_watch* watch = current_watch();
-  if (watch) send_if_sampled(watch, STREAM_THREADS, thread, thread, entry_registers());
+  if (!watch) return 0;
+  const __u32 thread = thread_id_of(child);
+  send_if_sampled(watch, STREAM_THREADS, thread, thread, entry_registers());
   return 0;
 }

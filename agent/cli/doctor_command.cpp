@@ -102,9 +102,14 @@ Check check_checkpoints(const NumaSample& machine, const host::Roots& roots) {
 
 /// It looks without creating anything, and without taking the lock of an agent that is running.
 Check check_state_folder(const std::filesystem::path& folder) {
-  auto nearest = std::filesystem::absolute(folder);
+  const auto wanted = std::filesystem::absolute(folder);
+  auto nearest = wanted;
   while (::access(nearest.c_str(), F_OK) != 0 && nearest.has_relative_path()) nearest = nearest.parent_path();
-  if (::access((nearest / ".").c_str(), W_OK) == 0) return {"history", Health::ok, "kept in " + folder.native()};
+  if (::access((nearest / ".").c_str(), W_OK) == 0) {
+    if (nearest == wanted) return {"history", Health::ok, "kept in " + folder.native()};
+    return {"history", Health::ok,
+            fmt::format("none yet: {} does not exist, and `memscout run` makes it", folder.native())};
+  }
   const auto cause = fail_errno(nearest.native()).value().message;
   return {"history", Health::limited, cause + "; it will not outlast a restart unless --state.dir is writable"};
 }
@@ -114,6 +119,9 @@ Check check_confinement() {
   std::string detail =
       confinement.security_label.empty() ? "no security label" : "security label " + confinement.security_label;
   detail += confinement.seccomp_blocks_bpf ? "; seccomp blocks bpf()" : "; seccomp allows bpf()";
+  if (confinement.host_pid_namespace && confinement.nested_pid_namespace != 0) {
+    detail += "; the node is itself a container, and pids are as it sees them";
+  }
   return {"confinement", confinement.seccomp_blocks_bpf ? Health::failed : Health::ok, detail};
 }
 

@@ -11,6 +11,8 @@
 #include <cerrno>
 #include <fstream>
 
+#include "agent/base/files.h"
+
 namespace memscout::probes {
 namespace {
 
@@ -20,10 +22,21 @@ std::string first_line(const char* path) {
   return line.substr(0, line.find('\0'));
 }
 
-/// The first namespaces have fixed inode numbers.
-bool is_initial_namespace(const char* path, ino_t initial) {
+// The kernel's first namespaces have fixed inode numbers.
+constexpr ino_t kFirstUserNamespace = 0xEFFFFFFD;
+constexpr ino_t kFirstPidNamespace = 0xEFFFFFFC;
+
+/// The inode of a namespace, or 0 for the first.
+std::uint32_t nested_namespace(const char* path, ino_t first) {
   struct stat status {};
-  return ::stat(path, &status) != 0 || status.st_ino == initial;
+  return ::stat(path, &status) != 0 || status.st_ino == first ? 0 : static_cast<std::uint32_t>(status.st_ino);
+}
+
+/// The first process of a container's own pid namespace is in that container's cgroup, and that of a pod's is the
+/// sandbox. Any other is the init of a node that is itself a container.
+bool first_process_runs_a_node() {
+  const auto of_first = read_file("/proc/1/cgroup");
+  return of_first && *of_first != read_file("/proc/self/cgroup").value_or("") && first_line("/proc/1/comm") != "pause";
 }
 
 /// Not capget(): AppArmor hides from it what the profile denies, which would look like a capability never granted.
@@ -56,10 +69,12 @@ bool raise_memlock_limit() {
 }  // namespace
 
 Confinement read_confinement() {
+  const auto nested_pids = nested_namespace("/proc/self/ns/pid", kFirstPidNamespace);
   return {
       .capabilities = effective_capabilities(),
-      .initial_user_namespace = is_initial_namespace("/proc/self/ns/user", 0xEFFFFFFD),
-      .host_pid_namespace = is_initial_namespace("/proc/self/ns/pid", 0xEFFFFFFC),
+      .initial_user_namespace = nested_namespace("/proc/self/ns/user", kFirstUserNamespace) == 0,
+      .host_pid_namespace = nested_pids == 0 || first_process_runs_a_node(),
+      .nested_pid_namespace = nested_pids,
       .seccomp_blocks_bpf = filter_blocks_bpf(),
       .selinux_enforcing = first_line("/sys/fs/selinux/enforce") == "1",
       .locked_down = first_line("/sys/kernel/security/lockdown").find("[confidentiality]") != std::string::npos,

@@ -10,7 +10,8 @@ namespace memscout::probes {
 struct Confinement {
   std::uint64_t capabilities = 0;  ///< Effective, as bits.
   bool initial_user_namespace = true;
-  bool host_pid_namespace = true;
+  bool host_pid_namespace = true;          ///< The node's, as hostPID gives it. In kind that is a nested one.
+  std::uint32_t nested_pid_namespace = 0;  ///< The inode of its own, or 0 if that is the kernel's first.
   bool seccomp_blocks_bpf = false;
   bool selinux_enforcing = false;
   bool locked_down = false;      ///< Kernel lockdown, in its confidentiality mode.

@@ -41,6 +41,9 @@ Result<Program<Skeleton>> load_program(const LoadContext& context, std::initiali
   if (!program) return refusal("opening", errno, context.confinement);
   if constexpr (requires { program->rodata->memory_on_v1; }) program->rodata->memory_on_v1 = context.memory_on_v1;
   if constexpr (requires { program->rodata->sharded; }) program->rodata->sharded = context.several_nodes;
+  if constexpr (requires { program->rodata->nested_pid_namespace; }) {
+    program->rodata->nested_pid_namespace = context.confinement.nested_pid_namespace;
+  }
   configure(*program);
   if (const int error = Skeleton::load(program.get())) return refusal("loading", -error, context.confinement);
   return program;

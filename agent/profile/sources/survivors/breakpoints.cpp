@@ -91,8 +91,12 @@ Result<std::shared_ptr<Breakpoints>> Breakpoints::load(double own_cpu_share) {
   auto breakpoints = std::make_shared<Breakpoints>(own_cpu_share);
   auto& [program, ring] = *breakpoints->loaded_;
   probes::quieten_libbpf();
-  program.reset(breakpoint_hits_bpf::open_and_load());
-  if (!program) return fail_errno("the kernel refuses the BPF program for breakpoints");
+  const auto confinement = probes::read_confinement();
+  auto opened = probes::KernelTypes::load().and_then([&](const probes::KernelTypes& types) {
+    return probes::load_program<breakpoint_hits_bpf>({types, confinement, false, false}, {}, [](auto& /*program*/) {});
+  });
+  if (!opened) return tl::unexpected(opened.error());
+  program = std::move(*opened);
   const auto on_hit = [](void* self, void* data, std::size_t bytes) {
     const auto& receivers = static_cast<Breakpoints*>(self)->receivers_;
     const auto* hit = static_cast<const breakpoint_hit*>(data);
@@ -117,7 +121,7 @@ Result<void> Breakpoints::time_a_hit() {
   for (std::uint32_t call = 0; call < 2 * kHits; ++call) target();
   hit_cost_ = (thread_cpu_time() - before) / kHits;
   deliver();
-  if (reported == 0) return fail("breakpoints report no hits, as in a nested pid namespace or under an emulator");
+  if (reported == 0) return fail("breakpoints report no hits, as under an emulator");
   // All else rests on this, so it is not taken on trust.
   if (reported >= 2 * kHits) return fail("this kernel does not disarm a breakpoint after a set number of hits");
   return {};
