@@ -5,6 +5,9 @@
 
 #include "bpf/cgroup.h"
 
+/// Set by the loader: a page has 2^this bytes.
+const volatile __u32 page_bits = 0;
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pt_regs___x86 {

@@ -33,7 +33,7 @@ struct {
 
 /// These reads never bring a page in. One that is absent has not been written to, and counts as zeros.
 static __always_inline void copy_fingerprint(struct breakpoint_hit* hit) {
-  const __u64 page_bytes = 4096;
+  const __u64 page_bytes = 1ULL << page_bits;
   if (bpf_probe_read_user(hit->aged_words, sizeof hit->aged_words, (void*)hit->aged_block) == 0) return;
   const __u64 in_page = -hit->aged_block & (page_bytes - 1);
   if (in_page < sizeof hit->aged_words) bpf_probe_read_user(hit->aged_words, in_page, (void*)hit->aged_block);

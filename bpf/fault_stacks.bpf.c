@@ -21,15 +21,17 @@ struct {
 
 enum region_news { REGION_KNOWN, REGION_OPENED, REGION_HAS_SMALL_PAGES };
 
-/// One fault can bring in a huge page, which sampling by page would miss or count as 4 KiB. The hook runs too early
+static __always_inline __u64 region_of(__u64 page) { return page << page_bits >> REGION_BITS; }
+
+/// One fault can bring in a huge page, which sampling by page would miss or count as small. The hook runs too early
 /// to know, so it reports each fault that may be a region's first, and then any second one, which rules that out.
 static __always_inline enum region_news note_region(__u32 pid, __u64 page) {
-  const __u64 region = page >> REGION_BITS;
+  const __u64 region = region_of(page);
   const __u32 slot = (region + pid) % RECENT_REGIONS;
   struct recent_region* recent = bpf_map_lookup_elem(&recent_regions, &slot);
   if (!recent) return REGION_KNOWN;
   const __u64 id = region ^ ((__u64)pid << 40);
-  if (recent->id != id || page == region << REGION_BITS || page == recent->first_page) {
+  if (recent->id != id || region_of(page - 1) != region || page == recent->first_page) {
     recent->id = id;
     recent->first_page = page;
     return REGION_OPENED;
@@ -43,14 +45,14 @@ static __always_inline enum region_news note_region(__u32 pid, __u64 page) {
 static __always_inline int on_fault(__u64 address, __u64 error_code, const registers_t* registers) {
   if (!fault_is_write(error_code)) return 0;  // reading brings in a file's page or the shared page of zeros
   const __u32 pid = current_pid();
-  const __u64 page = address >> PAGE_BITS;
+  const __u64 page = address >> page_bits;
   const enum region_news news = note_region(pid, page);
-  if (news == REGION_KNOWN && !is_sampled(pid, page, LEAST_PAGE_SHIFT)) return 0;
+  if (news == REGION_KNOWN && !is_sampled(pid, page, least_page_shift(page_bits))) return 0;
   const struct stack_watch* watch = current_watch();
   if (!watch) return 0;
   if (!registers) registers = entry_registers();
   if (news != REGION_KNOWN) {
-    send_if_sampled(watch, STREAM_REGIONS, page >> REGION_BITS, page, news == REGION_OPENED ? registers : 0);
+    send_if_sampled(watch, STREAM_REGIONS, region_of(page), page, news == REGION_OPENED ? registers : 0);
   }
   send_if_sampled(watch, STREAM_PAGES, page, page, registers);
   return 0;

@@ -37,7 +37,7 @@ struct vm_area_struct___with_range {
 
 // What find_counters finds, and then what copy_counters copies.
 __u64 start = 0;
-__u32 cached_pages = 0;  ///< As bits, like the next.
+__u32 cached_pages = 0;  ///< As bits, like the next. What find_counters gives counts in the kernel's pages.
 __u32 copied_pages = 0;
 // The zero-initialised variables of libjvm.so, which follow its last mapping.
 __u64 variables_start = 0;

@@ -7,9 +7,8 @@
 enum {
   STACK_CHUNK_BYTES = 2048,  // divides a page, so a chunk is readable as a whole or not at all
   STACK_CHUNKS = 9,
-  PAGE_BITS = 12,
-  REGION_BITS = 9,  // a region is the 512 pages that one huge page would cover
-  LEAST_PAGE_SHIFT = 3,
+  REGION_BITS = 21,       // a region is the 2 MiB of the smallest huge page
+  PAGE_SAMPLE_BITS = 15,  // a sampled page stands for 32 KiB or more
   MOST_SHIFT = 24,
 };
 
@@ -53,6 +52,11 @@ struct allocation_key {
   __u64 pid;
   __u64 address;
 };
+
+/// At most one page in 2^this is sampled.
+static inline __u32 least_page_shift(__u32 page_bits) {
+  return page_bits < PAGE_SAMPLE_BITS ? PAGE_SAMPLE_BITS - page_bits : 0;
+}
 
 /// Whether a page, region or thread is among the one in 2^shift that are sampled. Choosing by subject, not by event,
 /// means that a sampled page is seen again when other code takes it over. Multiplying by the golden ratio spreads the

@@ -46,6 +46,15 @@ Result<void> iterate_over(int pid, const bpf_program* program) {
 constexpr __u32 kAllCounterPages = (1U << JVM_COUNTER_PAGES) - 1;
 constexpr std::uint64_t kCounterPageBytes = JVM_COUNTER_PAGE_BYTES;
 
+/// The counter pages that lie in these pages of the kernel's, both as bits.
+__u32 counter_pages_in(__u32 kernel_pages) {
+  __u32 pages = 0;
+  for (unsigned page = 0; page < JVM_COUNTER_PAGES; ++page) {
+    pages |= (kernel_pages >> (page * kCounterPageBytes / ::getpagesize()) & 1U) << page;
+  }
+  return pages;
+}
+
 /// `pages` chooses among those from `start`, as bits.
 Result<void> copy_pages(jvm_counters_bpf& program, int pid, std::uint64_t start, __u32 pages,
                         std::span<std::byte> into) {
@@ -67,7 +76,7 @@ std::uint64_t find_unshared_block(jvm_counters_bpf& program, int pid) {
   constexpr Bytes kMostVariableBytes = 768 * kKiB;  // half as much again as any version has
   constexpr std::ptrdiff_t kNeighbours = 8;
   constexpr std::uint32_t kMagic = 0xc0c0feca;
-  const std::uint64_t first = program.bss->variables_start - kCounterPageBytes;
+  const std::uint64_t first = program.bss->variables_start - ::getpagesize();
   const auto end = std::min<std::uint64_t>(program.bss->variables_end, first + kMostVariableBytes);
   std::vector<std::uint64_t> words, head(kCounterPageBytes / sizeof(std::uint64_t));
   for (auto page = first; page < end; page += kCounterPageBytes) {
@@ -93,7 +102,7 @@ Result<void> refresh_counters(jvm_counters_bpf& program, PerfFileProbe::Jvm& jvm
   if (!jvm.unshared_block) {
     found.start = found.variables_start = found.variables_end = 0;
     if (auto ran = iterate_over(jvm.pid, program.progs.find_counters); !ran) return ran;
-    if (found.start != 0) return copy_pages(program, jvm.pid, found.start, found.cached_pages, copy);
+    if (found.start != 0) return copy_pages(program, jvm.pid, found.start, counter_pages_in(found.cached_pages), copy);
   }
   // BPF cannot tell which plain pages are swapped out.
   const auto status = read_file(jvm.folder / "status").value_or("");

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <bpf/libbpf.h>
+#include <unistd.h>
 
+#include <bit>
 #include <initializer_list>
 #include <memory>
 
@@ -43,6 +45,9 @@ Result<Program<Skeleton>> load_program(const LoadContext& context, std::initiali
   if constexpr (requires { program->rodata->sharded; }) program->rodata->sharded = context.several_nodes;
   if constexpr (requires { program->rodata->nested_pid_namespace; }) {
     program->rodata->nested_pid_namespace = context.confinement.nested_pid_namespace;
+  }
+  if constexpr (requires { program->rodata->page_bits; }) {
+    program->rodata->page_bits = std::countr_zero(static_cast<unsigned>(::getpagesize()));
   }
   configure(*program);
   if (const int error = Skeleton::load(program.get())) return refusal("loading", -error, context.confinement);

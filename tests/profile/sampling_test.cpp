@@ -41,13 +41,13 @@ TEST(HeldSamples, ASecondFaultShowsThatARegionIsNoHugePage) {
 }
 
 TEST(HeldSamples, ALastFaultOnARegionsFirstPageDoesNotMakeItAHugePage) {
-  constexpr Bytes kWhole = kRegionPages * kPageBytes;
+  const Bytes whole = kHugePagePages * kPageBytes;
   HeldSamples ledger;
   record_fault(ledger, STREAM_PAGES, kRegionPages, 0x100);
-  EXPECT_TRUE(ledger.is_huge_page(1, kWhole));
-  EXPECT_FALSE(ledger.is_huge_page(1, kWhole / 4));
+  EXPECT_TRUE(ledger.is_huge_page(1, whole));
+  EXPECT_FALSE(ledger.is_huge_page(1, whole / 4));
   for (const auto page : {kRegionPages + 100, kRegionPages + 300}) ledger.samples(STREAM_PAGES)[page].trace = {0x200};
-  EXPECT_FALSE(ledger.is_huge_page(1, kWhole));
+  EXPECT_FALSE(ledger.is_huge_page(1, whole));
 }
 
 TEST(HeldSamples, ThinningKeepsTheEstimate) {

@@ -27,15 +27,15 @@ bool LiveProcess::is_running() const {
 }
 
 Result<void> LiveProcess::refresh(Address address, std::span<std::byte> copy) {
-  const auto first = address / Memory::kPage;
-  const auto pages = (address % Memory::kPage + copy.size() + Memory::kPage - 1) / Memory::kPage;
+  const auto first = address / kPageBytes;
+  const auto pages = (address % kPageBytes + copy.size() + kPageBytes - 1) / kPageBytes;
   const auto entries = page_map_.read_some<std::uint64_t>(first * sizeof(std::uint64_t), pages);
   if (entries.size() != pages) return fail("its memory cannot be read");
   const auto is_present = [](std::uint64_t entry) { return (entry & kPagePresent) != 0; };
   for (auto run = std::ranges::find_if(entries, is_present); run != entries.end();) {
     const auto gap = std::find_if_not(run, entries.end(), is_present);
-    const auto from = std::max(address, (first + (run - entries.begin())) * Memory::kPage);
-    const auto to = std::min(address + copy.size(), (first + (gap - entries.begin())) * Memory::kPage);
+    const auto from = std::max(address, (first + (run - entries.begin())) * kPageBytes);
+    const auto to = std::min(address + copy.size(), (first + (gap - entries.begin())) * kPageBytes);
     if (content_.read_bytes(from, copy.data() + (from - address), to - from) != to - from)
       return fail("its memory cannot be read");
     run = std::find_if(gap, entries.end(), is_present);

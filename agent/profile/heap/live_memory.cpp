@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "agent/base/files.h"
@@ -45,12 +46,20 @@ class LiveMemory final : public Memory {
   [[nodiscard]] std::string program_path() const override { return read_link_at(folder_.get(), "exe"); }
 
   bool load_states(Address first_page, std::span<PageState> into) override {
-    const auto entries = page_map_.read_some<std::uint64_t>(first_page / kPage * sizeof(std::uint64_t), into.size());
-    std::ranges::transform(entries, into.begin(), [](std::uint64_t entry) {
-      if ((entry & kPagePresent) != 0) return PageState::resident;
-      return (entry & kPageSwapped) != 0 ? PageState::swapped : PageState::absent;
-    });
-    return entries.size() == into.size();
+    const auto first = first_page / kPageBytes;
+    const auto count = (first_page + into.size() * kPage + kPageBytes - 1) / kPageBytes - first;
+    const auto entries = page_map_.read_some<std::uint64_t>(first * sizeof(std::uint64_t), count);
+    if (entries.size() != count) return false;
+    const auto page_bits = std::countr_zero(kPageBytes);  // a division for each would take most of the time
+    for (std::size_t index = 0; index < into.size(); ++index) {
+      into[index] = state_of(entries[((first_page + index * kPage) >> page_bits) - first]);
+    }
+    return true;
+  }
+
+  static PageState state_of(std::uint64_t entry) {
+    if ((entry & kPagePresent) != 0) return PageState::resident;
+    return (entry & kPageSwapped) != 0 ? PageState::swapped : PageState::absent;
   }
 
   bool load_resident(Address first_page, std::span<std::byte> into) override {
@@ -65,7 +74,7 @@ class LiveMemory final : public Memory {
     if (added) file->second = open_mapped_file(folder_.get(), region.name).value_or(RawFile());
     const auto bytes = file->second.read_bytes(first_page - region.start + region.offset, into.data(), into.size());
     std::memset(into.data() + bytes, 0, into.size() - bytes);
-    return bytes + kPage > into.size();  // a file may end inside its last page
+    return bytes + kPageBytes > into.size();  // a file may end inside its last page
   }
 
   Descriptor folder_;
@@ -76,7 +85,6 @@ class LiveMemory final : public Memory {
 }  // namespace
 
 Result<std::unique_ptr<Memory>> open_live_memory(const std::filesystem::path& process_folder) {
-  if (::sysconf(_SC_PAGESIZE) != static_cast<long>(Memory::kPage)) return fail("this kernel's pages are not 4 KiB");
   Descriptor folder(::open(process_folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (!folder) return fail_errno(process_folder.string());
   return std::make_unique<LiveMemory>(std::move(folder));

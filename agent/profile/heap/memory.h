@@ -37,6 +37,7 @@ struct ReadBudget {
 /// written reads as zeros, an absent page of a mapped file is read from the file, and a swapped page cannot be read.
 class Memory {
  public:
+  /// The unit of reading and sampling. A page of the kernel's is one or several of these, all in the same state.
   static constexpr Bytes kPage = 4096;
   using Symbols = std::map<std::string, Address, std::less<>>;
 

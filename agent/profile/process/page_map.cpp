@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "agent/profile/process/page_map_bits.h"
-
 namespace memscout::profile {
 namespace {
 
@@ -15,7 +13,7 @@ std::vector<std::uint64_t> page_entries(const RawFile& page_map, std::uint64_t f
 
 bool EarlierPages::read(const RawFile& page_map, const std::vector<Mapping>& map, Bytes& bytes_left,
                         const std::stop_token& stop) {
-  constexpr std::uint64_t kBatchPages = 8 * kRegionPages;
+  constexpr std::uint64_t kBatchPages = 8 * kGroupPages;
   for (const auto& mapping : map) {
     if (!mapping.writable || !mapping.kind) continue;
     // A private page that is still shared with a parent, or is the page of zeros, grows when it is written to.
@@ -26,7 +24,7 @@ bool EarlierPages::read(const RawFile& page_map, const std::vector<Mapping>& map
       bytes_left -= count * kPageBytes;
       auto page = first;
       for (const auto entry : page_entries(page_map, first, count)) {
-        if ((entry & held) != 0) regions_[page / kRegionPages].set(page % kRegionPages);
+        if ((entry & held) != 0) groups_[page / kGroupPages].set(page % kGroupPages);
         ++page;
       }
     }
@@ -35,16 +33,16 @@ bool EarlierPages::read(const RawFile& page_map, const std::vector<Mapping>& map
 }
 
 bool EarlierPages::contains(std::uint64_t page) const {
-  const auto region = regions_.find(page / kRegionPages);
-  return region != regions_.end() && region->second[page % kRegionPages];
+  const auto group = groups_.find(page / kGroupPages);
+  return group != groups_.end() && group->second[page % kGroupPages];
 }
 
 bool is_on_thread_stack(const RawFile& page_map, const Mapping& mapping, std::uint64_t page, std::uint64_t sp) {
-  constexpr std::uint64_t kPagesOfALargeFrame = 64;
+  constexpr Bytes kLargeFrame = 256 * kKiB;
   const auto first = page_entries(page_map, mapping.start / kPageBytes, 1);
   if (!first.empty() && (first.front() & kPageGuard) != 0) return true;
   // The first kernels with such guards do not show them. A call or a push touches the page just below.
-  return sp >= mapping.start && sp < mapping.end && page + 1 - sp / kPageBytes <= kPagesOfALargeFrame;
+  return sp >= mapping.start && sp < mapping.end && page + 1 - sp / kPageBytes <= kLargeFrame / kPageBytes;
 }
 
 std::uint64_t count_new_pages(const RawFile& page_map, const EarlierPages& earlier, std::uint64_t first,

@@ -3,19 +3,28 @@
 // Which of a process's pages it holds, by virtual address: huge-page collapse, migration and swap all replace the
 // physical page.
 
+#include <bit>
 #include <bitset>
 #include <cstdint>
 #include <stop_token>
 #include <unordered_map>
 
 #include "agent/profile/process/memory_map.h"
+#include "agent/profile/process/page_map_bits.h"
 #include "agent/profile/process/raw_file.h"
 #include "bpf/stack_event.h"
 
 namespace memscout::profile {
 
-inline constexpr Bytes kPageBytes = Bytes{1} << PAGE_BITS;
-inline constexpr std::uint64_t kRegionPages = 1 << REGION_BITS;
+inline const std::uint64_t kRegionPages = (Bytes{1} << REGION_BITS) / kPageBytes;
+/// A huge page stands in for one page of the page table's entries: 2, 32 or 512 MiB.
+inline const std::uint64_t kHugePagePages = kPageBytes / sizeof(std::uint64_t);
+inline const unsigned kLeastPageShift = least_page_shift(std::countr_zero(kPageBytes));
+
+/// The first page of the huge page that would cover a region.
+inline std::uint64_t huge_page_around(std::uint64_t region) {
+  return region * kRegionPages / kHugePagePages * kHugePagePages;
+}
 
 /// The pages that a process had when the profile began. They fault too, when they are swapped in, probed by NUMA
 /// balancing, or freed and used again, and none of that is growth.
@@ -27,7 +36,8 @@ class EarlierPages {
   [[nodiscard]] bool contains(std::uint64_t page) const;
 
  private:
-  std::unordered_map<std::uint64_t, std::bitset<kRegionPages>> regions_;
+  static constexpr std::uint64_t kGroupPages = 512;
+  std::unordered_map<std::uint64_t, std::bitset<kGroupPages>> groups_;
 };
 
 /// Whether a page of an anonymous mapping, which a thread touched with its stack pointer at `sp`, is of a thread's

@@ -1,10 +1,15 @@
 #pragma once
 
-// The bits of an entry of /proc/PID/pagemap.
+// An entry of /proc/PID/pagemap.
+
+#include <unistd.h>
 
 #include <cstdint>
 
 namespace memscout::profile {
+
+/// What one entry stands for: 4 KiB on x86-64, and 4, 16 or 64 KiB on arm64.
+inline const std::uint64_t kPageBytes = ::getpagesize();
 
 inline constexpr std::uint64_t kPagePresent = 1ULL << 63;
 inline constexpr std::uint64_t kPageSwapped = 1ULL << 62;

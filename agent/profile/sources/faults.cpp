@@ -30,7 +30,11 @@ StackSampler::HeldAmount check_pages(WatchedProcess& watched, std::uint64_t page
       }
     }
     const bool shared = sample.mapping == MappingKind::shared_memory;
-    return count_new_pages(*page_map, watched.state<EarlierPages>(), subject * pages, pages, shared) * kPageBytes;
+    const auto& earlier = watched.state<EarlierPages>();
+    // A huge page is larger than a region where pages are over 4 KiB, and only the region of its fault is sampled.
+    const bool may_be_huge = pages > 1 && (sample.stack || !sample.trace.empty());
+    return kPageBytes * count_new_pages(*page_map, earlier, may_be_huge ? huge_page_around(subject) : subject * pages,
+                                        may_be_huge ? kHugePagePages : pages, shared);
   };
 }
 
@@ -87,7 +91,7 @@ class FaultSource final : public EvidenceSource {
   }
 
   std::optional<StackSet> report(Draft& draft) override {
-    constexpr Bytes kLeastBytes = 256 * kKiB;  // fewer than eight samples would name some code by chance
+    constexpr std::uint64_t kLeastSamples = 8;  // fewer would name some code by chance
     std::vector<WatchedProcess*> open;
     std::set<const WatchedProcess*> with_new_threads;
     for (const auto& member : draft.processes) {
@@ -107,7 +111,7 @@ class FaultSource final : public EvidenceSource {
     for (auto& member : draft.processes) {
       member.growth.mappings = mappings_that_grew(*member.watched, Youth(started_, draft.now));
     }
-    if (!set || set->held < kLeastBytes) return std::nullopt;
+    if (!set || set->held < kLeastSamples * (kPageBytes << kLeastPageShift)) return std::nullopt;
     if (bytes_in_heaps(draft) > set->held / 2) {
       set->doubt = "in a heap that all code shares, the first to touch a page is often not the one that holds it now";
     }

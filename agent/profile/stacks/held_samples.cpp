@@ -35,19 +35,20 @@ void HeldSamples::thin(stack_stream stream, int pid, unsigned shift, Clock::time
 }
 
 bool HeldSamples::is_huge_page(std::uint64_t region, Bytes new_bytes) const {
-  if (new_bytes < kRegionPages * kPageBytes / 2) return false;
+  if (new_bytes < kHugePagePages * kPageBytes / 2) return false;
   // Mappings are placed downwards, so a region's first page can be the last to fault, with no second fault to show
   // that its pages are small. What shows it then is the pages that were already seen to be held, one by one.
   const auto& pages = samples(STREAM_PAGES);
-  const auto first = pages.lower_bound(region * kRegionPages);
-  const auto last = pages.lower_bound((region + 1) * kRegionPages);
+  const auto first = pages.lower_bound(huge_page_around(region));
+  const auto last = pages.lower_bound(huge_page_around(region) + kHugePagePages);
   const auto seen_held = std::count_if(first, last, [](const auto& entry) { return !entry.second.trace.empty(); });
   return seen_held <= 1;
 }
 
 void HeldSamples::drop_pages_of(std::uint64_t region) {
   auto& pages = samples(STREAM_PAGES);
-  pages.erase(pages.lower_bound(region * kRegionPages), pages.lower_bound((region + 1) * kRegionPages));
+  pages.erase(pages.lower_bound(huge_page_around(region)),
+              pages.lower_bound(huge_page_around(region) + kHugePagePages));
 }
 
 bool SamplingRate::count(unsigned shift, std::uint64_t budget_per_second) {

@@ -31,7 +31,7 @@ StackSampler::StackSampler(Workbench& bench, WatchedProcesses& processes, std::v
       processes_(processes),
       cgroups_(std::move(cgroups)),
       notes_(notes),
-      rates_{SamplingRate(LEAST_PAGE_SHIFT), SamplingRate(0), SamplingRate(0), SamplingRate(kLeastAllocationShift),
+      rates_{SamplingRate(kLeastPageShift), SamplingRate(0), SamplingRate(0), SamplingRate(kLeastAllocationShift),
              SamplingRate(0)},
       most_allocations_(kMostHeldSamples) {}
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/profile/heap/glibc/chunk_count.h"
+#include "agent/profile/process/page_map_bits.h"
 
 namespace memscout::profile::glibc {
 namespace {
@@ -35,8 +36,9 @@ std::optional<Chunk> mapped_chunk_after(Memory& memory, AddressRange rest, Mappe
   std::size_t tried = 0;
   auto page = rest.start;
   for (const bool resident : memory.resident_pages({page, std::min(rest.end, page + kLongestNeighbour)})) {
-    if (resident && ++tried > kMostPagesTried) break;
-    if (const auto chunk = resident ? mapped_chunk_at(memory, page, rest.end) : std::nullopt) return chunk;
+    const bool may_start = resident && page % kPageBytes == 0;
+    if (may_start && ++tried > kMostPagesTried) break;
+    if (const auto chunk = may_start ? mapped_chunk_at(memory, page, rest.end) : std::nullopt) return chunk;
     page += Memory::kPage;
   }
   return std::nullopt;

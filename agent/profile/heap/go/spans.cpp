@@ -7,6 +7,8 @@
 #include <limits>
 #include <string_view>
 
+#include "agent/profile/process/page_map_bits.h"
+
 namespace memscout::profile::go {
 namespace {
 
@@ -69,7 +71,7 @@ std::vector<Address> zeroed_variables(Memory& memory) {
   // Large variables come last and are mostly untouched.
   constexpr Bytes kMostSearched = 64 * kMiB;
   std::vector<Address> words;
-  auto page = zeroed->start;
+  auto page = zeroed->start - kPageBytes;
   for (const bool resident : memory.resident_pages({page, std::min(zeroed->end, page + kMostSearched)})) {
     if (resident && words.size() < kMostVariableBytes / sizeof(Address)) {
       std::ranges::copy(memory.read_array<Address>(page, Memory::kPage / sizeof(Address)), std::back_inserter(words));
