@@ -23,7 +23,7 @@ struct breakpoint_burst {
   __u64 blocks[FINGERPRINT_DELAY];  ///< What the latest hits allocated.
 };
 
-/// The top of the stack follows it.
+/// The top of the stack follows it, from STACK_BYTES_BELOW its pointer.
 struct breakpoint_hit {
   __u64 time_ns;
   __u64 ip, sp, bp;

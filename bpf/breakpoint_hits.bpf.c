@@ -3,6 +3,7 @@
 #include "bpf/arch.h"
 #include "bpf/breakpoint_hit.h"
 #include "bpf/pids.h"
+#include "bpf/stack_event.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
@@ -55,7 +56,7 @@ SEC("perf_event") int breakpoint_hit(registers_t* in) {
   hit->arguments[0] = in->REG_ARGUMENT_1;
   hit->arguments[1] = in->REG_ARGUMENT_2;
   hit->result = in->REG_RESULT;
-  hit->caller = caller_at_entry(hit->sp);
+  hit->caller = caller_at_entry(in);
   hit->burst = burst->id;
   hit->number = burst->hits++;
 
@@ -68,7 +69,7 @@ SEC("perf_event") int breakpoint_hit(registers_t* in) {
   __u64 bytes = sizeof *hit;
 #pragma unroll
   for (__u32 piece = 0; piece < HIT_STACK_PIECES; ++piece) {
-    const void* from = (void*)(hit->sp + piece * HIT_STACK_PIECE_BYTES);
+    const void* from = (void*)(hit->sp - STACK_BYTES_BELOW + piece * HIT_STACK_PIECE_BYTES);
     if (piece >= pieces || bpf_probe_read_user(sent->stack[piece], HIT_STACK_PIECE_BYTES, from) != 0) break;
     bytes += HIT_STACK_PIECE_BYTES;
   }

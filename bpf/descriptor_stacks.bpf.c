@@ -3,6 +3,7 @@
 // A descriptor's number is used again at once, so sampling by it would catch all of a busy program's passing
 // descriptors or none. Each opening gets a random subject instead, and the sampled ones are remembered until closed.
 
+#include "bpf/descriptor_calls.h"
 #include "bpf/stack_capture.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
@@ -50,7 +51,7 @@ int BPF_PROG(call_returned, registers_t* registers, long result) {
 
   __u32 descriptors[2] = {result};
   if (call == CALL_CLOSES) {
-    closed(watch, registers->REG_ARGUMENT_1);
+    closed(watch, registers->REG_CALL_ARGUMENT_1);
     return 0;
   }
   if (call == CALL_CONTROLS) {
@@ -59,7 +60,7 @@ int BPF_PROG(call_returned, registers_t* registers, long result) {
   }
   const bool pair = call == CALL_OPENS_PIPE || call == CALL_OPENS_SOCKET_PAIR;
   if (pair) {
-    const __u64 ends = call == CALL_OPENS_PIPE ? BPF_CORE_READ(registers, REG_ARGUMENT_1)
+    const __u64 ends = call == CALL_OPENS_PIPE ? BPF_CORE_READ(registers, REG_CALL_ARGUMENT_1)
                                                : BPF_CORE_READ(registers, REG_CALL_ARGUMENT_4);
     if (bpf_probe_read_user(descriptors, sizeof descriptors, (void*)ends)) return 0;
   }

@@ -41,9 +41,9 @@ static __always_inline enum region_news note_region(__u32 pid, __u64 page) {
   return REGION_HAS_SMALL_PAGES;
 }
 
-/// `registers` is NULL for a fault inside a system call.
-static __always_inline int on_fault(__u64 address, __u64 error_code, const registers_t* registers) {
-  if (!fault_is_write(error_code)) return 0;  // reading brings in a file's page or the shared page of zeros
+/// Reading only brings in a file's page or the shared page of zeros. `registers` is NULL where the hook does not give
+/// those of user mode.
+static __always_inline int on_write_fault(__u64 address, const registers_t* registers) {
   const __u32 pid = current_pid();
   const __u64 page = address >> page_bits;
   const enum region_news news = note_region(pid, page);
@@ -58,14 +58,23 @@ static __always_inline int on_fault(__u64 address, __u64 error_code, const regis
   return 0;
 }
 
-SEC(USER_FAULT_HOOK)
+#ifdef FAULTS_ARE_PERF_EVENTS
+SEC("perf_event")
+int fault_stack(struct bpf_perf_event_data* event) {
+  const registers_t* at = (void*)event;
+  const __u64 address = event->addr;
+  return is_user_address(address) && fault_is_write(at->REG_INSTRUCTION) ? on_write_fault(address, 0) : 0;
+}
+#else
+SEC("tp_btf/page_fault_user")
 int BPF_PROG(user_fault_stack, __u64 address, registers_t* registers, __u64 error_code) {
-  return on_fault(address, error_code, registers);
+  return fault_is_write(error_code) ? on_write_fault(address, registers) : 0;
 }
 
 /// read() and its kin fill fresh pages from inside the kernel.
-SEC(KERNEL_FAULT_HOOK)
+SEC("tp_btf/page_fault_kernel")
 int BPF_PROG(call_fault_stack, __u64 address, void* kernel_registers, __u64 error_code) {
   (void)kernel_registers;
-  return is_user_address(address) ? on_fault(address, error_code, 0) : 0;
+  return is_user_address(address) && fault_is_write(error_code) ? on_write_fault(address, 0) : 0;
 }
+#endif

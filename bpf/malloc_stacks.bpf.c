@@ -6,7 +6,7 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 /// An allocation under way.
 struct malloc_call {
-  __u64 sp;
+  __u64 sp;  ///< As it will be after the return.
   __u64 bytes;
   __u64 result_at;  ///< Where posix_memalign will put the address.
 };
@@ -95,16 +95,16 @@ static __always_inline int enter(__u64 sp, __u64 bytes, __u64 result_at, __u64 m
   return 0;
 }
 
-SEC("uprobe") int enter_malloc(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_1, 0, 0); }
+SEC("uprobe") int enter_malloc(registers_t* in) { return enter(stack_after_return(in), in->REG_ARGUMENT_1, 0, 0); }
 SEC("uprobe") int enter_calloc(registers_t* in) {
-  return enter(in->REG_STACK, in->REG_ARGUMENT_1 * in->REG_ARGUMENT_2, 0, 0);
+  return enter(stack_after_return(in), in->REG_ARGUMENT_1 * in->REG_ARGUMENT_2, 0, 0);
 }
 SEC("uprobe") int enter_realloc(registers_t* in) {
-  return enter(in->REG_STACK, in->REG_ARGUMENT_2, 0, in->REG_ARGUMENT_1);
+  return enter(stack_after_return(in), in->REG_ARGUMENT_2, 0, in->REG_ARGUMENT_1);
 }
-SEC("uprobe") int enter_memalign(registers_t* in) { return enter(in->REG_STACK, in->REG_ARGUMENT_2, 0, 0); }
+SEC("uprobe") int enter_memalign(registers_t* in) { return enter(stack_after_return(in), in->REG_ARGUMENT_2, 0, 0); }
 SEC("uprobe") int enter_posix_memalign(registers_t* in) {
-  return enter(in->REG_STACK, in->REG_ARGUMENT_3, in->REG_ARGUMENT_1, 0);
+  return enter(stack_after_return(in), in->REG_ARGUMENT_3, in->REG_ARGUMENT_1, 0);
 }
 
 SEC("uprobe") int enter_free(registers_t* in) {
@@ -117,7 +117,7 @@ SEC("uretprobe") int leave_allocator(registers_t* out) {
   count_hit();
   const __u64 thread = bpf_get_current_pid_tgid();
   const struct malloc_call* call = bpf_map_lookup_elem(&malloc_calls, &thread);
-  if (!call || out->REG_STACK <= call->sp) return 0;
+  if (!call || out->REG_STACK < call->sp) return 0;
   const __u64 bytes = call->bytes;
   __u64 address = out->REG_RESULT;
   if (call->result_at) {

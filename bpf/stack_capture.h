@@ -54,7 +54,7 @@ static __always_inline void send_with_stack(const struct stack_event* event, enu
     return;
   }
   const __u64 sp = BPF_CORE_READ(registers, REG_STACK);
-  const char* bottom = (char*)(sp & ~(STACK_CHUNK_BYTES - 1ULL));
+  const char* bottom = (char*)stack_bottom(sp);
   __u16 copied = 0;
 #pragma unroll
   for (int chunk = 0; chunk < STACK_CHUNKS; ++chunk) {
@@ -69,6 +69,9 @@ static __always_inline void send_with_stack(const struct stack_event* event, enu
   sent->event.ip = BPF_CORE_READ(registers, REG_INSTRUCTION);
   sent->event.sp = sp;
   sent->event.bp = BPF_CORE_READ(registers, REG_FRAME);
+#ifdef REG_LINK
+  sent->event.link = BPF_CORE_READ(registers, REG_LINK);
+#endif
   sent->event.stack_bytes = copied > 0 ? copied : STACK_CHUNK_BYTES;
   // The agent looks several times a second anyway, and waking it costs the workload an interrupt.
   bpf_ringbuf_submit(sent, ring_eighths_used() == 1 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);

@@ -7,8 +7,9 @@
 enum {
   STACK_CHUNK_BYTES = 2048,  // divides a page, so a chunk is readable as a whole or not at all
   STACK_CHUNKS = 9,
-  REGION_BITS = 21,       // a region is the 2 MiB of the smallest huge page
-  PAGE_SAMPLE_BITS = 15,  // a sampled page stands for 32 KiB or more
+  STACK_BYTES_BELOW = 16,  // on arm64, Go keeps its caller's frame pointer below the stack pointer
+  REGION_BITS = 21,        // a region is the 2 MiB of the smallest huge page
+  PAGE_SAMPLE_BITS = 15,   // a sampled page stands for 32 KiB or more
   MOST_SHIFT = 24,
 };
 
@@ -35,10 +36,10 @@ struct stack_losses {
 struct stack_event {
   __u64 subject;  ///< A page number, a thread id, an address, or a descriptor below a random number.
   __u64 bytes;    ///< What an allocation stands for. It is also its value in the map of live allocations.
-  __u64 ip, sp, bp;
+  __u64 ip, sp, bp, link;
   __u32 session;
   __u32 pid;
-  __u16 stack_bytes;  ///< From `sp` rounded down to a chunk. 0: what was known of the subject no longer holds.
+  __u16 stack_bytes;  ///< From `stack_bottom(sp)`. 0: what was known of the subject no longer holds.
   __u8 stream;
   __u8 shift;
 };
@@ -52,6 +53,9 @@ struct allocation_key {
   __u64 pid;
   __u64 address;
 };
+
+/// Where the copy of a stack begins.
+static inline __u64 stack_bottom(__u64 sp) { return (sp - STACK_BYTES_BELOW) & ~(STACK_CHUNK_BYTES - 1ULL); }
 
 /// At most one page in 2^this is sampled.
 static inline __u32 least_page_shift(__u32 page_bits) {

@@ -8,7 +8,7 @@ else()
 endif()
 set(bpf_flags -target bpf -mcpu=v2 -O2 -g -Wall -Wextra -Wno-unused-parameter -D__TARGET_ARCH_${bpf_arch}
               "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}" -idirafter
-              "/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}")
+              "${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}")
 if(MEMSCOUT_WERROR)
   list(APPEND bpf_flags -Werror)
 endif()

@@ -47,7 +47,7 @@ HotHooks::HotHooks(const LoadContext& context, const Options& options, int count
     : confinement_(context.confinement),
       duty_(options.duty),
       allocations_(load_allocations(context, options, counters_map)),
-      faults_(load_program<faults_bpf>(context, {"page_fault_user"}, [&](faults_bpf& program) {
+      faults_(load_program<faults_bpf>(context, kFaultTracepoints, [&](faults_bpf& program) {
         bpf_map__reuse_fd(program.maps.counters, counters_map);
       })) {
   if (duty_ == Duty::always) attach();
@@ -60,11 +60,18 @@ HotHooks::HotHooks(const LoadContext& context, const Options& options, int count
 void HotHooks::attach() {
   allocations_ = attached(std::move(allocations_), confinement_);
   faults_ = attached(std::move(faults_), confinement_);
+  if (!faults_) return;
+  if (auto events = open_fault_events((*faults_)->obj, confinement_)) {
+    fault_events_ = std::move(*events);
+  } else {
+    faults_ = tl::unexpected(events.error());
+  }
 }
 
 void HotHooks::detach() {
   if (allocations_) allocations_bpf::detach(allocations_->get());
   if (faults_) faults_bpf::detach(faults_->get());
+  fault_events_.clear();
 }
 
 HookCost HotHooks::measure_cost() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/probes/estimator.h"
+#include "agent/probes/fault_events.h"
 #include "agent/probes/options.h"
 #include "agent/probes/program.h"
 #include "agent/probes/ration.h"
@@ -47,6 +48,7 @@ class HotHooks {
   Duty duty_;
   Result<Program<allocations_bpf>> allocations_;
   Result<Program<faults_bpf>> faults_;
+  FaultEvents fault_events_;
   std::optional<Ration> ration_;
   std::optional<SteadyTime> opened_;
   FaultCounts faults_at_opening_;

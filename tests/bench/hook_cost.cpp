@@ -4,6 +4,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <ctime>
 #include <functional>
@@ -11,6 +13,7 @@
 
 #include "agent/host/cgroup/hierarchy.h"
 #include "agent/host/roots.h"
+#include "agent/probes/fault_events.h"
 #include "agent/probes/program.h"
 
 #include <allocations.skel.h>
@@ -53,6 +56,8 @@ bool print_cycle(const std::function<void()>& storm, Skeleton*... programs) {
   const double control = cpu_time_of(storm);
   const double without = cpu_time_of(storm);
   if (((Skeleton::attach(programs) != 0) || ...)) return false;
+  const std::array events{open_fault_events(programs->obj, {})...};
+  if (std::ranges::any_of(events, [](const auto& opened) { return !opened; })) return false;
   const double with = cpu_time_of(storm);
   (Skeleton::detach(programs), ...);
   fmt::print("{:.4f} {:.4f} ", with / without, without / control);

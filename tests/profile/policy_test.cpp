@@ -77,7 +77,9 @@ TEST(ReturnProbes, AreRefusedWhereTheyCouldKill) {
   const auto* shadowed = "Seccomp:\t0\nx86_Thread_features:\tshstk \n";
   EXPECT_TRUE(return_probe_hazard(filtered, affected));
   EXPECT_TRUE(return_probe_hazard(filtered, backported));
+#ifdef __x86_64__
   EXPECT_TRUE(return_probe_hazard(shadowed, old));
+#endif
   EXPECT_FALSE(return_probe_hazard(filtered, old));
   EXPECT_FALSE(return_probe_hazard(filtered, mended));
   EXPECT_FALSE(return_probe_hazard(shadowed, affected));

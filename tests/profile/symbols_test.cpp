@@ -154,12 +154,16 @@ TEST(PerfMap, NamesGeneratedCodeAsText) {
   EXPECT_THAT(frames, ElementsAre(Field(&Frame::function, "JS:*add \\x1b[2Jcart.js"), Field(&Frame::function, "")));
 }
 
-#ifdef __x86_64__
 StackCopy copied_stack;
 
 int copy_own_stack(const void* /*unused*/, const void* /*unused*/) {
+#ifdef __x86_64__
   asm volatile("lea (%%rip), %0; mov %%rsp, %1; mov %%rbp, %2"
                : "=r"(copied_stack.ip), "=r"(copied_stack.sp), "=r"(copied_stack.bp));
+#else
+  asm volatile("adr %0, .; mov %1, sp; mov %2, x29"
+               : "=r"(copied_stack.ip), "=r"(copied_stack.sp), "=r"(copied_stack.bp));
+#endif
   copied_stack.bottom = copied_stack.sp;
   copied_stack.words =
       RawFile(Descriptor(::open("/proc/self/mem", O_RDONLY))).read_some<std::uint64_t>(copied_stack.sp, 2048);
@@ -188,7 +192,6 @@ TEST(Unwind, EndsOnAStackOfNonsense) {
   const OwnProcess own;
   EXPECT_THAT(unwind(copied_stack, *own.process), ElementsAre(copied_stack.ip));
 }
-#endif
 
 }  // namespace
 }  // namespace memscout::profile

@@ -8,14 +8,17 @@
 #include <span>
 
 #include "agent/base/owned.h"
+#include "agent/profile/arch/machine.h"
 
 namespace memscout::profile {
 namespace {
 
-// DWARF's numbers for x86-64.
-constexpr int kDwarfBp = 6;
-constexpr int kDwarfSp = 7;
-constexpr int kDwarfReturnAddress = 16;
+/// Where a register is kept, from the caller's stack pointer.
+std::optional<std::int64_t> saved_at(std::span<const Dwarf_Op> rule) {
+  if (rule.size() != 2 || rule[0].atom != DW_OP_call_frame_cfa || rule[1].atom != DW_OP_plus_uconst)
+    return std::nullopt;
+  return static_cast<std::int64_t>(rule[1].number);
+}
 
 std::optional<FrameRule> read_rule(Dwarf_CFI* cfi, std::uint64_t address) {
   Dwarf_Frame* found = nullptr;
@@ -25,17 +28,20 @@ std::optional<FrameRule> read_rule(Dwarf_CFI* cfi, std::uint64_t address) {
   Dwarf_Op* ops = nullptr;
   std::size_t count = 0;
 
-  if (dwarf_frame_register(found, kDwarfReturnAddress, space.data(), &ops, &count) != 0) return std::nullopt;
-  if (count == 0) return FrameRule{.outermost = true};
+  if (dwarf_frame_register(found, native::kDwarfReturnAddress, space.data(), &ops, &count) != 0) return std::nullopt;
+  const bool in_link_register = native::kHasLinkRegister && ops == nullptr;  // libdw's way to say "unchanged"
+  if (count == 0 && !in_link_register) return FrameRule{.outermost = true};
+  const auto saved_return = saved_at({ops, count});
+  if (!saved_return && !in_link_register) return std::nullopt;
 
   if (dwarf_frame_cfa(found, &ops, &count) != 0 || count != 1 || ops->atom != DW_OP_bregx) return std::nullopt;
-  if (ops->number != kDwarfBp && ops->number != kDwarfSp) return std::nullopt;
-  FrameRule rule{.from_bp = ops->number == kDwarfBp, .offset = static_cast<std::int64_t>(ops->number2)};
+  if (ops->number != native::kDwarfBp && ops->number != native::kDwarfSp) return std::nullopt;
+  FrameRule rule{.from_bp = ops->number == native::kDwarfBp,
+                 .offset = static_cast<std::int64_t>(ops->number2),
+                 .saved_return = saved_return};
 
-  if (dwarf_frame_register(found, kDwarfBp, space.data(), &ops, &count) == 0 && count == 2 &&
-      ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst) {
-    rule.saved_bp = static_cast<std::int64_t>(ops[1].number);
-  }
+  if (dwarf_frame_register(found, native::kDwarfBp, space.data(), &ops, &count) == 0)
+    rule.saved_bp = saved_at({ops, count});
   return rule;
 }
 

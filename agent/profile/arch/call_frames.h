@@ -10,12 +10,13 @@
 
 namespace memscout::profile {
 
-/// How to find the caller from one instruction of x86-64 code.
+/// How to find the caller from one instruction.
 struct FrameRule {
   bool outermost = false;
   bool from_bp = false;  ///< The caller's stack pointer is `offset` above bp, or else above sp.
   std::int64_t offset = 0;
-  std::optional<std::int64_t> saved_bp;  ///< Where the caller's bp is, from its stack pointer; absent if unchanged.
+  std::optional<std::int64_t> saved_bp;      ///< Where the caller's bp is, from its stack pointer; absent if unchanged.
+  std::optional<std::int64_t> saved_return;  ///< The same for the return address; absent if in the link register.
 };
 
 /// A file's .eh_frame, as libdw reads it.

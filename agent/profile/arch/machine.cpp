@@ -1,43 +1,56 @@
 #include "agent/profile/arch/machine.h"
 
-#include <cstring>
+#include <sys/auxv.h>
 
 #include "agent/profile/process/process.h"
 
 namespace memscout::profile {
 
 #ifdef __x86_64__
-Result<void> stacks_are_supported() { return {}; }
+
 [[gnu::naked, gnu::noinline]] void stepped_probe_target() { asm("mov %rdi, %rax; ret"); }
 [[gnu::naked, gnu::noinline]] void emulated_probe_target() { asm("push %rbp; pop %rbp; ret"); }
-#else
-Result<void> stacks_are_supported() { return fail("they are captured on x86-64 only"); }
-void stepped_probe_target() {}
-void emulated_probe_target() {}
-#endif
 
-bool has_shadow_stack(std::string_view status) {
+Address without_signature(Address saved) { return saved; }
+
+bool may_have_shadow_stack(std::string_view status) {
   return status_row(status, "x86_Thread_features").find("shstk") != std::string_view::npos;
 }
 
-/// Pushes of a register, and jumps.
-bool probe_is_emulated(const RawFile& file, std::uint64_t offset) {
-  const auto code = file.read<std::array<std::uint8_t, 2>>(offset).value_or(std::array<std::uint8_t, 2>{});
-  return (code[code[0] == 0x41 ? 1 : 0] & 0xf8) == 0x50 || code[0] == 0xe9 || code[0] == 0xeb;
+#else
+
+// GCC has no naked functions here.
+asm(R"(
+  .pushsection .text
+  .balign 4
+  .globl stepped_probe_target, emulated_probe_target
+stepped_probe_target:
+  mov x1, x0
+  ret
+emulated_probe_target:
+  b 1f
+1:
+  ret
+  .popsection
+)");
+
+/// The CPU knows which bits they are, for every process alike. One that cannot sign takes this for a `nop`.
+Address without_signature(Address saved) {
+  asm("mov x30, %0; xpaclri; mov %0, x30" : "+r"(saved) : : "x30");
+  return saved;
 }
 
-/// Matches `mov`, `lea` and `cmp` with an operand relative to the instruction.
-std::vector<Address> addresses_used_by(std::span<const std::uint8_t> code, Address start) {
-  std::vector<Address> used;
-  for (std::size_t at = 0; at + 7 <= code.size(); ++at) {
-    const bool has_constant = code[at + 1] == 0x83;
-    const bool known = has_constant || code[at + 1] == 0x8b || code[at + 1] == 0x8d;
-    if ((code[at] & 0xfb) != 0x48 || !known || (code[at + 2] & 0xc7) != 0x05) continue;
-    std::int32_t distance = 0;
-    std::memcpy(&distance, &code[at + 3], sizeof distance);
-    used.push_back(start + at + (has_constant ? 8 : 7) + distance);
-  }
-  return used;
+/// Nothing in /proc shows who uses a guarded control stack, so it is any process of a machine that has them.
+bool may_have_shadow_stack(std::string_view /*status*/) {
+  constexpr unsigned long kGuardedControlStack = 1UL << 32;  // HWCAP_GCS, from Linux 6.13
+  return (::getauxval(AT_HWCAP) & kGuardedControlStack) != 0;
+}
+
+#endif
+
+bool probe_is_emulated(const RawFile& file, std::uint64_t offset) {
+  const auto code = file.read<native::Instruction>(offset);
+  return code && native::is_emulated(*code);
 }
 
 }  // namespace memscout::profile

@@ -1,41 +1,44 @@
 #pragma once
 
-// What the profiler knows of x86-64 beside unwinding. Nothing outside this folder does.
+// What the profiler knows of the machine. Nothing outside this folder does. Both machines' code is built everywhere, so
+// that it is tested everywhere, and `native` is this one's:
+//   kDwarf*                  DWARF's numbers for the frame pointer, the stack pointer and the return address
+//   kHasLinkRegister         a call leaves its return address in a register, and not on the stack
+//   kCodeBreakpointBytes     the length that the kernel wants for a breakpoint on code
+//   kReturnProbeSystemCalls  a kernel with any of these functions ends a return probe in a system call
+//   ends_with_call           of the code before an address
+//   is_emulated              of the code at a uprobe. Any other is single-stepped, which is far slower
+//   addresses_used_by        those that `code`, which starts at `start`, loads, compares or takes, in order
 
-#include <array>
-#include <cstdint>
-#include <span>
-#include <vector>
+#include <string_view>
 
+#include "agent/profile/arch/arm64.h"
+#include "agent/profile/arch/x86_64.h"
 #include "agent/profile/process/raw_file.h"
-#include "agent/profile/process/regions.h"
 
 namespace memscout::profile {
 
-/// An error on a machine whose stacks cannot be captured.
-Result<void> stacks_are_supported();
+#if defined(__x86_64__)
+namespace native = x86_64;
+#elif defined(__aarch64__)
+namespace native = arm64;
+#else
+#error "memscout runs on x86-64 and arm64"
+#endif
 
-/// The tracepoints of bpf/arch.h.
-inline constexpr const char* kUserFaultTracepoint = "page_fault_user";
-inline constexpr const char* kKernelFaultTracepoint = "page_fault_kernel";
+/// A return address as a function saved it, less the signature that pointer authentication puts in its top bits.
+Address without_signature(Address saved);
 
-/// A kernel with any of these functions ends a return probe in a system call.
-inline constexpr std::array kReturnProbeSystemCalls{"__x64_sys_uretprobe", "__do_sys_uretprobe", "__ia32_sys_uretprobe",
-                                                    "arch_uprobe_trampoline"};
 /// `status` is a /proc/PID/status.
-bool has_shadow_stack(std::string_view status);
+bool may_have_shadow_stack(std::string_view status);
 
-/// Whether a uprobe on the instruction at `offset` is emulated. Any other is single-stepped, which is far slower.
+/// Whether a uprobe on the instruction at `offset` is emulated.
 bool probe_is_emulated(const RawFile& file, std::uint64_t offset);
 /// Functions that do nothing, for timing each sort of probe.
-void emulated_probe_target();
-void stepped_probe_target();
+extern "C" void emulated_probe_target();
+extern "C" void stepped_probe_target();
 
-/// Hardware breakpoints: how many a thread can have, and the length that the kernel wants for one on code.
+/// All that x86-64 has. Servers with arm64 have six.
 inline constexpr std::size_t kBreakpointsPerThread = 4;
-inline constexpr std::size_t kCodeBreakpointBytes = sizeof(long);
-
-/// The addresses that `code`, which starts at `start`, loads, compares or takes, in order.
-std::vector<Address> addresses_used_by(std::span<const std::uint8_t> code, Address start);
 
 }  // namespace memscout::profile

@@ -1,26 +1,21 @@
 #include "agent/profile/arch/unwinder.h"
 
-#include <array>
 #include <optional>
+
+#include "agent/profile/arch/machine.h"
 
 namespace memscout::profile {
 namespace {
 
 constexpr std::uint64_t kStackWordBytes = 8;
+/// The frame pointer leads to the caller's, and the return address is above that.
+constexpr FrameRule kFrameRecord{.from_bp = true, .offset = 16, .saved_bp = -16, .saved_return = -8};
 
 struct Registers {
   std::uint64_t ip, sp, bp;
+  /// With a link register, a frame keeps its return address anywhere, so finding that does not show where it ends.
+  bool sp_is_too_low = false;
 };
-
-/// Whether the seven bytes of x86-64 code before an address end with a call.
-bool ends_with_call(const std::array<std::uint8_t, 7>& code) {
-  const auto from_end = [&](std::size_t length) { return code[code.size() - length]; };
-  if (from_end(5) == 0xe8) return true;
-  for (const std::size_t length : {2, 3, 4, 6, 7}) {  // the indirect forms: ff /2
-    if (from_end(length) == 0xff && (from_end(length - 1) & 0x38) == 0x10) return true;
-  }
-  return false;
-}
 
 class StackWalk {
  public:
@@ -30,14 +25,17 @@ class StackWalk {
     const auto code = process_.code_at(instruction);
     if (code.mapping == nullptr) return std::nullopt;
     if (const auto rule = code.module != nullptr ? code.module->rule_at(code.address) : std::nullopt) {
-      return rule->outermost ? std::nullopt : by_rule(now, *rule);
+      if (rule->outermost) return std::nullopt;
+      if (rule->saved_return) return by_rule(now, *rule);
+      return innermost ? std::optional(by_link(now, rule->offset)) : std::nullopt;
     }
     // Routines such as memset and clone have no frame of their own.
-    if (const auto caller = innermost ? by_search(now, 1) : std::nullopt) return caller;
+    if (const auto caller = innermost ? caller_of_frameless(now, code) : std::nullopt) return caller;
     const bool keeps_frame_pointer = code.module == nullptr || code.module->is_go();
     constexpr std::size_t kMostWordsSearched = 128;
-    return keeps_frame_pointer ? by_rule(now, {.from_bp = true, .offset = 16, .saved_bp = -16})
-                               : by_search(now, kMostWordsSearched);
+    auto caller = keeps_frame_pointer ? by_rule(now, kFrameRecord) : by_search(now, kMostWordsSearched);
+    if (caller) caller->sp_is_too_low = native::kHasLinkRegister;
+    return caller;
   }
 
  private:
@@ -46,18 +44,45 @@ class StackWalk {
     return index < stack_.words.size() ? std::optional(stack_.words[index]) : std::nullopt;
   }
 
+  [[nodiscard]] std::optional<Address> return_address_at(std::uint64_t address) const {
+    const auto word = word_at(address);
+    return word ? std::optional(without_signature(*word)) : std::nullopt;
+  }
+
   [[nodiscard]] std::optional<Registers> by_rule(Registers now, const FrameRule& rule) const {
-    const auto sp = (rule.from_bp ? now.bp : now.sp) + rule.offset;
-    const auto ip = word_at(sp - kStackWordBytes);
+    auto sp = (rule.from_bp ? now.bp : now.sp) + rule.offset;
+    if (now.sp_is_too_low && !rule.from_bp) {
+      if (!rule.saved_bp) return std::nullopt;
+      sp = now.bp - *rule.saved_bp;  // the frame pointer points at where the caller's is saved
+    }
+    const auto ip = return_address_at(sp + rule.saved_return.value_or(0));
     if (!ip || sp <= now.sp) return std::nullopt;
     return Registers{*ip, sp, rule.saved_bp ? word_at(sp + *rule.saved_bp).value_or(0) : now.bp};
+  }
+
+  [[nodiscard]] Registers by_link(Registers now, std::int64_t frame_bytes) const {
+    return {without_signature(stack_.link), now.sp + frame_bytes, now.bp};
+  }
+
+  std::optional<Registers> caller_of_frameless(Registers now, const Process::Code& code) {
+    if (!native::kHasLinkRegister) return by_search(now, 1);
+    // In a function that has a frame, the link register repeats that, or is left from a call that the function made.
+    auto caller = by_link(now, 0);
+    if (!is_return_address(caller.ip) || return_address_at(now.bp + kStackWordBytes) == caller.ip) return std::nullopt;
+    const auto linked = process_.code_at(caller.ip - 1);
+    const auto function_at = [&](Address address) { return code.module->frames_at(address).back().function; };
+    if (linked.module == code.module && function_at(linked.address) == function_at(code.address)) return std::nullopt;
+    caller.sp_is_too_low = true;
+    return caller;
   }
 
   /// A guess: a return address left by an earlier call looks the same.
   std::optional<Registers> by_search(Registers now, std::size_t words) {
     for (auto at = now.sp; at < now.sp + words * kStackWordBytes; at += kStackWordBytes) {
-      const auto ip = word_at(at);
-      if (ip && is_return_address(*ip)) return Registers{*ip, at + kStackWordBytes, now.bp};
+      const auto ip = return_address_at(at);
+      if (!ip || !is_return_address(*ip)) continue;
+      const bool in_frame_record = at == now.bp + kStackWordBytes;
+      return Registers{*ip, at + kStackWordBytes, in_frame_record ? word_at(now.bp).value_or(0) : now.bp};
     }
     return std::nullopt;
   }
@@ -66,8 +91,8 @@ class StackWalk {
     const auto code = process_.code_at(address);
     if (code.module == nullptr) return false;
     const auto offset = address - code.mapping->start + code.mapping->offset;
-    const auto before = code.module->elf().raw().read<std::array<std::uint8_t, 7>>(offset - 7);
-    return before && ends_with_call(*before);
+    const auto before = code.module->elf().raw().read<native::Instruction>(offset - sizeof(native::Instruction));
+    return before && native::ends_with_call(*before);
   }
 
   const StackCopy& stack_;

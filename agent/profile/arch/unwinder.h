@@ -12,6 +12,7 @@ struct StackCopy {
   std::uint64_t ip = 0;
   std::uint64_t sp = 0;
   std::uint64_t bp = 0;
+  std::uint64_t link = 0;    ///< The link register, on a machine that has one.
   bool returning = false;    ///< `ip` is behind a call that has just returned.
   std::uint64_t bottom = 0;  ///< The address of the first word.
   std::vector<std::uint64_t> words;

@@ -27,7 +27,7 @@ std::vector<std::uint64_t> go_variables_used(const Module& module, std::string_v
   if (!offset) return {};
   const auto code =
       module.elf().raw().read_some<std::uint8_t>(*offset, std::min(range->end - range->start, kLongestFunction));
-  auto variables = addresses_used_by(code, range->start);
+  auto variables = native::addresses_used_by(code, range->start);
   std::erase_if(variables, [&](Address variable) { return !wanted.contains(variable); });
   return variables;
 }

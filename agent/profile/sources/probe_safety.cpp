@@ -37,10 +37,10 @@ ProbedKernel ProbedKernel::running() {
   utsname name{};
   ::uname(&name);
   const Owned<btf, btf__free> types(btf__load_vmlinux_btf());
-  const auto has = [&](const char* function) {
-    return btf__find_by_name_kind(types.get(), function, BTF_KIND_FUNC) > 0;
+  const auto may_have = [&](const char* function) {
+    return !types || btf__find_by_name_kind(types.get(), function, BTF_KIND_FUNC) > 0;
   };
-  return {name.release, !types || std::ranges::any_of(kReturnProbeSystemCalls, has)};
+  return {name.release, std::ranges::any_of(native::kReturnProbeSystemCalls, may_have)};
 }
 
 std::optional<std::string> go_hazard(const Process& process) {
@@ -59,7 +59,7 @@ std::optional<std::string> return_probe_hazard(std::string_view status, const Pr
   if (kernel.returns_by_system_call && !mended && !seccomp.empty() && seccomp != "0") {
     return "on this kernel its seccomp filter could kill it at a return probe";
   }
-  if (!kernel.returns_by_system_call && has_shadow_stack(status)) {
+  if (!kernel.returns_by_system_call && may_have_shadow_stack(status)) {
     return "on this kernel a return probe would break its shadow stack";
   }
   return std::nullopt;

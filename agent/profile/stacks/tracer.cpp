@@ -10,7 +10,7 @@
 #include <cstring>
 #include <thread>
 
-#include "agent/profile/arch/machine.h"
+#include "agent/probes/fault_events.h"
 #include "agent/profile/stacks/stack_program.h"
 
 namespace memscout::profile {
@@ -18,6 +18,7 @@ namespace memscout::profile {
 struct Tracer::Programs {
   probes::Program<thread_stacks_bpf> threads;  ///< Its maps serve all the programs.
   probes::Program<fault_stacks_bpf> faults;
+  probes::FaultEvents fault_events;
   std::weak_ptr<void> descriptors;
   Owned<ring_buffer, ring_buffer__free> ring;
 
@@ -30,7 +31,6 @@ Tracer::Tracer(bool cgroup_v1) : cgroup_v1_(cgroup_v1) {}
 Tracer::~Tracer() = default;
 
 Result<void> Tracer::load() {
-  if (auto supported = stacks_are_supported(); !supported) return supported;
   auto threads = attach_stack_program<thread_stacks_bpf>(*this, {"sched_process_fork"});
   if (!threads) return tl::unexpected(threads.error());
   const auto on_event = [](void* self, void* data, std::size_t bytes) {
@@ -57,6 +57,7 @@ void Tracer::leave(std::uint32_t session) {
   members_.erase(session);
   bpf_map_delete_elem(programs_->losses(), &session);
   if (std::ranges::none_of(members_, [](const auto& entry) { return entry.second.wants_faults; })) {
+    programs_->fault_events.clear();
     programs_->faults.reset();
   }
   if (members_.empty()) programs_.reset();
@@ -72,8 +73,11 @@ void Tracer::share_maps(bpf_object* program) const {
 
 Result<void> Tracer::trace_faults(std::uint32_t session) {
   if (!programs_->faults) {
-    auto faults = attach_stack_program<fault_stacks_bpf>(*this, {kUserFaultTracepoint, kKernelFaultTracepoint});
+    auto faults = attach_stack_program<fault_stacks_bpf>(*this, probes::kFaultTracepoints);
     if (!faults) return tl::unexpected(faults.error());
+    auto events = probes::open_fault_events((*faults)->obj, probes::read_confinement());
+    if (!events) return tl::unexpected(events.error());
+    programs_->fault_events = std::move(*events);
     programs_->faults = std::move(*faults);
   }
   members_.at(session).wants_faults = true;
@@ -126,8 +130,9 @@ int Tracer::deliver(const void* data, std::size_t bytes) {
         .ip = event.ip,
         .sp = event.sp,
         .bp = event.bp,
+        .link = event.link,
         .returning = event.stream == STREAM_ALLOCATIONS,
-        .bottom = event.sp - event.sp % STACK_CHUNK_BYTES,
+        .bottom = stack_bottom(event.sp),
         .words = {words, words + word_count},
     });
   }

@@ -29,7 +29,7 @@ check_locked_memory_advice() {
   expect_text CAP_SYS_RESOURCE "$OUT/doctor.txt"
 }
 
-# With the tracepoint renamed in the kernel's BTF, as on arm64, which has no such hook.
+# With the tracepoint renamed in the kernel's BTF, as if it had no such hook.
 check_missing_hook_and_full_map() {
   LC_ALL=C sed 's/btf_trace_page_fault_user/btf_trace_page_fault_xxxx/' /sys/kernel/btf/vmlinux > /run/btf
   mount --bind /run/btf /sys/kernel/btf/vmlinux

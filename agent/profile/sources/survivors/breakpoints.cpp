@@ -27,7 +27,7 @@ Result<Descriptor> open_breakpoint(int thread, Address address, int leader) {
   attributes.size = sizeof attributes;
   attributes.bp_type = HW_BREAKPOINT_X;
   attributes.bp_addr = address;
-  attributes.bp_len = kCodeBreakpointBytes;
+  attributes.bp_len = native::kCodeBreakpointBytes;
   attributes.sample_period = 1;
   attributes.disabled = 1;
   attributes.exclude_kernel = 1;
@@ -87,7 +87,6 @@ Breakpoints::Breakpoints(double own_cpu_share) : loaded_(std::make_unique<Loaded
 Breakpoints::~Breakpoints() = default;
 
 Result<std::shared_ptr<Breakpoints>> Breakpoints::load(double own_cpu_share) {
-  if (const auto supported = stacks_are_supported(); !supported) return tl::unexpected(supported.error());
   auto breakpoints = std::make_shared<Breakpoints>(own_cpu_share);
   auto& [program, ring] = *breakpoints->loaded_;
   probes::quieten_libbpf();
@@ -117,9 +116,13 @@ Result<void> Breakpoints::time_a_hit() {
   const BurstPlan plan{::gettid(), {reinterpret_cast<Address>(target)}, kHits, false, HIT_STACK_PIECES};
   const auto burst = prepare(plan, [&](const auto&, auto) { ++reported; });
   if (auto started = burst.and_then([](const auto& prepared) { return prepared->start(); }); !started) return started;
+  target();
+  deliver();
+  // On arm64 before 6.6, less backports, the thread would stand at one instruction until all hits were used up.
+  if (reported > 1) return fail("this kernel does not step over a breakpoint that has a BPF program");
   const auto before = thread_cpu_time();
   for (std::uint32_t call = 0; call < 2 * kHits; ++call) target();
-  hit_cost_ = (thread_cpu_time() - before) / kHits;
+  hit_cost_ = (thread_cpu_time() - before) / (kHits - 1);
   deliver();
   if (reported == 0) return fail("breakpoints report no hits, as under an emulator");
   // All else rests on this, so it is not taken on trust.

@@ -1,0 +1,24 @@
+#pragma once
+
+// arm64, for machine.h, which says what each of these is.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "agent/profile/process/regions.h"
+
+namespace memscout::profile::arm64 {
+
+inline constexpr int kDwarfBp = 29, kDwarfSp = 31, kDwarfReturnAddress = 30;
+inline constexpr bool kHasLinkRegister = true;
+inline constexpr std::size_t kCodeBreakpointBytes = 4;
+inline constexpr std::array<const char*, 0> kReturnProbeSystemCalls{};
+
+using Instruction = std::uint32_t;
+bool ends_with_call(Instruction code);
+bool is_emulated(Instruction code);
+std::vector<Address> addresses_used_by(std::span<const std::uint8_t> code, Address start);
+
+}  // namespace memscout::profile::arm64
