@@ -11,6 +11,9 @@
 namespace memscout::http {
 namespace {
 
+/// An answer may rightly take minutes, but a connection that takes this long is not coming.
+constexpr long kLongestConnectSeconds = 10;
+
 struct Download {
   std::string body;
   Bytes most_bytes = 0;
@@ -100,6 +103,7 @@ Result<ClientAnswer> Client::send(const ClientRequest& request) {
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_ms);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kLongestConnectSeconds);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_downloaded);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);

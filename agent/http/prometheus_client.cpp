@@ -22,6 +22,8 @@ constexpr Seconds kLongestPause{120};
 /// A server that times out on a question, and on two ever smaller ones, is not slow but stuck.
 constexpr int kMostTimeouts = 3;
 constexpr int kMostRedirects = 3;
+/// A refusal may quote its query, but one that is larger than this is not worth parsing.
+constexpr Bytes kLongestRefusalBytes = 256 * kKiB;
 
 /// Empty if the URL is malformed, or has no such part.
 std::string url_part(const std::string& url, CURLUPart part, unsigned flags = 0) {
@@ -52,6 +54,7 @@ std::string path_prefix(const std::string& url) {
 
 /// The `error` of the API's JSON, or a proxy's plain text. A page of HTML says nothing that its status does not.
 std::string stated_cause(const std::string& body) {
+  if (body.size() > kLongestRefusalBytes) return "";
   const auto document = nlohmann::json::parse(body, nullptr, /*allow_exceptions=*/false);
   if (document.contains("error") && document["error"].is_string()) return document["error"].get<std::string>();
   return body.find('<') == std::string::npos ? body.substr(0, body.find('\n')) : "";

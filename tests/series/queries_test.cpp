@@ -64,7 +64,7 @@ TEST(Queries, LeaveAloneAServerThatRefusesEverything) {
 
 TEST(Queries, TakeNoOtherAnswerForAnEmptyOne) {
   for (const std::string body : {"<html>Sign in</html>", "", "{}", "[]", R"({"status": "success", "data": [{"a")"}) {
-    Queries queries([&body](auto&&...) { return body; });
+    Queries queries([&body](auto&&...) { return Result<std::string>(body); });
     EXPECT_FALSE(read_a_month(queries)) << body;
     EXPECT_FALSE(queries.list("rss", 0, kScanDay, [](const Labels&) {})) << body;
   }

@@ -31,6 +31,8 @@ class Gateway(BaseHTTPRequestHandler):
             self.answer(429, Retry_After="1")
         elif way == "closed":
             self.answer(503, Retry_After="3600")
+        elif way == "patchy" and "tmpfs" in rest:
+            self.answer(403, "not that pod")
         elif way == "moved":
             self.answer(308, Location=f"/guarded/{rest}")
         elif way == "away":  # another origin, though it is this server

@@ -67,7 +67,7 @@ std::string scan_json(const ClusterScan& scan) {
   auto all = Json::array();
   for (const auto& workload : scan.workloads) {
     auto findings = Json::array();
-    if (workload.no_headroom) findings.push_back(Json::parse(output::write_json(*workload.no_headroom)));
+    if (workload.finding) findings.push_back(Json::parse(output::write_json(*workload.finding)));
     auto entry = series_json(workload);
     entry.update({{"cluster", workload.cluster.empty() ? Json() : Json(workload.cluster)},
                   {"pod", workload.pod},

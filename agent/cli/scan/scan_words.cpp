@@ -22,7 +22,8 @@ output::Paragraph counts_by_state(const ClusterScan& scan) {
   std::size_t tight = 0;
   std::size_t ended = 0;
   for (const auto& workload : scan.workloads) {
-    ++(!workload.running ? ended : workload.no_headroom ? tight : running[workload.outcome.verdict.state]);
+    const auto state = workload.outcome.verdict.state;
+    ++(!workload.running ? ended : workload.finding && state < State::suspect ? tight : running[state]);
   }
   return output::say("{} over the last {}: {} leaking, {} suspect, {} without headroom, {} stable{}{}.",
                      so_many(scan.workloads.size(), "workload"),
@@ -60,8 +61,8 @@ output::Paragraph workload_remarks(const ScannedWorkload& workload) {
   if (!workload.running) {
     remarks += say("It is no longer running: its last reading was at {}.",
                    output::format_moment(workload.extent.last.seconds));
-  } else if (workload.no_headroom) {
-    const auto advice = output::finding_words("It", *workload.no_headroom);
+  } else if (workload.finding) {
+    const auto advice = output::finding_words("It", *workload.finding);
     remarks += advice.verdict + advice.remedy;
   } else if (grows && !workload.series.limit) {
     remarks += say("No limit is known for it, so there is no forecast.");
@@ -77,7 +78,7 @@ output::Paragraph workload_remarks(const ScannedWorkload& workload) {
   if (workload.pods > 1) changes.push_back(so_many(workload.pods, "pod"));
   if (workload.restarts > 0) changes.push_back(so_many(workload.restarts, "restart"));
   if (!changes.empty()) remarks += say("It was followed through {}.", fmt::to_string(fmt::join(changes, " and ")));
-  if (workload.metric == series::MemoryMetric::working_set && (grows || workload.no_headroom)) {
+  if (workload.metric == series::MemoryMetric::working_set && (grows || workload.finding)) {
     remarks += say("Prometheus has only its working set, which includes page cache, so this may be cache alone.");
   }
   return remarks;
@@ -94,7 +95,7 @@ std::vector<std::string> ranking_cells(const ScannedWorkload& workload) {
   const auto& verdict = workload.outcome.verdict;
   const auto& limit = workload.series.limit;
   std::string why(verdict.shape == Shape::unknown ? "" : name_of(verdict.shape));
-  if (workload.no_headroom) why = name_of(workload.no_headroom->reason());
+  if (workload.finding) why = name_of(workload.finding->reason());
   if (!workload.running) why = "not running";
   const bool alike = workload.replicas_alike == workload.replicas;
   return {

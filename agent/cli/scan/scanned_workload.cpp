@@ -1,9 +1,11 @@
 #include "agent/cli/scan/scanned_workload.h"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "agent/analysis/findings/headroom.h"
+#include "agent/analysis/findings/spikes.h"
 #include "agent/analysis/leak/constants.h"
 
 namespace memscout::cli {
@@ -37,10 +39,22 @@ std::optional<Finding> find_no_headroom(const series::Life& life, const Verdict&
   return Finding{NoHeadroom{peak, *life.limit, analysis::limit_with_headroom(peak)}, *first};
 }
 
+std::optional<Finding> find_spikes(const ScannedWorkload& judged) {
+  constexpr std::size_t kStretchesOfFloor = 240;
+  const TargetReport report{
+      .sample = {.limit = judged.series.limit},
+      .verdicts = {{Resource::memory, judged.outcome.verdict}},
+      .charts = {{Resource::memory, [&judged] { return chart_of(judged.series, kStretchesOfFloor); }}}};
+  const auto figures = analysis::SpikesRule().look(report, Moment());
+  return figures ? std::optional(Finding{*figures, judged.outcome.verdict.since}) : std::nullopt;
+}
+
+/// The part of its limit that its peaks take, if that is a finding. Spikes go past the limit.
 double share_without_headroom(const ScannedWorkload& workload) {
-  if (!workload.no_headroom) return 0;
-  const auto& tight = std::get<NoHeadroom>(workload.no_headroom->figures);
-  return static_cast<double>(tight.peak) / static_cast<double>(tight.limit);
+  if (!workload.finding) return 0;
+  const auto* tight = std::get_if<NoHeadroom>(&workload.finding->figures);
+  return tight == nullptr ? std::numeric_limits<double>::infinity()
+                          : static_cast<double>(tight->peak) / static_cast<double>(tight->limit);
 }
 
 }  // namespace
@@ -54,7 +68,7 @@ ScannedWorkload judge_replica(const series::Replica& replica, const LeakSettings
     ++(same_pod ? judged.restarts : judged.pods);
     if (before != nullptr) {
       // A level pod that is replaced while near its limit was only rolled out.
-      const bool killed = ended_at_its_limit(*before) && (same_pod || replayer.state() >= State::suspect);
+      const bool killed = ended_at_its_limit(*before) && (same_pod || replayer.state() != State::stable);
       replayer.restart(before->end(), killed);
     }
     replayer.play(life.points, life.limit);
@@ -67,7 +81,8 @@ ScannedWorkload judge_replica(const series::Replica& replica, const LeakSettings
   judged.extent = extent_of(judged.series);
   judged.pod = latest.pod;
   judged.metric = latest.metric;
-  judged.no_headroom = find_no_headroom(latest, judged.outcome.verdict);
+  judged.finding = find_spikes(judged);
+  if (!judged.finding) judged.finding = find_no_headroom(latest, judged.outcome.verdict);
   return judged;
 }
 
@@ -79,7 +94,7 @@ void add_replica(ScannedWorkload& workload, ScannedWorkload replica) {
     if (ranks_before(replica, workload)) std::swap(workload, replica);
     workload.replicas += replica.replicas;
     if (replica.outcome.verdict.state == workload.outcome.verdict.state &&
-        replica.no_headroom.has_value() == workload.no_headroom.has_value()) {
+        replica.finding.has_value() == workload.finding.has_value()) {
       workload.replicas_alike += replica.replicas_alike;
     }
   }
@@ -87,7 +102,9 @@ void add_replica(ScannedWorkload& workload, ScannedWorkload replica) {
 
 bool ranks_before(const ScannedWorkload& one, const ScannedWorkload& other) {
   const auto rank = [](const ScannedWorkload& workload) {
-    return std::tuple(workload.running, gravity_of(workload.outcome.verdict), share_without_headroom(workload));
+    const auto& verdict = workload.outcome.verdict;
+    return std::tuple(workload.running, std::max(verdict.state, State::stable),
+                      verdict.state >= State::suspect ? 0 : share_without_headroom(workload), gravity_of(verdict));
   };
   return rank(one) > rank(other);
 }

@@ -16,16 +16,14 @@ struct ScannedWorkload : AnalyzedSeries {
   std::string cluster;
   std::string pod;  ///< That replica's latest.
   series::MemoryMetric metric = series::MemoryMetric::rss;
-  std::size_t pods = 0;      ///< That the replica has been through.
-  std::size_t restarts = 0;  ///< Within those pods.
-  std::optional<Finding> no_headroom;
+  std::size_t pods = 0;            ///< That the replica has been through.
+  std::size_t restarts = 0;        ///< Within those pods.
+  std::optional<Finding> finding;  ///< `spikes` or `no_headroom`.
   std::size_t replicas = 1;
   std::size_t replicas_alike = 1;  ///< In the same state as the worst.
   bool running = true;
 
-  [[nodiscard]] bool needs_attention() const {
-    return running && (outcome.verdict.state >= State::suspect || no_headroom);
-  }
+  [[nodiscard]] bool needs_attention() const { return running && (outcome.verdict.state >= State::suspect || finding); }
 };
 
 /// A container without a reading for this long has ended. The kubelet restarts one within 5 minutes.

@@ -9,7 +9,7 @@ export no_proxy='*'
 # scan CODE URL [ARGUMENT...]: leaves what it printed in $OUT/out and $OUT/err.
 scan() {
   local status=0
-  "$MEMSCOUT" scan --since 13h --prometheus "${@:2}" > "$OUT/out" 2> "$OUT/err" || status=$?
+  "$MEMSCOUT" scan --since "${SINCE:-13h}" --prometheus "${@:2}" > "$OUT/out" 2> "$OUT/err" || status=$?
   ((status == $1)) || fail "scan ${*:2} exited with $status, not $1: $(< "$OUT/err")"
 }
 
@@ -21,16 +21,17 @@ expect_no_text() { ! grep -F -- "$1" "${@:2}" || fail "'$1' was shown"; }
 ranks_the_cluster() {
   scan 0 "$1" --output json --html "$OUT/report.html"
   jq -r '.series[] | "\(.name) \(.state)\(.findings[0].reason // "" | sub("^(?=.)"; " "))"' "$OUT/out" > "$OUT/ranking"
-  diff - <(head -n 7 "$OUT/ranking") << 'WORST'
+  diff - <(head -n 8 "$OUT/ranking") << 'WORST'
 shop/loop/app leaking
 shop/cart/app leaking
 pay/tmpfs/app leaking
 edge/api/app{cluster="west"} leaking
 shop/db/db leaking
 pay/unlimited/app leaking
+shop/bursts/app stable spikes
 pay/tight/app stable no_headroom
 WORST
-  diff - <(tail -n +8 "$OUT/ranking") << 'REST'
+  diff - <(tail -n +9 "$OUT/ranking") << 'REST'
 edge/api/app{cluster="east"} stable
 kube-system/etcd-node-1/etcd stable
 shop/collector/app stable
@@ -51,7 +52,7 @@ REST
   expect 'x == "null null"' of pay/unlimited/app '"\(.limit_bytes) \(.seconds_to_limit)"'
   expect 'x == "false null"' of shop/deleted/app '"\(.running) \(.seconds_to_limit)"'
   expect_text "left out 'shop/unseen/app'" "$OUT/err"
-  expect 'x == 16' grep -c '<svg' "$OUT/report.html"
+  expect 'x == 17' grep -c '<svg' "$OUT/report.html"
 
   scan 3 "$1" --namespace pay,edge --fail-on leaking
   expect_text 'pay/tmpfs/app is leaking' "$OUT/out"
@@ -91,6 +92,10 @@ gets_through_a_gateway() {
   expect 'x == "true"' jq '.partial and (.warnings[0] | test("a store is down"))' "$OUT/out"
   scan 1 "$gateway/partial" "${few[@]}" --fail-on leaking
   expect_text 'This answer is partial' "$OUT/out"
+  # So long a time takes several batches, and more points than Prometheus gives at once.
+  SINCE=60d scan 1 "$gateway/patchy" --namespace edge,pay
+  expect_text 'pods could not be read: HTTP 403' "$OUT/out"
+  expect_text 'edge/api/app{cluster="west"} is leaking' "$OUT/out"
 }
 
 # The same blocks behind TLS, a password and a prefix, in a server that refuses a batch as too many samples.
