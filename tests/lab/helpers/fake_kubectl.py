@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """As much of kubectl as the plugin uses, for the cluster that the folder $FAKE_CLUSTER describes.
 
-pods.json   the pods. An agent's annotation "behind" is the port of a real agent, a folder of answers, "silent" or "refused"
+pods.json   the pods. An agent's annotation "behind" is a real agent's port, a folder of answers, "silent" or "refused"
 nodes       their names
 calls       gets each call's arguments, as a line of JSON
 jobs/       gets each Job for as long as it exists; its pod is $MEMSCOUT, run here with the Job's arguments
@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("-n", "--namespace", default="shop")  # the context's
     parser.add_argument("-l", "--selector")
     parser.add_argument("-o")
-    for flag in ("kubeconfig", "context", "field-selector", "address", "filename", "container", "wait", "request-timeout"):
+    for flag in "kubeconfig context field-selector address filename container wait request-timeout".split():
         parser.add_argument(f"--{flag}")
     for flag in ("all-namespaces", "ignore-not-found"):
         parser.add_argument(f"--{flag}", action="store_true")
