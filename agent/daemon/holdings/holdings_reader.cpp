@@ -63,7 +63,8 @@ Result<host::MountTable> HoldingsReader::host_mounts() const {
   return host::read_mounts(catalogue_.roots(), 1);
 }
 
-/// Reads the host's table, and that of each target whose count has changed, to learn which of its mounts are its own.
+/// Reads the host's table, and that of each target that may have received more of it, to learn which of its mounts are
+/// its own.
 void HoldingsReader::read_mounts(NodeUse& node) {
   most_mounts_ = read_sysctl(catalogue_.roots(), "fs/mount-max");
   const auto of_host = host_mounts();
@@ -80,12 +81,12 @@ void HoldingsReader::read_mounts(NodeUse& node) {
     const auto* process = holder(owner, Resource::mounts);
     if (process == nullptr) continue;
     const auto before = known.find(process->mount_namespace);
-    if (before != known.end() && before->second.mounts == process->mounts) {
+    if (before != known.end() && before->second.holds_for(*process)) {
       namespaces_.insert(*before);
     } else if (auto table = host::read_mounts(catalogue_.roots(), process->pid)) {
       const auto all = table->size();
       const auto own = host::without_those_of(*of_host, std::move(*table)).size();
-      namespaces_[process->mount_namespace] = {.mounts = process->mounts, .copies = all - own};
+      namespaces_[process->mount_namespace] = {.founder = process->pid, .mounts = process->mounts, .copies = all - own};
     }
   }
 }
@@ -112,7 +113,7 @@ void HoldingsReader::add_counts(TargetSample& target) const {
   }
   if (const auto* process = holder(id, Resource::mounts)) {
     const auto known = namespaces_.find(process->mount_namespace);
-    if (known != namespaces_.end() && known->second.mounts == process->mounts) {
+    if (known != namespaces_.end() && known->second.holds_for(*process)) {
       target.mounts = minus_or_zero(process->mounts, known->second.copies);
     }
     if (most_mounts_) target.rooms.push_back(room_under(Bound::mounts, *most_mounts_, process->mounts));

@@ -35,8 +35,14 @@ class HoldingsReader {
 
  private:
   struct KnownNamespace {
+    int founder = 0;  ///< Its oldest process. The number of a namespace that has ended can be used again.
     std::uint64_t mounts = 0;
     std::uint64_t copies = 0;  ///< Of the host's mounts.
+
+    /// Whether `copies` is still right. New ones arrive only below others, so a namespace without any gets none.
+    [[nodiscard]] bool holds_for(const ProcessUse& process) const {
+      return process.pid == founder && (copies == 0 || process.mounts == mounts);
+    }
   };
 
   void follow_processes();
