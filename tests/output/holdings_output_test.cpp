@@ -67,6 +67,16 @@ TEST(PileWords, WhereStacksEndInARuntimeNoFurtherProfileIsAdvised) {
   EXPECT_THAT(explained(target), AllOf(HasSubstr("Go by what piles up"), Not(HasSubstr("--profile"))));
 }
 
+TEST(PileWords, CodeThatTouchesMemoryIsNoLeadForALeakOfMappings) {
+  auto target = leaking_sockets();
+  target.verdicts = {{Resource::memory, kLevel}, {Resource::mappings, leak(9, Bound::mappings, Seconds(896))}};
+  StackSet touched{.kind = {.name = "faults"}, .duration = Seconds(60)};
+  touched.stacks = {{.frames = {{.function = "fill_cache"}}, .held = kGiB}};
+  touched.held = kGiB;
+  target.profile = std::make_shared<Profile>(Profile{.duration = Seconds(60), .evidence = {touched}});
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("never unmapped"), Not(HasSubstr("Start at the code"))));
+}
+
 TEST(PileWords, ThePageHasEveryPileAsText) {
   EXPECT_THAT(target_page({leaking_sockets(), report_of()}),
               AllOf(HasSubstr("files at /data/*"), HasSubstr("&#60;api&#62;"), Not(HasSubstr("<api>"))));

@@ -24,9 +24,10 @@ Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict
     return "Go by what piles up to find the part of the program that opens them.";
   }
   const auto advice = resource->advice != nullptr ? resource->advice(target.sample, verdict.growing_type) : "";
+  // There is advice only for what no profile sees, such as mappings or the kernel's memory. The target may have a
+  // profile all the same, of some other growth.
+  if (!advice.empty()) return Paragraph::with_code(advice);
   auto words = target.profile ? profile_next_step(*target.profile) : Paragraph();
-  // Memory has advice of its own only for the types that no profile sees, such as the kernel's.
-  if (!advice.empty() && (words.empty() || resource == Resource::memory)) return Paragraph::with_code(advice);
   const auto name = shell_word(target.sample.identity.name);
   if (!words.empty()) {
     if (subject.saved) return words;
