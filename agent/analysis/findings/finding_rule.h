@@ -42,6 +42,10 @@ class RememberingRule : public FindingRule {
  public:
   [[nodiscard]] std::string serialise() const final { return history::encode(static_cast<const Rule&>(*this)); }
   [[nodiscard]] bool restore(std::string_view bytes) final { return history::decode(bytes, static_cast<Rule&>(*this)); }
+
+ private:
+  RememberingRule() = default;
+  friend Rule;
 };
 
 struct FindingRuleRow {
