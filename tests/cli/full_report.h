@@ -19,6 +19,29 @@ inline std::shared_ptr<const Profile> full_profile() {
                                        .value());
 }
 
+/// Its descriptors, findings and restarts.
+inline void add_other_troubles(TargetReport& target) {
+  auto& sample = target.sample;
+  sample.descriptors = sample.mappings = sample.mounts = 800;
+  sample.rooms.push_back({Bound::descriptors, 224, 1024});
+  sample.strain.stalled = Seconds(1);
+  target.verdicts[Resource::descriptors].state = State::suspect;
+  target.piles[Resource::descriptors] = {.pid = 7, .command = "cart", .largest = {{{.path = "/data"}, 800, 300}}};
+  target.findings = {{Throttled{kGiB}}};
+  target.blind_spots = {{"its heap", "it is hidden", "Show it."}};
+  target.endings = {{.exit_code = 3, .signal = SIGABRT}};
+
+  auto& death = *target.post_mortem;
+  death.ending = target.endings.front();
+  death.ran_out = true;
+  death.piles = target.piles;
+}
+
+inline NodeReport full_node() {
+  return {.held = {{Resource::kernel_memory, kGiB}, {Resource::dying_cgroups, 1}, {Resource::mounts, 2}},
+          .verdicts = {{Resource::mounts, {.state = State::leaking, .exhaustion = Exhaustion{Bound::mounts}}}}};
+}
+
 inline TargetReport full_target() {
   auto target = output::staircase_target();
   auto& sample = target.sample;
@@ -59,6 +82,7 @@ inline TargetReport full_target() {
                                   .memory = sample.memory,
                                   .verdicts = target.verdicts,
                                   .profile = target.profile};
+  add_other_troubles(target);
   return target;
 }
 
@@ -66,6 +90,7 @@ inline Report full_report() {
   auto report = output::report_of({full_target()});
   const auto& target = report.targets.front();
   report.targets_left_out = 1;
+  report.node_itself = full_node();
   report.probes = {{.name = "oom", .problem = "It was refused.", .duty = 1, .dropped = {{"map_full", 1}}}};
 
   const KubeletNodes accounts{
