@@ -8,11 +8,12 @@
 //   mapped PATH, guards              mappings of the file PATH; anonymous ones that cannot merge
 //   mounts PATH                      tmpfs mounts on folders of PATH, in whichever namespace it is started
 //   cgroups PATH                     removed children of the cgroup PATH, each pinned by a page; it ends up in the root
-//   semaphores                       System V sets, each 4 KiB of slab
+//   semaphores                       System V sets, each 4 KiB of slab, in namespaces that end with it
 // Between two of them it also opens and closes a file, as innocent code does.
 
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
@@ -111,8 +112,18 @@ void leave_dying_cgroup(const std::string& folder) {
   check(::rmdir(folder.c_str()), "rmdir");
 }
 
-void hoard(const std::string& kind, double per_second, long most, const std::string& path) {
+/// A namespace takes only so many sets, and lasts while a descriptor refers to it.
+void add_semaphores(long taken) {
+  constexpr long kSetsInANamespace = 30000;
   constexpr int kSemaphoresIn4KiB = 50;
+  if (taken % kSetsInANamespace == 0) {
+    check(::unshare(CLONE_NEWIPC), "unshare");
+    check(::open("/proc/self/ns/ipc", O_RDONLY), "open");
+  }
+  check(::semget(IPC_PRIVATE, kSemaphoresIn4KiB, 0600), "semget");
+}
+
+void hoard(const std::string& kind, double per_second, long most, const std::string& path) {
   long taken = 0;
   const auto next_path = [&] { return path + '/' + std::to_string(taken); };
   const std::map<std::string, std::function<void()>> kinds{
@@ -127,7 +138,7 @@ void hoard(const std::string& kind, double per_second, long most, const std::str
       {"guards", [&] { map_page(taken % 2 == 0 ? PROT_NONE : PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1); }},
       {"mounts", [&] { mount_on(next_path()); }},
       {"cgroups", [&] { leave_dying_cgroup(next_path()); }},
-      {"semaphores", [] { check(::semget(IPC_PRIVATE, kSemaphoresIn4KiB, 0600), "semget"); }},
+      {"semaphores", [&] { add_semaphores(taken); }},
   };
   const auto& take = kinds.at(kind);
   // Going by the time since the start keeps the rate true on a starved machine.

@@ -2,6 +2,8 @@
 # runs on: host
 # Deaths that are no OOM kill have a post-mortem, a Job's retries are one loop, and stacks go under their threads.
 
+source "$ROOT/tests/lab/helpers/verdicts.sh"
+
 # leak_then NAME COMMAND: the main process is a script, which runs COMMAND when its leaking child fails.
 leak_then() { spawn "$1" bash -c "ulimit -c 0; '$WORKLOADS/pattern' leak 2048 || $2"; }
 
@@ -34,14 +36,14 @@ check_crashes() {
   expect_text 'exited with code 3' "$OUT/line"
 }
 
-# run_job_pod NUMBER: a pod of its own name, which is killed before any pass sees it.
+# run_job_pod JOB NUMBER ARGUMENT...: a pod of its own name that runs `pattern`, and ends before any pass sees it.
 run_job_pod() {
-  local uid=0000000$1-0000-0000-0000-000000000000 id pod=import-bcdf$1
-  id=$(printf '%064d' "$1")
-  touch "$OUT/log/containers/${pod}_batch_app-$id.log"
+  local uid=0000000$2-0000-0000-0000-000000000000 id
+  id=$(sha256sum <<< "$1$2" | head -c 64)
+  touch "$OUT/log/containers/$1-bcdf$2_batch_app-$id.log"
   new_cgroup "kubepods/pod$uid/$id" 16M
-  in_cgroup "kubepods/pod$uid/$id" "$WORKLOADS/pattern" hold 64 || true
-  await 60 holds 'x > 0' node_metric oom_kills_total "pod=$pod"
+  in_cgroup "kubepods/pod$uid/$id" "$WORKLOADS/pattern" "${@:3}" ||
+    await 60 holds 'x > 0' node_metric oom_kills_total "pod=$1-bcdf$2"
   remove_cgroups "kubepods/pod$uid"
   await_pass
 }
@@ -51,16 +53,31 @@ job_is_flagged() { holds 'x == 1' node_metric leaking workload=batch/import/app 
 check_job() {
   local number kills=0
   for number in 4 5 6 7; do # digits that Kubernetes uses in the names that it generates
-    run_job_pod "$number"
+    run_job_pod export "$number" faults 4 1 # the twin, whose pods finish their work
+    run_job_pod import "$number" hold 64
     kills=$((kills + 1))
     if ((kills >= 3)); then job_is_flagged; else ! job_is_flagged; fi || fail "wrong verdict after $kills kills"
   done
   expect 'x == 4' node_metric oom_kills_total workload=batch/import/app
   expect 'x == 1' grep -c '^memscout_oom_kills_total.*batch/import/app' <(api /metrics)
+  expect_absent node_metric leaking workload=batch/export/app
+}
+
+job_has_cleared() { [[ -z $(node_metric leaking workload=batch/import/app) ]]; }
+
+# check_threads PID: the twin has as many threads, and starts no more.
+check_threads() {
+  await 60 says threads .verdicts.memory.explained_by threads
+  says threads .resource threads || fail "its stacks were put before its threads"
+  await_verdict threads threads leaking
+  expect 'x == 0' metric threads leaking resource=memory
+  kill -STOP "$1"
+  await 120 says threads .state stable
+  expect 'x == 0' alarms parked
 }
 
 main() {
-  local aborts exits
+  local aborts exits threads
   mkdir -p "$OUT/log/containers"
   start_agent --speedup 100 --path.logs "$OUT/log" --leaks.min-growth-bytes 2Mi
   leak_then aborts "kill -ABRT \$\$"
@@ -68,8 +85,10 @@ main() {
   leak_then exits 'exit 3'
   exits=$!
   spawn threads "$WORKLOADS/pile_up" threads 30
+  threads=$!
+  spawn parked "$WORKLOADS/pattern" park 300 0
   check_job
   check_crashes "$aborts" "$exits"
-  await 60 says threads .verdicts.memory.explained_by threads
-  says threads .resource threads || fail "its stacks were put before its threads"
+  check_threads "$threads"
+  await 60 job_has_cleared
 }

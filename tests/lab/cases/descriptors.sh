@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # runs on: host
-# Leaks of descriptors and mappings, with their harmless twins: verdict, evidence, time left and the end of the alarm.
+# Leaks of descriptors, mappings and mounts, with their harmless twins: verdict, evidence, time left and the end of the alarm.
 
 source "$ROOT/tests/lab/helpers/holdings.sh"
 
@@ -8,7 +8,7 @@ PER_SECOND=24
 MOST_DESCRIPTORS=900
 
 start_workloads() {
-  mkdir "$OUT/open" "$OUT/deleted" "$OUT/pool"
+  mkdir "$OUT/open" "$OUT/deleted" "$OUT/pool" "$OUT/mounts" "$OUT/fixed-mounts"
   # Beside the leak is a process that holds far more, and is far from its own limit.
   spawn sockets prlimit --nofile=16000 "$HOARD" eventfds 10000 1200
   spawn sockets prlimit --nofile=$MOST_DESCRIPTORS "$HOARD" close_wait $PER_SECOND > "$OUT/sockets.log"
@@ -21,6 +21,9 @@ start_workloads() {
   spawn guards "$HOARD" guards 100 60000
   spawn pool prlimit --nofile=$MOST_DESCRIPTORS "$HOARD" files 100 700 "$OUT/pool"
   spawn mapped_once "$HOARD" mapped 1000 5000 "$OUT/segment"
+  spawn mounter unshare --mount "$HOARD" mounts 20 9999 "$OUT/mounts"
+  MOUNTER_PID=$!
+  spawn mounted_once unshare --mount "$HOARD" mounts 200 300 "$OUT/fixed-mounts"
 }
 
 # opener CGROUP: the function that opened most of its new descriptors.
@@ -40,6 +43,7 @@ check_evidence() {
   expect_absent report files '.profile.evidence[].stacks[].frames[].function | values | select(test("open_and_close"))'
   await_pile mapped mappings "the file $OUT/segment"
   await 180 holds 'x ~ /^anonymous/' report guards "$(growing_pile mappings)"
+  await_pile mounter mounts "tmpfs mounts at $OUT/mounts/*"
 }
 
 check_running_out() {
@@ -51,10 +55,11 @@ check_running_out() {
   expect "x > 0.8 * $(< /proc/sys/vm/max_map_count) / 100 - $SECONDS" metric mapped exhaustion_seconds bound=mappings
   "$MEMSCOUT" explain "$(target_of mapped)" > "$OUT/mapped.txt"
   kill -USR1 "$MAPPED_PID"
+  await_verdict mounter mounts leaking
+  kill -USR1 "$MOUNTER_PID"
   await_verdict pipes descriptors leaking
   remove_cgroups pipes
   await 60 holds 'x == "leaking"' report pipes .post_mortem.verdicts.descriptors.state
-  expect 'x == "pipes"' report pipes "$(growing_pile descriptors)"
 
   await 180 grep -q 'Too many open files' "$OUT/sockets.log"
   refused=$(awk '$1 == "refused" { print $2 }' "$OUT/sockets.log")
@@ -66,19 +71,29 @@ check_running_out() {
   "$MEMSCOUT" top --once | tee "$OUT/top.txt"
 }
 
+# What a dead target held, and a limit that is spent, are still known to the next agent.
+check_restart() {
+  stop_agent
+  start_agent --speedup 60
+  expect 'x == "pipes"' report pipes "$(growing_pile descriptors)"
+  expect 'x == 1' metric sockets leaking resource=descriptors
+}
+
 has_no_series() { [[ -z $(metric "$1" leaking "resource=$2") ]]; }
 
 main() {
   start_agent --speedup 60
   start_workloads
-  await 60 holds 'x == 8' node_metric targets
+  await 60 holds 'x == 10' node_metric targets
   check_evidence
   check_running_out
+  check_restart
   kill -USR1 "$SOCKETS_PID"
   await 180 has_no_series sockets descriptors
   await 180 has_no_series mapped mappings
+  await 180 has_no_series mounter mounts
   local twin
-  for twin in pool mapped_once; do
+  for twin in pool mapped_once mounted_once; do
     expect 'x == 0' alarms $twin
     expect 'x == "stable"' report $twin .state
   done

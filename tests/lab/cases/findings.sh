@@ -65,6 +65,7 @@ start_v2() {
 start_huge_pages() {
   echo madvise > /sys/kernel/mm/transparent_hugepage/enabled
   echo 300 > /sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
+  echo 300 > /sys/kernel/mm/transparent_hugepage/khugepaged/alloc_sleep_millisecs
   spawn bloats "$WORKLOADS/strain" sparse 96 2048
   bloats=$!
   spawn twin-dense "$WORKLOADS/strain" sparse 64 4
@@ -88,8 +89,19 @@ check_huge_pages() {
   raised bloats huge_page_bloat 'khugepaged has filled in'
   expect 'x > 80 * 2^20 && x <= 96 * 2^20' figure bloats bloat_bytes
   await 60 holds 'x >= 60 * 2^20' report twin-dense '.huge_page_bytes'
-  kill -USR1 "$bloats"
 }
+
+# stand_through_restart CGROUP...: the next agent's first answer has their findings, raised at the same time.
+stand_through_restart() {
+  local name
+  local -A since
+  for name; do since[$name]=$(figure "$name" since); done
+  stop_agent
+  start_agent "${FLAGS[@]}"
+  for name; do expect "x == ${since[$name]}" figure "$name" since; done
+}
+
+count_events() { cat "$OUT"/*agent.log* | awk -v event="event=$1" '$0 ~ event { n++ } END { print n + 0 }'; }
 
 check_burst_is_caught() {
   await 60 holds 'x > 0' report spiky '[.profile.evidence[]? | select(.kind == "burst")] | length'
@@ -113,11 +125,18 @@ main() {
   if ! $IN_GUEST; then check_burst_is_caught; fi
   kill -USR1 "$spiky"
   raised tight no_headroom 'has no headroom'
+  if $IN_GUEST; then
+    check_huge_pages
+    stand_through_restart tight bloats
+    kill -USR1 "$bloats"
+  else
+    stand_through_restart tight
+  fi
   new_cgroup tight "$(figure tight suggested_limit_bytes)"
-  if $IN_GUEST; then check_huge_pages; fi
 
   for name in "${troubled[@]}"; do cleared "$name"; done
-  expect 'x == 0' awk '/event=finding .*twin-/ { n++ } END { print n + 0 }' "$OUT/agent.log"
-  expect "x == ${#troubled[@]}" grep -c 'event=finding_cleared' "$OUT/agent.log"
+  expect 'x == 0' count_events 'finding .*twin-'
+  expect "x == ${#troubled[@]}" count_events 'finding '
+  expect "x == ${#troubled[@]}" count_events finding_cleared
   expect 'x <= 36' grep -cF "target=\"$(target_of twin-roomy)\"" <(api /metrics)
 }

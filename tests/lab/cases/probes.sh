@@ -120,7 +120,7 @@ main() {
   fi
   start_hoards
   check_threads
-  check_hoards # early: the leak of slab stops at the limit on semaphores, after 160 s
+  check_hoards
   check_faults
   check_oom_kill
   if $two_nodes; then check_placement; fi

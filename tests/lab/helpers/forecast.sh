@@ -19,3 +19,6 @@ worst_forecast_error() {
     }
     END { if (made && !wrong) printf "%.3f\n", worst }' "$OUT/forecasts"
 }
+
+# expect_near SECONDS COMMAND...: it prints a forecast within 20% of that.
+expect_near() { expect "x > 0.8 * $1 && x < 1.2 * $1" "${@:2}" && step "the true rates give $1"; }

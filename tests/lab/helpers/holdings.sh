@@ -66,12 +66,13 @@ start_node_leaks() {
   mount --make-shared /run
   spawn follower unshare --mount --propagation slave sleep infinity
   spawn mounter unshare --mount "$HOARD" mounts 6 9999 /run/own-mounts
-  NODE_LEAKERS=($!)
+  MOUNTER_PID=$!
+  NODE_LEAKERS=("$MOUNTER_PID")
   "$HOARD" mounts 8 9999 /run/host-mounts &
   NODE_LEAKERS+=($!)
   "$HOARD" cgroups 8 9999 /sys/fs/cgroup/jobs &
   NODE_LEAKERS+=($!)
-  unshare --ipc "$HOARD" semaphores "$SEMAPHORES_PER_SECOND" &
+  "$HOARD" semaphores "$SEMAPHORES_PER_SECOND" &
   NODE_LEAKERS+=($!)
 
   echo 20 > /proc/sys/fs/inotify/max_user_instances
