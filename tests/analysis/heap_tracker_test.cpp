@@ -102,7 +102,7 @@ TEST_F(JudgedHeap, TheTimeLeftFollowsALeakThatSpeedsUp) {
 
 TEST_F(JudgedHeap, AnAlarmOutlastsAStallThatGarbageExplainsAndClearsAfterALongerOne) {
   run(60, [&](Bytes now) { found_alive(24 + 10 * now); });
-  EXPECT_EQ(run(15, [&](Bytes) { found_alive(614); }), 15);
+  EXPECT_EQ(run(13, [&](Bytes) { found_alive(614); }), 13);
   run(15, [&](Bytes) { found_alive(614); });
   EXPECT_EQ(verdicts[Resource::heap].state, State::stable);
 }

@@ -126,6 +126,17 @@ TEST_P(HotSpotSurvey, ACollectionThatMovesMuchSpoilsIt) {
   EXPECT_THAT(survey_heap(jvm.memory, jvm.layout).error().message, HasSubstr("a collection moved"));
 }
 
+TEST_P(HotSpotSurvey, AFullCollectionSpoilsItThoughNothingSeemsLost) {
+  jvm.set_static("shop/Checkout", "first", jvm.make_map(make("shop/Order", 2000)));
+  std::uint32_t count = 0;
+  ASSERT_TRUE(jvm.memory.begin({.cpu = Seconds{600}, .pause = [&] {
+                                  ++count;
+                                  jvm.memory.put(jvm.layout.heap.collections, CollectionCounts{count, count});
+                                  return true;
+                                }}));
+  EXPECT_THAT(survey_heap(jvm.memory, jvm.layout).error().message, HasSubstr("a collection moved"));
+}
+
 TEST_P(HotSpotSurvey, NoneIsTakenDuringAPause) {
   ASSERT_TRUE(survey());
   jvm.memory.put(jvm.layout.heap.is_collecting, true);

@@ -105,7 +105,8 @@ bool LeakEpisode::has_resumed(const history::History& history, Time now, Seconds
 
 bool LeakEpisode::has_ended(const history::History& history, Time now, Seconds spacing, double hidden_rise) const {
   const Seconds shortest = state_ == State::leaking && !stop_ ? rule::kShortestClearing : rule::kShortestEnd;
-  const Seconds hiding = std::min(Seconds{hidden_rise * trend_.level / found_rate_}, rule::kLongestHiding);
+  const double hidden = state_ == State::leaking ? hidden_rise : rule::kHiddenRise;
+  const Seconds hiding = std::min(Seconds{hidden * trend_.level / found_rate_}, rule::kLongestHiding);
   const double rate = std::clamp(trend_.rate, found_rate_ / rule::kSameLeak, found_rate_);
   return has_stalled(history, now, std::max({patience(), shortest, hiding, rule::kReadingsToEnd * spacing}), rate);
 }

@@ -71,6 +71,11 @@ double Survivors::doubt() const {
   return guessed / static_cast<double>(std::max(kMiB, checked_ / kLevelsPerSearch));
 }
 
+bool Survivors::welcomes_search() const {
+  constexpr Bytes kLevelsPerFreeSearch = 20;  // a search is right to about 5%
+  return !reading_.at_most && came_in_ > std::max(kMiB, checked_ / kLevelsPerFreeSearch);
+}
+
 HeapPool Survivors::pool() const {
   return {.level = level(),
           .checked = checks_ > 0 ? checked_ : 0,

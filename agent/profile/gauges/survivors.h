@@ -15,7 +15,7 @@ class Survivors {
   /// Whether so much of the level is guesswork that a search is worth its cost.
   [[nodiscard]] bool wants_search() const { return !reading_.at_most && doubt() > 1; }
   /// Whether enough has come in since the last check for one that costs nothing to tell how much of it survives.
-  [[nodiscard]] bool welcomes_search() const { return !reading_.at_most && doubt() > 0.5; }
+  [[nodiscard]] bool welcomes_search() const;
   [[nodiscard]] HeapPool pool() const;
 
  private:

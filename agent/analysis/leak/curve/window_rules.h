@@ -17,7 +17,7 @@ struct LeakThresholds {
   std::uint32_t crash_loop_kills = 0;
   double runaway_per_second = 0;           ///< Growth so fast that it is not waited out.
   double expected_level = 0;               ///< Growth below this is neither suspect nor leaking.
-  double hidden_rise = rule::kHiddenRise;  ///< Growth of this part of the level can go unseen.
+  double hidden_rise = rule::kHiddenRise;  ///< An alarm outlasts a stall that hides this part of the level.
 
   bool operator==(const LeakThresholds&) const = default;
 };

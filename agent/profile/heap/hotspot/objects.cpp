@@ -129,9 +129,9 @@ bool Heap::is_collecting() {
   return memory.read<std::uint8_t>(layout.heap.is_collecting) == 1;
 }
 
-std::uint32_t Heap::collections() {
+CollectionCounts Heap::collections() {
   memory.forget_cached_pages();
-  return memory.read<std::uint32_t>(layout.heap.collections).value_or(0);
+  return memory.read<CollectionCounts>(layout.heap.collections).value_or(CollectionCounts{});
 }
 
 }  // namespace memscout::profile::hotspot

@@ -15,6 +15,12 @@ struct Object {
   std::uint32_t length = 0;      ///< Of an array.
 };
 
+/// As the JVM keeps them, side by side. Its tables name only the first.
+struct CollectionCounts {
+  std::uint32_t all = 0;
+  std::uint32_t full = 0;
+};
+
 /// The address of the class in an object's first two words.
 Address class_in_header(const ObjectLayout& layout, std::uint64_t mark, std::uint64_t second_word);
 
@@ -43,8 +49,8 @@ class Heap {
   /// The memory outside the heap that a direct buffer owns.
   Bytes direct_bytes_of(const Object& buffer);
 
-  /// How many collections there have been, as of now.
-  std::uint32_t collections();
+  /// How many collections have begun, as of now.
+  CollectionCounts collections();
   /// Whether one is moving objects just now.
   bool is_collecting();
 

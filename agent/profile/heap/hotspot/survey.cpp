@@ -83,13 +83,16 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
   Heap heap(memory, layout);
   if (!heap.classes.is_whole()) return fail("it has loaded more classes than a census may hold");
   if (!heap.makes_sense()) return fail("its objects are not laid out as its own tables say");
-  const auto collections = heap.collections();  // early, since one is counted as it begins
+  const auto before = heap.collections();  // early, since one is counted as it begins
   if (heap.is_collecting()) return fail("its collector is moving its objects");
   const auto kinds = loader_kinds(heap);
   const HeaderSample headers(heap);
 
   auto live = find_live_set(heap, headers);
-  if (heap.collections() != collections && is_torn(live)) return fail("a collection moved its objects meanwhile");
+  // A full collection moves old objects too, which can cut a list short and leave no sign of it.
+  const auto after = heap.collections();
+  if (after.full != before.full || (after.all != before.all && is_torn(live)))
+    return fail("a collection moved its objects meanwhile");
 
   correct_by_sizes(live);
   correct_for_sharing(live, headers);

@@ -29,7 +29,8 @@ Clock::time_point CensusTaker::wanted_at(const Job& job) const {
   constexpr Seconds kShortest{0.25};
   constexpr int kCensusesInItsAge = 16;
   constexpr int kLeastRestFactor = 4;
-  const auto interval = std::min<Seconds>((job.last - job.added) / kCensusesInItsAge, pace_.longest_interval);
+  const auto interval =
+      job.was_torn ? kShortest : std::min<Seconds>((job.last - job.added) / kCensusesInItsAge, pace_.longest_interval);
   return after(job.last, std::max({interval, kShortest, job.cost * kLeastRestFactor}));
 }
 
@@ -80,6 +81,7 @@ void CensusTaker::run(const std::stop_token& stop) {
     const auto cost = take(heaps, stop);
     lock.lock();
     jobs_[next].cost = cost;
+    jobs_[next].was_torn = heaps->was_torn();
     jobs_[next].last = Clock::now();
   }
 }

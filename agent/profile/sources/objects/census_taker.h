@@ -49,6 +49,7 @@ class CensusTaker {
     std::weak_ptr<WatchedHeaps> heaps;
     Clock::time_point added, last;
     Seconds cost{};  ///< Of the last round.
+    bool was_torn = false;
   };
   void run(const std::stop_token& stop);
   [[nodiscard]] Clock::time_point wanted_at(const Job& job) const;

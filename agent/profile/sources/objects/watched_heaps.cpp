@@ -1,5 +1,6 @@
 #include "agent/profile/sources/objects/watched_heaps.h"
 
+#include <algorithm>
 #include <bit>
 #include <exception>
 
@@ -9,7 +10,7 @@ namespace memscout::profile {
 namespace {
 
 /// A collection or a reallocation tears a census now and then. This many failures in a row are no accident.
-constexpr int kLastingFailures = 3;
+constexpr int kLastingFailures = 6;
 
 }  // namespace
 
@@ -64,6 +65,11 @@ void WatchedHeaps::take_censuses(const ReadBudget& budget) {
   memory_->end();
   const std::lock_guard lock(mutex_);
   if (found.heaps.size() >= findings_.heaps.size()) findings_ = std::move(found);
+}
+
+bool WatchedHeaps::was_torn() const {
+  return std::ranges::any_of(heaps_,
+                             [](const Heap& heap) { return heap.failures > 0 && heap.failures < kLastingFailures; });
 }
 
 WatchedHeaps::Findings WatchedHeaps::findings() const {

@@ -19,6 +19,9 @@ class WatchedHeaps {
   /// One of each heap.
   void take_censuses(const ReadBudget& budget);
 
+  /// Whether one of the last round was lost to what may be a moment's collection. For the thread that takes them.
+  [[nodiscard]] bool was_torn() const;
+
   struct Findings {
     bool looked = false;  ///< There has been a first round.
     std::vector<HeapFindings> heaps;
