@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "agent/profile/heap/hotspot/corrections.h"
 #include "agent/profile/heap/hotspot/hotspot_reader.h"
 #include "agent/profile/heap/hotspot/survey.h"
 #include "tests/support/fake_jvm.h"
@@ -144,6 +145,19 @@ TEST_P(HotSpotSurvey, NoneIsTakenDuringAPause) {
 }
 
 INSTANTIATE_TEST_SUITE_P(FieldStream, HotSpotSurvey, ::testing::Bool());
+
+TEST(HotSpotCorrections, ASampledTreeAndWhatItHoldsAreScaledToItsOwnCount) {
+  Klass map;
+  map.role = Role::map;
+  Klass entry;
+  entry.name = "java.util.TreeMap$Entry";
+  const Klass order;
+  LiveSet live{.paths = {{.klass = &map, .count = 1, .entries = 50'000},
+                         {.parent = 0, .klass = &entry, .count = 100'000, .variance = 1},
+                         {.parent = 1, .klass = &order, .count = 100'000, .variance = 1}}};
+  correct_by_sizes(live);
+  EXPECT_EQ(live.paths[2].count, 50'000);
+}
 
 TEST(HotSpotTables, OtherProgramsAreLeftAloneAndUnknownJvmsAreExplained) {
   FakeMemory memory;

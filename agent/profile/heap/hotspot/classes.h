@@ -53,6 +53,10 @@ struct Klass {
   [[nodiscard]] bool is_array() const { return layout_helper < 0; }
   [[nodiscard]] bool is_object_array() const { return static_cast<std::uint32_t>(layout_helper) >> 30 == 2; }
   [[nodiscard]] bool is_collection() const { return role == Role::map || role == Role::collection; }
+  /// Of one of the JDK's collections, such as an entry of a map.
+  [[nodiscard]] bool is_node() const {
+    return name.starts_with("java.util.") && name.find('$') != std::string::npos && !is_collection();
+  }
   [[nodiscard]] bool is_jdk() const { return loader->is_boot; }
   [[nodiscard]] const Field* jdk_field(std::string_view field_name) const;
 };

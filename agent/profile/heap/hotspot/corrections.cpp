@@ -17,11 +17,19 @@ void scale_paths(LiveSet& live, const auto& factor_of) {
 /// The more general a class, the more of its excess is only the parts of another's.
 int generality(const Klass& klass) { return klass.is_array() ? 2 : klass.is_jdk() ? 1 : 0; }
 
+/// A sample of a tree's branches can be far out, since they differ so in size.
+bool is_whole_tree(const LiveSet& live, const Path& nodes) {
+  if (nodes.klass->name != "java.util.TreeMap$Entry" || nodes.parent == kNoPath || nodes.variance == 0) return false;
+  const auto& map = live.paths[nodes.parent];
+  return map.klass->role == Role::map && map.entries > 0;
+}
+
 }  // namespace
 
 void correct_by_sizes(LiveSet& live) {
   constexpr float kMostLuck = 1.4F;
   scale_paths(live, [&](const Path& nodes, float inherited) {
+    if (is_whole_tree(live, nodes)) return live.paths[nodes.parent].entries / nodes.count;
     if (nodes.step != Step::element || nodes.count == 0 || !nodes.klass->is_jdk() || nodes.variance == 0)
       return inherited;
     const auto map = live.paths[nodes.parent].parent;

@@ -85,9 +85,7 @@ class HolderSearch {
   [[nodiscard]] bool is_workings(const Path& path) const {
     if (!leaves_workings(path) || !paths_[facts_[path.parent].part_of].klass->is_collection()) return false;
     // A collection's own fields hold its table, or the collection that it wraps.
-    if (paths_[path.parent].klass->is_collection()) return true;
-    const auto& name = path.klass->name;
-    return name.starts_with("java.util.") && name.find('$') != std::string::npos && !path.klass->is_collection();
+    return paths_[path.parent].klass->is_collection() || path.klass->is_node();
   }
 
   void assign(PathIndex index) {

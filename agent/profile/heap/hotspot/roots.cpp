@@ -26,6 +26,15 @@ std::vector<Address> java_threads(Memory& memory, const ThreadLayout& layout) {
   return threads;
 }
 
+/// A large collection comes late, so that it is named by way of an object that owns it, if there is one.
+std::size_t rank_of(Heap& heap, const Object& object) {
+  enum Rank : std::size_t { kProgramsOwn, kSmallCollection, kLargeCollection, kOther };
+  constexpr std::uint64_t kManyEntries = 1000;
+  if (!object.klass->is_jdk() && !object.klass->is_array()) return kProgramsOwn;
+  if (!object.klass->is_collection()) return kOther;
+  return heap.entries_of(object) < kManyEntries ? kSmallCollection : kLargeCollection;
+}
+
 }  // namespace
 
 void add_static_fields(Heap& heap, const Klass& klass, std::vector<Root>& roots) {
@@ -54,13 +63,13 @@ std::vector<Root> named_roots(Heap& heap) {
   return roots;
 }
 
-std::array<std::vector<Root>, 3> local_variables(Heap& heap) {
-  std::array<std::vector<Root>, 3> ranks;
+std::array<std::vector<Root>, 4> local_variables(Heap& heap) {
+  std::array<std::vector<Root>, 4> ranks;
   const auto consider = [&](Address address) {
     const auto object = heap.object_at(address);
-    if (!object) return;
-    const auto& klass = *object->klass;
-    auto& rank = ranks[!klass.is_jdk() && !klass.is_array() ? 0 : klass.is_collection() ? 1 : 2];
+    // A node in the middle of a list that has only been sampled would count that list again.
+    if (!object || object->klass->is_node()) return;
+    auto& rank = ranks.at(rank_of(heap, *object));
     if (rank.size() < kMostRoots) rank.push_back({object->address, Step::local_variable});
   };
   auto threads = java_threads(heap.memory, heap.layout.threads);

@@ -27,6 +27,6 @@ void add_static_fields(Heap& heap, const Klass& klass, std::vector<Root>& roots)
 
 /// What looks like a reference in a thread's stack. A stack also points into the middle of whatever its thread is
 /// working on, so they come in the order to try them in: the application's objects, collections, and the rest.
-std::array<std::vector<Root>, 3> local_variables(Heap& heap);
+std::array<std::vector<Root>, 4> local_variables(Heap& heap);
 
 }  // namespace memscout::profile::hotspot
