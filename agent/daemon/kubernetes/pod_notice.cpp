@@ -46,7 +46,7 @@ bool is_fault(const TargetNuma& numa, NumaReason reason) { return reason != Numa
 std::string leak_message(const PodContainer& pod, Resource resource, const Verdict& verdict) {
   auto text = output::verdict_sentences(container_words(pod), resource, verdict);
   if (const auto& end = verdict.exhaustion)
-    text += fmt::format(" It has {} until {}.", output::format_time_left(end->left), output::bound_words(end->bound));
+    text += fmt::format(" It reaches {} in {}.", output::bound_words(end->bound), output::format_time_left(end->left));
   return text;
 }
 

@@ -55,7 +55,7 @@ TEST_F(PodsStory, TellsALeakThenItsCauseThenItsEndAndNoMereSuspicion) {
   ASSERT_THAT(pass(), ElementsAre("Leaking"));
   EXPECT_EQ(told[0].message,
             "Container app is leaking: +33 MiB every 60 s for 42 min (1.9 GiB/h, range 1.8 to 2.0). "
-            "It has about 6 h until the node's memory.");
+            "It reaches the node's memory in about 6 h.");
   EXPECT_EQ(told[0].pod_uid, "0a1b");
   EXPECT_THAT(pass(), IsEmpty());
   target.profile = output::profile_blaming("keep");
