@@ -9,12 +9,20 @@ namespace memscout::cli {
 inline std::shared_ptr<const Profile> full_profile() {
   return std::make_shared<Profile>(output::read_json<Profile>(R"({
     "target": "shop/cart/app", "started": 1, "duration_seconds": 2, "lost_samples": 3, "notes": ["A note."],
-    "evidence": [{"kind": "faults", "unit": "bytes", "duration_seconds": 2, "held": 4, "lost_samples": 3, "stacks": [
-      {"process": "cart", "held": 4, "blamed": "keep", "blamed_frame": 0, "frames": [
+    "evidence": [{"kind": "faults", "unit": "bytes", "duration_seconds": 2, "held": 4, "lost_samples": 3,
+      "doubt": "it accounts for little of the growth", "stacks": [
+      {"process": "cart", "held": 4, "objects": 1, "blamed": "keep", "blamed_frame": 0, "frames": [
         {"offset": 5, "function": "keep", "file": "cart.c", "line": 6, "module": "/cart", "build_id": "3f9c"}]}]}],
     "processes": [{"pid": 7, "command": "cart", "growth_bytes": 4, "growth_threads": 1, "mappings": [
       {"kind": "shared_memory", "growth_bytes": 4, "path": "/dev/shm/cart"}]}],
-    "thread_groups": [{"process": "cart", "name": "worker-N", "threads": 8, "created_by": "spawn", "idle_seconds": 9}]
+    "thread_groups": [{"process": "cart", "name": "worker-N", "threads": 8, "created_by": "spawn", "idle_seconds": 9}],
+    "heaps": [{"pid": 7, "process": "cart", "name": "Java", "managed": true, "censuses": 4, "duration_seconds": 2,
+      "used_bytes": 9, "live_bytes": 9, "kept_free_bytes": 1, "limit_bytes": 99, "used_growth_bytes": 4,
+      "garbage_growth_bytes": 1, "kept_free_growth_bytes": 1,
+      "largest_types": [{"name": "Order", "objects": 1, "bytes": 4}],
+      "holders": [{"root": "the static field", "path": "Shop.orders", "type": "HashMap", "entries": 2, "gained": 1,
+                   "holds_growth": true}]}],
+    "next_step": "Ask again."
   })")
                                        .value());
 }
@@ -63,6 +71,7 @@ inline TargetReport full_target() {
   auto& verdict = target.verdicts.at(Resource::memory);
   verdict.earlier_leak_per_second = verdict.plateau_rise = 1;
   verdict.recent_kills = 3;
+  verdict.heap = {.runtime = "Java", .level = kMiB, .limit = kGiB};
   target.charts[Resource::threads] = target.charts[Resource::processes] = target.charts.at(Resource::memory);
   target.numa = {.name = sample.identity.name,
                  .memory = {{0, {kGiB, kMiB}}},

@@ -6,7 +6,7 @@
 
 namespace memscout::profile::hotspot {
 
-/// A hash table says how many entries it has, which takes out the luck in how full its sampled buckets were.
+/// A map says how many entries it has, which takes out the luck in how full its sampled buckets or branches were.
 void correct_by_sizes(LiveSet& live);
 
 /// A sample takes objects that many entries share, such as the customers of orders, for one each. The old generation's

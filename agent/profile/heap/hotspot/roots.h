@@ -26,7 +26,8 @@ std::vector<Root> named_roots(Heap& heap);
 void add_static_fields(Heap& heap, const Klass& klass, std::vector<Root>& roots);
 
 /// What looks like a reference in a thread's stack. A stack also points into the middle of whatever its thread is
-/// working on, so they come in the order to try them in: the application's objects, collections, and the rest.
+/// working on, so they come in the order to try them in: the application's objects, small collections, large
+/// ones, and the rest.
 std::array<std::vector<Root>, 4> local_variables(Heap& heap);
 
 }  // namespace memscout::profile::hotspot
