@@ -104,6 +104,8 @@ TEST_F(NamedTargets, WithoutASoundRecordAContainerGoesByItsPath) {
 }
 
 TEST_F(NamedTargets, ANomadTaskIsKnownByItsMountsOnceTheyAreMade) {
+  node_.set(kDockerCgroup, "cgroup.procs", "");
+  for (int pass = 0; pass < 5; ++pass) EXPECT_THAT(targets(), IsEmpty());
   node_.run(kDockerCgroup, kMiB, 7);
   const std::string others =
       "1 0 0:5 / / rw - overlay overlay rw\n2 1 8:1 /srv/not/nomad/local /local rw - ext4 sda rw\n";

@@ -15,7 +15,7 @@ namespace {
 /// more.
 constexpr Bytes kLeastIsolatingSandbox = 4 * kMiB;
 
-/// A container's mounts are made a moment after its first process. One that has no name after this many never will.
+/// A container's mounts are made a moment after its first process. One that runs this long without a name has none.
 constexpr int kPassesToFindName = 3;
 
 }  // namespace
@@ -65,7 +65,7 @@ void Catalogue::name_outside_pods(Owner& owner) const {
   const auto pid = first_process(owner);
   auto name = docker_name(roots_.docker, owner.shape.container_id);
   if (!name && pid) name = nomad_task_name(roots_.procfs, *pid);
-  owner.named = name || ++owner.passes_unnamed == kPassesToFindName;
+  owner.named = name || (pid && ++owner.passes_unnamed == kPassesToFindName);
   if (name) owner.identity = with_name(owner.identity, *name);
 }
 
