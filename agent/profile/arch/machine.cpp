@@ -17,6 +17,12 @@ bool may_have_shadow_stack(std::string_view status) {
   return status_row(status, "x86_Thread_features").find("shstk") != std::string_view::npos;
 }
 
+std::optional<Address> breakpoint_at_entry(Address entry, std::optional<native::Instruction> /*first*/) {
+  return entry;
+}
+
+bool may_break_at(const Process& /*process*/, Address /*address*/) { return true; }
+
 #else
 
 // GCC has no naked functions here.
@@ -44,6 +50,16 @@ Address without_signature(Address saved) {
 bool may_have_shadow_stack(std::string_view /*status*/) {
   constexpr unsigned long kGuardedControlStack = 1UL << 32;  // HWCAP_GCS, from Linux 6.13
   return (::getauxval(AT_HWCAP) & kGuardedControlStack) != 0;
+}
+
+std::optional<Address> breakpoint_at_entry(Address entry, std::optional<native::Instruction> first) {
+  return first && native::leaves_call_as_it_came(*first) ? std::optional(entry + sizeof *first) : std::nullopt;
+}
+
+bool may_break_at(const Process& process, Address address) {
+  const auto memory = process.open_file("mem");
+  const auto code = memory ? memory->read<native::Instruction>(address) : std::nullopt;
+  return code && !native::is_trap(*code);
 }
 
 #endif

@@ -10,6 +10,7 @@
 //   is_emulated              of the code at a uprobe. Any other is single-stepped, which is far slower
 //   addresses_used_by        those that `code`, which starts at `start`, loads, compares or takes, in order
 
+#include <optional>
 #include <string_view>
 
 #include "agent/profile/arch/arm64.h"
@@ -17,6 +18,8 @@
 #include "agent/profile/process/raw_file.h"
 
 namespace memscout::profile {
+
+class Process;
 
 #if defined(__x86_64__)
 namespace native = x86_64;
@@ -37,6 +40,14 @@ bool probe_is_emulated(const RawFile& file, std::uint64_t offset);
 /// Functions that do nothing, for timing each sort of probe.
 extern "C" void emulated_probe_target();
 extern "C" void stepped_probe_target();
+
+// On arm64 the kernel steps over a breakpoint and over a uprobe by one mechanism. Where an instruction has both, the
+// uprobe's step is lost and the process dies of SIGILL. Any tool may put a uprobe on a function's entry at any time.
+
+/// Where a breakpoint sees the arguments and the caller of the function at `entry`. Nothing if no place is safe.
+std::optional<Address> breakpoint_at_entry(Address entry, std::optional<native::Instruction> first);
+/// Whether the instruction at `address` may have a breakpoint now.
+bool may_break_at(const Process& process, Address address);
 
 /// All that x86-64 has. Servers with arm64 have six.
 inline constexpr std::size_t kBreakpointsPerThread = 4;

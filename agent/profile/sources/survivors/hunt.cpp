@@ -88,7 +88,11 @@ BurstPlan Hunt::plan_burst(int thread) {
 }
 
 Result<void> Hunt::start_burst(int thread) {
-  auto& running = running_.emplace_back(Running{.plan = plan_burst(thread)});
+  auto plan = plan_burst(thread);
+  if (plan.led_by_free && !may_break_at(process_, plan.addresses.front())) plan.addresses.clear();
+  std::erase_if(plan.addresses, [this](Address address) { return !may_break_at(process_, address); });
+  if (plan.addresses.empty()) return fail("uprobes are in the way");
+  auto& running = running_.emplace_back(Running{.plan = std::move(plan)});
   for (const auto address : running.plan.addresses) {
     const bool is_site = running.plan.stack_pieces > 0 && address != keeper_->free_function;
     running.places[address].exposure = is_site ? sites_.exposure(address, thread) : nullptr;
@@ -116,7 +120,7 @@ void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const 
 
   if (running.plan.stack_pieces == 0) {
     const auto entry = std::ranges::find(keeper_->entries, hit.ip, &AllocatorEntry::address);
-    return sites_.note_call(hit.caller, running.plan.thread, entry->requested_bytes(hit));
+    return sites_.note_call(without_signature(hit.caller), running.plan.thread, entry->requested_bytes(hit));
   }
   if (hit.aged_block != 0) {
     Fingerprint words;
