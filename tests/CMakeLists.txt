@@ -4,12 +4,17 @@ include(GoogleTest)
 
 # Small programs whose true behaviour is known: tests/workloads/NAME.cpp becomes workloads/NAME in the build folder.
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
+add_custom_target(workloads)
 foreach(source ${workloads})
   cmake_path(GET source STEM name)
   add_executable(workload_${name} "${source}")
+  add_dependencies(workloads workload_${name})
   target_link_libraries(workload_${name} PRIVATE Threads::Threads)
   target_compile_options(workload_${name} PRIVATE -fno-sanitize=all) # a sanitizer would change its counts
   target_link_options(workload_${name} PRIVATE -fno-sanitize=all)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    target_compile_options(workload_${name} PRIVATE -mbranch-protection=standard) # as newer distributions build
+  endif()
   memscout_defaults(workload_${name})
   set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name} UNITY_BUILD OFF
                                                     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/workloads")

@@ -31,7 +31,7 @@ check_threads() {
 check_faults() {
   spawn faults sleep infinity
   in_cgroup faults "$PATTERN" faults 16 10
-  await 60 holds 'x >= 40960' metric faults page_faults_total
+  await 60 holds "x >= 160 * $MIB / $(getconf PAGESIZE)" metric faults page_faults_total
   await_pass
   local counted
   counted=$(kernel_faults faults)
