@@ -38,7 +38,7 @@ import_base_image() {
   lab_buildah commit --quiet --rm "$container" "$1" > /dev/null
 }
 
-# With KEEP_RELEASE set, an earlier build will do even if the sources have changed.
+# For $ARCHITECTURE, which is amd64 unless set. With KEEP_RELEASE set, an earlier build will do even if the sources have changed.
 build_release() (
   [[ -z ${KEEP_RELEASE:-} || ! -e $RELEASE/sources ]] || return 0
   mkdir -p "$RELEASE" "$CACHE"
@@ -52,7 +52,7 @@ build_release() (
   git -C "$ROOT" diff --binary HEAD | git -C "$RELEASE/clone" apply --allow-empty
   import_base_image lab.invalid/debian:12
   builder=(lab_buildah build --isolation chroot --layers --pull-never --build-arg BUILD_IMAGE=lab.invalid/debian:12
-    --file "$RELEASE/clone/packaging/Dockerfile")
+    --platform "linux/${ARCHITECTURE:-amd64}" --file "$RELEASE/clone/packaging/Dockerfile")
   "${builder[@]}" --tag "$AGENT_IMAGE" "$RELEASE/clone"
   "${builder[@]}" --quiet --target deb --output "$RELEASE" "$RELEASE/clone"
   lab_buildah push --quiet "$AGENT_IMAGE" "docker-archive:$RELEASE/image.tar:$AGENT_IMAGE"
