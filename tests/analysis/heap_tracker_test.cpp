@@ -107,6 +107,13 @@ TEST_F(JudgedHeap, AnAlarmOutlastsAStallThatGarbageExplainsAndClearsAfterALonger
   EXPECT_EQ(verdicts[Resource::heap].state, State::stable);
 }
 
+TEST_F(JudgedHeap, ItIsNotClearedWhileItHasFilledTheHeap) {
+  run(100, [&](Bytes now) { found_alive(24 + 10 * now); });
+  EXPECT_EQ(run(120, [&](Bytes) { found_alive(1014); }), 120);
+  run(30, [&](Bytes) { found_alive(700); });
+  EXPECT_EQ(verdicts[Resource::heap].state, State::stable);
+}
+
 TEST_F(JudgedHeap, ItIsNotClearedWhenSurvivorsOverflowIntoEden) {
   run(60, [&](Bytes now) { found_alive(24 + 10 * now); });
   heap.pools[Bound::heap].at_most = kGiB;

@@ -10,6 +10,11 @@ constexpr double kRefutedShareOfLevel = 0.08;  // beyond the error of a check
 /// Garbage bends the curve by less than this factor. Beyond it, the leak has changed its pace since the checks.
 constexpr double kMostBentByGarbage = 2;
 
+bool is_all_but_full(const HeapPool& pool, double alive) {
+  constexpr double kFull = 0.92;  // a collector does little but collect with less room than this leaves
+  return pool.limit && alive >= kFull * static_cast<double>(minus_or_zero(*pool.limit, pool.reserved));
+}
+
 Time onset_of(const LeakTracker& curve, Time now) {
   const auto& growth = curve.verdict().growth;
   return growth ? now - growth->observed : now;
@@ -102,6 +107,9 @@ DetectorVerdict PoolTracker::verdict(Time now, const LeakTracker& curve) {
   const auto guessed = static_cast<double>(minus_or_zero(pool_.level, pool_.checked));
   const bool is_checked = growth && pool_.checks > 0 && !redrawn_ &&
                           guessed <= kMostGuessedOfARise * growth->per_second * growth->observed.count();
+  // A leak that has filled its heap cannot grow, and the program may take long to die of it.
+  if (confirmed_ && verdict.state != State::leaking && is_all_but_full(pool_, value_))
+    verdict = {.state = State::leaking, .shape = Shape::plateau, .restarts = verdict.restarts};
   if (verdict.state < State::suspect) confirmed_ = false;
   if (verdict.state == State::leaking && (is_checked || verdict.shape == Shape::crash_loop)) confirmed_ = true;
   verdict.heap = {.level = static_cast<Bytes>(value_),

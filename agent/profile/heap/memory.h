@@ -28,7 +28,7 @@ struct PageSample {
 /// What one census may take.
 struct ReadBudget {
   Bytes bytes = 256 * kMiB;  ///< Of memory and page map. A small read costs its page, once while that is cached.
-  Seconds cpu{2};
+  Seconds cpu{8};            ///< The bytes end a census first, except on a machine that is emulated or starved.
   /// Called every few dozen reads. It may sleep, and returns false to end the census.
   std::function<bool()> pause;
 };

@@ -16,6 +16,8 @@ prepare() {
 
 pod_report() { api "/api/v1/report?target=$POD" | jq -r "$1"; }
 
+tear_down() { [[ -z $AGENT_PID ]] || "$MEMSCOUT" explain "$POD"; }
+
 # The image has the C library, and the pod mounts the JDK.
 start_pod() {
   local image=$CLUSTER_DIR/java
@@ -23,7 +25,7 @@ start_pod() {
   chmod 1777 "$image/tmp"
   cp -r "$OUT/classes" "$image"
   cp --parents --dereference -t "$image" /lib64/ld-linux-x86-64.so.2 /lib/x86_64-linux-gnu/lib{c.so.6,m.so.6,dl.so.2,pthread.so.0,rt.so.1}
-  import_folder lab.invalid/java:1 "$image" /jdk/lib/jvm/bin/java -XX:+UseG1GC -Xms72m -Xmx72m -Xmn4m -XX:+AlwaysPreTouch \
+  import_folder lab.invalid/java:1 "$image" /jdk/lib/jvm/bin/java -XX:+UseG1GC -Xms112m -Xmx112m -Xmn4m -XX:+AlwaysPreTouch \
     -XX:TieredStopAtLevel=1 -cp /classes Shop singleton 500 800 30000
   jq -n --arg jdk "$(dirname "$(jdk 17)")" '{apiVersion: "v1", kind: "Pod", metadata: {name: "pay"}, spec: {hostNetwork: true,
     securityContext: {runAsUser: 4242, runAsGroup: 4242, seccompProfile: {type: "RuntimeDefault"}},
@@ -34,7 +36,7 @@ start_pod() {
 }
 
 main() {
-  local flags=(--speedup 30 --probes.duty 0 --profiling.census-cpu 0.5)
+  local flags=(--speedup 30 --probes.duty 0 --profiling.census-cpu 0.9)
   start_containerd
   start_kubelet 1.34
   start_pod
