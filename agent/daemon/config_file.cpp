@@ -6,10 +6,12 @@
 
 #include "agent/base/files.h"
 #include "agent/daemon/config.h"
+#include "agent/host/yaml_limits.h"
 
 namespace memscout::daemon {
 namespace {
 
+constexpr std::size_t kLongestList = 1000;  // each pattern is tried on every target in every pass
 constexpr std::string_view kWorkloadsKey = "leaks.workloads";
 constexpr std::string_view kWorkloadsForm =
     "leaks.workloads takes a list of entries that each have a pattern, such as [{match: 'shop/redis/*', warm_up: 2h}]";
@@ -93,6 +95,7 @@ class ConfigReader {
           mark, fmt::format("{} is a section; put keys such as {} under it", key, example->key.substr(key.size() + 1)));
     }
     if (!given_.insert(key).second) return fault(mark, key + " is set twice; keep one");
+    if (value.size() > kLongestList) return fault(mark, fmt::format("{} has over {} entries", key, kLongestList));
     if (key == kWorkloadsKey) return read_workloads(mark, value);
     const auto* known = setting_named(key);
     if (known == nullptr) return fault(mark, fmt::format("unknown key {}; did you mean {}?", key, nearest_key(key)));
@@ -162,6 +165,7 @@ Result<void> read_config_file(const std::filesystem::path& path, Config& config)
   if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) config.source.file = path;
   ConfigReader reader(path, config);
   try {
+    host::check_yaml_limits(*text);
     for (const auto& document : YAML::LoadAll(*text)) {
       if (!document.IsMap() && !document.IsNull())
         return reader.fault(document.Mark(), "expected keys with values, such as 'speedup: 1'");
@@ -174,9 +178,11 @@ Result<void> read_config_file(const std::filesystem::path& path, Config& config)
 }
 
 void resolve_workloads(Config& config) {
+  auto general = config.leaks;
+  general.ignore.clear();  // only the general list is ever asked
   std::vector<WorkloadSettings> resolved;
   for (const auto& [match, values] : config.source.workloads) {
-    Config own{.leaks = config.leaks};
+    Config own{.leaks = general};
     // Each value was tried when it was read.
     for (const auto& [key, value] : values) static_cast<void>(setting_named(key)->assign(own, value));
     resolved.push_back({match, std::move(own.leaks)});

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <numeric>
 #include <random>
 
 #include "tests/support/numa_machines.h"
@@ -51,6 +52,16 @@ TEST_F(KubeletRestart, RemovingAContainerThatSpansNodesBlocksOnlyOldKubelets) {
 
   kubelet.add("healer", {0, 1}, 150 * kMiB);
   EXPECT_EQ(outcomes(), std::pair(kOk, kOk));
+}
+
+TEST_F(KubeletRestart, OverlapsOnTheLargestMachineAreJudgedWithoutTryingEveryOrder) {
+  std::vector<int> ids(64);
+  std::iota(ids.begin(), ids.end(), 0);
+  nodes = testing::numa_machine(ids).nodes;
+  kubelet = RunningKubelet(nodes);
+  for (int pod = 0; pod < 6; ++pod) kubelet.add(std::to_string(pod), {ids.begin() + pod, ids.end()}, 20 * kGiB);
+  EXPECT_EQ(outcomes(), std::pair(kMayFail, kMayFail));
+  EXPECT_THAT(prediction.causes, ElementsAre(RestartCause::overlapping_affinities));
 }
 
 TEST_F(KubeletRestart, HugePagesAreReplayedLikeMemory) {

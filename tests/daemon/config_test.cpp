@@ -35,6 +35,22 @@ TEST(ConfigFile, MayBeEmptyOrSavedOnWindows) {
   EXPECT_EQ(config_from("\xef\xbb\xbfspeedup: 2\r\n")->speedup, 2);
 }
 
+TEST(ConfigFile, WhatWouldTakeMemoryWithoutEndIsRefused) {
+  const auto repeated = [](std::string_view part, int times) {
+    return fmt::to_string(fmt::join(std::vector(times, part), ""));
+  };
+  const std::vector<std::pair<std::string, std::string>> rows{
+      {"{\"speedup\": 1},", "c.yaml:1: this is not YAML (a stray character"},
+      {"speedup: 1\n---\n,", "c.yaml:3: this is not YAML (a stray character"},
+      {repeated("[", 1'000'000), "over 50000 marks"},
+      {"ignore: " + repeated("[", 100) + repeated("]", 100), "nested over 32 deep"},
+      {"ignore: [&a " + repeated("x", 500'000) + repeated(", *a", 900) + "]", "with its aliases it has over 2 MiB"},
+      {"ignore: [" + repeated("a,", 1001) + "]", "ignore has over 1000 entries"},
+  };
+  for (const auto& [yaml, words] : rows) EXPECT_THAT(config_from(yaml).error().message, ::testing::HasSubstr(words));
+  EXPECT_TRUE(config_from("leaks:\n  workloads:\n" + repeated("  - {match: 'shop/my-app/*', warm_up: 2h}\n", 1000)));
+}
+
 TEST(ConfigFile, AFaultNamesTheFileTheLineAndARemedy) {
   const std::vector<std::pair<std::string, std::string>> rows{
       {"\nspeedpu: 2", "c.yaml:2: unknown key speedpu; did you mean speedup?"},

@@ -18,3 +18,7 @@ foreach(source ${sources})
 endforeach()
 target_sources(series_fuzz PRIVATE "${PROJECT_SOURCE_DIR}/agent/cli/replay.cpp")
 target_link_libraries(go_table_fuzz PRIVATE memscout_profile)
+# Only these files of the daemon and the server, which would take minutes to build whole.
+foreach(file daemon/config_file daemon/config_settings http/listener)
+  target_sources(config_fuzz PRIVATE "${PROJECT_SOURCE_DIR}/agent/${file}.cpp")
+endforeach()

@@ -22,6 +22,30 @@ std::string wrapped_in_data(std::string_view inner) {
   return text + "\"}";
 }
 
+TEST(KubeletCheckpoint, RefusesWhatNoKubeletWrites) {
+  const auto members = [](int count, std::string_view value) {
+    std::string text;
+    for (int key = 100; key < 100 + count; ++key) text += fmt::format(R"("{}":{},)", key, value);
+    return text;
+  };
+  std::string nodes = "[2";
+  for (int node = 0; node < 64; ++node) nodes += ",3";
+  const std::vector<std::pair<std::string, std::string>> rows{
+      {std::string(16 * kMiB, '['), "it is over 4 MiB"},
+      {std::string(kMiB, '['), "it has over 200000 values"},
+      {wrapped_in_data(std::string(kMiB, '[')), "it has over 200000 values"},
+      {memory_state_with(R"("2":{)", members(64, "{}") + R"("2":{)"), "machineState has over 64 entries"},
+      {memory_state_with(R"("memory":)", members(16, "{}") + R"("memory":)"), "memoryMap has over 16 entries"},
+      {memory_state_with("[2,3", nodes), "numaAffinity has over 64 entries"},
+      {memory_state_with("uid", std::string(254, 'u')), "keys of at most 253 bytes"},
+  };
+  for (const auto& [text, words] : rows)
+    EXPECT_THAT(parse_memory_checkpoint(text).error().message, ::testing::HasSubstr(words));
+  const auto cpus =
+      R"({"policyName":"static","defaultCpuSet":"","entries":{"uid":{)" + members(100, R"("0-16000")") + R"("a":""}}})";
+  EXPECT_EQ(parse_cpu_checkpoint(cpus).error().message, "it lists over 1000000 CPUs");
+}
+
 TEST(KubeletCheckpoint, ReadsEachMemoryManagerFormat) {
   for (const auto& text : {std::string(kMemoryState), memory_state_with("\"cells\"", "\"nodes\""),
                            memory_state_with("\"checksum\"", R"("future":[{}],"data":"","checksum")"),

@@ -8,8 +8,12 @@
 namespace memscout::analysis {
 namespace {
 
-/// Every order of this many claims is tried (720 replays). Of more, some order is assumed to fit.
+/// Every order of this many claims is tried if there are the steps for it. Of more, some order is assumed to fit.
 constexpr std::size_t kMostClaimsToPermute = 6;
+constexpr std::size_t kOrdersOfMostClaims = 720;
+
+/// For all replays of one checkpoint, so that it takes well under a second. Every order on 8 nodes takes a quarter.
+constexpr std::size_t kMostReplaySteps = 4'000'000;
 
 /// The blocks of one container, or of a pod that has its own. The kubelet replays claims in random order.
 struct Claim {
@@ -96,11 +100,12 @@ KubeletNodes empty_kubelet_state(const KubeletNodes& stored, const NumaNodes& ma
 /// False if the block names a node or a resource that does not exist.
 bool replay_block(const MemoryBlock& block, KubeletNodes& state) {
   Bytes rest = block.size;
+  const auto cells = sorted_cells(block.nodes);
   for (const int id : block.nodes) {
     const auto node = state.find(id);
     if (node == state.end() || !node->second.resources.contains(block.resource)) return false;
     ++node->second.assignments;
-    node->second.cells = sorted_cells(block.nodes);
+    node->second.cells = cells;
     auto& account = node->second.resources[block.resource];
     const Bytes taken = std::min(rest, account.free);
     account.free -= taken;
@@ -188,7 +193,18 @@ bool cells_are_reachable(const KubeletNodes& stored, const ClaimGroup& group) {
   });
 }
 
-RestartPrediction predict_group(const ClaimGroup& group, const KubeletNodes& stored, const KubeletNodes& empty) {
+/// About what one replay of the group and its check take.
+std::size_t steps_of_replay(const ClaimGroup& group, const KubeletNodes& stored) {
+  std::size_t steps = 1;
+  for (const auto& claim : group.claims) {
+    for (const auto& block : *claim.blocks) steps += block.nodes.size() * block.nodes.size();
+  }
+  for (const auto& [id, node] : stored) steps += node.resources.size() * (1 + node.cells.size());
+  return steps;
+}
+
+RestartPrediction predict_group(const ClaimGroup& group, const KubeletNodes& stored, const KubeletNodes& empty,
+                                std::size_t most_steps) {
   RestartPrediction result;
   ReplayTally before;
   ReplayTally since;
@@ -209,11 +225,13 @@ RestartPrediction predict_group(const ClaimGroup& group, const KubeletNodes& sto
   replay(order);
   const auto affinities = affinities_of(group);
   const bool order_matters = affinities.size() > 1 && blocks_fit && same_fixed_numbers(stored, result.expected);
-  if (order_matters && order.size() <= kMostClaimsToPermute) {
+  const auto most_replays = std::max<std::size_t>(most_steps / steps_of_replay(group, stored), 2);
+  if (order_matters && order.size() <= kMostClaimsToPermute && most_replays >= kOrdersOfMostClaims) {
     while (std::ranges::next_permutation(order).found) replay(order);
   } else if (order_matters) {
     // Ending with each affinity in turn finds an order that fails, since they leave different cells.
-    for (auto one = affinities.begin(); one != affinities.end() && !since.refused; ++one) {
+    auto replays_left = most_replays;
+    for (auto one = affinities.begin(); one != affinities.end() && !since.refused && replays_left-- > 0; ++one) {
       std::iter_swap(std::ranges::find(order, one->second), order.end() - 1);
       replay(order);
     }
@@ -242,7 +260,8 @@ RestartPrediction predict_restart(const MemoryCheckpoint& checkpoint, const Numa
   const auto empty = empty_kubelet_state(checkpoint.nodes, machine);
   std::set<RestartCause> causes;
   for (const auto& group : group_claims(checkpoint, empty)) {
-    auto part = predict_group(group, only_nodes(checkpoint.nodes, group.nodes), only_nodes(empty, group.nodes));
+    auto part = predict_group(group, only_nodes(checkpoint.nodes, group.nodes), only_nodes(empty, group.nodes),
+                              kMostReplaySteps * group.nodes.size() / std::max(empty.size(), group.nodes.size()));
     result.before_1_32 = std::max(result.before_1_32, part.before_1_32);
     result.since_1_32 = std::max(result.since_1_32, part.since_1_32);
     result.expected.merge(part.expected);

@@ -2,96 +2,30 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 
-#include "agent/base/files.h"
+#include "agent/host/kubelet/checkpoint_value.h"
 
 namespace memscout::host {
 namespace {
 
-constexpr std::uint64_t kMostNumaNodes = 1024;  // the kernel's limit
+// A node of 500 pods has a tenth of these, or less.
+constexpr Bytes kLargestCheckpoint = 4 * kMiB;
+constexpr std::ptrdiff_t kMostCheckpointValues = 200'000;
+constexpr std::size_t kMostCpusListed = 1'000'000;
 
-/// Thrown while walking a checkpoint, and caught before it leaves this file.
-struct CheckpointError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// A value in a checkpoint, which knows where it is for the sake of error messages. As in Go, null is an empty map or
-/// list.
-class CheckpointValue {
- public:
-  CheckpointValue(const nlohmann::json& value, std::string path) : value_(&value), path_(std::move(path)) {}
-
-  [[nodiscard]] bool has(const std::string& key) const { return value_->contains(key); }
-
-  CheckpointValue operator[](const std::string& key) const {
-    static const nlohmann::json kAbsent;
-    if (!value_->is_object()) reject("an object");
-    return {has(key) ? value_->at(key) : kAbsent, path_.empty() ? key : path_ + "." + key};
-  }
-
-  [[nodiscard]] std::vector<std::pair<std::string, CheckpointValue>> members() const {
-    if (!value_->is_object() && !value_->is_null()) reject("an object");
-    std::vector<std::pair<std::string, CheckpointValue>> result;
-    for (auto member = value_->begin(); member != value_->end(); ++member) {
-      result.emplace_back(member.key(), (*this)[member.key()]);
-    }
-    return result;
-  }
-
-  [[nodiscard]] std::vector<CheckpointValue> elements() const {
-    if (!value_->is_array() && !value_->is_null()) reject("a list");
-    std::vector<CheckpointValue> result;
-    for (const auto& element : *value_) result.emplace_back(element, fmt::format("{}[{}]", path_, result.size()));
-    return result;
-  }
-
-  [[nodiscard]] bool is_text() const { return value_->is_string(); }
-
-  [[nodiscard]] const std::string& text() const {
-    if (!is_text()) reject("a string");
-    return value_->get_ref<const std::string&>();
-  }
-
-  [[nodiscard]] std::int64_t count() const {
-    if (!value_->is_number_integer()) reject("a whole number");
-    return value_->get<std::int64_t>();
-  }
-
-  [[nodiscard]] Bytes bytes() const {
-    if (!value_->is_number_unsigned()) reject("a whole number of bytes");
-    return value_->get<Bytes>();
-  }
-
-  [[nodiscard]] std::vector<int> nodes() const {
-    std::vector<int> result;
-    for (const auto& element : elements()) {
-      if (!element.value_->is_number_unsigned() || element.bytes() >= kMostNumaNodes) element.reject("a NUMA node");
-      result.push_back(static_cast<int>(element.bytes()));
-    }
-    return result;
-  }
-
-  [[nodiscard]] std::vector<int> cpus() const {
-    auto list = parse_id_list(text());
-    if (!list) reject("a list of CPUs such as \"0-3,8\"");
-    return std::move(*list);
-  }
-
-  [[noreturn]] void reject(std::string_view wanted) const {
-    throw CheckpointError(value_->is_null() ? fmt::format("{} is missing", path_)
-                                            : fmt::format("{} should be {}", path_, wanted));
-  }
-
- private:
-  const nlohmann::json* value_;
-  std::string path_;
-};
+constexpr std::size_t kMostResourcesOfNode = 16;  // memory, and each size of huge page
 
 nlohmann::json parse_checkpoint_json(std::string_view text) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) throw CheckpointError("it is empty");
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     throw CheckpointError("it is UTF-16, and the kubelet writes UTF-8: copy the file again, byte for byte");
+  }
+  if (text.size() > kLargestCheckpoint)
+    throw CheckpointError(fmt::format("it is over {} MiB", kLargestCheckpoint / kMiB));
+  // Each value but the first follows one of these, and takes some 80 bytes once it is parsed.
+  if (std::ranges::count_if(text, [](char next) { return next == '[' || next == '{' || next == ','; }) >
+      kMostCheckpointValues) {
+    throw CheckpointError(fmt::format("it has over {} values", kMostCheckpointValues));
   }
   try {
     auto document = nlohmann::json::parse(text);
@@ -127,7 +61,7 @@ KubeletNode read_kubelet_node(const CheckpointValue& value) {
                    .cells = value[value.has("cells") ? "cells" : "nodes"].nodes()};
   if (!value.has("cells") && !value.has("nodes")) value["cells"].reject("a list");
   std::ranges::sort(node.cells);
-  for (const auto& [name, table] : value["memoryMap"].members()) {
+  for (const auto& [name, table] : value["memoryMap"].at_most(kMostResourcesOfNode).members()) {
     node.resources[name] = {table["total"].bytes(), table["systemReserved"].bytes(), table["allocatable"].bytes(),
                             table["reserved"].bytes(), table["free"].bytes()};
   }
@@ -153,7 +87,7 @@ Result<MemoryCheckpoint> parse_memory_checkpoint(std::string_view text) {
       root["policyName"].reject("None, Static or BestEffort");
     }
     if (!root.has("machineState") && checkpoint.policy != "None") root["machineState"].reject("an object");
-    for (const auto& [key, node] : root["machineState"].members()) {
+    for (const auto& [key, node] : root["machineState"].at_most(kMostKubeletNodes).members()) {
       const auto id = parse_number(key);
       if (!id || *id >= kMostNumaNodes) throw CheckpointError("machineState." + key + " is not a NUMA node");
       checkpoint.nodes[static_cast<int>(*id)] = read_kubelet_node(node);
@@ -172,9 +106,13 @@ Result<MemoryCheckpoint> parse_memory_checkpoint(std::string_view text) {
 Result<CpuCheckpoint> parse_cpu_checkpoint(std::string_view text) {
   return read_checkpoint(text, [](const CheckpointValue& root) {
     CpuCheckpoint checkpoint{.policy = root["policyName"].text(), .shared_cpus = root["defaultCpuSet"].cpus()};
+    std::size_t listed = 0;
     for (const auto& [uid, pod] : root["entries"].members()) {
       if (pod.is_text()) continue;  // the first format went by container id, which says nothing of the pod
-      for (const auto& [name, cpus] : pod.members()) checkpoint.containers[uid][name] = cpus.cpus();
+      for (const auto& [name, cpus] : pod.members()) {
+        listed += (checkpoint.containers[uid][name] = cpus.cpus()).capacity();
+        if (listed > kMostCpusListed) throw CheckpointError(fmt::format("it lists over {} CPUs", kMostCpusListed));
+      }
     }
     return checkpoint;
   });

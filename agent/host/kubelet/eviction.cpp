@@ -9,6 +9,7 @@
 
 #include "agent/base/files.h"
 #include "agent/base/quantity.h"
+#include "agent/host/yaml_limits.h"
 
 namespace memscout::host {
 namespace {
@@ -63,7 +64,9 @@ KubeletThresholds thresholds_in_files(const std::vector<std::filesystem::path>& 
   bool keeps_defaults = false;
   try {
     for (const auto& file : files) {
-      const auto config = YAML::Load(read_file(file).value_or(""));
+      const auto text = read_file(file).value_or("");
+      check_yaml_limits(text);
+      const auto config = YAML::Load(text);
       hard.merge(config["evictionHard"]);
       soft.merge(config["evictionSoft"]);
       keeps_defaults = config["mergeDefaultEvictionSettings"].as<bool>(keeps_defaults);
