@@ -5,22 +5,37 @@
 
 #include <algorithm>
 
+#include "agent/base/descriptor_shares.h"
 #include "agent/base/files.h"
 #include "agent/host/cgroup/strain_files.h"
 
 namespace memscout::host {
+namespace {
 
-CgroupFolder::CgroupFolder(const Hierarchy& hierarchy, std::string_view path)
-    : v1_(hierarchy.v1),
-      folder_(::open((hierarchy.memory.native() + std::string(path)).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
-
-bool CgroupFolder::is(CgroupId id) const {
-  struct stat status {};
-  return folder_ && ::fstat(folder_.get(), &status) == 0 && status.st_ino == id;
+Descriptor open_cgroup_folder(const std::string& path) {
+  return Descriptor(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
+std::optional<CgroupId> id_of_folder(const Descriptor& folder) {
+  struct stat status {};
+  return ::fstat(folder.get(), &status) == 0 ? std::optional(status.st_ino) : std::nullopt;
+}
+
+}  // namespace
+
+CgroupFolder::CgroupFolder(const Hierarchy& hierarchy, std::string_view path) : v1_(hierarchy.v1) {
+  auto whole_path = hierarchy.memory.native() + std::string(path);
+  folder_ = open_cgroup_folder(whole_path);
+  if (!folder_ || may_keep_folder(folder_.get())) return;
+  if (const auto id = id_of_folder(std::exchange(folder_, {}))) closed_ = {std::move(whole_path), *id};
+}
+
+bool CgroupFolder::is(CgroupId id) const { return (closed_ ? closed_->id : id_of_folder(folder_)) == id; }
+
 std::optional<std::string> CgroupFolder::read(const char* name) const {
-  auto text = read_file_at(folder_.get(), name);
+  const auto again = closed_ ? open_cgroup_folder(closed_->path) : Descriptor();
+  if (closed_ && id_of_folder(again) != closed_->id) return std::nullopt;
+  auto text = read_file_at((closed_ ? again : folder_).get(), name);
   return text ? std::optional(std::move(*text)) : std::nullopt;
 }
 

@@ -11,7 +11,8 @@
 namespace memscout::host {
 
 /// One cgroup's files, in either version. It holds the folder open, so it never reads a successor at the same path.
-/// Every reading is absent once the cgroup is gone.
+/// Where descriptors are short, it opens the folder for each reading and checks its id. Every reading is absent once
+/// the cgroup is gone.
 class CgroupFolder {
  public:
   CgroupFolder(const Hierarchy& hierarchy, std::string_view path);
@@ -43,8 +44,14 @@ class CgroupFolder {
   [[nodiscard]] std::optional<std::string> read(const char* name) const;
   [[nodiscard]] std::optional<std::uint64_t> read_limit(const char* name) const;
 
+  struct Closed {
+    std::string path;
+    CgroupId id;
+  };
+
   bool v1_;
   Descriptor folder_;
+  std::optional<Closed> closed_;
 };
 
 }  // namespace memscout::host
