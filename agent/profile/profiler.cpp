@@ -22,6 +22,14 @@ Clock::time_point next_report_time(Seconds interval, Clock::duration cpu_time_be
   return after(Clock::now(), std::max<Seconds>(interval, (thread_cpu_time() - cpu_time_before) * kRestFactor));
 }
 
+Bytes bytes_of_stacks(const Profile& profile) {
+  Bytes bytes = 0;
+  for (const auto& set : profile.evidence) {
+    for (const auto& stack : set.stacks) bytes += bytes_of(stack);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 class Profiler::Worker {
@@ -116,6 +124,7 @@ class Profiler::Worker {
       }
       sessions.work(kEventWait);
       for (const auto& suspect : suspects) publish_news(suspect.name, sessions.take_news(suspect.name));
+      if (auto ended = sessions.keep_to_budget(Clock::now())) publish(ended->first, std::move(ended->second));
     }
   }
 
@@ -164,7 +173,17 @@ class Profiler::Worker {
     const auto suspect = std::ranges::find(suspects_, target, &Suspect::name);
     if (suspect != suspects_.end() && !suspect->bursts) kept.news.clear();
     kept.show();
-    if (profiles_.size() > std::max<std::size_t>(32, 2 * settings_.max_targets)) {
+    drop_oldest_profiles();
+  }
+
+  /// Those of the running sessions are the newest, and stay.
+  void drop_oldest_profiles() {
+    const auto too_many = [this] {
+      Bytes bytes = 0;
+      for (const auto& [target, kept] : profiles_) bytes += bytes_of_stacks(*kept.shown);
+      return profiles_.size() > std::max<std::size_t>(32, 2 * settings_.max_targets) || bytes > kKeptProfilesBudget;
+    };
+    while (profiles_.size() > settings_.max_targets + 1 && too_many()) {
       profiles_.erase(std::ranges::min_element(profiles_, {}, [](const auto& entry) { return entry.second.written; }));
     }
   }

@@ -77,6 +77,21 @@ std::vector<StackSet> Session::take_news() {
   return rank_evidence(std::move(news));
 }
 
+void Session::note_shortages() {
+  const auto note = [this](const std::string& text) {
+    if (notes_.insert(text).second && bench_.environment.log)
+      bench_.environment.log(fmt::format("{}: {}", suspect_.name, text));
+  };
+  if (bench_.memory.refusals() > memory_refused_) {
+    note(
+        "The profiler's budget of memory, which all suspects share, ran short. Some mappings, samples or names may be "
+        "missing.");
+  }
+  if (bench_.modules.descriptors_refused() > descriptors_refused_) {
+    note("The agent came near its limit on open files. Some processes or names may be missing.");
+  }
+}
+
 Draft Session::gather() {
   processes_.call_roll(suspect_.cgroup_folders);
   Draft draft{.now = Clock::now(), .notes = notes_};
@@ -115,6 +130,8 @@ std::optional<Profile> Session::report() {
   }
   main_process_ = main_process_of(profile);
   profile.lost_samples = stacks_.lost_samples();
+  note_shortages();
+  draft.notes.insert(notes_.begin(), notes_.end());
   profile.notes.assign(draft.notes.begin(), draft.notes.end());
   return std::move(profile);
 }

@@ -28,11 +28,14 @@ class Session {
 
  private:
   void start_sources();
+  void note_shortages();
   Draft gather();
 
   Suspect suspect_;
   Workbench& bench_;
   std::span<const SourceRow> rows_;
+  std::uint64_t memory_refused_ = bench_.memory.refusals();  ///< Before it started, like the next.
+  std::uint64_t descriptors_refused_ = bench_.modules.descriptors_refused();
   Notes notes_;
   WatchedProcesses processes_;
   StackSampler stacks_;

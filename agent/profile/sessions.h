@@ -11,9 +11,10 @@ namespace memscout::profile {
 /// The sessions that run at one time, and what they share. For one thread.
 class Sessions {
  public:
-  Sessions(const ProfileSettings& settings, const Environment& environment, std::stop_token stop);
+  Sessions(const ProfileSettings& settings, const Environment& environment, std::stop_token stop,
+           BudgetWatch budget = BudgetWatch());
 
-  /// Starts and ends sessions so that exactly these run.
+  /// Starts and ends sessions so that exactly these run, but for those that rest. The most urgent comes first.
   void assign(const std::vector<Suspect>& suspects);
   /// Waits up to `wait` for events and deals with them. To be called several times a second.
   void work(std::chrono::milliseconds wait);
@@ -22,9 +23,16 @@ class Sessions {
   std::vector<StackSet> take_news(const std::string& target);
   [[nodiscard]] bool busy(const std::string& target) const;
 
+  /// While the profiler is over its budget, ends the least urgent session and lets its target rest for a while.
+  /// Gives that target's name and its last report, which says so.
+  std::optional<std::pair<std::string, Profile>> keep_to_budget(Clock::time_point now);
+
  private:
   Workbench bench_;
   std::map<std::string, std::unique_ptr<Session>> sessions_;
+  BudgetWatch budget_;
+  std::string least_urgent_;  ///< Of those that run.
+  std::map<std::string, Clock::time_point> resting_until_;
 };
 
 }  // namespace memscout::profile

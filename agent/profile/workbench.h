@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <string>
 
+#include "agent/profile/budget.h"
 #include "agent/profile/environment.h"
 #include "agent/profile/sources/objects/census_taker.h"
 #include "agent/profile/stacks/tracer.h"
@@ -38,7 +39,8 @@ struct Workbench {
   ProfileSettings settings;
   Environment environment;
   std::stop_token stop;
-  ModuleCache modules;
+  Allowance memory{kSessionsBudget};
+  ModuleCache modules{memory};
   Tracer tracer;
   CensusTaker censuses;
   std::weak_ptr<survivors::Breakpoints> breakpoints;  ///< Loaded while some session uses them.

@@ -7,6 +7,7 @@
 #include "agent/profile/sources/thread_census.h"
 #include "agent/profile/stacks/held_samples.h"
 #include "agent/profile/symbols/blame.h"
+#include "tests/profile/file_with.h"
 #include "tests/profile/own_process.h"
 
 namespace memscout::profile {
@@ -93,20 +94,21 @@ TEST(PageMap, CountsOnlyPagesThatAreNewAndStillHeld) {
   ASSERT_NE(mapping, nullptr);
   EarlierPages earlier;
   Bytes left = 100 * kGiB;
-  ASSERT_TRUE(earlier.read(page_map, {*mapping}, left, {}));
+  ASSERT_TRUE(earlier.read(page_map, {*mapping}, left, own.process->allowance(), {}));
   for (const int page : {0, 1, 2, 3}) touch(page);
   ::madvise(block + kPageBytes, kPageBytes, MADV_DONTNEED);
   EXPECT_EQ(count_new_pages(page_map, earlier, reinterpret_cast<std::uint64_t>(block) / kPageBytes, 8, false), 2);
 
   left = kPageBytes;
-  EXPECT_FALSE(EarlierPages().read(page_map, {*mapping}, left, {}));
+  EXPECT_FALSE(EarlierPages().read(page_map, {*mapping}, left, own.process->allowance(), {}));
   ::munmap(block, 8 * kPageBytes);
 }
 
 TEST(MemoryMap, TellsWhatEachMappingIs) {
-  const auto tmpfs =
-      TmpfsMounts::parse("30 25 0:26 / /dev/shm rw - tmpfs shm rw\n31 25 8:1 / /data rw - ext4 /dev/sda1 rw\n");
-  const auto map = parse_memory_map(
+  Allowance allowance(kMiB);
+  const auto tmpfs = TmpfsMounts::read(
+      file_with("30 25 0:26 / /dev/shm rw - tmpfs shm rw\n31 25 8:1 / /data rw - ext4 /dev/sda1 rw\n"), allowance);
+  const auto maps = file_with(
       "1000-2000 rw-p 00003000 08:01 77     /usr/bin/my app\n"
       "2000-9000 rw-p 00000000 00:00 0      [heap]\n"
       "10000-11000 ---p 00000000 00:00 0 \n"
@@ -115,8 +117,8 @@ TEST(MemoryMap, TellsWhatEachMappingIs) {
       "40000-50000 rw-s 00000000 00:1a 5    /dev/shm/queue\n"
       "50000-60000 rw-s 00000000 08:01 6    /data/index\n"
       "60000-70000 rw-s 00000000 00:01 7    /memfd:frames (deleted)\n"
-      "damaged\n",
-      tmpfs);
+      "damaged\n");
+  const auto map = read_memory_map(maps, tmpfs, allowance).mappings;
   std::vector<std::optional<MappingKind>> kinds;
   std::ranges::transform(map, std::back_inserter(kinds), &Mapping::kind);
   using enum MappingKind;

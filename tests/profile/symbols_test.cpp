@@ -23,7 +23,8 @@ Descriptor open_folder(const std::filesystem::path& path) {
 }
 
 std::shared_ptr<Module> open_app(const Descriptor& root) {
-  const auto slot = ModuleCache().open(open_in_root(root.get(), "/app").value(), root.get(), "/app");
+  const auto slot =
+      ModuleCache(Allowance(kSessionsBudget)).open(open_in_root(root.get(), "/app").value(), root.get(), "/app");
   return slot ? slot->module : nullptr;
 }
 
@@ -55,6 +56,7 @@ TEST(Demangle, GivesShortNames) {
   EXPECT_EQ(demangle("_ZN4shop4Cart3addEiPKc"), "shop::Cart::add");
   EXPECT_EQ(demangle("_ZN4shop4cart3add17h0123456789abcdefE"), "shop::cart::add");
   EXPECT_EQ(demangle("_RNvNtCs1234_4shop4cart3add"), "shop::cart::add");
+  EXPECT_EQ(demangle("_ZN4shop5CacheI600" + std::string(600, 'K') + "E3addEv"), "shop::Cache<…>::add");
   EXPECT_EQ(demangle("main.(*Cart).add"), "main.(*Cart).add");
 }
 

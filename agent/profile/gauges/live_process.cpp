@@ -17,8 +17,8 @@ LiveProcess::LiveProcess(const std::filesystem::path& procfs, int pid, probes::P
       probe_(probe),
       stop_(std::move(stop)),
       memory_(open_live_memory(procfs / std::to_string(pid))),
-      content_(Descriptor(::openat(folder_.get(), "mem", O_RDONLY | O_CLOEXEC))),
-      page_map_(Descriptor(::openat(folder_.get(), "pagemap", O_RDONLY | O_CLOEXEC))) {}
+      content_(Descriptor(memory_ ? ::openat(folder_.get(), "mem", O_RDONLY | O_CLOEXEC) : -1)),
+      page_map_(Descriptor(memory_ ? ::openat(folder_.get(), "pagemap", O_RDONLY | O_CLOEXEC) : -1)) {}
 
 bool LiveProcess::is_running() const {
   // A zombie keeps its folder, but has no memory.

@@ -6,12 +6,27 @@
 #include <bit>
 #include <cstring>
 
+#include "agent/base/descriptor_shares.h"
 #include "agent/base/files.h"
 #include "agent/profile/process/page_map_bits.h"
 #include "agent/profile/symbols/symbol_table.h"
 
 namespace memscout::profile {
 namespace {
+
+Result<std::vector<Region>> read_all_regions(const RawFile& maps) {
+  constexpr Bytes kMostRegionBytes = 16 * kMiB;  // the kernel's usual limit of 65,530, with paths of ordinary length
+  std::vector<Region> regions;
+  Bytes bytes = 0;
+  each_region(maps, [&](Region region) {
+    bytes += sizeof region + region.name.size();
+    if (bytes > kMostRegionBytes) return;
+    while (!regions.empty() && regions.back().end > region.start) regions.pop_back();
+    regions.push_back(std::move(region));
+  });
+  if (bytes > kMostRegionBytes) return fail_errno("its memory map", EFBIG);
+  return regions;
+}
 
 class LiveMemory final : public Memory {
  public:
@@ -40,7 +55,9 @@ class LiveMemory final : public Memory {
       if (!opened) return fail_errno(name);
       *file = RawFile(std::move(opened));
     }
-    return proc_file("maps").map(parse_regions);
+    Descriptor maps(::openat(folder_.get(), "maps", O_RDONLY | O_CLOEXEC));
+    if (!maps) return fail_errno("maps");
+    return read_all_regions(RawFile(std::move(maps)));
   }
 
   [[nodiscard]] std::string program_path() const override { return read_link_at(folder_.get(), "exe"); }
@@ -73,6 +90,7 @@ class LiveMemory final : public Memory {
     const auto [file, added] = files_.try_emplace(region.name);
     if (added) file->second = open_mapped_file(folder_.get(), region.name).value_or(RawFile());
     const auto bytes = file->second.read_bytes(first_page - region.start + region.offset, into.data(), into.size());
+    if (!may_keep_workload_file(file->second.fd())) files_.erase(file);
     std::memset(into.data() + bytes, 0, into.size() - bytes);
     return bytes + kPageBytes > into.size();  // a file may end inside its last page
   }
@@ -87,6 +105,7 @@ class LiveMemory final : public Memory {
 Result<std::unique_ptr<Memory>> open_live_memory(const std::filesystem::path& process_folder) {
   Descriptor folder(::open(process_folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (!folder) return fail_errno(process_folder.string());
+  if (!may_keep_workload_file(folder.get())) return fail("the agent is near its limit on open files");
   return std::make_unique<LiveMemory>(std::move(folder));
 }
 

@@ -1,6 +1,7 @@
 #include "agent/profile/process/memory_map.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "agent/base/files.h"
 #include "agent/profile/process/regions.h"
@@ -20,21 +21,55 @@ MappingKind anonymous_kind(const Mapping& mapping, std::string_view label, bool 
   return label == "[stack]" || behind_guard ? MappingKind::thread_stacks : MappingKind::anonymous;
 }
 
+/// mountinfo writes a space, a tab, a newline and a backslash in octal.
+std::string without_octal_escapes(std::string_view text) {
+  constexpr std::size_t kDigits = 3;
+  std::string plain(take_until(text, '\\'));
+  while (text.size() >= kDigits) {
+    unsigned char letter = 0;
+    std::from_chars(text.data(), text.data() + kDigits, letter, 8);
+    text.remove_prefix(kDigits);
+    plain += static_cast<char>(letter);
+    plain += take_until(text, '\\');
+  }
+  return plain;
+}
+
+/// An ordinary process has far less of each sort of mapping. More is kept only while there is plenty of room.
+class MappingPayer {
+ public:
+  explicit MappingPayer(Allowance& allowance) : allowance_(allowance) {}
+
+  bool pay_for(const Mapping& mapping) {
+    constexpr Bytes kOrdinary = 128 * kKiB;
+    const Bytes bytes = 2 * sizeof mapping + mapping.path.capacity();  // a vector may be half empty
+    auto& asked = mapping.executable ? code_ : mapping.path.empty() ? anonymous_ : files_;
+    asked += bytes;
+    return asked <= kOrdinary ? allowance_.take(bytes) : allowance_.take_if_plenty(bytes);
+  }
+
+ private:
+  Allowance& allowance_;
+  Bytes code_ = 0, anonymous_ = 0, files_ = 0;
+};
+
 }  // namespace
 
-TmpfsMounts TmpfsMounts::parse(std::string_view mountinfo) {
+TmpfsMounts TmpfsMounts::read(const RawFile& mountinfo, Allowance& allowance) {
   TmpfsMounts mounts;
-  while (!mountinfo.empty()) {
-    auto line = take_until(mountinfo, '\n');
-    if (line.find(" - tmpfs ") == std::string_view::npos) continue;
+  mountinfo.each_line([&](std::string_view line, std::uint64_t /*offset*/) {
+    if (line.find(" - tmpfs ") == std::string_view::npos) return;
+    constexpr std::size_t kOrdinaryMounts = 64;
+    const Bytes bytes = line.size() + 3 * kBytesOfANode;
+    if (!(mounts.folders.size() < kOrdinaryMounts ? allowance.take(bytes) : allowance.take_if_plenty(bytes))) return;
     take_until(line, ' ');
     take_until(line, ' ');
     const auto major = parse_number(take_until(line, ':'));
     const auto minor = parse_number(take_until(line, ' '));
     take_until(line, ' ');
     if (major && minor) mounts.devices.insert(fmt::format("{:02x}:{:02x}", *major, *minor));
-    mounts.folders.emplace_back(take_until(line, ' '));
-  }
+    mounts.folders.push_back(without_octal_escapes(take_until(line, ' ')));
+  });
   return mounts;
 }
 
@@ -43,15 +78,17 @@ bool TmpfsMounts::may_hold(std::string_view path) const {
          std::ranges::any_of(folders, [&](const std::string& folder) { return path.starts_with(folder); });
 }
 
-std::vector<Mapping> parse_memory_map(std::string_view text, const TmpfsMounts& tmpfs) {
+MemoryMap read_memory_map(const RawFile& maps, const TmpfsMounts& tmpfs, Allowance& allowance) {
   constexpr Bytes kLargestGuard = 64 * kKiB;
   constexpr Bytes kSmallestStack = 16 * kKiB;
-  std::vector<Mapping> map;
+  MemoryMap map;
+  MappingPayer payer(allowance);
   std::uint64_t guard_end = 0;
-  for (const auto& region : parse_regions(text)) {
+  each_region(maps, [&](const Region& region) {
+    while (!map.mappings.empty() && map.mappings.back().end > region.start) map.mappings.pop_back();
     if (!region.writable && !region.executable) {
       if (!region.readable && region.inode == 0 && region.bytes() <= kLargestGuard) guard_end = region.end;
-      continue;
+      return;
     }
     Mapping mapping{region.start, region.end, region.offset, region.inode, region.writable, region.executable};
     if (region.name.starts_with('/') && !region.name.starts_with("/dev/zero")) mapping.path = region.name;
@@ -65,8 +102,12 @@ std::vector<Mapping> parse_memory_map(std::string_view text, const TmpfsMounts& 
       const bool behind_guard = guard_end == region.start && region.bytes() >= kSmallestStack;
       mapping.kind = anonymous_kind(mapping, region.name, behind_guard);
     }
-    map.push_back(std::move(mapping));
-  }
+    if (payer.pay_for(mapping)) {
+      map.mappings.push_back(std::move(mapping));
+    } else if (mapping.executable) {
+      map.has_all_code = false;
+    }
+  });
   return map;
 }
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/profile/process/raw_file.h"
+#include "agent/profile/symbols/allowance.h"
 #include "memscout/profile.h"
 
 namespace memscout::profile {
@@ -28,13 +30,18 @@ struct TmpfsMounts {
   std::set<std::string, std::less<>> devices;  ///< As /proc/PID/maps writes them: "00:1a".
   std::vector<std::string> folders;
 
-  static TmpfsMounts parse(std::string_view mountinfo);
+  static TmpfsMounts read(const RawFile& mountinfo, Allowance& allowance);
   /// Whether an open file's path may be one in memory.
   [[nodiscard]] bool may_hold(std::string_view path) const;
 };
 
-/// The writable and executable mappings of /proc/PID/maps, in order.
-std::vector<Mapping> parse_memory_map(std::string_view text, const TmpfsMounts& tmpfs);
+struct MemoryMap {
+  std::vector<Mapping> mappings;  ///< The writable and executable ones, in order.
+  bool has_all_code = true;
+};
+
+/// From an open /proc/PID/maps. It leaves out the mappings that `allowance` cannot pay for.
+MemoryMap read_memory_map(const RawFile& maps, const TmpfsMounts& tmpfs, Allowance& allowance);
 
 const Mapping* find_mapping(const std::vector<Mapping>& map, std::uint64_t address);
 

@@ -12,7 +12,7 @@ std::vector<std::uint64_t> page_entries(const RawFile& page_map, std::uint64_t f
 }  // namespace
 
 bool EarlierPages::read(const RawFile& page_map, const std::vector<Mapping>& map, Bytes& bytes_left,
-                        const std::stop_token& stop) {
+                        Allowance& allowance, const std::stop_token& stop) {
   constexpr std::uint64_t kBatchPages = 8 * kGroupPages;
   for (const auto& mapping : map) {
     if (!mapping.writable || !mapping.kind) continue;
@@ -22,11 +22,13 @@ bool EarlierPages::read(const RawFile& page_map, const std::vector<Mapping>& map
       const auto count = std::min(kBatchPages, mapping.end / kPageBytes - first);
       if (count * kPageBytes > bytes_left || stop.stop_requested()) return false;
       bytes_left -= count * kPageBytes;
+      const auto groups_before = groups_.size();
       auto page = first;
       for (const auto entry : page_entries(page_map, first, count)) {
         if ((entry & held) != 0) groups_[page / kGroupPages].set(page % kGroupPages);
         ++page;
       }
+      if (!allowance.take((groups_.size() - groups_before) * (sizeof groups_[0] + kBytesOfANode))) return false;
     }
   }
   return true;

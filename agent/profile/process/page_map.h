@@ -30,8 +30,9 @@ inline std::uint64_t huge_page_around(std::uint64_t region) {
 /// balancing, or freed and used again, and none of that is growth.
 class EarlierPages {
  public:
-  /// Takes the address space that it reads from `bytes_left`; returns whether that was enough.
-  bool read(const RawFile& page_map, const std::vector<Mapping>& map, Bytes& bytes_left, const std::stop_token& stop);
+  /// Takes the address space that it reads from `bytes_left`; returns whether that and `allowance` were enough.
+  bool read(const RawFile& page_map, const std::vector<Mapping>& map, Bytes& bytes_left, Allowance& allowance,
+            const std::stop_token& stop);
 
   [[nodiscard]] bool contains(std::uint64_t page) const;
 

@@ -22,6 +22,7 @@ Result<std::unique_ptr<Process>> Process::open(const std::filesystem::path& proc
   const auto path = procfs / std::to_string(pid);
   Descriptor folder(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (!folder) return fail_errno(path.string());
+  if (!modules.may_keep(folder.get())) return fail_errno(path.string(), EMFILE);
   return std::unique_ptr<Process>(new Process(pid, std::move(folder), modules));
 }
 
@@ -46,22 +47,24 @@ Result<void> Process::refresh_map() {
   constexpr std::chrono::minutes kMountsInterval{1};
   if (Clock::now() < next_map_read_) return {};
   if (Clock::now() >= next_mounts_read_) {
-    tmpfs_ = TmpfsMounts::parse(read("mountinfo").value_or(""));
+    tmpfs_allowance_.give_back();
+    tmpfs_ = TmpfsMounts::read(open_file("mountinfo").value_or(RawFile()), tmpfs_allowance_);
     next_mounts_read_ = Clock::now() + kMountsInterval;
   }
   const auto started = thread_cpu_time();  // CPU time, so that waiting on a busy node does not leave the map stale
-  const auto text = read("maps");
-  if (!text) return tl::unexpected(text.error());
-
+  const auto maps = open_file("maps");
+  if (!maps) return tl::unexpected(maps.error());
+  map_ = {};
+  map_allowance_.give_back();
+  map_ = read_memory_map(*maps, tmpfs_, map_allowance_);
   next_map_read_ = Clock::now() + (thread_cpu_time() - started) * kRestFactor;
-  map_ = parse_memory_map(*text, tmpfs_);
   return {};
 }
 
 std::vector<std::string> Process::code_files() const {
   std::vector<std::string> paths;
   std::set<std::string_view> seen;
-  for (const auto& mapping : map_) {
+  for (const auto& mapping : map()) {
     if (mapping.executable && !mapping.path.empty() && seen.insert(mapping.path).second) paths.push_back(mapping.path);
   }
   return paths;
@@ -79,11 +82,11 @@ std::shared_ptr<ModuleSlot> Process::open_module(const Mapping& mapping) {
 
 Process::Code Process::code_at(std::uint64_t address) {
   constexpr std::size_t kMostFiles = 1024;
-  const auto* mapping = find_mapping(map_, address);
+  const auto* mapping = find_mapping(map(), address);
   if (mapping == nullptr || !mapping->executable) return {};
   if (mapping->path.empty()) return {mapping};
   if (modules_.size() >= kMostFiles) modules_.clear();
-  const auto [entry, added] = modules_.try_emplace({mapping->inode, mapping->path});
+  const auto [entry, added] = modules_.try_emplace({mapping->inode, std::hash<std::string>()(mapping->path)});
   auto& slot = entry->second;
   const bool opens = added || (slot && !slot->module);
   if (opens) slot = open_module(*mapping);
@@ -122,6 +125,7 @@ std::string Process::generated_name(std::uint64_t address) {
 }
 
 std::vector<Frame> Process::name(std::span<const std::uint64_t> trace, bool expand_inlined) {
+  constexpr std::size_t kLongestPath = 512;  // every frame has a copy
   std::vector<Frame> frames;
   for (const auto address : trace) {
     const auto code = code_at(address);
@@ -137,7 +141,7 @@ std::vector<Frame> Process::name(std::span<const std::uint64_t> trace, bool expa
     }
     if (code.mapping == nullptr || code.mapping->path.empty()) continue;
     for (auto& frame : std::span(frames).subspan(first)) {
-      frame.module = printable(code.mapping->path);
+      frame.module = cut_start(printable(code.mapping->path), kLongestPath);
       frame.offset = address - code.mapping->start + code.mapping->offset;
     }
   }

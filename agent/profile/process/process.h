@@ -32,8 +32,13 @@ class Process {
   /// Reads the memory map again, unless that would take more than a small share of the time: reading it holds up
   /// the process's own calls to mmap.
   Result<void> refresh_map();
-  [[nodiscard]] const std::vector<Mapping>& map() const { return map_; }
+  [[nodiscard]] const std::vector<Mapping>& map() const { return map_.mappings; }
+  /// False if the budget did not reach to all of its executable mappings.
+  [[nodiscard]] bool map_has_all_code() const { return map_.has_all_code; }
   [[nodiscard]] const TmpfsMounts& tmpfs() const { return tmpfs_; }
+
+  /// Pays for what is kept on this process until it goes.
+  [[nodiscard]] Allowance& allowance() { return allowance_; }
 
   /// The paths of the files that it has code from. To search them all, use `open_elf`, which keeps nothing open.
   [[nodiscard]] std::vector<std::string> code_files() const;
@@ -59,11 +64,13 @@ class Process {
   int pid_;
   Descriptor folder_;
   ModuleCache& cache_;
-  std::vector<Mapping> map_;
+  Allowance allowance_{cache_.allowance()}, map_allowance_{allowance_}, tmpfs_allowance_{allowance_};
+  MemoryMap map_;
   TmpfsMounts tmpfs_;
   Clock::time_point next_map_read_;
   Clock::time_point next_mounts_read_;
-  std::map<std::pair<std::uint64_t, std::string>, std::shared_ptr<ModuleSlot>> modules_;
+  /// By inode and the hash of the path.
+  std::map<std::pair<std::uint64_t, std::size_t>, std::shared_ptr<ModuleSlot>> modules_;
   RawFile perf_map_file_;
   std::optional<SymbolTable> perf_map_;
   Clock::time_point next_perf_map_read_;

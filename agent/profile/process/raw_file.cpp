@@ -22,6 +22,27 @@ std::string RawFile::read_name(std::uint64_t offset) const {
   return {text.begin(), std::ranges::find_if(text, [](char next) { return next == '\0' || next == '\n'; })};
 }
 
+void RawFile::each_line(const LineVisitor& visit, std::uint64_t from, std::uint64_t until) const {
+  constexpr std::size_t kLongestLine = std::size_t{2} * PATH_MAX;
+  std::array<char, 4 * kLongestLine> piece;
+  std::string line;
+  auto line_start = from;
+  for (auto offset = from; offset < until;) {
+    std::string_view rest(piece.data(), read_bytes(offset, piece.data(), std::min(piece.size(), until - offset)));
+    if (rest.empty()) break;
+    offset += rest.size();
+    for (auto end = rest.find('\n');; end = rest.find('\n')) {
+      line += rest.substr(0, std::min(end, kLongestLine - line.size()));
+      if (end == std::string_view::npos) break;
+      visit(line, line_start);
+      line.clear();
+      rest.remove_prefix(end + 1);
+      line_start = offset - rest.size();
+    }
+  }
+  if (!line.empty()) visit(line, line_start);
+}
+
 struct stat RawFile::status() const {
   struct stat result {};
   ::fstat(fd(), &result);
@@ -62,7 +83,12 @@ Result<RawFile> open_mapped_file(int process_folder, const std::string& mapped_p
     return RawFile(std::move(program));
   }
   const Descriptor root(::openat(process_folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
-  return open_in_root(root.get(), path_in_root(process_folder, mapped_path));
+  auto file = open_in_root(root.get(), path_in_root(process_folder, mapped_path));
+  if (file || mapped_path.find('\n') == std::string::npos) return file;
+  // The map writes a newline and those four characters alike.
+  std::string literal;
+  for (const char letter : mapped_path) literal += letter == '\n' ? kNewlineInMap : std::string_view(&letter, 1);
+  return open_mapped_file(process_folder, literal);
 }
 
 }  // namespace memscout::profile

@@ -6,9 +6,11 @@
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/base/descriptor.h"
@@ -42,6 +44,11 @@ class RawFile {
   /// The text up to a NUL or a newline, cut to the longest name that is worth showing.
   [[nodiscard]] std::string read_name(std::uint64_t offset) const;
 
+  /// Visits each line between two offsets, without its end, and where it begins. It holds one line at a time, and
+  /// cuts one that is longer than any path.
+  using LineVisitor = std::function<void(std::string_view line, std::uint64_t offset)>;
+  void each_line(const LineVisitor& visit, std::uint64_t from = 0, std::uint64_t until = UINT64_MAX) const;
+
   [[nodiscard]] struct stat status() const;
   [[nodiscard]] int fd() const { return descriptor_.get(); }
 
@@ -58,6 +65,9 @@ std::string read_link_at(int folder, const std::string& name);
 
 /// A mapped file's path as its process would open it. After chroot alone, the map gives paths as they are outside.
 std::string path_in_root(int process_folder, const std::string& mapped_path);
+
+/// How /proc/PID/maps writes a newline in a path.
+inline constexpr std::string_view kNewlineInMap = "\\012";
 
 /// Opens a file that the memory map of the process with this folder in /proc names.
 Result<RawFile> open_mapped_file(int process_folder, const std::string& mapped_path);

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "agent/base/files.h"
+#include "agent/base/parsing.h"
+#include "agent/profile/process/raw_file.h"
 
 namespace memscout::profile {
 namespace {
@@ -16,10 +17,8 @@ std::uint64_t region_hexadecimal(std::string_view word) {
 
 }  // namespace
 
-std::vector<Region> parse_regions(std::string_view maps) {
-  std::vector<Region> regions;
-  while (!maps.empty()) {
-    auto line = take_until(maps, '\n');
+void each_region(const RawFile& maps, const std::function<void(Region)>& visit) {
+  maps.each_line([&](std::string_view line, std::uint64_t /*offset*/) {
     Region region;
     region.start = region_hexadecimal(take_until(line, '-'));
     region.end = region_hexadecimal(take_until(line, ' '));
@@ -28,16 +27,16 @@ std::vector<Region> parse_regions(std::string_view maps) {
     region.device = take_until(line, ' ');
     region.inode = parse_number(take_until(line, ' ')).value_or(0);
     region.name = line.substr(std::min(line.find_first_not_of(' '), line.size()));
-    if (access.size() != 4 || region.end <= region.start) continue;
+    if (access.size() != 4 || region.end <= region.start) return;
+    for (auto at = region.name.find(kNewlineInMap); at != std::string::npos; at = region.name.find(kNewlineInMap, at)) {
+      region.name.replace(at, kNewlineInMap.size(), "\n");
+    }
     region.readable = access[0] == 'r';
     region.writable = access[1] == 'w';
     region.executable = access[2] == 'x';
     region.shared = access[3] == 's';
-    // The file is read in pieces while the map changes, so a mapping that has grown can be listed again.
-    while (!regions.empty() && regions.back().end > region.start) regions.pop_back();
-    regions.push_back(std::move(region));
-  }
-  return regions;
+    visit(std::move(region));
+  });
 }
 
 }  // namespace memscout::profile

@@ -3,13 +3,15 @@
 // The lines of /proc/PID/maps, as they are.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "memscout/units.h"
 
 namespace memscout::profile {
+
+class RawFile;
 
 /// An address in another process.
 using Address = std::uint64_t;
@@ -37,7 +39,8 @@ struct Region {
   [[nodiscard]] std::string_view file_name() const { return std::string_view(name).substr(name.rfind('/') + 1); }
 };
 
-/// In the order of their addresses.
-std::vector<Region> parse_regions(std::string_view maps);
+/// Visits the regions of an open /proc/PID/maps in the order of their addresses. The file is read in pieces while the
+/// map changes, so a region that has grown can come again: it replaces those before it that it overlaps.
+void each_region(const RawFile& maps, const std::function<void(Region)>& visit);
 
 }  // namespace memscout::profile

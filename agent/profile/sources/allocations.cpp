@@ -84,6 +84,7 @@ std::vector<std::pair<Process*, Allocator>> allocators_safe_to_probe(const Inqui
     auto& process = watched->process();
     const auto status = process.read("status");
     if (!status || safe.size() == kMostProbed || !process.refresh_map()) continue;
+    if (!process.map_has_all_code()) continue;  // Go code, which a return probe would crash, cannot be ruled out
     auto hazard = go_hazard(process);
     if (!hazard) hazard = return_probe_hazard(*status, kernel);
     if (hazard) {

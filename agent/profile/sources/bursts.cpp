@@ -31,7 +31,11 @@ struct NamedStacks {
     if (named) return named;
     StackTally one;
     one.add(process, trace, {.old = 1});
-    if (auto set = one.finish(Seconds(0), 0)) named = std::make_shared<HeldStack>(std::move(set->stacks.front()));
+    auto set = one.finish(Seconds(0), 0);
+    if (!set) return nullptr;
+    // A trail may hold it for longer than its process lives.
+    auto paid = std::make_shared<std::pair<HeldStack, Allowance>>(std::move(set->stacks.front()), process.allowance());
+    if (paid->second.take(bytes_of(paid->first))) named = {paid, &paid->first};
     return named;
   }
 };

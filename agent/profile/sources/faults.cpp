@@ -125,8 +125,8 @@ class FaultSource final : public EvidenceSource {
       auto& process = watched->process();
       std::ignore = process.refresh_map();
       const auto page_map = process.open_file("pagemap");
-      if (page_map &&
-          !watched->state<EarlierPages>().read(*page_map, process.map(), address_space_left, inquiry_.bench.stop)) {
+      if (page_map && !watched->state<EarlierPages>().read(*page_map, process.map(), address_space_left,
+                                                           process.allowance(), inquiry_.bench.stop)) {
         inquiry_.notes.insert(
             "Its address space is too large to note every page that it held at the start, so pages that were "
             "swapped in or used again may count as growth.");

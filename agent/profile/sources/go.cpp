@@ -32,6 +32,13 @@ GoProgram& go_program_of(WatchedProcess& watched) {
   return program;
 }
 
+/// A first reading is kept for as long as its process is watched.
+bool pay_for_reading(Process& process, const AmountByTrace& reading) {
+  Bytes bytes = 0;
+  for (const auto& entry : reading) bytes += sizeof entry + kBytesOfANode + entry.first.size() * sizeof(std::uint64_t);
+  return process.allowance().take(bytes);
+}
+
 std::uint64_t tally_increases(Process& process, const AmountByTrace& before, const AmountByTrace& now,
                               StackTally& tally) {
   std::uint64_t total = 0;
@@ -76,6 +83,7 @@ class GoHeapSource final : public GoSource {
                                        heap.error().message));
         continue;
       }
+      if (!program.first_heap && !pay_for_reading(member.watched->process(), heap->bytes)) continue;
       if (!program.first_heap) program.first_heap = *heap;
       const auto bytes = tally_increases(member.watched->process(), program.first_heap->bytes, heap->bytes, tally);
       member.explained = explains(static_cast<double>(bytes), static_cast<double>(member.growth.growth_bytes));
@@ -101,7 +109,7 @@ class GoroutineSource final : public GoSource {
       auto& program = go_program_of(*member.watched);
       const auto live =
           program.runtime && *program.runtime ? (*program.runtime)->read_goroutines(stop()) : std::nullopt;
-      if (!live) continue;
+      if (!live || (!program.first_goroutines && !pay_for_reading(member.watched->process(), *live))) continue;
       if (!program.first_goroutines) program.first_goroutines = live;
       tally_increases(member.watched->process(), *program.first_goroutines, *live, tally);
     }

@@ -2,15 +2,16 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <malloc_stacks.skel.h>
 
 #include <algorithm>
 #include <numeric>
 #include <thread>
 
-#include "agent/base/files.h"
 #include "agent/base/owned.h"
 #include "agent/profile/arch/machine.h"
+#include "agent/profile/process/regions.h"
 #include "agent/profile/stacks/stack_program.h"
 
 namespace memscout::profile {
@@ -21,9 +22,11 @@ constexpr int kHitsPerBlock = 3;  // into malloc, out of it, and into free
 Result<Seconds> time_probe_hit(const bpf_program* program, void (*function)()) {
   constexpr int kCalls = 500;
   const auto address = reinterpret_cast<std::uint64_t>(function);
-  const auto map = parse_memory_map(read_file("/proc/self/maps").value_or(""), {});
-  const auto* code = find_mapping(map, address);
-  if (code == nullptr) return fail("/proc/self/maps does not show our own code");
+  std::optional<Region> code;
+  each_region(RawFile(Descriptor(::open("/proc/self/maps", O_RDONLY | O_CLOEXEC))), [&](const Region& region) {
+    if (AddressRange{region.start, region.end}.contains(address)) code = region;
+  });
+  if (!code) return fail("/proc/self/maps does not show our own code");
   const Owned<bpf_link, bpf_link__destroy> link(
       bpf_program__attach_uprobe(program, false, 0, "/proc/self/exe", address - code->start + code->offset));
   if (!link) return fail_errno("attaching a uprobe");

@@ -8,7 +8,7 @@
 
 namespace memscout::profile {
 
-std::map<std::string, Bytes> TmpfsFiles::growth(const Process& process) {
+std::map<std::string, Bytes> TmpfsFiles::growth(Process& process) {
   constexpr std::size_t kMostFiles = 1024;
   constexpr Bytes kBlockBytes = 512;
   std::map<std::string, Bytes> grown;
@@ -20,7 +20,11 @@ std::map<std::string, Bytes> TmpfsFiles::growth(const Process& process) {
     struct statfs system {};
     if (::fstatfs(file.fd(), &system) != 0 || system.f_type != TMPFS_MAGIC) continue;
     const Bytes bytes = file.status().st_blocks * kBlockBytes;
-    if (first_bytes_.size() < kMostFiles) first_bytes_.try_emplace(path, bytes);
+    // Twice, since what is returned has a copy of the path.
+    if (first_bytes_.size() < kMostFiles && !first_bytes_.contains(path) &&
+        process.allowance().take(2 * (path.size() + kBytesOfANode))) {
+      first_bytes_.emplace(path, bytes);
+    }
     if (const auto first = first_bytes_.find(path); first != first_bytes_.end() && bytes > first->second) {
       grown[path] = bytes - first->second;
     }

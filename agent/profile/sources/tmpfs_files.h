@@ -11,7 +11,7 @@ namespace memscout::profile {
 class TmpfsFiles {
  public:
   /// By path: how much each has grown since it was first seen.
-  std::map<std::string, Bytes> growth(const Process& process);
+  std::map<std::string, Bytes> growth(Process& process);
 
  private:
   std::map<std::string, Bytes> first_bytes_;

@@ -13,6 +13,10 @@ constexpr unsigned kLeastAllocationShift = 15;  // a sample for every 32 KiB
 /// Regions come before pages, whose samples a huge page replaces.
 constexpr std::array kStreams{STREAM_REGIONS, STREAM_PAGES, STREAM_THREADS, STREAM_ALLOCATIONS, STREAM_DESCRIPTORS};
 
+Bytes bytes_of_copy(const StackCopy* stack) {
+  return stack != nullptr ? stack->words.size() * sizeof(std::uint64_t) : 0;
+}
+
 }  // namespace
 
 Youth::Youth(Clock::time_point started, Clock::time_point now) {
@@ -128,6 +132,10 @@ void StackSampler::receive(const stack_event& event, std::unique_ptr<StackCopy> 
       const auto unit = stream == STREAM_REGIONS ? event.subject / kRegionPages : event.subject;
       if (is_sampled(event.pid, unit, current.shift) == 0) stack.reset();
     }
+    if (stack && !allowance_.take(bytes_of_copy(stack.get()))) {
+      stack.reset();
+      ++unwatched_samples_;
+    }
     watched->state<HeldSamples>().record(current, std::move(stack), now);
   }
   if (slowed) thin(stream, rate.shift(), after(now, -kChurnAge));
@@ -182,6 +190,20 @@ void StackSampler::limit_samples(stack_stream stream) {
   if (stream == STREAM_ALLOCATIONS) most_allocations_ += kMostHeldSamples / 2;
 }
 
+/// Most copies of stacks have been dropped or unwound since they were paid for, so the account starts afresh.
+void StackSampler::pay_for_samples() {
+  allowance_.give_back();
+  for (auto* watched : processes_.all()) {
+    for (const auto stream : kStreams) {
+      unwatched_samples_ += std::erase_if(watched->state<HeldSamples>().samples(stream), [this](const auto& entry) {
+        const auto& sample = entry.second;
+        return !allowance_.take(sizeof entry + kBytesOfANode + bytes_of_copy(sample.stack.get()) +
+                                sample.trace.capacity() * sizeof(std::uint64_t) + sample.mapped_file.size());
+      });
+    }
+  }
+}
+
 void StackSampler::tick(Clock::time_point now) {
   constexpr Seconds kCheckInterval{0.25};
   if (!session_ || now < next_check_) return;
@@ -189,6 +211,7 @@ void StackSampler::tick(Clock::time_point now) {
   for (auto* watched : processes_.all()) {
     for (const auto stream : kStreams) check(*watched, stream, after(now, -kCheckInterval));
   }
+  pay_for_samples();
   if (now < next_relaxing_) return;
   next_relaxing_ = after(now, Seconds(1));
   for (const auto stream : kStreams) limit_samples(stream);

@@ -67,6 +67,7 @@ class StackSampler {
   void apply_rates();
   void thin(stack_stream stream, unsigned shift, Clock::time_point since);
   void limit_samples(stack_stream stream);
+  void pay_for_samples();
   bool note_failure(const Error& error);
 
   Workbench& bench_;
@@ -78,7 +79,8 @@ class StackSampler {
   RegionListener region_listener_;
   std::array<SamplingRate, STREAM_COUNT> rates_;
   Clock::time_point next_check_, next_relaxing_;
-  std::uint64_t unwatched_samples_ = 0;
+  Allowance allowance_{bench_.memory};
+  std::uint64_t unwatched_samples_ = 0;  ///< For want of room, for their process or for them.
   std::size_t most_allocations_;
 };
 

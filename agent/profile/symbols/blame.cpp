@@ -73,27 +73,53 @@ std::uint64_t AgedAmount::still_held(double young_share) const {
   return old + std::min(young, static_cast<std::uint64_t>(kLeeway * expected));
 }
 
+Bytes bytes_of(const HeldStack& stack) {
+  Bytes bytes = sizeof stack + stack.frames.capacity() * sizeof(Frame) + stack.levels.size() * sizeof(Bytes);
+  for (const auto& frame : stack.frames) {
+    bytes += frame.function.size() + frame.file.size() + frame.module.size() + frame.build_id.size();
+  }
+  return bytes;
+}
+
+void StackTally::add(Process& process, const Trace& trace, AgedAmount amount) {
+  constexpr std::size_t kMostTraces = 8192;
+  amounts_[{&process, trace}] += amount;
+  if (amounts_.size() < kMostTraces) return;
+  std::vector<decltype(amounts_)::iterator> entries;
+  for (auto entry = amounts_.begin(); entry != amounts_.end(); ++entry) entries.push_back(entry);
+  std::ranges::sort(entries, {}, [](auto entry) { return entry->second.old; });
+  for (const auto entry : std::span(entries).first(kMostTraces / 2)) {
+    forgotten_ += entry->second.old;
+    amounts_.erase(entry);
+  }
+}
+
 std::optional<StackSet> StackTally::finish(Seconds duration, double young_share) const {
   constexpr std::size_t kMostNamed = 500;
   constexpr std::size_t kMostKept = 100;
+  // Enough for that many stacks of ordinary depth, with ordinary names.
+  constexpr Bytes kMostNamedBytes = 4 * kMiB;
+  constexpr Bytes kMostKeptBytes = 768 * kKiB;
   std::vector<const decltype(amounts_)::value_type*> largest;
   largest.reserve(amounts_.size());
   for (const auto& entry : amounts_) largest.push_back(&entry);
   std::ranges::stable_sort(largest, std::greater{}, [](const auto* entry) { return entry->second.old; });
 
-  StackSet set{.duration = duration};
+  StackSet set{.duration = duration, .held = forgotten_};
+  Bytes named_bytes = 0;
   std::map<std::string, std::pair<HeldStack, AgedAmount>> merged;
   std::map<const Process*, std::string> commands;
   for (std::size_t rank = 0; rank < largest.size(); ++rank) {
     const auto& [place, amount] = *largest[rank];
     const auto& [process, trace] = place;
-    if (rank >= kMostNamed || trace.empty()) {
+    if (rank >= kMostNamed || named_bytes > kMostNamedBytes || trace.empty()) {
       set.held += amount.old;
       continue;
     }
     if (!commands.contains(process)) commands[process] = process->command();
     HeldStack stack{.process = commands[process], .frames = process->name(trace, traces_ != Traces::complete)};
     const auto identity = stack_identity(stack);
+    if (!merged.contains(identity)) named_bytes += bytes_of(stack);
     merged.try_emplace(identity, std::move(stack), AgedAmount{}).first->second.second += amount;
   }
   for (auto& [identity, entry] : merged) {
@@ -105,7 +131,11 @@ std::optional<StackSet> StackTally::finish(Seconds duration, double young_share)
   }
   if (set.stacks.empty()) return std::nullopt;
   std::ranges::stable_sort(set.stacks, std::greater{}, &HeldStack::held);
-  set.stacks.resize(std::min(set.stacks.size(), kMostKept));
+  std::size_t kept = 0;
+  for (Bytes bytes = 0; kept < std::min(set.stacks.size(), kMostKept) && bytes < kMostKeptBytes; ++kept) {
+    bytes += bytes_of(set.stacks[kept]);
+  }
+  set.stacks.resize(kept);
   return set;
 }
 

@@ -13,6 +13,9 @@ namespace memscout::profile {
 /// The frame to name: the innermost one outside allocators and standard libraries.
 std::size_t blamed_frame(std::span<const Frame> frames);
 
+/// About how much memory it takes.
+Bytes bytes_of(const HeldStack& stack);
+
 /// What one stack holds, apart by age. Memory that is merely in use for a moment is all young.
 struct AgedAmount {
   std::uint64_t old = 0;
@@ -38,7 +41,8 @@ class StackTally {
   };
   explicit StackTally(Traces traces = Traces::unwound) : traces_(traces) {}
 
-  void add(Process& process, const Trace& trace, AgedAmount amount) { amounts_[{&process, trace}] += amount; }
+  /// Past some thousands of traces, the smallest count only towards the total.
+  void add(Process& process, const Trace& trace, AgedAmount amount);
 
   /// Names the largest. Nothing if no stack holds anything.
   [[nodiscard]] std::optional<StackSet> finish(Seconds duration, double young_share) const;
@@ -46,6 +50,7 @@ class StackTally {
  private:
   Traces traces_;
   std::map<std::pair<Process*, Trace>, AgedAmount> amounts_;
+  std::uint64_t forgotten_ = 0;
 };
 
 }  // namespace memscout::profile

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/base/descriptor_shares.h"
 #include "agent/base/text.h"
 
 namespace memscout::profile {
@@ -64,12 +65,19 @@ std::vector<Frame> Module::frames_at(std::uint64_t address) {
   return frames;
 }
 
+bool ModuleCache::may_keep(int descriptor) {
+  if (may_keep_workload_file(descriptor)) return true;
+  ++descriptors_refused_;
+  return false;
+}
+
 std::shared_ptr<ModuleSlot> ModuleCache::open(RawFile file, int root, const std::string& path) {
   constexpr std::size_t kMostModules = 192;  // each keeps one or two files open
   std::erase_if(slots_, [](const auto& entry) { return entry.second.expired(); });
   const auto status = file.status();
   const FileIdentity identity{status.st_dev, status.st_ino, status.st_size, status.st_mtime};
   if (const auto found = slots_.find(identity); found != slots_.end()) return found->second.lock();
+  if (!may_keep(file.fd())) return nullptr;
   auto elf = ElfFile::parse(std::move(file));
   if (!elf) return nullptr;
   if (slots_.size() >= kMostModules) {

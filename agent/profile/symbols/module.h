@@ -53,15 +53,22 @@ struct ModuleSlot {
 /// Finds a file's Module again for as long as some process uses it, and bounds what all of them hold.
 class ModuleCache {
  public:
+  explicit ModuleCache(const Allowance& allowance) : allowance_(allowance) {}
+
   /// `path` is where `file` is under `root`, for finding its debug file. Null if it is no ELF file.
   std::shared_ptr<ModuleSlot> open(RawFile file, int root, const std::string& path);
 
   [[nodiscard]] const Allowance& allowance() const { return allowance_; }
 
+  /// Whether a workload's file may stay open, which depends on how many descriptors are left.
+  [[nodiscard]] bool may_keep(int descriptor);
+  [[nodiscard]] std::uint64_t descriptors_refused() const { return descriptors_refused_; }
+
  private:
   using FileIdentity = std::tuple<dev_t, ino_t, off_t, time_t>;
   std::map<FileIdentity, std::weak_ptr<ModuleSlot>> slots_;
-  Allowance allowance_{48 * kMiB};
+  Allowance allowance_;
+  std::uint64_t descriptors_refused_ = 0;
 };
 
 }  // namespace memscout::profile

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "agent/base/files.h"
+#include "memscout/code_names.h"
 
 namespace memscout::profile {
 namespace {
@@ -35,6 +36,25 @@ void each_defined_symbol(const ElfFile& elf, const Elf64_Shdr& section, Visit vi
   }
 }
 
+/// Visits each defined symbol with the start of its name. The names are read a part at a time.
+template <typename Visit>
+void each_named_symbol(const ElfFile& elf, const Elf64_Shdr& section, Visit visit) {
+  constexpr Bytes kMostNameBytes = 32 * kMiB;
+  constexpr Bytes kPartBytes = 4 * kMiB;
+  constexpr std::size_t kLongestWanted = 256;
+  const auto& strings = elf.sections()[section.sh_link];
+  for (Bytes first = 0; first < std::min(strings.sh_size, kMostNameBytes); first += kPartBytes) {
+    const auto part = elf.raw().read_some<char>(strings.sh_offset + first,
+                                                std::min(strings.sh_size - first, kPartBytes + kLongestWanted));
+    const std::string_view text(part.data(), part.size());
+    each_defined_symbol(elf, section, [&](const Elf64_Sym& symbol) {
+      if (symbol.st_name < first || symbol.st_name - first >= std::min(text.size(), kPartBytes)) return;
+      auto rest = text.substr(symbol.st_name - first, kLongestWanted);
+      visit(symbol, take_until(rest, '\0'));
+    });
+  }
+}
+
 std::optional<std::uint64_t> take_hexadecimal(std::string_view& line) {
   auto word = take_until(line, ' ');
   if (word.starts_with("0x")) word.remove_prefix(2);
@@ -43,13 +63,20 @@ std::optional<std::uint64_t> take_hexadecimal(std::string_view& line) {
   return error == std::errc{} && end == word.end() ? std::optional(number) : std::nullopt;
 }
 
+/// The function comes last in a name, so the arguments of templates go first.
+std::string shortened(std::string name) {
+  constexpr std::size_t kLongestShown = 512;
+  if (name.size() > kLongestShown) name = without_template_arguments(name);
+  return name.size() > kLongestShown ? name.substr(0, kLongestShown) + "..." : name;
+}
+
 }  // namespace
 
 std::string demangle(const std::string& name) {
   // A short name can refer back to its own parts and so expand to gigabytes. These demanglers hold no resources, and
   // throwing is the only way to stop them.
   const auto append = [](const char* piece, std::size_t length, void* into) {
-    constexpr std::size_t kLongest = 512;
+    constexpr std::size_t kLongest = 16 * kKiB;
     auto& text = *static_cast<std::string*>(into);
     text.append(piece, std::min(length, kLongest - text.size()));
     if (text.size() == kLongest) throw std::length_error("name");
@@ -57,9 +84,9 @@ std::string demangle(const std::string& name) {
   for (const auto demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
     std::string text;
     try {
-      if (demangler(name.c_str(), DMGL_NO_OPTS, append, &text) != 0) return text;
+      if (demangler(name.c_str(), DMGL_NO_OPTS, append, &text) != 0) return shortened(text);
     } catch (const std::length_error&) {
-      return text + "...";
+      return shortened(text + "...");
     }
   }
   return name;
@@ -74,24 +101,21 @@ SymbolTable::SymbolTable(const ElfFile& elf, const Allowance& allowance) : file_
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) add(symbol.st_value, symbol.st_size, symbol.st_name);
   });
   std::ranges::stable_sort(symbols_, {}, &Symbol::address);
-  symbols_.shrink_to_fit();
 }
 
 SymbolTable::SymbolTable(const RawFile& perf_map, const Allowance& allowance) : file_(perf_map), allowance_(allowance) {
   constexpr Bytes kMostMapBytes = 16 * kMiB;
   const auto size = static_cast<Bytes>(perf_map.status().st_size);
   names_ = minus_or_zero(size, kMostMapBytes);  // the newest code is at the end
-  const auto content = perf_map.read_some<char>(names_, size - names_);
-  std::string_view text(content.data(), content.size());
-  if (names_ > 0) take_until(text, '\n');
-  while (!text.empty()) {
-    auto line = take_until(text, '\n');
+  const auto add_line = [&](std::string_view line, std::uint64_t offset) {
+    if (offset == names_ && names_ > 0) return;  // it may lack its start
+    const auto line_end = offset + line.size();
     const auto start = take_hexadecimal(line);
     const auto length = take_hexadecimal(line);
-    if (start && length) add(*start, *length, line.data() - content.data());
-  }
+    if (start && length) add(*start, *length, line_end - line.size() - names_);
+  };
+  perf_map.each_line(add_line, names_, size);
   std::ranges::stable_sort(symbols_, {}, &Symbol::address);
-  symbols_.shrink_to_fit();
 }
 
 void SymbolTable::add(std::uint64_t address, std::uint64_t size, std::uint64_t name) {
@@ -107,41 +131,27 @@ std::string SymbolTable::name_at(std::uint64_t address) const {
 }
 
 std::vector<std::optional<std::uint64_t>> find_symbols(const ElfFile& elf, std::span<const std::string> names) {
-  constexpr Bytes kMostNameBytes = 32 * kMiB;
   std::vector<std::optional<std::uint64_t>> addresses(names.size());
   const auto* section = symbol_section(elf);
   if (section == nullptr) return addresses;
-  const auto& strings = elf.sections()[section->sh_link];
-  const auto content = elf.raw().read_some<char>(strings.sh_offset, std::min(strings.sh_size, kMostNameBytes));
-  const std::string_view text(content.data(), content.size());
-  each_defined_symbol(elf, *section, [&](const Elf64_Sym& symbol) {
-    constexpr std::size_t kLongestWanted = 64;
+  each_named_symbol(elf, *section, [&](const Elf64_Sym& symbol, std::string_view name) {
     const auto type = ELF64_ST_TYPE(symbol.st_info);
-    if (symbol.st_name >= text.size() || (type != STT_FUNC && type != STT_OBJECT)) return;
-    auto rest = text.substr(symbol.st_name, kLongestWanted);
-    const auto found = std::ranges::find(names, take_until(rest, '\0'));
+    if (type != STT_FUNC && type != STT_OBJECT) return;
+    const auto found = std::ranges::find(names, name);
     if (found != names.end()) addresses[found - names.begin()] = symbol.st_value;
   });
   return addresses;
 }
 
 SymbolAddresses find_symbols_by_prefix(const ElfFile& elf, std::span<const std::string_view> prefixes) {
-  constexpr Bytes kMostNameBytes = 16 * kMiB;
-  constexpr std::size_t kLongestWanted = 256;
   constexpr std::size_t kMostFound = 4096;
   SymbolAddresses found;
   for (const std::uint32_t type : {SHT_DYNSYM, SHT_SYMTAB}) {
     const auto section = std::ranges::find(elf.sections(), type, &Elf64_Shdr::sh_type);
     if (!found.empty() || section == elf.sections().end() || section->sh_link >= elf.sections().size()) continue;
-    const auto& strings = elf.sections()[section->sh_link];
-    const auto content = elf.raw().read_some<char>(strings.sh_offset, std::min(strings.sh_size, kMostNameBytes));
-    const std::string_view text(content.data(), content.size());
-    each_defined_symbol(elf, *section, [&](const Elf64_Sym& symbol) {
-      if (symbol.st_name >= text.size() || found.size() == kMostFound) return;
-      auto rest = text.substr(symbol.st_name, kLongestWanted);
-      for (const auto prefix : prefixes) {
-        if (rest.starts_with(prefix)) found.emplace(rest.substr(0, rest.find('\0')), symbol.st_value);
-      }
+    each_named_symbol(elf, *section, [&](const Elf64_Sym& symbol, std::string_view name) {
+      const auto begins = [name](std::string_view prefix) { return name.starts_with(prefix); };
+      if (found.size() < kMostFound && std::ranges::any_of(prefixes, begins)) found.emplace(name, symbol.st_value);
     });
   }
   return found;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <span>
@@ -37,7 +38,7 @@ class SymbolTable {
   const RawFile& file_;
   Allowance allowance_;
   std::uint64_t names_ = 0;
-  std::vector<Symbol> symbols_;
+  std::deque<Symbol> symbols_;  ///< A vector would take three times as much while it grows.
 };
 
 /// The addresses of those of `names` that the file defines, functions or variables, in the same order.
