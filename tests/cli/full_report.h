@@ -11,7 +11,7 @@ inline std::shared_ptr<const Profile> full_profile() {
     "target": "shop/cart/app", "started": 1, "duration_seconds": 2, "lost_samples": 3, "notes": ["A note."],
     "evidence": [{"kind": "faults", "unit": "bytes", "duration_seconds": 2, "held": 4, "lost_samples": 3,
       "doubt": "it accounts for little of the growth", "stacks": [
-      {"process": "cart", "held": 4, "objects": 1, "blamed": "keep", "blamed_frame": 0, "frames": [
+      {"process": "cart", "held": 4, "objects": 1, "levels_bytes": [1, 5], "blamed": "keep", "blamed_frame": 0, "frames": [
         {"offset": 5, "function": "keep", "file": "cart.c", "line": 6, "module": "/cart", "build_id": "3f9c"}]}]}],
     "processes": [{"pid": 7, "command": "cart", "growth_bytes": 4, "growth_threads": 1, "mappings": [
       {"kind": "shared_memory", "growth_bytes": 4, "path": "/dev/shm/cart"}]}],
@@ -90,7 +90,8 @@ inline TargetReport full_target() {
                                   .kills = 3,
                                   .memory = sample.memory,
                                   .verdicts = target.verdicts,
-                                  .profile = target.profile};
+                                  .profile = target.profile,
+                                  .oom_kill_times = {WallTime()}};
   add_other_troubles(target);
   return target;
 }

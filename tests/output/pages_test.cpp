@@ -35,7 +35,7 @@ const contrast = node => {
 };
 const all = selector => [...document.querySelectorAll(selector)];
 const shares = () => Object.fromEntries(all(".flame div").map(frame =>
-  [frame.textContent, Math.round(100 * frame.offsetWidth / frame.parentElement.offsetWidth)]));
+  [frame.title.replace(/: [^:]*$/, ""), Math.round(100 * frame.offsetWidth / frame.parentElement.offsetWidth)]));
 addEventListener("load", () => {
   const seen = {
     attacked: "attacked" in window, strangers: all("main img, main script").length,
@@ -47,9 +47,10 @@ addEventListener("load", () => {
   };
   all(".flame div").find(frame => frame.textContent === "serve")?.click();
   seen.zoomed = shares();
+  if (typeof act !== "undefined") seen.acted = act();
   if (typeof plot !== "undefined") seen.plot = new DOMParser().parseFromString(plot, "image/svg+xml").querySelector("parsererror, .title").textContent;
-  document.documentElement.textContent = "SEEN" + JSON.stringify(seen).replace(/[<>&\u00a0]/g,
-    c => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0")) + "SEEN";
+  parent.postMessage("SEEN" + JSON.stringify(seen).replace(/[<>&\u00a0]/g,
+    c => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0")) + "SEEN", "*");
 });
 )js";
 
@@ -64,14 +65,20 @@ class PageInChromium : public ::testing::Test {
     return std::system(command.c_str()) == 0;
   }
 
-  static nlohmann::json observe(const std::string& page, bool dark, const std::string& script = "") {
+  static nlohmann::json observe(const std::string& page, bool dark, const std::string& script = "", int width = 1200) {
+    // A window cannot be as narrow as a phone, but a frame can.
     const memscout::testing::FileTree tree{
-        {"page.html", fmt::format("{}<script>{}{}</script>", page, script, kObserver)}};
+        {"framed.html", fmt::format("{}<script>{}{}</script>", page, script, kObserver)},
+        {"page.html",
+         fmt::format(R"(<script>onmessage = told => document.documentElement.textContent = told.data</script>)"
+                     R"(<iframe src="framed.html" width="{}" height="700"></iframe>)",
+                     width)}};
     EXPECT_TRUE(succeeds(fmt::format(
         "timeout 120 chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
         "--disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' {0} "
         "--user-data-dir={1}/profile "
-        "--window-size=800,600 --blink-settings=preferredColorScheme={2} --dump-dom file://{1}/page.html > {1}/dom 2> "
+        "--window-size=1300,800 --virtual-time-budget=5000 --blink-settings=preferredColorScheme={2} --dump-dom "
+        "file://{1}/page.html > {1}/dom 2> "
         "/dev/null",
         ::geteuid() == 0 ? "--no-sandbox" : "", tree.root().string(), dark ? 0 : 1)));
     const auto dom = (std::ostringstream() << std::ifstream(tree / "dom").rdbuf()).str();
@@ -122,6 +129,47 @@ TEST_F(PageInChromium, TheIndexLinksEachTargetAndThePlotIsWellFormed) {
   EXPECT_EQ(seen["links"], nlohmann::json({kHostileName, "a b&c#d+é", "db"}));
   EXPECT_THAT(seen["text"].get<std::string>(), HasSubstr("1 leaking, 1 suspect, 1 stable"));
   EXPECT_EQ(seen["plot"], "<a>&\\xff\ufffd");
+}
+
+TEST_F(PageInChromium, OnAPhoneTheChartIsLegibleAndTheFlameGraphWorksByKeyboard) {
+  auto target = hostile_target();
+  auto profile =
+      *profile_blaming("shop::orders::detail::Cache<std::map<int, std::vector<Order> > >::remember_this_order");
+  profile.evidence[0].stacks[0].frames.resize(9, {.function = "outer"});
+  target.profile = std::make_shared<Profile>(profile);
+  const auto* act = R"js(function act() {
+    const graph = document.querySelector(".flame"), heights = [];
+    const press = (...keys) => keys.forEach(key => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})));
+    graph.firstChild.click();
+    const blamed = all(".blamed").map(frame => frame.textContent);
+    heights.push(graph.offsetHeight);
+    press("ArrowUp", "ArrowUp", "ArrowLeft", "ArrowUp", "Enter");
+    heights.push(graph.offsetHeight);
+    const focused = document.activeElement.textContent;
+    press("Escape");
+    heights.push(graph.offsetHeight);
+    const text = all(".chart text").map(each => each.getBoundingClientRect().height).filter(Boolean);
+    return {blamed, heights, focused, text: Math.min(...text), figures: document.querySelector(".figures b").getBoundingClientRect().bottom};
+  })js";
+  auto acted = observe(target_page({target, report_of()}), false, act, 390)["acted"];
+  EXPECT_THAT(acted["blamed"].get<std::vector<std::string>>(), ::testing::Contains("…Cache<…>::remember_this_order"));
+  EXPECT_EQ(acted["heights"], nlohmann::json({220, 80, 220}));
+  EXPECT_EQ(acted["focused"], "serve");
+  EXPECT_GE(acted["text"].get<double>(), 11);
+  EXPECT_LT(acted["figures"].get<double>(), 700);
+}
+
+TEST_F(PageInChromium, OnAPhoneTheListShowsTheTimeLeftAndFilters) {
+  const auto* act = R"js(function act() {
+    const left = document.querySelector(".left").getBoundingClientRect().right, filter = document.getElementById("filter");
+    filter.value = "STABLE db";
+    filter.dispatchEvent(new Event("input"));
+    return {left, shown: all(".name").filter(name => name.offsetWidth > 0).map(name => name.textContent)};
+  })js";
+  auto acted = observe(index_page(report_of({hostile_target(), stable_target("db"), stable_target("web")})), false, act,
+                       390)["acted"];
+  EXPECT_THAT(acted["left"].get<double>(), AllOf(::testing::Gt(0), ::testing::Lt(390)));
+  EXPECT_EQ(acted["shown"], nlohmann::json::array({"db"}));
 }
 
 TEST(SavedPage, HasNoLinkToTheAgentAndNoAdviceToSaveIt) {

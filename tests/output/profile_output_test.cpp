@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "agent/output/downloads/profile_files.h"
-#include "agent/output/html/page_flame.h"
+#include "agent/output/html/parts/flame.h"
 #include "agent/output/json/model_json.h"
 #include "agent/output/words/profile_words.h"
 

@@ -11,7 +11,8 @@ constexpr std::string_view kPageStyle =
 #include "embedded/page.css.inc"
     ;
 constexpr std::string_view kPageScript =
-#include "embedded/page.js.inc"
+#include "embedded/flame.js.inc"
+#include "embedded/list.js.inc"
     ;
 
 }  // namespace
@@ -20,7 +21,7 @@ std::string page_document(std::string_view title, std::string_view html) {
   // The policy is in the page too, so that it still holds in a saved copy.
   return fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'">
 <title>{} · memscout</title><style>{}{}</style></head>
 <body><main>{}</main><script>{}</script></body></html>
 )",

@@ -1,60 +1,38 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "agent/base/text.h"
 #include "agent/output/html/page_frame.h"
 #include "agent/output/html/pages.h"
-#include "agent/output/html/svg_markup.h"
+#include "agent/output/html/parts/target_table.h"
 #include "agent/output/words/node_words.h"
-#include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {
 namespace {
 
-std::string link_to_target(const std::string& name) {
-  return fmt::format(R"(<a href="?target={}">{}</a>)", query_value(name), escape_markup(name));
-}
+/// list.js brings these to life, and replaces what has the class "live".
+constexpr std::string_view kListControls =
+    R"(<form class="controls"><input type="search" id="filter" placeholder="Filter by name, state or reason" aria-label="Filter">)"
+    R"(<label><input type="checkbox" id="refresh" checked> Refresh every 10 s</label>)"
+    R"(<span id="shown" class="faint" role="status"></span><span id="stale" role="alert"></span></form>)";
 
-std::string index_reasons(const TargetReport& target) {
-  std::vector<std::string> reasons;
-  if (!target.verdicts.empty()) {
-    for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
-      if (verdict->shape == Shape::unknown || (verdict->state < State::suspect && !reasons.empty())) continue;
-      if (resource == Resource::memory) {
-        reasons.emplace_back(name_of(verdict->shape));
-      } else if (verdict->state >= State::suspect) {
-        reasons.emplace_back(name_of(resource));
-      }
-    }
+Paragraph kills_headline(const Report& report) {
+  std::uint64_t kills = 0;
+  std::size_t killed = 0;
+  WallTime last{};
+  for (const auto& target : report.targets) {
+    const auto time = target.post_mortem ? target.post_mortem->time_of_last_oom_kill() : std::nullopt;
+    if (!time) continue;
+    kills += target.post_mortem->kills;
+    ++killed;
+    last = std::max(last, *time);
   }
-  for (const auto& finding : target.findings) reasons.emplace_back(name_of(finding.reason()));
-  if (target.post_mortem && target.post_mortem->ran_out) reasons.emplace_back("died of a leak");
-  if (const auto& post_mortem = target.post_mortem; post_mortem && post_mortem->kills > 0) {
-    reasons.push_back(fmt::format("{} OOM kill{}", post_mortem->kills, post_mortem->kills == 1 ? "" : "s"));
-  }
-  if (target.gone && !target.verdicts.empty()) reasons.emplace_back("not running");
-  for (const auto reason : target.numa.reasons()) reasons.push_back(fmt::format("NUMA {}", name_of(reason)));
-  return fmt::to_string(fmt::join(reasons, ", "));
-}
-
-std::string index_row(const TargetReport& target) {
-  const auto& sample = target.sample;
-  std::string growth;
-  std::string left;
-  if (!target.verdicts.empty()) {
-    const auto [resource, verdict] = worst_verdict(target.verdicts);
-    if (verdict->growth) growth = "+" + format_rate(resource, verdict->growth->per_second);
-    if (verdict->exhaustion && !target.gone) left = format_duration(verdict->exhaustion->left);
-  }
-  auto html = fmt::format(R"(<tr><td class="name">{}</td><td>{}</td><td>{}</td>)", link_to_target(sample.identity.name),
-                          state_badge(target), index_reasons(target));
-  for (const auto& cell :
-       {sample.memory ? format_bytes(sample.memory->held()) : "", sample.limit ? format_bytes(*sample.limit) : "",
-        growth, left, sample.tasks ? std::to_string(sample.tasks->threads) : ""}) {
-    html += fmt::format(R"(<td class="number">{}</td>)", cell);
-  }
-  return html + "</tr>\n";
+  if (killed == 0) return {};
+  const auto ago = format_duration(std::max(report.time - last, Seconds(0)));
+  if (kills == 1) return say("1 OOM kill, {} ago.", ago);
+  return say("{} OOM kills in {} target{}, the last {} ago.", kills, killed, killed == 1 ? "" : "s", ago);
 }
 
 std::vector<Paragraph> index_summary(const Report& report) {
@@ -65,6 +43,7 @@ std::vector<Paragraph> index_summary(const Report& report) {
   std::vector<Paragraph> lines{say("{} leaking, {} suspect, {} stable and {} still learning.", counts[State::leaking],
                                    counts[State::suspect], counts[State::stable], counts[State::learning])};
   if (report.targets.empty()) lines = {say("No targets were found. `memscout doctor` says why.")};
+  if (auto kills = kills_headline(report); !kills.empty()) lines.push_back(std::move(kills));
   for (auto& line : node_headlines(report.node_itself)) lines.push_back(std::move(line));
   if (report.targets_left_out > 0) {
     lines.push_back(say("The smallest {} are not watched; `targets.max` sets how many are.", report.targets_left_out));
@@ -85,22 +64,18 @@ std::vector<Paragraph> index_summary(const Report& report) {
 }  // namespace
 
 std::string index_page(const Report& report) {
-  auto html = fmt::format("<h1>Targets, worst first</h1><div class=\"faint\">{}</div>{}", report_byline(report),
-                          page_paragraphs(index_summary(report)));
+  auto summary =
+      fmt::format(R"(<div class="faint">{}</div>{})", report_byline(report), page_paragraphs(index_summary(report)));
   if (const auto& verdicts = report.node_itself.verdicts; !verdicts.empty()) {
-    html += fmt::format(R"(<p><a href="?target={}">The node itself</a> {}</p>)", kTheNode,
-                        state_badge({.verdicts = verdicts}));
+    summary += fmt::format(R"(<p><a href="?target={}">The node itself</a> {}</p>)", kTheNode,
+                           state_badge({.verdicts = verdicts}));
   }
-  if (!report.targets.empty()) {
-    html += "<div class=\"wide\"><table><tr><th>Target</th><th>State</th><th>Why</th>";
-    for (const char* heading : {"Held", "Limit", "Growth", "Time left", "Threads"}) {
-      html += fmt::format(R"(<th class="number">{}</th>)", heading);
-    }
-    html += "</tr>\n";
-    for (const auto& target : report.targets) html += index_row(target);
-    html += "</table></div>";
-  }
-  return page_document(report.node, html);
+  std::vector<const TargetReport*> targets;
+  targets.reserve(report.targets.size());
+  for (const auto& target : report.targets) targets.push_back(&target);
+  return page_document(
+      report.node, fmt::format(R"(<h1>Targets, worst first</h1><div class="live">{}</div>{}<div class="live">{}</div>)",
+                               summary, kListControls, target_table(targets, report)));
 }
 
 }  // namespace memscout::output

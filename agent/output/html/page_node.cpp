@@ -1,6 +1,7 @@
 #include "agent/output/html/page_frame.h"
-#include "agent/output/html/page_piles.h"
 #include "agent/output/html/pages.h"
+#include "agent/output/html/parts/links.h"
+#include "agent/output/html/parts/piles.h"
 #include "agent/output/html/svg_chart.h"
 #include "agent/output/html/svg_markup.h"
 #include "agent/output/words/node_words.h"
@@ -31,7 +32,9 @@ std::string node_page(const Report& report, bool saved) {
                           node.verdicts.empty() ? "" : state_badge({.verdicts = node.verdicts}), report_byline(report));
   for (const auto topic : {Topic::verdict, Topic::unseen, Topic::next_step})
     html += page_paragraphs(words.about(topic));
-  return page_document(report.node, html + piles_section(node.piles) + node_charts(node));
+  html += piles_section(node.piles) + node_charts(node);
+  return page_document(report.node,
+                       saved ? html : html + downloads_section(std::string(kTheNode), report.node, nullptr));
 }
 
 }  // namespace memscout::output

@@ -34,11 +34,11 @@ std::vector<AxisTick> amount_ticks(Resource resource, double low, double high) {
   return ticks;
 }
 
-std::vector<AxisTick> time_ticks(double first, double last) {
+std::vector<AxisTick> time_ticks(double first, double last, int most) {
   constexpr double kDay = 86400;
   constexpr std::array<double, 17> kSteps{1,   2,   5,    10,   15,   30,    60,    120,  300,
                                           600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
-  const double least = (last - first) / 8;
+  const double least = (last - first) / most;
   const auto* found = std::ranges::lower_bound(kSteps, least);
   const double step = found != kSteps.end() ? *found : kDay * round_step(std::max(least / kDay, 1.0));
   const auto [unit_seconds, unit] = step >= kDay   ? std::pair(kDay, "d")

@@ -19,6 +19,6 @@ struct AxisTick {
 std::vector<AxisTick> amount_ticks(Resource resource, double low, double high);
 
 /// A few ticks between two times in seconds: dates in UTC if they are Unix times, else durations.
-std::vector<AxisTick> time_ticks(double first, double last);
+std::vector<AxisTick> time_ticks(double first, double last, int most = 8);
 
 }  // namespace memscout::output

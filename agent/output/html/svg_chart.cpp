@@ -5,86 +5,37 @@
 #include <algorithm>
 
 #include "agent/base/text.h"
-#include "agent/output/html/svg_axes.h"
+#include "agent/output/html/parts/chart_scale.h"
+#include "agent/output/html/parts/floor_line.h"
 #include "agent/output/html/svg_markup.h"
 #include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {
 namespace {
 
-constexpr double kChartWidth = 960;
-constexpr double kChartHeight = 320;
-constexpr double kFrameLeft = 76;
-constexpr double kFrameRight = kChartWidth - 28;
-constexpr double kFrameTop = 12;
-constexpr double kFrameBottom = kChartHeight - 56;
-
-double seconds_at(WallTime time) { return time.time_since_epoch().count(); }
-
-/// The floors with every tooth narrower than `width` cut off; steps and ramps stay as they are.
-std::vector<double> floor_under_teeth(const Chart& chart, Seconds width) {
-  std::vector<double> floors(chart.size());
-  // Each stretch of that width raises its points to the least floor within it.
-  for (std::size_t first = 0; first < chart.size(); ++first) {
-    std::size_t end = first;
-    double least = chart[first].floor;
-    for (; end < chart.size() && chart[end].time - chart[first].time <= width; ++end) {
-      least = std::min(least, chart[end].floor);
-    }
-    for (std::size_t point = first; point < end; ++point) floors[point] = std::max(floors[point], least);
-  }
-  return floors;
-}
+constexpr double kLetterWidth = 6.5;
 
 class ChartDrawing {
  public:
-  explicit ChartDrawing(const Plot& plot)
-      : plot_(plot), first_(seconds_at(plot.chart.front().time)), now_(seconds_at(plot.chart.back().time)) {
-    const double span = std::max(now_ - first_, 1.0);
-    double high = std::ranges::max(plot.chart, {}, &ChartPoint::peak).peak;
-    if (const auto& growth = plot.verdict.growth) {
-      const auto& exhaustion = plot.verdict.exhaustion;
-      const bool below_ceiling = exhaustion && plot.ceiling && exhaustion->left > Seconds(0);
-      meets_ceiling_ = below_ceiling && exhaustion->left.count() <= 2 * span;
-      ahead_ = meets_ceiling_ ? exhaustion->left.count() : span / 3;
-      forecast_start_ =
-          below_ceiling ? *plot.ceiling - growth->per_second * exhaustion->left.count() : plot.chart.back().peak;
-      high = std::max(high, forecast_start_ + growth->per_second * ahead_);
-    }
-    shows_ceiling_ = plot.ceiling && *plot.ceiling <= 1.6 * high;
-    if (shows_ceiling_) high = std::max(high, *plot.ceiling);
-    last_ = first_ + (span + ahead_) * (meets_ceiling_ ? 1.03 : 1);
-    // Blown up to the full height, the noise on a level line would look like news.
-    const double low = std::min(std::ranges::min(plot.chart, {}, &ChartPoint::floor).floor,
-                                std::min(0.8 * high, plot.ceiling.value_or(high)));
-    amounts_ = amount_ticks(plot.resource, low < high / 4 ? 0 : low, 1.03 * high);
-  }
+  ChartDrawing(const Plot& plot, const ChartSize& size) : plot_(plot), size_(size), scale_(plot, size) {}
 
-  [[nodiscard]] std::string draw() const { return states() + axes() + readings() + forecast() + ceiling() + legend(); }
+  [[nodiscard]] std::string draw() const {
+    return states() + axes() + readings() + forecast() + deaths() + ceiling() + legend();
+  }
 
  private:
-  [[nodiscard]] double x(double seconds) const {
-    return kFrameLeft + std::clamp((seconds - first_) / (last_ - first_), 0.0, 1.0) * (kFrameRight - kFrameLeft);
-  }
-  [[nodiscard]] double y(double amount) const {
-    const double share = (amount - amounts_.front().value) / (amounts_.back().value - amounts_.front().value);
-    return kFrameBottom - std::clamp(share, 0.0, 1.0) * (kFrameBottom - kFrameTop);
-  }
-  [[nodiscard]] std::string at(double seconds, double amount) const {
-    return fmt::format("{:.1f},{:.1f} ", x(seconds), y(amount));
-  }
-
   [[nodiscard]] std::string states() const {
     std::string svg;
     const auto& transitions = plot_.transitions;
     for (std::size_t index = 0; index < transitions.size(); ++index) {
       const auto [time, state] = transitions[index];
       if (state < State::suspect) continue;
-      const double left = x(seconds_at(time));
-      const double right = x(index + 1 < transitions.size() ? seconds_at(transitions[index + 1].first) : now_);
+      const double left = scale_.x(seconds_at(time));
+      const double right =
+          scale_.x(index + 1 < transitions.size() ? seconds_at(transitions[index + 1].first) : scale_.now);
       svg += fmt::format(
           R"(<rect class="{0}" x="{1:.1f}" y="{2}" width="{3:.1f}" height="{4}"><title>{0} from {5}</title></rect>)",
-          name_of(state), left, kFrameTop, std::max(right - left, 1.0), kFrameBottom - kFrameTop,
+          name_of(state), left, size_.top, std::max(right - left, 1.0), size_.bottom - size_.top,
           format_moment(seconds_at(time)));
     }
     return svg;
@@ -92,21 +43,23 @@ class ChartDrawing {
 
   [[nodiscard]] std::string axes() const {
     std::string svg;
-    for (const auto& tick : amounts_) {
+    for (const auto& tick : scale_.amounts) {
       svg += fmt::format(R"(<path class="grid" d="M{},{:.1f}H{}"/><text x="{}" y="{:.1f}" text-anchor="end">{}</text>)",
-                         kFrameLeft, y(tick.value), kFrameRight, kFrameLeft - 8, y(tick.value) + 4, tick.label);
+                         size_.left, scale_.y(tick.value), size_.right, size_.left - 8, scale_.y(tick.value) + 4,
+                         tick.label);
     }
-    for (const auto& tick : time_ticks(first_, last_)) {
+    for (const auto& tick : time_ticks(scale_.first, scale_.last, size_.most_time_ticks)) {
       svg += fmt::format(
           R"(<path class="grid" d="M{0:.1f},{1}v5"/><text x="{0:.1f}" y="{2}" text-anchor="middle">{3}</text>)",
-          x(tick.value), kFrameBottom, kFrameBottom + 19, tick.label);
+          scale_.x(tick.value), size_.bottom, size_.bottom + 19, tick.label);
     }
     return svg;
   }
 
   [[nodiscard]] std::string readings() const {
     const auto& chart = plot_.chart;
-    const auto floors = floor_under_teeth(chart, Seconds(now_ - first_) / 30);
+    const bool teeth_are_lives = plot_.verdict.shape == Shape::crash_loop;
+    const auto floors = floor_under_teeth(chart, Seconds(teeth_are_lives ? 0 : (scale_.now - scale_.first) / 30));
     std::string band;
     std::string floor;
     for (std::size_t first = 0, end = 1; first < chart.size(); first = end++) {
@@ -114,10 +67,10 @@ class ChartDrawing {
       band += "M";
       floor += "M";
       for (auto point = first; point < end; ++point) {
-        band += at(seconds_at(chart[point].time), chart[point].peak);
-        floor += at(seconds_at(chart[point].time), floors[point]);
+        band += scale_.at(seconds_at(chart[point].time), chart[point].peak);
+        floor += scale_.at(seconds_at(chart[point].time), floors[point]);
       }
-      for (auto point = end; point-- > first;) band += at(seconds_at(chart[point].time), chart[point].floor);
+      for (auto point = end; point-- > first;) band += scale_.at(seconds_at(chart[point].time), chart[point].floor);
       band += "Z";
       floor += "h0";  // so that a lone point shows as a dot
     }
@@ -127,58 +80,80 @@ class ChartDrawing {
   [[nodiscard]] std::string forecast() const {
     if (!plot_.verdict.growth) return "";
     const auto& growth = *plot_.verdict.growth;
-    const double top = meets_ceiling_ ? *plot_.ceiling : amounts_.back().value;
+    const double top = scale_.meets_ceiling ? *plot_.ceiling : scale_.amounts.back().value;
     const auto end_at = [&](double per_second) {
-      const double ahead = per_second > 0 ? std::clamp((top - forecast_start_) / per_second, 0.0, ahead_) : ahead_;
-      return at(now_ + ahead, forecast_start_ + per_second * ahead);
+      const double ahead =
+          per_second > 0 ? std::clamp((top - scale_.forecast_start) / per_second, 0.0, scale_.ahead) : scale_.ahead;
+      return scale_.at(scale_.now + ahead, scale_.forecast_start + per_second * ahead);
     };
-    const auto start = at(now_, forecast_start_);
+    const auto start = scale_.at(scale_.now, scale_.forecast_start);
     return fmt::format(R"(<path class="range" d="M{0}{1}{2}{3}Z"/><path class="forecast" d="M{0}{4}"/>)", start,
                        end_at(growth.high_per_second),
-                       at(now_ + ahead_, std::min(top, forecast_start_ + growth.high_per_second * ahead_)),
+                       scale_.at(scale_.now + scale_.ahead,
+                                 std::min(top, scale_.forecast_start + growth.high_per_second * scale_.ahead)),
                        end_at(growth.low_per_second), end_at(growth.per_second));
   }
 
   [[nodiscard]] std::string ceiling() const {
-    if (!shows_ceiling_) return "";
+    if (!scale_.shows_ceiling) return "";
     auto label = plot_.ceiling_label;
-    if (meets_ceiling_) label += ", reached in " + format_time_left(plot_.verdict.exhaustion->left);
-    const double line = y(*plot_.ceiling);
+    if (scale_.meets_ceiling) label += ", reached in " + format_time_left(plot_.verdict.exhaustion->left);
+    if (kLetterWidth * static_cast<double>(label.size()) > size_.right - size_.left) label = plot_.ceiling_label;
+    const double line = scale_.y(*plot_.ceiling);
     return fmt::format(R"(<path class="ceiling" d="M{},{:.1f}H{}"/><text class="bound" x="{}" y="{:.1f}">{}</text>)",
-                       kFrameLeft, line, kFrameRight, kFrameLeft + 6, line - 5, escape_markup(label));
+                       size_.left, line, size_.right, size_.left + 6, line - 5, escape_markup(label));
+  }
+
+  [[nodiscard]] bool is_shown(WallTime time) const { return seconds_at(time) >= scale_.first; }
+
+  [[nodiscard]] std::string deaths() const {
+    std::string svg;
+    const auto mark = [&](std::string_view kind, std::string_view words, WallTime time) {
+      if (!is_shown(time)) return;
+      svg += fmt::format(R"(<path class="{}" d="M{:.1f},{}V{}l-4,-7h8l-4,7"><title>{} at {}</title></path>)", kind,
+                         scale_.x(seconds_at(time)), size_.bottom, size_.top, words, format_moment(seconds_at(time)));
+    };
+    for (const auto time : plot_.kills) mark("kill", "OOM kill", time);
+    if (plot_.end) mark("end", "ended", *plot_.end);
+    return svg;
   }
 
   [[nodiscard]] std::string legend() const {
-    constexpr double kLine = kChartHeight - 10;
+    constexpr double kLineHeight = 19;
     std::string svg;
-    double left = kFrameLeft;
-    const auto add = [&](std::string_view kind, bool filled) {
-      const auto shape = filled ? "v-10h18v10Z" : "m0,-5h18";
-      svg += fmt::format(R"(<path class="{0}" d="M{1},{2}{3}"/><text x="{4}" y="{2}">{0}</text>)", kind, left, kLine,
-                         shape, left + 24);
-      left += 44 + 6.5 * static_cast<double>(kind.size());
+    double left = size_.left;
+    double line = size_.bottom + 46;
+    const auto add = [&](std::string_view kind, std::string_view words, std::string_view shape) {
+      const double width = 24 + kLetterWidth * static_cast<double>(words.size());
+      if (left + width > size_.width) {
+        left = size_.left;
+        line += kLineHeight;
+      }
+      svg += fmt::format(R"(<path class="{0}" d="M{1},{2}{3}"/><text x="{4}" y="{2}">{5}</text>)", kind, left, line,
+                         shape, left + 24, words);
+      left += width + 16;
     };
-    add("readings", true);
-    add("floor", false);
-    if (plot_.verdict.growth) add("forecast", false);
+    constexpr std::string_view kPatch = "v-10h18v10Z";
+    constexpr std::string_view kStroke = "m0,-5h18";
+    constexpr std::string_view kMark = "m12,0v-5l-4,-7h8l-4,7";
+    add("readings", "readings", kPatch);
+    add("floor", "floor", kStroke);
+    if (plot_.verdict.growth) add("forecast", "forecast", kStroke);
     for (const auto state : {State::suspect, State::leaking}) {
       if (std::ranges::count(plot_.transitions, state, &std::pair<WallTime, State>::second) > 0)
-        add(name_of(state), true);
+        add(name_of(state), name_of(state), kPatch);
     }
-    if (!is_unix_time(first_)) return svg;
-    return svg + fmt::format(R"(<text x="{}" y="{}" text-anchor="end">last reading {}</text>)", kFrameRight, kLine,
-                             format_moment(now_));
+    if (!plot_.kills.empty() && is_shown(plot_.kills.back())) add("kill", "OOM kill", kMark);
+    if (plot_.end && is_shown(*plot_.end)) add("end", "ended", kMark);
+    const auto last_reading = "last reading " + format_moment(scale_.now);
+    if (!is_unix_time(scale_.first) || left + kLetterWidth * static_cast<double>(last_reading.size()) > size_.right)
+      return svg;
+    return svg + fmt::format(R"(<text x="{}" y="{}" text-anchor="end">{}</text>)", size_.right, line, last_reading);
   }
 
   const Plot& plot_;
-  double first_;  ///< Times are in seconds.
-  double now_;
-  double last_ = 0;
-  double ahead_ = 0;
-  double forecast_start_ = 0;
-  bool meets_ceiling_ = false;
-  bool shows_ceiling_ = false;
-  std::vector<AxisTick> amounts_;
+  ChartSize size_;
+  ChartScale scale_;
 };
 
 }  // namespace
@@ -191,8 +166,11 @@ std::string_view chart_style() {
 
 std::string chart_element(const Plot& plot) {
   if (plot.chart.empty()) return "";
-  return fmt::format(R"(<svg class="chart" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>)", kChartWidth,
-                     kChartHeight, escape_markup(plot.title), ChartDrawing(plot).draw());
+  const auto element = [&plot](const ChartSize& size, std::string_view screens) {
+    return fmt::format(R"(<svg class="chart for-{}" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>)", screens,
+                       size.width, size.height, escape_markup(plot.title), ChartDrawing(plot, size).draw());
+  };
+  return element(kWideChart, "wide") + element(kNarrowChart, "narrow");
 }
 
 std::string chart_document(std::span<const Plot> plots) {
@@ -208,14 +186,14 @@ std::string chart_document(std::span<const Plot> plots) {
                           escape_markup(rest.substr(0, rest.find('\n'))));
     }
     if (!plot.chart.empty()) {
-      body += fmt::format("<g transform=\"translate(0 {})\">{}</g>\n", top + 14, ChartDrawing(plot).draw());
+      body += fmt::format("<g transform=\"translate(0 {})\">{}</g>\n", top + 14, ChartDrawing(plot, kWideChart).draw());
     }
-    top += kChartHeight + 20;
+    top += kWideChart.height + 20;
   }
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="{0}" height="{1}" viewBox="0 0 {0} {1}">)"
       "<style>{2}</style><rect class=\"paper\" width=\"{0}\" height=\"{1}\"/>\n{3}</svg>\n",
-      kChartWidth, top, chart_style(), body);
+      kWideChart.width, top, chart_style(), body);
 }
 
 }  // namespace memscout::output

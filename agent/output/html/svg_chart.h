@@ -20,12 +20,15 @@ struct Plot {
   Verdict verdict;
   std::optional<double> ceiling;  ///< What would be held on meeting the nearest bound.
   std::string ceiling_label;
+  std::vector<WallTime> kills;  ///< OOM kills, oldest first.
+  std::optional<WallTime> end;  ///< Of another death.
 };
 
 /// The CSS that chart_element() needs, for light and dark.
 std::string_view chart_style();
 
-/// An <svg> element for a page: the chart and its legend, without title or caption.
+/// For a page: the chart and its legend, without title or caption. It is one <svg> element for wide screens and one
+/// for narrow ones, of which the CSS shows one.
 std::string chart_element(const Plot& plot);
 
 /// A whole SVG file: the charts with their titles and captions, one below the other.

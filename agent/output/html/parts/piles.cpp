@@ -1,4 +1,4 @@
-#include "agent/output/html/page_piles.h"
+#include "agent/output/html/parts/piles.h"
 
 #include <algorithm>
 
@@ -14,10 +14,10 @@ std::string piles_table(Resource resource, const Piles& piles) {
   if (piles.largest.empty()) return "";
   const bool compared = piles.duration > Seconds::zero();
   const auto holder = piles.pid ? fmt::format(" of process {} ({})", *piles.pid, piles.command) : "";
-  auto html =
-      fmt::format(R"(<table><tr><th>{}</th><th class="number">Now</th><th class="number">{}</th><th></th></tr>)",
-                  escape_markup(std::string(resource->title) + holder),
-                  compared ? "Growth in " + format_duration(piles.duration) : "");
+  auto html = fmt::format(
+      R"(<table><tr><th>{}</th><th class="number">Now</th><th class="number">{}</th><th class="bar"></th></tr>)",
+      escape_markup(std::string(resource->title) + holder),
+      compared ? "Growth in " + format_duration(piles.duration) : "");
   const auto most = static_cast<double>(std::max<std::int64_t>(piles.largest.front().growth, 1));
   for (const auto& pile : piles.largest) {
     const auto growth = static_cast<double>(pile.growth);

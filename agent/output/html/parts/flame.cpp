@@ -1,19 +1,20 @@
-#include "agent/output/html/page_flame.h"
+#include "agent/output/html/parts/flame.h"
 
 #include <algorithm>
 #include <span>
 
 #include "agent/base/text.h"
+#include "agent/output/html/parts/types.h"
 #include "agent/output/html/svg_markup.h"
 #include "agent/output/words/evidence_words.h"
-#include "agent/output/words/profile_words.h"
+#include "memscout/code_names.h"
 
 namespace memscout::output {
 namespace {
 
 constexpr std::size_t kMaxFlameFrames = 48;  // of one stack; the innermost are kept
 constexpr double kLeastFlameShare = 0.002;
-constexpr std::size_t kMaxFlameLabel = 300;
+constexpr std::size_t kMaxFlameLabel = 520;
 constexpr std::size_t kFlameRowPixels = 20;
 
 struct FlameStack {
@@ -75,9 +76,10 @@ class FlameDrawing {
                std::uint64_t held) {
     rows_ = std::max(rows_, row + 1);
     boxes_ += fmt::format(
-        R"html(<div class="{0}" style="left:{1:.4f}%;width:{2:.4f}%;bottom:{3}px" title="{4}: {5} ({2:.1f}%)">{4}</div>)html",
-        style, percent(left), percent(held), row * kFlameRowPixels, escape_markup(cut_end(label, kMaxFlameLabel)),
-        kind_.counts_bytes() ? format_bytes(held) : std::to_string(held));
+        R"html(<div class="{0}" style="left:{1:.4f}%;width:{2:.4f}%;bottom:{3}px" title="{4}: {5} ({2:.1f}%)">{6}</div>)html",
+        style, percent(left), percent(held), row * kFlameRowPixels, escape_markup(cut_start(label, kMaxFlameLabel)),
+        kind_.counts_bytes() ? format_bytes(held) : std::to_string(held),
+        escape_markup(cut_start(kind_.has_code ? without_template_arguments(label) : label, kMaxFlameLabel)));
   }
 
   [[nodiscard]] double percent(std::uint64_t held) const {
@@ -95,13 +97,13 @@ class FlameDrawing {
 std::string flame_graphs(const Profile& profile) {
   std::string html;
   for (const auto& set : profile.evidence) {
-    if (!set.doubt.empty()) continue;
+    if (!set.doubt.empty() || lists_types(set)) continue;
     html += fmt::format("<h3>{} <span class=\"faint\">+{} in {}</span></h3>{}", escape_markup(set.kind.title),
                         escape_markup(held_amount(set.kind, set.held)), format_duration(set.duration),
                         FlameDrawing(set).html());
     html += fmt::format("<p class=\"faint\">Width is growth that is still held.{}</p>",
-                        set.kind.has_code ? " Callers are below, and the blamed function is red. Click a frame to zoom "
-                                            "in, and the lowest to zoom out."
+                        set.kind.has_code ? " Callers are below, and the blamed function is red. Click a frame, or use "
+                                            "the arrow keys and Enter, to zoom in; the lowest, or Escape, zooms out."
                                           : "");
   }
   return html;

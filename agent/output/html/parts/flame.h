@@ -6,7 +6,7 @@
 
 namespace memscout::output {
 
-/// Markup for a flame graph of each kind of evidence, under its heading. Empty if there is none.
+/// Markup for a flame graph of each kind of evidence but types, under its heading. Empty if there is none.
 std::string flame_graphs(const Profile& profile);
 
 }  // namespace memscout::output
