@@ -18,8 +18,9 @@ namespace memscout::cli {
 namespace {
 
 constexpr std::chrono::milliseconds kLongestShutdown{1500};
+constexpr std::chrono::milliseconds kLongestWaitForLog{250};
 
-/// Each target keeps its folder open.
+/// Each target keeps its folder open, as far as the limit allows.
 void raise_descriptor_limit() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -55,9 +56,13 @@ ExitCode run_agent(const daemon::Config& config) {
       daemon::Severity::info, "started",
       {{"version", MEMSCOUT_VERSION}, {"url", listener->url}, {"cgroup", catalogue->hierarchy().v1 ? "v1" : "v2"}});
   daemon::Agent agent(config, std::move(state_file), std::move(sinks));
-  const http::HttpServer server(std::move(listener->socket), [&agent](const http::HttpRequest& request) {
+  const auto answer = [&agent](const http::HttpRequest& request) {
     return agent.routes().answer(request, std::chrono::steady_clock::now());
-  });
+  };
+  const auto tell_problem = [](const std::string& cause, bool raised) {
+    daemon::log_as_sink(ProblemChanged{"web", cause, raised});
+  };
+  const http::HttpServer server(std::move(listener->socket), answer, {http::Routes::lane_of, tell_problem});
   const Descriptor stop(::eventfd(0, EFD_CLOEXEC));
   std::promise<void> finished;
   const std::jthread loop([&] {
@@ -72,9 +77,11 @@ ExitCode run_agent(const daemon::Config& config) {
     // The state file is replaced atomically, and the kernel detaches every program of a process that ends.
     daemon::log_event(daemon::Severity::warning, "stopped",
                       {{"cause", "the pass under way did not end in time; history is as last saved"}});
+    daemon::flush_log(kLongestWaitForLog);
     std::_Exit(static_cast<int>(ExitCode::done));
   }
   daemon::log_event(daemon::Severity::info, "stopped");
+  daemon::flush_log(kLongestWaitForLog);
   return ExitCode::done;
 }
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/daemon/event_log.h"
+
 namespace memscout::daemon {
 namespace {
 
@@ -95,6 +97,7 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   for (auto& target : report->targets) target.profile = profiler.latest(target.sample.identity.name);
   report->state_problem = state_problem_;
   report->config_problem = config_watch_.problem();
+  report->log_lines_dropped = log_lines_dropped();
   routes_.publish(report, steady_clock::now());
   tell(PassFinished{report});
   reporter_.remember(std::move(report));
@@ -111,6 +114,7 @@ void Agent::tell(const Event& event) const {
 }
 
 void Agent::save() {
+  if (!state_file_) state_file_ = history::StateFile::open_late(config_.state_dir);
   if (!state_file_) return;
   const auto saved = state_file_->save(reporter_.serialise(clock_.now()));
   state_problem_ = saved ? std::nullopt : std::optional("history is not being saved: " + saved.error().message);

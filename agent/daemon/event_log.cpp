@@ -1,16 +1,34 @@
 #include "agent/daemon/event_log.h"
 
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
+#include <spdlog/pattern_formatter.h>
+#include <unistd.h>
 
 #include <array>
 #include <string>
 #include <variant>
 
 #include "agent/base/text.h"
+#include "agent/daemon/log_queue.h"
 
 namespace memscout::daemon {
 namespace {
+
+std::string log_line(Severity severity, std::string_view event, const LogFields& fields) {
+  constexpr std::array kLevels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  const auto text = format_event(event, fields);
+  spdlog::memory_buf_t line;
+  spdlog::pattern_formatter("time=%Y-%m-%dT%H:%M:%S.%eZ level=%l %v", spdlog::pattern_time_type::utc)
+      .format({"memscout", kLevels.at(static_cast<std::size_t>(severity)), text}, line);
+  return fmt::to_string(line);
+}
+
+/// Never destroyed: its thread may be in a write that does not return.
+LogQueue& standard_error() {
+  static auto* const queue = new LogQueue(STDERR_FILENO, [](std::uint64_t lines) {
+    return log_line(Severity::warning, "log_gap", {{"lines_dropped", std::to_string(lines)}});
+  });
+  return *queue;
+}
 
 std::string log_value(std::string_view raw) {
   auto text = printable(raw);
@@ -96,14 +114,12 @@ std::string format_event(std::string_view event, const LogFields& fields) {
 }
 
 void log_event(Severity severity, std::string_view event, const LogFields& fields) {
-  static const auto logger = [] {
-    auto made = std::make_shared<spdlog::logger>("memscout", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made->set_pattern("time=%Y-%m-%dT%H:%M:%S.%eZ level=%l %v", spdlog::pattern_time_type::utc);
-    return made;
-  }();
-  constexpr std::array kLevels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
-  logger->log(kLevels.at(static_cast<std::size_t>(severity)), spdlog::string_view_t(format_event(event, fields)));
+  standard_error().add(log_line(severity, event, fields));
 }
+
+void flush_log(std::chrono::milliseconds longest) { standard_error().flush(longest); }
+
+std::uint64_t log_lines_dropped() { return standard_error().dropped(); }
 
 void log_as_sink(const Event& event) {
   std::visit([](const auto& each) { write_to_log(each); }, event);

@@ -138,6 +138,19 @@ Result<StateFile> StateFile::open(const std::filesystem::path& folder) {
   return StateFile(folder, std::move(locked));
 }
 
+Result<StateFile> StateFile::open_late(const std::filesystem::path& folder) {
+  auto opened = open(folder);
+  if (opened) opened->must_set_aside_ = true;
+  return opened;
+}
+
+bool StateFile::holds_its_folder() const {
+  struct stat held {};
+  struct stat named {};
+  return ::fstat(locked_.get(), &held) == 0 && ::stat(folder_.c_str(), &named) == 0 && held.st_dev == named.st_dev &&
+         held.st_ino == named.st_ino;
+}
+
 std::filesystem::path StateFile::path() const { return folder_ / kFileName; }
 
 LoadedState StateFile::load() {
@@ -171,6 +184,11 @@ Result<std::filesystem::path> StateFile::move_to_unused_name() {
 }
 
 Result<void> StateFile::save(const Sections& sections) {
+  if (!holds_its_folder()) {
+    auto again = open_late(folder_);
+    if (!again) return tl::unexpected(again.error());
+    *this = std::move(*again);
+  }
   if (must_set_aside_) {
     if (auto moved = move_to_unused_name(); !moved) return tl::unexpected(moved.error());
   }

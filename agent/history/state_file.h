@@ -25,10 +25,14 @@ class StateFile {
   /// Creates the folder if need be, and locks it for this object's life. Fails with EWOULDBLOCK if it is locked.
   static Result<StateFile> open(const std::filesystem::path& folder);
 
+  /// The same for an agent that is running already. A file that is there is set aside by the first save.
+  static Result<StateFile> open_late(const std::filesystem::path& folder);
+
   /// Never fails: a damaged file, or one from a newer version, is set aside. An older one is migrated.
   LoadedState load();
 
-  /// On any failure, such as a full disk, the previous file stays as it was.
+  /// On any failure, such as a full disk, the previous file stays as it was. If the folder was removed or replaced, it
+  /// opens the one that has its path now.
   Result<void> save(const Sections& sections);
 
   /// Moves the file to a name of its own, for when a section turns out to be unusable. Returns the warning to log.
@@ -39,11 +43,12 @@ class StateFile {
  private:
   StateFile(std::filesystem::path folder, Descriptor locked) : folder_(std::move(folder)), locked_(std::move(locked)) {}
 
+  [[nodiscard]] bool holds_its_folder() const;
   Result<std::filesystem::path> move_to_unused_name();
 
   std::filesystem::path folder_;
   Descriptor locked_;
-  bool must_set_aside_ = false;  ///< An unusable file is still in place, and must not be overwritten.
+  bool must_set_aside_ = false;  ///< A file that was not loaded is still in place, and must not be overwritten.
   bool must_keep_copy_ = false;  ///< The file in place has format 1, which a rollback would need.
 };
 

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <charconv>
@@ -13,6 +14,18 @@ namespace {
 
 std::string host_and_port(const std::string& host, int port) {
   return fmt::format(fmt::runtime(host.find(':') == std::string::npos ? "{}:{}" : "[{}]:{}"), host, port);
+}
+
+/// Each client's socket inherits these. Left alone, the kernel holds megabytes for one that never reads.
+void limit_kernel_buffers(const Descriptor& socket) {
+  constexpr int kMostUnsent = 16 * 1024;
+  constexpr int kSendBuffer = 128 * 1024;  // with what is on the wire; the kernel doubles it, like the next
+  constexpr int kReceiveBuffer = 16 * 1024;
+  constexpr int kLongestStallMs = 30'000;  // it holds after the agent has closed the socket, too
+  ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMostUnsent, sizeof(int));
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDBUF, &kSendBuffer, sizeof(int));
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVBUF, &kReceiveBuffer, sizeof(int));
+  ::setsockopt(socket.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &kLongestStallMs, sizeof(int));
 }
 
 Result<Listener> listen_on_host(const std::string& host, std::uint16_t port) {
@@ -29,6 +42,7 @@ Result<Listener> listen_on_host(const std::string& host, std::uint16_t port) {
   const int no = 0;
   ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   if (address->ai_family == AF_INET6) ::setsockopt(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
+  limit_kernel_buffers(socket);
   if (::bind(socket.get(), address->ai_addr, address->ai_addrlen) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
     if (errno != EADDRINUSE) return fail_errno(what);
     const auto advice = ": the port is already in use; end what has it, or choose another with --web.listen-address";

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <memory>
 #include <mutex>
 #include <string>
 
-#include "agent/http/server.h"
+#include "agent/http/messages.h"
 #include "agent/output/metrics/metrics.h"
 #include "memscout/report.h"
 #include "memscout/result.h"
@@ -30,18 +31,20 @@ class Routes {
   /// May be called from another thread.
   void publish(std::shared_ptr<const Report> report, Clock::time_point now);
 
+  static Lane lane_of(const HttpRequest& request);
+
+  /// Each lane may call it from a thread of its own.
   HttpResponse answer(const HttpRequest& request, Clock::time_point now);
 
  private:
-  HttpResponse metrics(const Report& report);
-  static HttpResponse about_target(const HttpRequest& request, const Report& report);
+  HttpResponse metrics(const Report& report, bool gzipped);
 
   RouteSettings settings_;
   std::mutex mutex_;
   std::shared_ptr<const Report> report_;
   Clock::time_point published_;
   output::Scraper scraper_;
-  std::weak_ptr<const std::string> scrape_;  ///< While a client is still being sent it.
+  std::array<std::weak_ptr<const std::string>, 2> scrapes_;  ///< Plain and gzipped, while a client is being sent them.
   std::uint64_t scrape_pass_ = 0;
 };
 

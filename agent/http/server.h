@@ -1,40 +1,32 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <thread>
 
 #include "agent/base/descriptor.h"
+#include "agent/http/messages.h"
 
 namespace memscout::http {
 
-struct HttpRequest {
-  std::string path;
-  std::map<std::string, std::string> query;
-  std::string peer;  ///< The client's address.
-  std::string host;  ///< Its Host header, without the port.
+struct ServerHooks {
+  std::function<Lane(const HttpRequest&)> lane_of = [](const HttpRequest&) { return Lane::at_once; };
+  /// Called when it becomes unable to take new clients, and again with `raised` false when it can.
+  std::function<void(const std::string& cause, bool raised)> tell_problem = [](const std::string&, bool) {};
 };
 
-struct HttpResponse {
-  int status = 200;
-  std::string content_type;
-  std::shared_ptr<const std::string> body;  ///< Shared, so that slow clients do not each hold a copy.
-};
-
-using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
-
-/// Answers GET and HEAD on one thread of its own. It never waits for a client, so idle ones delay nobody.
+/// Answers GET and HEAD. It never waits for a client, and what clients can make it hold is bounded.
 class HttpServer {
  public:
-  HttpServer(Descriptor listening, HttpHandler handler);
+  /// `handler` is called from the thread of each lane.
+  HttpServer(Descriptor listening, HttpHandler handler, ServerHooks hooks = {});
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
  private:
-  struct Loop;
+  class Loop;
 
   Descriptor stop_;
   std::unique_ptr<Loop> loop_;

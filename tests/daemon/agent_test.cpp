@@ -93,10 +93,12 @@ TEST_F(RunningAgent, SetsADamagedStateFileAsideAndCarriesOn) {
   EXPECT_FALSE(history::StateFile::open(config_.state_dir)->load().sections.empty());
 }
 
-TEST_F(RunningAgent, RunsWithoutAStateFolderAndSaysSo) {
+TEST_F(RunningAgent, RunsWithoutAStateFolderAndUsesOneThatComesLater) {
   node_.write("state", "a file in its place");
   start();
   EXPECT_TRUE(comes_to_say("/metrics", "\nmemscout_state_save_ok 0"));
+  node_.remove("state");
+  EXPECT_TRUE(comes_to_say("/metrics", "\nmemscout_state_save_ok 1"));
 }
 
 TEST_F(RunningAgent, TakesKillsFromTheCgroupsCounterWhenItCannotTraceThem) {

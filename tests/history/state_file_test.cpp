@@ -28,6 +28,29 @@ class StateFileTest : public ::testing::Test {
   const Sections sections_{{"clock", std::string("a\0b", 3)}, {"empty", ""}, {"leaks", "history"}};
 };
 
+TEST_F(StateFileTest, SavesIntoAFolderThatWasRemovedOrMadeAgain) {
+  auto file = StateFile::open(folder_ / "in").value();
+  for (const bool made_again : {true, false}) {
+    folder_.remove("in");
+    if (made_again) folder_.write("in/", "");
+    ASSERT_TRUE(file.save(sections_));
+    EXPECT_THAT(content("in/state"), HasSubstr("history"));
+    EXPECT_EQ(StateFile::open(folder_ / "in").error().code, EWOULDBLOCK);
+  }
+}
+
+TEST_F(StateFileTest, NeverOverwritesWhatAnotherPutInAFolderThatWasMadeAgain) {
+  auto file = StateFile::open(folder_ / "in").value();
+  folder_.remove("in");
+  folder_.write("in/state", "another's");
+  {
+    const auto other_agent = StateFile::open(folder_ / "in").value();
+    EXPECT_EQ(file.save(sections_).error().code, EWOULDBLOCK);
+  }
+  ASSERT_TRUE(file.save(sections_));
+  EXPECT_EQ(content("in/state.set-aside.1"), "another's");
+}
+
 TEST_F(StateFileTest, AFirstStartMakesTheFolderAndFindsNothing) {
   const auto loaded = StateFile::open(folder_ / "new/deep")->load();
   EXPECT_TRUE(loaded.sections.empty());

@@ -77,6 +77,36 @@ TEST_F(ServedRoutes, ATargetIsFoundByAnyPartThatIsUnique) {
   EXPECT_EQ(about("").status, 400);
 }
 
+TEST_F(ServedRoutes, APageForNoOneTargetHasLinks) {
+  using ::testing::HasSubstr;
+  publish();
+  for (const auto& [wanted, status] : {std::pair{"cart", 409}, {"shop/cart-2/<app>", 404}}) {
+    const auto page = routes_.answer({"/", {{"target", wanted}}, "::1"}, at(0));
+    EXPECT_EQ(page.status, status);
+    EXPECT_THAT(page.content_type, HasSubstr("html"));
+    EXPECT_THAT(*page.body,
+                ::testing::AllOf(HasSubstr("?target=shop%2Fcart-1%2Fapp"), HasSubstr("?target=shop%2Fcart-10%2Fapp"),
+                                 ::testing::Not(HasSubstr("<app>"))));
+  }
+}
+
+TEST_F(ServedRoutes, APageToSaveIsAFileWithoutLinks) {
+  publish();
+  auto page = routes_.answer({"/", {{"target", "cart-1/"}, {"save", "1"}}, "::1"}, at(0));
+  EXPECT_EQ(page.headers["Content-Disposition"], R"(attachment; filename="shop_cart-1_app.html")");
+  EXPECT_THAT(*page.body, ::testing::Not(::testing::HasSubstr("<a ")));
+}
+
+TEST_F(ServedRoutes, TheScrapeIsGzippedOnlyForThoseWhoAsk) {
+  publish();
+  auto packed = routes_.answer({.path = "/metrics", .accepts_gzip = true}, at(0));
+  const auto plain = routes_.answer({.path = "/metrics"}, at(0));
+  EXPECT_EQ(packed.headers["Content-Encoding"], "gzip");
+  EXPECT_THAT(*packed.body, ::testing::StartsWith("\x1f\x8b"));
+  EXPECT_THAT(*plain.body, ::testing::StartsWith("# HELP"));
+  EXPECT_FALSE(plain.headers.contains("Content-Encoding"));
+}
+
 TEST(ListenAddress, NeedsAPort) {
   EXPECT_EQ(parse_listen_address("[::1]:80")->host, "::1");
   EXPECT_EQ(parse_listen_address(":9477")->port, 9477);

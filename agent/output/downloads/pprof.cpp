@@ -1,13 +1,11 @@
 // Writes perftools.profiles.Profile, the protocol buffer that `go tool pprof` reads.
 
-#include <zlib.h>
-
 #include <map>
 #include <protozero/pbf_writer.hpp>
-#include <stdexcept>
 #include <tuple>
 #include <vector>
 
+#include "agent/output/downloads/gzip.h"
 #include "agent/output/downloads/profile_files.h"
 
 namespace memscout::output {
@@ -155,22 +153,7 @@ class PprofWriter {
 }  // namespace
 
 std::string profile_pprof(const Profile& profile, std::string_view kind) {
-  auto plain = PprofWriter(profile, choose_evidence(profile, kind)).bytes();
-  constexpr int kGzipWindow = MAX_WBITS + 16;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::runtime_error("zlib could not start to compress the profile");
-  }
-  std::string packed(deflateBound(&stream, plain.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(plain.data());
-  stream.avail_in = static_cast<uInt>(plain.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  const bool finished = deflate(&stream, Z_FINISH) == Z_STREAM_END;
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  if (!finished) throw std::runtime_error("zlib could not compress the profile");
-  return packed;
+  return gzip(PprofWriter(profile, choose_evidence(profile, kind)).bytes());
 }
 
 }  // namespace memscout::output
