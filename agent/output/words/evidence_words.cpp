@@ -7,6 +7,7 @@
 
 #include "agent/base/text.h"
 #include "agent/output/words/census_words.h"
+#include "memscout/code_names.h"
 
 namespace memscout::output {
 namespace {
@@ -77,7 +78,7 @@ std::string blamed_callers(const HeldStack& stack) {
   for (const auto& frame : callers.first(std::min(callers.size(), kMostCallersListed))) {
     if (frame.function.empty() || frame.function.starts_with("__libc_") || frame.function.starts_with("runtime."))
       break;
-    text += (text.empty() ? "" : " < ") + frame.function;
+    text += (text.empty() ? "" : " < ") + without_template_arguments(frame.function);
   }
   return text;
 }

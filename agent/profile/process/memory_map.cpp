@@ -27,7 +27,7 @@ std::string without_octal_escapes(std::string_view text) {
   std::string plain(take_until(text, '\\'));
   while (text.size() >= kDigits) {
     unsigned char letter = 0;
-    std::from_chars(text.data(), text.data() + kDigits, letter, 8);
+    std::from_chars(text.begin(), text.begin() + kDigits, letter, 8);
     text.remove_prefix(kDigits);
     plain += static_cast<char>(letter);
     plain += take_until(text, '\\');

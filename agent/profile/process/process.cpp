@@ -54,6 +54,7 @@ Result<void> Process::refresh_map() {
   const auto started = thread_cpu_time();  // CPU time, so that waiting on a busy node does not leave the map stale
   const auto maps = open_file("maps");
   if (!maps) return tl::unexpected(maps.error());
+  if (char first = 0; ::pread(maps->fd(), &first, 1, 0) < 0) return fail_errno("maps");  // the last map then stands
   map_ = {};
   map_allowance_.give_back();
   map_ = read_memory_map(*maps, tmpfs_, map_allowance_);

@@ -63,10 +63,9 @@ std::optional<std::uint64_t> take_hexadecimal(std::string_view& line) {
   return error == std::errc{} && end == word.end() ? std::optional(number) : std::nullopt;
 }
 
-/// The function comes last in a name, so the arguments of templates go first.
-std::string shortened(std::string name) {
-  constexpr std::size_t kLongestShown = 512;
-  if (name.size() > kLongestShown) name = without_template_arguments(name);
+constexpr std::size_t kLongestShown = 512;
+
+std::string cut_name(const std::string& name) {
   return name.size() > kLongestShown ? name.substr(0, kLongestShown) + "..." : name;
 }
 
@@ -84,9 +83,11 @@ std::string demangle(const std::string& name) {
   for (const auto demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
     std::string text;
     try {
-      if (demangler(name.c_str(), DMGL_NO_OPTS, append, &text) != 0) return shortened(text);
+      if (demangler(name.c_str(), DMGL_NO_OPTS, append, &text) == 0) continue;
+      // The function comes last in a name, so the arguments of templates go first.
+      return cut_name(text.size() > kLongestShown ? without_template_arguments(text) : text);
     } catch (const std::length_error&) {
-      return shortened(text + "...");
+      return cut_name(text);
     }
   }
   return name;

@@ -19,12 +19,12 @@ std::string type_row(const HeldStack& type, const StackSet& set, bool with_proce
           ? ""
           : trend_line(levels, fmt::format("from {} to {}", format_bytes(levels.front()), format_bytes(levels.back())));
   return fmt::format(
-      R"(<tr><td class="name">{}{}</td><td class="number">+{}</td><td class="number extra">{:.0f}%</td><td class="number extra">+{}</td><td>{}</td></tr>)",
+      R"(<tr><td class="name">{}{}</td><td class="number">+{}</td><td class="number extra">{:.0f}%</td><td class="number extra">{}</td><td>{}</td></tr>)",
       escape_markup(type.frames[type.blamed].label()),
       with_process ? fmt::format(R"( <span class="faint">in {}</span>)", escape_markup(type.process)) : "",
       format_bytes(type.held),
       100 * static_cast<double>(type.held) / static_cast<double>(std::max<std::uint64_t>(set.held, 1)),
-      format_about(type.objects.value_or(0)), curve);
+      type.objects > 0U ? "+" + format_about(type.objects.value_or(0)) : "", curve);
 }
 
 }  // namespace
