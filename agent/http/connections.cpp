@@ -19,11 +19,11 @@ namespace {
 /// Each can pin about 100 KiB in the kernel, which is charged to the agent.
 constexpr std::size_t kMostConnections = 256;
 
-/// Several scrapes of the largest node.
-constexpr Bytes kMostUnsentBytes = 32 * kMiB;
+/// Two plain scrapes of 3,000 targets, and more.
+constexpr Bytes kMostUnsentBytes = 16 * kMiB;
 
 /// A client gets this long to send its request, or to take more of its answer, even in a crowd.
-constexpr std::chrono::milliseconds kLeastPatience{250};
+constexpr std::chrono::milliseconds kLeastPatience{100};
 
 int socket_of(evhttp_connection* connection) {
   return bufferevent_getfd(evhttp_connection_get_bufferevent(connection));

@@ -101,7 +101,7 @@ TEST_F(CrowdedServer, TooManyReportsAreRefusedAndSilentClientsLoseTheirPlaces) {
 }
 
 TEST_F(CrowdedServer, ClientsThatNeverReadHoldBoundedMemory) {
-  report_bytes_ = 8 * kMiB;
+  report_bytes_ = 4 * kMiB;
   let_reports_go();
   std::vector<Descriptor> clients;
   for (int number = 0; number < 12; ++number) {

@@ -39,7 +39,7 @@ check_answers() {
 unsent_mib() { ss -Htn "sport = :${MEMSCOUT_AGENT##*:}" | awk '{ sum += $3 } END { printf "%.1f\n", sum / 2^20 }'; }
 answers_to_crowd() {
   for _ in {1..150}; do printf 'url=%s\noutput=/dev/null\n' "$MEMSCOUT_AGENT/api/v1/targets"; done |
-    curl --silent --noproxy '*' --parallel --parallel-immediate --parallel-max 150 --config - --write-out '%{http_code}\n' | grep -c 200
+    curl --no-progress-meter --noproxy '*' --parallel --parallel-immediate --parallel-max 150 --config - --write-out '%{http_code}\n' | grep -c 200
 }
 gzipped_series() { api /metrics --header 'Accept-Encoding: gzip' | gunzip | grep -c '^memscout_leaking{.*"memory"'; }
 reports_are_made() { api /api/v1/numa --max-time 5 &> /dev/null; }
@@ -70,7 +70,7 @@ check_few_descriptors() {
   ask_and_never_read 600 /metrics
   check_answers
   await_pass
-  expect 'x == 1000' grep -c '^memscout_memory_held_bytes{.*"anon"' <(api /metrics)
+  expect 'x == 1000' grep -c '^memscout_memory_held_bytes{' <(api /metrics)
   expect 'x == 1' node_metric state_save_ok
   let_clients_go
 
