@@ -1,5 +1,6 @@
 #include "agent/daemon/config.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <fstream>
