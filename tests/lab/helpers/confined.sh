@@ -8,7 +8,7 @@ start_confined_agent() {
   new_cgroup node
   remove_cgroups agent
   new_cgroup agent 256M
-  # shellcheck disable=SC2016 # for the inner shell
+  # shellcheck disable=SC2016,SC2034 # for the inner shell, and for start_agent
   AGENT_WRAPPER=(bash -c 'echo $$ > "$0/cgroup.procs"; '"${SETUP:-:}"'; exec "$@"' "$(cgroup_folder agent)")
   WATCH=${WATCH:-$SUBTREE/node} start_agent "$@"
 }
