@@ -46,7 +46,13 @@ std::string printed_by(const std::string& arguments, const std::string& name = "
 http::HttpResponse served_at(const std::string& path) {
   const auto now = http::Routes::Clock::now();
   http::Routes routes({.cause = true}, now);
-  routes.publish(std::make_shared<Report>(full_report()), now);
+  auto report = full_report();
+  if (path == "/metrics") {  // evidence that is in doubt names no cause
+    auto profile = *report.targets.front().profile;
+    profile.evidence.front().doubt.clear();
+    report.targets.front().profile = std::make_shared<Profile>(std::move(profile));
+  }
+  routes.publish(std::make_shared<Report>(std::move(report)), now);
   return routes.answer({.path = path, .query = {{"target", "shop/cart/app"}}, .peer = "127.0.0.1"}, now);
 }
 
