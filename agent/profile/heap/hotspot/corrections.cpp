@@ -24,6 +24,19 @@ bool is_whole_tree(const LiveSet& live, const Path& nodes) {
   return map.klass->role == Role::map && map.entries > 0;
 }
 
+/// A long list is sampled at its head, which is old even when most of the list is not. How many of its nodes are in
+/// the old generation tells how much of what they hold is.
+void discount_young_ends(LiveSet& live, const HeaderSample& headers) {
+  std::vector<float> old_shares;
+  old_shares.reserve(live.paths.size());
+  for (auto& path : live.paths) {
+    auto share = path.parent == kNoPath ? 1 : old_shares[path.parent];
+    if (path.is_linked && path.klass->is_node() && path.variance > 0 && path.old_count > 0)
+      share = std::min(share, static_cast<float>(headers.count(*path.klass)) / path.old_count);
+    path.old_count *= old_shares.emplace_back(share);
+  }
+}
+
 }  // namespace
 
 void correct_by_sizes(LiveSet& live) {
@@ -44,6 +57,7 @@ void correct_for_sharing(LiveSet& live, const HeaderSample& headers) {
     double exact = 0;
     double sampled = 0;
   };
+  discount_young_ends(live, headers);
   for (const int round : {0, 1, 2}) {
     std::unordered_map<const Klass*, OldCounts> totals;
     for (const auto& path : live.paths) {
