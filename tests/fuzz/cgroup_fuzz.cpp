@@ -8,7 +8,7 @@
 #include "agent/host/cgroup/identity.h"
 #include "agent/host/cgroup/memory_stat.h"
 #include "agent/host/kubelet/checkpoint.h"
-#include "agent/host/kubelet/pod_names.h"
+#include "memscout/workload.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace memscout;
