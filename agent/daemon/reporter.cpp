@@ -66,7 +66,7 @@ void Reporter::record_deaths(const Moment& now, NodeSample& sample) {
     for (auto& kill : deaths_.kills_from_counters(now.wall, samples)) record_kill(now.time, std::move(kill));
   }
   for (const auto& ended : endings_.observe(now, *last_, samples, sample.exits, sample.left_out == 0)) {
-    if (deaths_.add_to_kill(ended.before->sample.identity, ended.ending)) continue;
+    if (deaths_.add_to_kill(ended.before.sample.identity, ended.ending)) continue;
     auto post_mortem = analysis::post_mortem_of(ended, now.speedup);
     if (post_mortem && deaths_.record(now.time, *post_mortem)) tell_(Died{std::move(*post_mortem)});
   }

@@ -164,6 +164,22 @@ TEST_F(Deaths, AnEndThatTakesTwoPassesIsOneDeath) {
   EXPECT_EQ(target("app").post_mortem->ending->signal, SIGKILL);
 }
 
+TEST_F(Deaths, AnEvictionHasItsPostMortemThoughTheMemoryWentBeforeTheExit) {
+  start("app", [](std::uint64_t age, TargetSample& sample) {
+    leaks(age, sample);
+    sample.rooms = {{Bound::eviction, minus_or_zero(2400, age) * 100 * kKiB, kGiB}};
+  });
+  run(40min);
+  running_.at("app").script = [](std::uint64_t, TargetSample& sample) { sample.memory->anon = 20 * kMiB; };
+  pass();
+  ASSERT_FALSE(target("app").verdicts.at(Resource::memory).growth);
+  end("app", {.signal = SIGKILL});
+  pass();
+  ASSERT_TRUE(target("app").post_mortem);
+  EXPECT_TRUE(target("app").post_mortem->ran_out);
+  EXPECT_GT(target("app").post_mortem->memory->anon, 300 * kMiB);
+}
+
 TEST_F(Deaths, AnOomKillOfTheMainProcessIsOneDeath) {
   leak_for("app", 40min, State::leaking);
   oom_kill(running_.at("app").identity);

@@ -15,6 +15,16 @@ constexpr Seconds kEndingsToldFor = std::chrono::hours(24);
 constexpr std::size_t kEndingsPerTarget = 3;
 constexpr std::size_t kMostTargetsWithEndings = 1024;
 
+/// In real time. A large process takes seconds to give up its memory, and the kernel reports its exit only afterwards.
+constexpr Seconds kLongestExit{30};
+/// Less of a fall than this changes no verdict.
+constexpr double kNotableFall = 0.1;
+
+bool is_growing(const TargetReport& target) {
+  const auto* verdict = verdict_on(target.verdicts, Resource::memory);
+  return verdict != nullptr && verdict->growth;
+}
+
 WallTime start_of(const ProcessExit& exit) { return exit.ending.time - exit.lived; }
 
 /// A supervisor can start the next instance in the same cgroup, before any pass sees it empty.
@@ -35,12 +45,24 @@ void EndingWatch::consider(CgroupId cgroup, const ProcessExit& exit) {
   if (!overlapped || start_of(exit) < start_of(likeliest)) likeliest = exit;
 }
 
+/// A pass that comes in the middle of an exit sees a fall, and the detector drops the growth that the death is due to.
+const TargetReport& EndingWatch::before_its_end(WallTime now, const TargetReport& last, const TargetSample* sample) {
+  const auto id = last.sample.identity.id;
+  if (!is_growing(last)) return falling_.contains(id) ? falling_.at(id).before : last;
+  if (sample != nullptr && sample->memory && last.sample.memory) {
+    const auto share = static_cast<double>(sample->memory->held()) / static_cast<double>(last.sample.memory->held());
+    if (share < 1 - kNotableFall) falling_.try_emplace(id, Falling{now, last});
+  }
+  return last;
+}
+
 std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& before,
                                               std::span<const TargetSample> samples, std::span<const ProcessExit> exits,
                                               bool complete) {
   std::erase_if(likeliest_main_,
                 [&](const auto& entry) { return now.wall - entry.second.ending.time > kLongestTeardown; });
   std::erase_if(tearing_down_, [&](const auto& entry) { return now.wall - entry.second > kLongestTeardown; });
+  std::erase_if(falling_, [&](const auto& entry) { return now.wall - entry.second.since > kLongestExit; });
   std::erase_if(recent_, [&](const auto& entry) { return now.wall - entry.second.back().time > kEndingsToldFor; });
   std::unordered_map<CgroupId, const TargetSample*> running;
   for (const auto& sample : samples) {
@@ -56,19 +78,22 @@ std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& b
   }
 
   std::vector<EndedTarget> ended;
-  for (const auto& [id, target] : ran) {
+  for (const auto& [id, last] : ran) {
+    const auto* sample = running.contains(id) ? running.at(id) : nullptr;
+    const auto& target = before_its_end(now.wall, *last, sample);
     const auto found = likeliest_main_.find(id);
     const auto* exit = found != likeliest_main_.end() ? &found->second : nullptr;
-    if (const auto sample = running.find(id); sample != running.end()) {
+    if (sample != nullptr) {
       const bool fresh = exit != nullptr && exit->ending.time > before.time;
-      if (!fresh || !was_replaced_in_place(target->sample, *sample->second, *exit, now)) continue;
+      if (!fresh || !was_replaced_in_place(target.sample, *sample, *exit, now)) continue;
       tearing_down_[id] = exit->ending.time;
     } else if (exit == nullptr && (!complete || tearing_down_.contains(id))) {
       continue;
     }
     ended.push_back({target, exit != nullptr ? exit->ending : Ending{.time = now.wall}});
-    remember(target->sample.identity.name, ended.back().ending);
+    remember(target.sample.identity.name, ended.back().ending);
     likeliest_main_.erase(id);
+    falling_.erase(id);
   }
   return ended;
 }

@@ -13,7 +13,7 @@
 namespace memscout::analysis {
 
 struct EndedTarget {
-  const TargetReport* before = nullptr;  ///< In the report before.
+  TargetReport before;  ///< As last reported, or from before its memory began to go.
   Ending ending;
 };
 
@@ -34,7 +34,14 @@ class EndingWatch {
 
  private:
   void consider(CgroupId cgroup, const ProcessExit& exit);
+  const TargetReport& before_its_end(WallTime now, const TargetReport& last, const TargetSample* sample);
 
+  struct Falling {
+    WallTime since;
+    TargetReport before;
+  };
+
+  std::unordered_map<CgroupId, Falling> falling_;  ///< Growing targets whose memory has just fallen.
   std::unordered_map<CgroupId, ProcessExit> likeliest_main_;
   std::unordered_map<CgroupId, WallTime> tearing_down_;  ///< Since an end that was told while tasks were left.
   std::map<std::string, std::vector<Ending>> recent_;

@@ -37,7 +37,7 @@ std::optional<PostMortem> post_mortem_of(const EndedTarget& ended, double speedu
   bool leaking = false;
   bool suspected = false;
   bool met_bound = false;
-  for (const auto& [resource, verdict] : before->verdicts) {
+  for (const auto& [resource, verdict] : before.verdicts) {
     leaking = leaking || verdict.state == State::leaking;
     suspected = suspected || (verdict.state == State::suspect && verdict.growth);
     met_bound = met_bound || (verdict.exhaustion && verdict.exhaustion->left * speedup <= kForecastFulfilled);
@@ -46,14 +46,14 @@ std::optional<PostMortem> post_mortem_of(const EndedTarget& ended, double speedu
   // A job that is done while it still looks as if it were warming up is no news.
   if (!leaking && !(suspected && (failed || met_bound))) return std::nullopt;
   // SIGKILL is how a rollout ends a program that ignores SIGTERM, so by itself it is not put down to the leak.
-  return PostMortem{.kill = {.target = before->sample.identity, .time = ending.time},
-                    .memory = before->sample.memory,
-                    .verdicts = before->verdicts,
-                    .profile = before->profile,
+  return PostMortem{.kill = {.target = before.sample.identity, .time = ending.time},
+                    .memory = before.sample.memory,
+                    .verdicts = before.verdicts,
+                    .profile = before.profile,
                     .oom_killed = false,
                     .ending = ending,
                     .ran_out = met_bound || (failed && !ending.was_by(SIGKILL)),
-                    .piles = piles_under_suspicion(*before)};
+                    .piles = piles_under_suspicion(before)};
 }
 
 }  // namespace memscout::analysis
