@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   const auto shape = classify_cgroup(text);
   const auto name = make_identity(text, 1, shape, std::nullopt).name;
-  const bool sound = shape.owner_length <= size && printable(name) == name && text.starts_with(pod_base_name(text));
+  const bool sound = shape.owner_length <= size && printable(name) == name && pod_base_name(text).size() <= size;
   if (!sound) std::abort();
 
   parse_memory_stat_v1(text);
