@@ -160,6 +160,7 @@ start_control_plane() {
 }
 
 # start_kubelet VERSION [YAML]: YAML adds keys to its configuration. It joins the control plane if one was started.
+# It evicts only with KUBELET_EVICTS=true, which has it measure its disks: without those figures it never gets so far.
 # It returns at once: follow it with `cluster_wait SECONDS kubelet_is_healthy`, or watch `service_runs kubelet`.
 start_kubelet() {
   local driver=cgroupfs
@@ -174,7 +175,7 @@ authentication:
   anonymous: {enabled: true}
   webhook: {enabled: false}
 authorization: {mode: AlwaysAllow}
-localStorageCapacityIsolation: false
+localStorageCapacityIsolation: ${KUBELET_EVICTS:-false}
 makeIPTablesUtilChains: false
 resolvConf: ""
 ${2:-}
