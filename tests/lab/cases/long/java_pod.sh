@@ -1,7 +1,7 @@
 # shellcheck shell=bash
+# runs on: 6.1
 # A JVM leaks in another user's pod under a real kubelet. An agent with the chart's default capabilities finds the leak,
 # and one with those of profiling.enabled names its holder.
-#   tests/lab/run 6.1 tests/lab/cases/long/java_pod.sh
 
 source "$ROOT/tests/lab/machines/cluster.sh"
 source "$ROOT/tests/lab/helpers/jvm.sh"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
+# runs on: 6.12
 # Compares our reading of a real kubelet's heap with its own /debug/pprof/heap, while it starts pods.
-#   tests/lab/run 6.12 tests/lab/cases/long/profile_kubelet.sh
 
 source "$ROOT/tests/lab/machines/cluster.sh"
 source "$ROOT/tests/lab/helpers/profile.sh"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
+# runs on: 6.12
 # Profiles a real Nomad server while jobs are registered and stopped.
-#   tests/lab/run 6.12 tests/lab/cases/long/profile_nomad.sh
 
 source "$ROOT/tests/lab/helpers/profile.sh"
 export NODE_MB=1536 LIMIT_S=900

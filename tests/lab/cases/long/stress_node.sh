@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# runs on: 6.12
 # A node that misbehaves under a running agent: no crash, no false verdict, and the true one stands.
 
 export NODE_MB=512

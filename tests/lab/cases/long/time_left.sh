@@ -1,7 +1,7 @@
 # shellcheck shell=bash
+# runs on: 6.12
 # On a node with swap, forecasts are within 20% of the real stall or kill: at memory.high, beside huge pages that count
 # against the limit, under an ancestor that forbids swap, and with a swappiness of 0.
-#   tests/lab/run 6.12 tests/lab/cases/long/time_left.sh
 
 source "$ROOT/tests/lab/helpers/forecast.sh"
 export NODE_MB=1024 LIMIT_S=600
