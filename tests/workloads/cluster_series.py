@@ -85,8 +85,8 @@ for kill in range(8):
     run("shop/loop-7d9f6c5b84-x2k9p/app", leak(50, 600), 256, (9.2 + 0.35 * kill, 9.2 + 0.35 * kill + 0.34))
 
 # Level, until a burst takes it to its limit.
-for span in ((0, 3.5), (3.5, 7), (7, 10.5), (10.5, 12)):
-    run("shop/bursts-0/app", lambda age: 500 if age > 3.46 else 100, 512, span)
+for life in ((0, 3.5), (3.5, 7), (7, 10.5), (10.5, 12)):
+    run("shop/bursts-0/app", lambda age: 500 if age > 3.46 else 100, 512, life)
 
 run("shop/collector-0/app", teeth, 1024)
 run("shop/files-0/app", level(100), 1024)
