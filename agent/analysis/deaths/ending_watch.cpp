@@ -46,12 +46,12 @@ void EndingWatch::consider(CgroupId cgroup, const ProcessExit& exit) {
 }
 
 /// A pass that comes in the middle of an exit sees a fall, and the detector drops the growth that the death is due to.
-const TargetReport& EndingWatch::before_its_end(WallTime now, const TargetReport& last, const TargetSample* sample) {
-  const auto id = last.sample.identity.id;
-  if (!is_growing(last)) return falling_.contains(id) ? falling_.at(id).before : last;
-  if (sample != nullptr && sample->memory && last.sample.memory) {
-    const auto share = static_cast<double>(sample->memory->held()) / static_cast<double>(last.sample.memory->held());
-    if (share < 1 - kNotableFall) falling_.try_emplace(id, Falling{now, last});
+const TargetReport* EndingWatch::before_its_end(WallTime now, const TargetReport* last, const TargetSample* sample) {
+  const auto id = last->sample.identity.id;
+  if (!is_growing(*last)) return falling_.contains(id) ? &falling_.at(id).before : last;
+  if (sample != nullptr && sample->memory && last->sample.memory) {
+    const auto share = static_cast<double>(sample->memory->held()) / static_cast<double>(last->sample.memory->held());
+    if (share < 1 - kNotableFall) falling_.try_emplace(id, Falling{now, *last});
   }
   return last;
 }
@@ -80,7 +80,7 @@ std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& b
   std::vector<EndedTarget> ended;
   for (const auto& [id, last] : ran) {
     const auto* sample = running.contains(id) ? running.at(id) : nullptr;
-    const auto& target = before_its_end(now.wall, *last, sample);
+    const auto& target = *before_its_end(now.wall, last, sample);
     const auto found = likeliest_main_.find(id);
     const auto* exit = found != likeliest_main_.end() ? &found->second : nullptr;
     if (sample != nullptr) {

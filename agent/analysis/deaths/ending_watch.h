@@ -34,7 +34,7 @@ class EndingWatch {
 
  private:
   void consider(CgroupId cgroup, const ProcessExit& exit);
-  const TargetReport& before_its_end(WallTime now, const TargetReport& last, const TargetSample* sample);
+  const TargetReport* before_its_end(WallTime now, const TargetReport* last, const TargetSample* sample);
 
   struct Falling {
     WallTime since;
