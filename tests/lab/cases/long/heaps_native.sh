@@ -44,6 +44,7 @@ main() {
 
   leak bounded_go "$OUT/in_new_go" bounded 500
   leak large "$OUT/stripped" objects 1000 12 "${CATALOGUE_MIB:-512}"
+  await 600 has_evidence large objects 30 # beside 8 GiB, the detector itself needs minutes
   expect_type large shop::Session 30
   expect_no_alarm bounded_go
   stop_agent
