@@ -10,8 +10,8 @@ export NODE_MB=1280 LIMIT_S=1500
 OBJECTS=$CLUSTER_DIR/objects
 LEAK="exec chroot /host $WORKLOADS/pattern leak 1536"
 THRESHOLD_MIB=1300
-ROOM_OF_PODS_MIB=320
-ROOM_OF_NODE_MIB=240
+ROOM_OF_PODS_MIB=390
+ROOM_OF_NODE_MIB=330
 
 # The kubelet looks every 10 s, and less often on a busy machine. Nearer to the end than this, that wait alone can be 20%.
 LEAD_SECONDS=90
