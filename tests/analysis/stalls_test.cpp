@@ -153,6 +153,18 @@ TEST(Stalls, ThatAreNoFindingStillForbidAnAllClear) {
   EXPECT_EQ(doubt(), "");
 }
 
+TEST(Stalls, ThatTheKernelMayNotCountForbidAnAllClear) {
+  JudgedTarget cart;
+  const StrainLoad over_the_network{
+      .stall_ratio = 0.01, .limit_events = 60, .reclaimed = 100 * kMiB, .refaulted = 100 * kMiB};
+  EXPECT_EQ(run_under(cart, over_the_network), "");
+  ASSERT_EQ(cart.target.blind_spots.size(), 1);
+  EXPECT_EQ(cart.target.blind_spots.front().what,
+            "how long it waits for the files that it keeps reading back at its limit");
+  run_under(cart, {.stall_ratio = 0.01, .limit_events = 60, .reclaimed = 100 * kMiB});
+  EXPECT_TRUE(cart.target.blind_spots.empty());
+}
+
 class HugePagesOf : public JudgedTarget {
  public:
   explicit HugePagesOf(bool v2) {

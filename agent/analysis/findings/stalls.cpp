@@ -110,6 +110,12 @@ std::optional<FindingFigures> stall_in(const TargetSample& sample, const StrainR
   return Thrashing{*limit, rates.stall_ratio, rates.refault_bytes};
 }
 
+/// Whether it would be thrashing if the kernel gave no stall time.
+bool thrashes_by_counts_alone(const TargetSample& sample, StrainRates rates) {
+  rates.stall_ratio.reset();
+  return pressing_limit(sample, rates) && reads_back_its_pages(rates, *sample.memory, 1);
+}
+
 }  // namespace
 
 void StallRule::count_window(std::optional<FindingFigures> stall) {
@@ -136,6 +142,8 @@ std::optional<FindingFigures> StallRule::look(const TargetReport& target, const 
     count_window(stall_in(sample, rates, raised_ ? kShareToStand : 1));
     const bool at_no_limit = rates.stall_ratio >= kLeastStallRatio && !pressing_limit(sample, rates);
     stall_at_no_limit_ = at_no_limit ? rates.stall_ratio : std::nullopt;
+    windows_of_doubt_ =
+        thrashes_by_counts_alone(sample, rates) ? kWindowsToChange : std::max(windows_of_doubt_, 1U) - 1;
   }
   window_start_ = now.time;
   at_start_ = sample.strain;
@@ -146,6 +154,11 @@ std::optional<BlindSpot> StallRule::doubt() const {
   if (raised_) return {};
   if (stalled_windows_ > 0) {
     return BlindSpot{"whether its waits for memory will last", "they have only just begun", "Ask again in a minute."};
+  }
+  if (windows_of_doubt_ > 0) {
+    return BlindSpot{"how long it waits for the files that it keeps reading back at its limit",
+                     "the kernel counts little waiting, but before Linux 6.1 it leaves out network file systems",
+                     "If it is slow, raise its limit so that its files fit."};
   }
   if (!stall_at_no_limit_) return {};
   return BlindSpot{fmt::format("why it waits for memory {:.0f}% of the time", 100 * *stall_at_no_limit_),

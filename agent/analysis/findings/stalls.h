@@ -29,6 +29,7 @@ class StallRule final : public RememberingRule<StallRule> {
   std::uint32_t stalled_windows_ = 0;  ///< Less those without a stall.
   std::optional<FindingFigures> raised_;
   std::optional<double> stall_at_no_limit_;  ///< The share of the last window, if that is enough to be felt.
+  std::uint32_t windows_of_doubt_ = 0;       ///< Counts down from the last one in which it read back heavily.
 };
 
 }  // namespace memscout::analysis

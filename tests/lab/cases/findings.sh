@@ -3,6 +3,7 @@
 # Each finding from the kernel's own counts, beside a harmless twin, and its end once the cause is removed.
 # memory.high and pressure files need cgroup v2, and khugepaged's pace is only ever changed in a guest. That run is
 # too long for CI:  tests/lab/run 6.12 findings
+# It needs Linux 6.1 there: an older one counts no stall for reading the host's files.
 
 FILES=$BUILD/lab/findings-files # a guest caches the host's files, but not those under /out
 
