@@ -110,7 +110,9 @@ TEST_F(NamedTargets, ANomadTaskIsKnownByItsMountsOnceTheyAreMade) {
   const std::string others =
       "1 0 0:5 / / rw - overlay overlay rw\n2 1 8:1 /srv/not/nomad/local /local rw - ext4 sda rw\n";
   node_.write("proc/7/mountinfo", others);
-  EXPECT_THAT(targets(), ElementsAre(fmt::format("container {0} {0}", kDockerCgroup)));
+  for (int pass = 0; pass < 10; ++pass) {
+    EXPECT_THAT(targets(), ElementsAre(fmt::format("container {0} {0}", kDockerCgroup)));
+  }
   node_.write("proc/7/mountinfo",
               others + "3 1 8:1 /opt/nomad/alloc/" + kPodUid + "/api/local /local rw - ext4 sda rw\n");
   EXPECT_THAT(targets(), ElementsAre(kNomadTask));

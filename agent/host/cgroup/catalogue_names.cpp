@@ -15,8 +15,9 @@ namespace {
 /// more.
 constexpr Bytes kLeastIsolatingSandbox = 4 * kMiB;
 
-/// A container's mounts are made a moment after its first process. One that runs this long without a name has none.
-constexpr int kPassesToFindName = 3;
+/// A container's mounts are made after its first process starts, and on a busy node several passes later. One that
+/// runs this long without a name has none.
+constexpr int kPassesToFindName = 30;
 
 }  // namespace
 
