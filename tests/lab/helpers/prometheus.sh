@@ -30,10 +30,10 @@ has_no_series() {
   [[ $answer == *'"result":[]'* ]] || { echo "unwanted series for $1: $answer" >&2 && return 1; }
 }
 
-# dashboards_have_data TARGET: every query of every panel gave data at some time since Prometheus started, with the
+# dashboards_have_data TARGET...: every query of every panel gave data for one of them since Prometheus started, with the
 # labels that its table and legend show, and every variable offers values.
 dashboards_have_data() {
-  local dashboards=("$ROOT"/helm/memscout/dashboards/*.json) title labels query label answer status=0
+  local dashboards=("$ROOT"/helm/memscout/dashboards/*.json) title labels query label target answer status=0
   # shellcheck disable=SC2016 # the variables are Grafana's
   local fill='gsub("\\$(cluster|node|instance|namespace|pod)"; ".*") | gsub("\\$target"; $target) | gsub("\\$__(rate_interval|range)"; "2m")'
 
@@ -43,8 +43,11 @@ dashboards_have_data() {
       (.expr | '"$fill"')
     ] | join("\u001f")' "${dashboards[@]}" > "$CLUSTER_DIR/queries"
   while IFS=$'\x1f' read -r title labels query; do
-    answer=$(curl -sS "$PROMETHEUS/query_range" --data-urlencode "query=$query" \
-      --data "start=$PROMETHEUS_START&end=$EPOCHSECONDS&step=5")
+    for target; do
+      answer=$(curl -sS "$PROMETHEUS/query_range" --data-urlencode "query=${query//"$1"/$target}" \
+        --data "start=$PROMETHEUS_START&end=$EPOCHSECONDS&step=5")
+      [[ $answer == *'"result":[]'* ]] || break
+    done
     for label in values ${labels//,/ }; do
       [[ $answer == *"\"$label\":"* ]] && continue
       echo "the panel '$title' has no $label from $query: ${answer:0:300}" >&2

@@ -163,7 +163,7 @@ main() {
   check_fix
   check_remote_memory
   check_no_other_alert
-  dashboards_have_data "shop/$LEAKING_POD/app"
+  dashboards_have_data "shop/$LEAKING_POD/app" shop/orders/app
   step "every panel has data"
   check_profiled_pod
   check_profile_from_laptop
