@@ -37,6 +37,14 @@ TEST(Explanation, NamesTheBoundAndTheTypeThatGrows) {
                     HasSubstr("/dev/shm"), Not(HasSubstr("Give it a memory limit"))));
 }
 
+TEST(Explanation, DoesNotTakeASandboxesOwnFileForTmpfs) {
+  auto target = staircase_target();
+  target.sample.identity.kind = "k8s_sandbox";
+  target.verdicts.at(Resource::memory).growing_type = MemoryType::shmem;
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("Look inside the pod"), Not(HasSubstr("growth is tmpfs")),
+                                       Not(HasSubstr("/dev/shm")), Not(HasSubstr("--profile"))));
+}
+
 TEST(Explanation, NamesTheCodeWhenItIsKnown) {
   auto target = staircase_target();
   target.profile = profile_blaming("reload_config");

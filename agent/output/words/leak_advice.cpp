@@ -7,6 +7,7 @@
 #include "agent/output/words/pile_words.h"
 #include "agent/output/words/profile_words.h"
 #include "agent/output/words/tellers.h"
+#include "memscout/workload.h"
 
 namespace memscout::output {
 namespace {
@@ -20,6 +21,7 @@ bool openers_are_in_doubt(const TargetReport& target) {
 
 Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict& verdict) {
   const auto& target = subject.target;
+  if (target.sample.identity.kind == kSandboxKind) return "Look inside the pod for the container that grows.";
   if (resource == Resource::descriptors && openers_are_in_doubt(target)) {
     return "Go by what piles up to find the part of the program that opens them.";
   }

@@ -8,6 +8,7 @@
 #include "agent/output/words/memory_words.h"
 #include "agent/output/words/tellers.h"
 #include "agent/output/words/verdict_words.h"
+#include "memscout/workload.h"
 
 namespace memscout::output {
 namespace {
@@ -58,7 +59,8 @@ Paragraph restart_words(const Verdict& verdict) {
 Paragraph memory_paragraph(std::string_view who, const TargetSample& sample, const Verdict& verdict) {
   Paragraph words = verdict_sentences(who, Resource::memory, verdict);
   words += time_left_words(sample, Resource::memory, verdict);
-  if (verdict.growing_type && verdict.state >= State::suspect) {
+  // gVisor keeps all that its containers hold, their page cache too, in one shared file.
+  if (verdict.growing_type && verdict.state >= State::suspect && sample.identity.kind != kSandboxKind) {
     words += say("The growth is {}, not page cache.", memory_type_words(*verdict.growing_type));
   }
   if (const auto& memory = sample.memory) {
