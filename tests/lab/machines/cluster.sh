@@ -102,6 +102,12 @@ prepare_node() {
     > "$CLUSTER_DIR/cni/pods.conf"
 }
 
+# install_busybox FOLDER: makes it the root of an image.
+install_busybox() {
+  install -D /bin/busybox "$1/bin/busybox"
+  chroot "$1" /bin/busybox --install -s /bin
+}
+
 # The cgroup driver is systemd's where systemd runs the guest, and cgroupfs otherwise.
 start_containerd() {
   local busybox=$CLUSTER_DIR/busybox systemd=false
@@ -118,8 +124,7 @@ runtime_type = "io.containerd.runc.v2"
 options = { SystemdCgroup = $systemd }
 TOML
   start_service containerd containerd --config "$CLUSTER_DIR/containerd.toml"
-  install -D /bin/busybox "$busybox/bin/busybox"
-  chroot "$busybox" /bin/busybox --install -s /bin
+  install_busybox "$busybox"
   cluster_wait 180 ctr version
   import_folder "$BUSYBOX_IMAGE" "$busybox" sleep 1000000
 }

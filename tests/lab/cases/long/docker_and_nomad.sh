@@ -4,7 +4,6 @@
 
 source "$ROOT/tests/lab/helpers/runtimes.sh"
 export NODE_MB=1536 LIMIT_S=${LIMIT_S:-900}
-IMAGE=lab.invalid/busybox:1
 
 prepare() {
   debian_programs docker.io
@@ -17,10 +16,9 @@ start_docker() {
   mkdir -p "$image"
   start_service docker dockerd --data-root /run/docker-data --storage-driver vfs --bridge none --iptables=false \
     --add-runtime "runsc=$(command -v runsc)"
-  install -D /bin/busybox "$image/bin/busybox"
-  chroot "$image" /bin/busybox --install -s /bin
+  install_busybox "$image"
   cluster_wait 180 docker version
-  tar -c -C "$image" . | docker import - "$IMAGE"
+  tar -c -C "$image" . | docker import - "$BUSYBOX_IMAGE"
 }
 
 # Nomad takes port 0 for its default, so it is given ports that the kernel chose. It asks no cloud who it is.
@@ -51,7 +49,7 @@ HCL
 }
 
 run_leaking_task() {
-  jq -n --arg image "$IMAGE" --arg leak "$LEAKING_SHELL" '{Job: {ID: "shop", Type: "service", TaskGroups: [{Name: "main",
+  jq -n --arg image "$BUSYBOX_IMAGE" --arg leak "$LEAKING_SHELL" '{Job: {ID: "shop", Type: "service", TaskGroups: [{Name: "main",
     RestartPolicy: {Attempts: 100, Interval: 3600e9, Delay: 1e9, Mode: "delay"},
     Tasks: [{Name: "api", Driver: "docker", Resources: {CPU: 100, MemoryMB: 32}, LogConfig: {Disabled: true},
       Config: {$image, network_mode: "none", command: "/bin/sh", args: ["-c", $leak]}}]}]}}' > /run/job.json
@@ -64,8 +62,8 @@ main() {
   start_docker
   start_nomad
   docker run --detach --network none --name shop-web-1 --label com.docker.compose.project=shop \
-    --label com.docker.compose.service=web "$IMAGE" sleep 1000
-  docker run --detach --network none --name sandboxed --runtime runsc "$IMAGE" sleep 1000
+    --label com.docker.compose.service=web "$BUSYBOX_IMAGE" sleep 1000
+  docker run --detach --network none --name sandboxed --runtime runsc "$BUSYBOX_IMAGE" sleep 1000
   run_leaking_task
 
   WATCH=/ start_agent --speedup 4 --probes.duty 0 --path.docker /run/docker-data
