@@ -64,17 +64,17 @@ int visit_process(struct bpf_iter__task* ctx) {
   // A process is seen through its first thread, or through all the others once that has ended.
   if (task->pid != task->tgid && !task->group_leader->exit_state) return 0;
   struct files_struct* files = BPF_CORE_READ(task, files);
-  struct mm_struct* mm = BPF_CORE_READ(task, mm);
+  struct mm_struct* mm = task->mm;
   struct mnt_namespace* namespace = BPF_CORE_READ(task, nsproxy, mnt_ns);
   if (!files || !mm || !namespace) return 0;
 
-  struct process_usage usage = {.cgroup = task_cgroup_id(task),
+  struct process_usage usage = {.cgroup = typed_task_cgroup_id(task),
                                 .start_time_ns = task->group_leader->start_time,
                                 .mount_namespace = (__u64) namespace,
-                                .descriptor_limit = BPF_CORE_READ(task, signal, rlim[LIMIT_ON_FILES].rlim_cur),
+                                .descriptor_limit = task->signal->rlim[LIMIT_ON_FILES].rlim_cur,
                                 .pid = pid_of(task),
                                 .descriptors = count_descriptors((__u64)files),
-                                .mappings = BPF_CORE_READ(mm, map_count),
+                                .mappings = mm->map_count,
                                 .mounts = count_mounts(namespace)};
   if (usage.descriptors == NOT_COUNTED) dropped++;
   BPF_CORE_READ_STR_INTO(&usage.command, task, group_leader, comm);

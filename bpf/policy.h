@@ -11,6 +11,11 @@ static __always_inline struct mempolicy* task_policy(struct task_struct* task) {
   return bpf_core_field_exists(task->mempolicy) ? BPF_CORE_READ(task, mempolicy) : NULL;
 }
 
+/// The same for a program's argument, without a helper call.
+static __always_inline struct mempolicy* typed_task_policy(struct task_struct* task) {
+  return bpf_core_field_exists(task->mempolicy) ? task->mempolicy : NULL;
+}
+
 /// Its first 64 nodes, as bits.
 static __always_inline __u64 policy_nodes(struct mempolicy* policy) {
   if (bpf_core_field_exists(policy->nodes)) return read_word(&policy->nodes);

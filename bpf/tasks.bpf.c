@@ -34,12 +34,12 @@ __u64 uncounted = 0;
 
 static __always_inline __u64 task_node(struct task_struct* task) {
   struct task_struct___before_5_16* old = (void*)task;
-  const __u32 cpu = bpf_core_field_exists(old->cpu) ? BPF_CORE_READ(old, cpu) : BPF_CORE_READ(task, thread_info.cpu);
+  const __u32 cpu = bpf_core_field_exists(old->cpu) ? old->cpu : task->thread_info.cpu;
   return cpu_nodes[cpu % MOST_CPUS];
 }
 
 static __always_inline struct task_totals* totals_of(struct task_struct* task) {
-  const struct cgroup_node_key key = {.cgroup = task_cgroup_id(task), .node = task_node(task)};
+  const struct cgroup_node_key key = {.cgroup = typed_task_cgroup_id(task), .node = task_node(task)};
   struct task_totals* found = bpf_map_lookup_elem(&totals, &key);
   if (found) return found;
   const struct task_totals none = {};
@@ -94,7 +94,7 @@ int visit_task(struct bpf_iter__task* ctx) {
   const __u64 ran_ns = follow(task, sums);
   sums->runtime_ns += ran_ns;
 
-  struct mempolicy* policy = task_policy(task);
+  struct mempolicy* policy = typed_task_policy(task);
   if (!policy) return 0;
   const __u16 mode = BPF_CORE_READ(policy, mode);
   if (mode == POLICY_INTERLEAVE || mode == POLICY_WEIGHTED_INTERLEAVE) sums->interleaving_ns += ran_ns;

@@ -22,7 +22,9 @@ endforeach()
 
 add_executable(hook_cost bench/hook_cost.cpp)
 target_link_libraries(hook_cost PRIVATE memscout_probes memscout_host Threads::Threads)
-target_include_directories(hook_cost SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/agent/probes/skeletons")
+target_include_directories(hook_cost SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/agent/probes/skeletons"
+                                                    "${PROJECT_BINARY_DIR}/agent/profile/skeletons")
+add_dependencies(hook_cost memscout_profile)
 target_compile_definitions(hook_cost PRIVATE _Bool=bool)
 memscout_defaults(hook_cost)
 

@@ -50,7 +50,7 @@ Result<NodeSample> Collector::pass(Time now, std::unordered_set<CgroupId> watche
   NodeSample sample{.machine = numa_reader_.read(), .kills_traced = probes_.oom_descriptor() >= 0};
   nodes_ = sample.machine.nodes;
   probes_.read(nodes_of_cpus(nodes_));
-  if (auto walked = catalogue_.refresh(); !walked) return tl::unexpected(walked.error());
+  if (auto walked = catalogue_.refresh(probes_.cgroup_changes()); !walked) return tl::unexpected(walked.error());
   auto activity = probes_.attribute(catalogue_.owner_ids());
 
   sample.targets = reader_.read(catalogue_, now,

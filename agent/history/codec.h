@@ -24,6 +24,7 @@
 #include <utility>
 #include <vector>
 
+#include "memscout/boxed.h"
 #include "memscout/names.h"
 #include "memscout/resource.h"
 #include "memscout/units.h"
@@ -54,6 +55,10 @@ class Writer {
 
   template <typename T>
   void operator()(Tag tag, const std::optional<T>& value) {
+    if (value) (*this)(tag, *value);
+  }
+  template <typename T>
+  void operator()(Tag tag, const Boxed<T>& value) {
     if (value) (*this)(tag, *value);
   }
   template <typename T>
@@ -143,6 +148,10 @@ class Reader {
   }
   template <typename T>
   static void get(Field& field, std::optional<T>& value) {
+    value = next<T>(field);
+  }
+  template <typename T>
+  static void get(Field& field, Boxed<T>& value) {
     value = next<T>(field);
   }
   template <typename T>

@@ -1,12 +1,10 @@
 #include "agent/http/client.h"
 
-#include <curl/curl.h>
-
 #include <array>
 #include <chrono>
 
-#include "agent/base/owned.h"
 #include "agent/base/text.h"
+#include "agent/http/libcurl.h"
 
 namespace memscout::http {
 namespace {
@@ -33,7 +31,7 @@ int is_stopped(void* stop, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t
 }
 
 Error transfer_error(CURLcode code, std::string detail, const ClientRequest& request) {
-  if (detail.empty()) detail = curl_easy_strerror(code);
+  if (detail.empty()) detail = libcurl()->easy_strerror(code);
   switch (code) {
     case CURLE_URL_MALFORMAT:
     case CURLE_UNSUPPORTED_PROTOCOL:
@@ -63,27 +61,27 @@ Error transfer_error(CURLcode code, std::string detail, const ClientRequest& req
 
 void set_credentials(CURL* curl, const ClientRequest& request) {
   const auto set_if_given = [curl](CURLoption option, const std::string& value) {
-    if (!value.empty()) curl_easy_setopt(curl, option, value.c_str());
+    if (!value.empty()) libcurl()->easy_setopt(curl, option, value.c_str());
   };
   set_if_given(CURLOPT_USERPWD, request.user_and_password);
   set_if_given(CURLOPT_XOAUTH2_BEARER, request.bearer_token);
-  if (!request.bearer_token.empty()) curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+  if (!request.bearer_token.empty()) libcurl()->easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
   set_if_given(CURLOPT_CAINFO, request.tls.ca_file);
-  if (!request.tls.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  if (!request.tls.ca_file.empty()) libcurl()->easy_setopt(curl, CURLOPT_CAPATH, nullptr);
   set_if_given(CURLOPT_SSLCERT, request.tls.certificate_file);
   set_if_given(CURLOPT_SSLKEY, request.tls.key_file);
   if (request.tls.verify) return;
-  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
-  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+  libcurl()->easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+  libcurl()->easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
 }
 
 ClientAnswer finished_answer(CURL* curl, std::string body) {
   long status = 0;
   const char* redirect = nullptr;
   curl_off_t wait_seconds = 0;
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-  curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
-  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &wait_seconds);
+  libcurl()->easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  libcurl()->easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
+  libcurl()->easy_getinfo(curl, CURLINFO_RETRY_AFTER, &wait_seconds);
   return {static_cast<int>(status), std::move(body), redirect == nullptr ? "" : redirect,
           wait_seconds > 0 ? std::optional(Seconds(wait_seconds)) : std::nullopt};
 }
@@ -91,35 +89,36 @@ ClientAnswer finished_answer(CURL* curl, std::string body) {
 }  // namespace
 
 Result<ClientAnswer> Client::send(const ClientRequest& request) {
-  if (!curl_) curl_.reset(curl_easy_init(), curl_easy_cleanup);
+  if (!libcurl()) return tl::unexpected(libcurl().error());
+  if (!curl_) curl_.reset(libcurl()->easy_init(), libcurl()->easy_cleanup);
   if (!curl_) return fail("libcurl could not start");
   auto* curl = curl_.get();
-  curl_easy_reset(curl);
-  Owned<curl_slist, curl_slist_free_all> headers;
-  for (const auto& header : request.headers) headers.reset(curl_slist_append(headers.release(), header.c_str()));
+  libcurl()->easy_reset(curl);
+  std::unique_ptr<curl_slist, decltype(Libcurl::slist_free_all)> headers(nullptr, libcurl()->slist_free_all);
+  for (const auto& header : request.headers) headers.reset(libcurl()->slist_append(headers.release(), header.c_str()));
   Download download{.most_bytes = request.most_bytes};
   std::array<char, CURL_ERROR_SIZE> detail{};
   const long timeout_ms = std::chrono::ceil<std::chrono::milliseconds>(request.timeout).count();
-  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
-  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_ms);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kLongestConnectSeconds);
-  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_downloaded);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_stopped);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &request.stop);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  if (request.direct) curl_easy_setopt(curl, CURLOPT_PROXY, "");
-  if (request.compressed) curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  libcurl()->easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  libcurl()->easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  libcurl()->easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_ms);
+  libcurl()->easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kLongestConnectSeconds);
+  libcurl()->easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
+  libcurl()->easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_downloaded);
+  libcurl()->easy_setopt(curl, CURLOPT_WRITEDATA, &download);
+  libcurl()->easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_stopped);
+  libcurl()->easy_setopt(curl, CURLOPT_XFERINFODATA, &request.stop);
+  libcurl()->easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  if (request.direct) libcurl()->easy_setopt(curl, CURLOPT_PROXY, "");
+  if (request.compressed) libcurl()->easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
   if (request.body) {
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body->data());
+    libcurl()->easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+    libcurl()->easy_setopt(curl, CURLOPT_POSTFIELDS, request.body->data());
   }
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  libcurl()->easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   set_credentials(curl, request);
 
-  if (const auto code = curl_easy_perform(curl); code != CURLE_OK) {
+  if (const auto code = libcurl()->easy_perform(curl); code != CURLE_OK) {
     return tl::unexpected(transfer_error(code, detail.data(), request));
   }
   return finished_answer(curl, std::move(download.body));

@@ -1,14 +1,13 @@
 #include "agent/http/prometheus_client.h"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <nlohmann/json.hpp>
 
-#include "agent/base/owned.h"
 #include "agent/base/quantity.h"
 #include "agent/base/text.h"
+#include "agent/http/libcurl.h"
 #include "agent/output/html/svg_markup.h"
 
 namespace memscout::http {
@@ -27,12 +26,13 @@ constexpr Bytes kLongestRefusalBytes = 256 * kKiB;
 
 /// Empty if the URL is malformed, or has no such part.
 std::string url_part(const std::string& url, CURLUPart part, unsigned flags = 0) {
-  const Owned<CURLU, curl_url_cleanup> parsed(curl_url());
+  const auto& curl = *libcurl();
+  const std::unique_ptr<CURLU, decltype(curl.url_cleanup)> parsed(curl.url(), curl.url_cleanup);
   char* text = nullptr;
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) {
-    curl_url_get(parsed.get(), part, &text, flags);
+  if (curl.url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) {
+    curl.url_get(parsed.get(), part, &text, flags);
   }
-  const Owned<char, curl_free> owner(text);
+  const std::unique_ptr<char, decltype(curl.free)> owner(text, curl.free);
   return text == nullptr ? "" : text;
 }
 
@@ -84,6 +84,7 @@ std::string_view way_on(int status) {
 }  // namespace
 
 Result<PrometheusClient> PrometheusClient::open(ClientRequest request, Pause pause) {
+  if (!libcurl()) return tl::unexpected(libcurl().error());
   const auto url = request.url.find("://") == std::string::npos ? "http://" + request.url : request.url;
   const auto scheme = url_part(url, CURLUPART_SCHEME);
   if (scheme != "http" && scheme != "https") return fail("it is not a URL such as http://localhost:9090");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
 #include "memscout/report.h"
 
@@ -61,10 +62,20 @@ std::vector<TargetReport> worst_first(std::vector<TargetReport> targets) {
   order.reserve(targets.size());
   for (const auto& target : targets) order.emplace_back(rank_of(target), order.size());
   std::ranges::sort(order);
-  std::vector<TargetReport> sorted;
-  sorted.reserve(targets.size());
-  for (const auto& [rank, position] : order) sorted.push_back(std::move(targets[position]));
-  return sorted;
+  // In place, one cycle of the permutation at a time: a second list would be among the agent's largest allocations.
+  for (std::size_t first = 0; first < order.size(); ++first) {
+    if (order[first].second == first) continue;
+    auto displaced = std::move(targets[first]);
+    auto hole = first;
+    while (order[hole].second != first) {
+      const auto source = std::exchange(order[hole].second, hole);
+      targets[hole] = std::move(targets[source]);
+      hole = source;
+    }
+    order[hole].second = hole;
+    targets[hole] = std::move(displaced);
+  }
+  return targets;
 }
 
 }  // namespace memscout

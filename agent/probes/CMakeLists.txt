@@ -1,2 +1,3 @@
 memscout_library(probes memscout_base PkgConfig::libbpf)
-memscout_skeletons(memscout_probes allocations exits faults limits numa oom piles slabs tasks threads jvm_counters)
+memscout_skeletons(memscout_probes allocations cgroup_changes exits faults limits numa oom piles slabs tasks threads
+                   jvm_counters)

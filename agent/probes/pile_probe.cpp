@@ -35,22 +35,37 @@ Result<Program<slabs_bpf>> load_slabs(const LoadContext& context, const Options&
 
 PileProbe::PileProbe(const LoadContext& context, const Options& options)
     : visits_one_process_(context.types.has_enum("bpf_iter_task_type")),
+      confinement_(context.confinement),
+      memory_on_v1_(context.memory_on_v1),
       piles_(load_piles(context, visits_one_process_)),
-      slabs_(load_slabs(context, options)) {}
+      slabs_(load_slabs(context, options)) {
+  if (piles_) piles_->reset();
+}
+
+Result<piles_bpf*> PileProbe::piles_program() {
+  if (!piles_) return tl::unexpected(piles_.error());
+  if (*piles_) return piles_->get();
+  // It has loaded before, so a failure now is for want of memory or descriptors, and the next question tries again.
+  return KernelTypes::load()
+      .and_then([this](const KernelTypes& types) {
+        return load_piles({types, confinement_, memory_on_v1_, /*several_nodes=*/false}, visits_one_process_);
+      })
+      .map([this](Program<piles_bpf> program) { return (*piles_ = std::move(program)).get(); });
+}
 
 Result<PileCounts> PileProbe::descriptors(int pid) {
-  if (!piles_) return tl::unexpected(piles_.error());
-  return sort_into_piles((*piles_)->progs.visit_descriptor, pid);
+  return piles_program().and_then(
+      [&](piles_bpf* program) { return sort_into_piles(*program, program->progs.visit_descriptor, pid); });
 }
 
 Result<PileCounts> PileProbe::mappings(int pid) {
-  if (!piles_) return tl::unexpected(piles_.error());
-  const auto& programs = (*piles_)->progs;
-  return sort_into_piles(visits_one_process_ ? programs.visit_mapping : programs.walk_mappings, pid);
+  return piles_program().and_then([&](piles_bpf* program) {
+    const auto& iterators = program->progs;
+    return sort_into_piles(*program, visits_one_process_ ? iterators.visit_mapping : iterators.walk_mappings, pid);
+  });
 }
 
-Result<PileCounts> PileProbe::sort_into_piles(const bpf_program* iterator, int pid) {
-  auto& program = **piles_;
+Result<PileCounts> PileProbe::sort_into_piles(piles_bpf& program, const bpf_program* iterator, int pid) const {
   program.bss->wanted_pid = pid;
   program.bss->piles_made = 0;
   bpf_iter_link_info which;

@@ -10,7 +10,8 @@
 
 namespace memscout::probes {
 
-/// The programs that say what a suspect holds. They run only when they are asked.
+/// The programs that say what a suspect holds. They run only when they are asked. Most nodes never ask about a process,
+/// so those programs are only tried at the start, and loaded to stay at the first question.
 class PileProbe {
  public:
   PileProbe(const LoadContext& context, const Options& options);
@@ -24,10 +25,13 @@ class PileProbe {
   void describe(std::vector<ProbeStatus>& statuses) const;
 
  private:
-  Result<PileCounts> sort_into_piles(const bpf_program* iterator, int pid);
+  Result<piles_bpf*> piles_program();
+  Result<PileCounts> sort_into_piles(piles_bpf& program, const bpf_program* iterator, int pid) const;
 
   bool visits_one_process_;  ///< Otherwise an iterator visits all, and the program passes over the others.
-  Result<Program<piles_bpf>> piles_;
+  Confinement confinement_;
+  bool memory_on_v1_;
+  Result<Program<piles_bpf>> piles_;  ///< Null between a trial that went well and the first question.
   Result<Program<slabs_bpf>> slabs_;
 };
 

@@ -12,6 +12,7 @@
 #include "agent/probes/pile_probe.h"
 #include "agent/probes/task_probe.h"
 
+#include <cgroup_changes.skel.h>
 #include <numa.skel.h>
 #include <threads.skel.h>
 
@@ -21,6 +22,12 @@ namespace {
 Result<Program<threads_bpf>> start_threads(const LoadContext& context, int counters) {
   const auto configure = [&](threads_bpf& program) { bpf_map__reuse_fd(program.maps.counters, counters); };
   return attached(load_program<threads_bpf>(context, {"sched_process_fork", "sched_process_exit"}, configure),
+                  context.confinement);
+}
+
+Result<Program<cgroup_changes_bpf>> start_cgroup_changes(const LoadContext& context) {
+  return attached(load_program<cgroup_changes_bpf>(context, {"cgroup_mkdir", "cgroup_rmdir", "cgroup_rename"},
+                                                   [](cgroup_changes_bpf& /*program*/) {}),
                   context.confinement);
 }
 
@@ -42,6 +49,7 @@ struct Probes::Loaded {
   Loaded(const LoadContext& context, const Options& options, Descriptor map)
       : counters(std::move(map)),
         threads(start_threads(context, counters.get())),
+        cgroup_changes(start_cgroup_changes(context)),
         oom(context),
         exits(context),
         tasks(context, options),
@@ -53,6 +61,7 @@ struct Probes::Loaded {
 
   Descriptor counters;
   Result<Program<threads_bpf>> threads;
+  Result<Program<cgroup_changes_bpf>> cgroup_changes;  ///< It has no status: without it nothing is missing.
   OomProbe oom;
   ExitProbe exits;
   TaskProbe tasks;
@@ -94,6 +103,11 @@ void Probes::read(const std::map<int, int>& cpu_nodes) {
       loaded.counters.get(), AfterReading::keep, [&](const cgroup_node_key& key, const cgroup_counters& value) {
         loaded.entries.push_back({key, value});
       });
+}
+
+std::optional<std::uint64_t> Probes::cgroup_changes() const {
+  if (!loaded_ || !(*loaded_)->cgroup_changes) return std::nullopt;
+  return (*(*loaded_)->cgroup_changes)->bss->changes;
 }
 
 Activity Probes::attribute(const CgroupOwners& owners) {

@@ -35,6 +35,10 @@ class Probes {
   ~Probes();
 
   void read(const std::map<int, int>& cpu_nodes);
+
+  /// How many cgroups have been made, removed or renamed so far; absent if that is not traced.
+  [[nodiscard]] std::optional<std::uint64_t> cgroup_changes() const;
+
   Activity attribute(const CgroupOwners& owners);
 
   /// Fills in each target's `traced`.

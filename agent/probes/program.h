@@ -64,7 +64,8 @@ Result<Program<Skeleton>> attached(Result<Program<Skeleton>> program, const Conf
 template <typename Loaded>
 ProbeStatus status_of(const char* name, const Result<Loaded>& program, double duty = 1) {
   if (!program) return {.name = name, .problem = program.error().message};
-  return {.name = name, .duty = duty, .dropped = {{"map_full", (*program)->bss->dropped}}};
+  const bool is_loaded = *program != nullptr;
+  return {.name = name, .duty = duty, .dropped = {{"map_full", is_loaded ? (*program)->bss->dropped : 0}}};
 }
 
 }  // namespace memscout::probes

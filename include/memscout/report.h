@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "memscout/boxed.h"
 #include "memscout/finding.h"
 #include "memscout/holdings.h"
 #include "memscout/numa.h"
@@ -62,7 +63,7 @@ struct TargetReport {
   bool gone = false;        ///< It has ended, and is reported for its post-mortem.
   TargetVerdicts verdicts;  ///< None if it is ignored, or gone and not in a crash loop.
   TargetNuma numa;
-  std::optional<PostMortem> post_mortem;
+  Boxed<PostMortem> post_mortem;
   std::shared_ptr<const Profile> profile;
   std::vector<Finding> findings;
   std::vector<BlindSpot> blind_spots;

@@ -1,5 +1,6 @@
 // Prints, for each of many cycles, the CPU time of a storm with its hooks attached over that without, and a control:
-//   THREADS THREADS_CONTROL FAULTS FAULTS_CONTROL
+//   THREADS THREADS_CONTROL FAULTS FAULTS_CONTROL BYSTANDER BYSTANDER_CONTROL
+// The bystander takes page faults while the profiler traces those of other cgroups.
 // A cycle lasts milliseconds, which resolves a percent on a machine whose speed drifts by more between two processes.
 
 #include <sys/mman.h>
@@ -17,6 +18,7 @@
 #include "agent/probes/program.h"
 
 #include <allocations.skel.h>
+#include <fault_stacks.skel.h>
 #include <faults.skel.h>
 #include <threads.skel.h>
 
@@ -74,10 +76,11 @@ Result<void> print_cycles() {
   const auto threads = load_alone<threads_bpf>(context);
   const auto allocations = load_alone<allocations_bpf>(context);
   const auto faults = load_alone<faults_bpf>(context);
-  if (!threads || !allocations || !faults) return fail("a program did not load; see `memscout doctor`");
+  const auto stacks = load_program<fault_stacks_bpf>(context, {}, [](fault_stacks_bpf& /*program*/) {});
+  if (!threads || !allocations || !faults || !stacks) return fail("a program did not load; see `memscout doctor`");
 
   for (int cycle = 0; cycle < 301; ++cycle) {
-    if (!print_cycle(thread_storm, threads->get()) || !print_cycle(fault_storm, allocations->get(), faults->get())) {
+    if (!print_cycle(thread_storm, threads->get()) || !print_cycle(fault_storm, allocations->get(), faults->get()) || !print_cycle(fault_storm, stacks->get())) {
       return fail_errno("attaching");
     }
     fmt::print("\n");

@@ -12,6 +12,8 @@ main() {
   figure 'threads, detached / detached' "$(quartiles "$OUT/cycles" '$2')"
   figure 'faults, attached / detached' "$(quartiles "$OUT/cycles" '$3')"
   figure 'faults, detached / detached' "$(quartiles "$OUT/cycles" '$4')"
+  figure 'faults beside a profile, attached / detached' "$(quartiles "$OUT/cycles" '$5')"
+  figure 'faults beside a profile, detached / detached' "$(quartiles "$OUT/cycles" '$6')"
 
   spawn storm "$WORKLOADS/pattern" faults 16 1e9
   start_agent

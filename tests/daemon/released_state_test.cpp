@@ -22,7 +22,7 @@ void expect_as_answered(const TargetReport& target, const nlohmann::json& answer
     EXPECT_NEAR(chart.front().time.time_since_epoch().count(), first.at(0), 0.1);
     EXPECT_EQ(chart.front().floor, first.at(1));
   }
-  ASSERT_EQ(target.post_mortem.has_value(), answer.contains("post_mortem"));
+  ASSERT_EQ(static_cast<bool>(target.post_mortem), answer.contains("post_mortem"));
   if (!target.post_mortem) return;
   const auto& told = answer.at("post_mortem");
   EXPECT_EQ(target.post_mortem->kills, told.at("kills"));

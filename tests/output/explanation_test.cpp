@@ -78,7 +78,7 @@ TEST(Explanation, ZombiesComeFirstWhenTheyAreTheLeak) {
 
 TEST(Explanation, APostMortemTellsOnlyWhatIsKnown) {
   TargetReport target{.sample = {.identity = {.name = "job"}}, .gone = true};
-  target.post_mortem = {.kill = {.time = WallTime(Seconds(kReportTime - 180))}, .kills = 1};
+  target.post_mortem = PostMortem{.kill = {.time = WallTime(Seconds(kReportTime - 180))}, .kills = 1};
   EXPECT_THAT(explained(target),
               AllOf(StartsWith("job has ended."), HasSubstr("3 min ago, at 2025-01-31 23:57:00 UTC"),
                     HasSubstr("did not say which limit"), HasSubstr("too soon after a start"), Not(HasSubstr(" 0 B"))));

@@ -98,7 +98,7 @@ class PageInChromium : public ::testing::Test {
     auto target = staircase_target(kHostileName);
     target.profile = profile_blaming(kHostileName, "\xff`" + std::string(300, 'W'));
     target.numa = {.memory = {{0, {900 * kMiB, kMiB}}, {1, {500 * kMiB, 0}}}, .cpu_share = {{1, 1.0}}};
-    target.post_mortem = {
+    target.post_mortem = PostMortem{
         .kill = {.victim = OomVictim{7, kHostileName}, .bound = Bound::node, .caused_by = kHostileName + "2"},
         .kills = 1};
     return target;

@@ -111,7 +111,7 @@ void LeakTracker::reconsider(const LeakThresholds& thresholds) {
 void LeakTracker::begin_episode(const LeakFinding& finding) {
   const bool resumed = paused_since_ && finding.trend.begin - *paused_since_ < rule::kLongestPause;
   const Seconds pause = resumed ? latest_.time - *paused_since_ : 0s;
-  episode_.emplace(finding, std::min(rule::kLongerThanStops * pause, rule::kLongestLearntPatience));
+  episode_ = LeakEpisode(finding, std::min(rule::kLongerThanStops * pause, rule::kLongestLearntPatience));
   episode_->measure(history_, latest_.time, spacing_);
 }
 

@@ -9,6 +9,7 @@
 #include "agent/analysis/leak/kills.h"
 #include "agent/analysis/leak/leak_episode.h"
 #include "agent/history/history.h"
+#include "memscout/boxed.h"
 
 namespace memscout::analysis {
 
@@ -119,7 +120,7 @@ class LeakTracker {
   bool leak_has_ended_ = false;  ///< A fall has ended a leak before.
   std::uint32_t restarts_ = 0;
   std::optional<LeakThresholds> judged_by_;
-  std::optional<LeakEpisode> episode_;
+  Boxed<LeakEpisode> episode_;
   std::optional<EarlierLeak> earlier_;
   std::optional<Time> paused_since_;  ///< When the growth behind this instance's last alarm stopped.
   RestingShape resting_;

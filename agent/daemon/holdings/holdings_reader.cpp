@@ -132,7 +132,8 @@ void HoldingsReader::read_kernel(Time now, std::span<const TargetSample> targets
   take(Resource::kernel_memory, memory.map([&](const auto& read) { return minus_or_zero(read.total(), charged); }));
   if (memory) node.rooms[Resource::kernel_memory] = memory->room;
   cgroups_pace_.run_if_due(now, [&] {
-    take(Resource::dying_cgroups, host::count_dying_cgroups(catalogue_.roots(), catalogue_.hierarchy()));
+    const auto alive = catalogue_.subtree().empty() ? std::optional(catalogue_.owner_ids().size()) : std::nullopt;
+    take(Resource::dying_cgroups, host::count_dying_cgroups(catalogue_.roots(), catalogue_.hierarchy(), alive));
   });
 }
 

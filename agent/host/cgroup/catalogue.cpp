@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "agent/host/cgroup/identity.h"
 
@@ -18,7 +19,19 @@ Result<Catalogue> Catalogue::open(const Roots& roots, const std::filesystem::pat
   return Catalogue(roots, std::move(*hierarchy), std::move(start));
 }
 
-Result<void> Catalogue::refresh() {
+Result<void> Catalogue::refresh(std::optional<std::uint64_t> changes) {
+  // The kernel counts a new cgroup a moment before its folder shows, so the first walk may come too early.
+  constexpr int kWalksAfterAChange = 2;
+  if (std::exchange(changes_, changes) != changes || !changes) walks_due_ = kWalksAfterAChange;
+  if (walks_due_ > 0) {
+    if (auto walked = walk(); !walked) return walked;
+    --walks_due_;
+  }
+  name_containers();
+  return {};
+}
+
+Result<void> Catalogue::walk() {
   std::unordered_set<CgroupId> unchanged;
   std::vector<std::pair<std::string, CgroupId>> born;
   auto walked = walker_.walk(hierarchy_, subtree_, [&](const std::string& path, CgroupId id) {
@@ -41,7 +54,6 @@ Result<void> Catalogue::refresh() {
     for (auto& [id, owner] : owners_) std::erase_if(owner.members, ended);
   }
   for (const auto& [path, id] : born) add(path, id);
-  name_containers();
   return {};
 }
 
@@ -63,6 +75,8 @@ void Catalogue::add(const std::string& path, CgroupId id) {
   const bool auxiliary = path.empty() || shape.kind == CgroupKind::conmon || shape.kind == CgroupKind::mount;
   auto identity = make_identity(path.empty() ? "/" : path, id, shape, std::nullopt);
   owners_[id] = {path, std::move(shape), std::move(identity), {id}, auxiliary};
+  const auto parent = path.empty() ? ids_.end() : ids_.find(parent_cgroup(path));
+  if (parent != ids_.end()) owners_[id].enclosing = owner_ids_.at(parent->second);
 }
 
 const std::string* Catalogue::path_of(CgroupId id) const {
@@ -71,8 +85,8 @@ const std::string* Catalogue::path_of(CgroupId id) const {
 }
 
 const Owner* Catalogue::enclosing(const Owner& owner) const {
-  const auto parent = owner.path.empty() ? ids_.end() : ids_.find(parent_cgroup(owner.path));
-  return parent == ids_.end() ? nullptr : &owners_.at(owner_ids_.at(parent->second));
+  const auto found = owners_.find(owner.enclosing);
+  return found == owners_.end() ? nullptr : &found->second;
 }
 
 }  // namespace memscout::host

@@ -26,6 +26,7 @@ struct Owner {
   bool named = false;             ///< No better name is to come.
   bool ordinary_pod = false;      ///< Its pod is known to run its containers on the node, and not inside a sandbox.
   int passes_unnamed = 0;
+  CgroupId enclosing = 0;  ///< The owner above it, if any.
 };
 
 /// Knows which cgroups exist, what each belongs to, and what it is called.
@@ -34,8 +35,9 @@ class Catalogue {
   /// Only `subtree` is watched; an empty one is everything.
   static Result<Catalogue> open(const Roots& roots, const std::filesystem::path& subtree = {});
 
-  /// Walks the hierarchy again. On failure all stays as it was.
-  Result<void> refresh();
+  /// Walks the hierarchy again, unless a count of all `changes` to cgroups shows that there is no need. On failure all
+  /// stays as it was.
+  Result<void> refresh(std::optional<std::uint64_t> changes = {});
 
   [[nodiscard]] const Roots& roots() const { return roots_; }
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
@@ -59,6 +61,7 @@ class Catalogue {
         subtree_(std::move(subtree)),
         pod_names_(roots_.logs) {}
 
+  Result<void> walk();
   void add(const std::string& path, CgroupId id);
 
   // catalogue_names.cpp
@@ -73,6 +76,8 @@ class Catalogue {
   Hierarchy hierarchy_;
   std::string subtree_;
   Walker walker_;
+  std::optional<std::uint64_t> changes_;  ///< At the last refresh.
+  int walks_due_ = 0;
   PodNames pod_names_;
   std::unordered_map<CgroupId, std::string> paths_;
   std::map<std::string, CgroupId, std::less<>> ids_;

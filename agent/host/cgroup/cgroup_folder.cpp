@@ -65,11 +65,14 @@ std::optional<Bytes> CgroupFolder::swap_limit() const {
   return read_limit(v1_ ? "memory.memsw.limit_in_bytes" : "memory.swap.max");
 }
 
+std::optional<Bytes> CgroupFolder::charged() const {
+  return parse_number(read(v1_ ? "memory.usage_in_bytes" : "memory.current").value_or(""));
+}
+
 Bytes CgroupFolder::unitemised(const MemoryUse& itemised) const {
   // Each CPU charges and counts in batches, so the two files never quite agree. This is one huge page.
   constexpr Bytes kUsualDisagreement = 2 * kMiB;
-  const Bytes charged = parse_number(read(v1_ ? "memory.usage_in_bytes" : "memory.current").value_or("")).value_or(0);
-  const Bytes rest = minus_or_zero(charged, itemised.held() - itemised.swap.value_or(0) + itemised.cache);
+  const Bytes rest = minus_or_zero(charged().value_or(0), itemised.held() - itemised.swap.value_or(0) + itemised.cache);
   return rest < kUsualDisagreement ? 0 : rest;
 }
 

@@ -27,6 +27,9 @@ class CgroupFolder {
   /// On v1 it limits memory and swap together.
   [[nodiscard]] std::optional<Bytes> swap_limit() const;
 
+  /// All that the kernel charges to it, which is far cheaper to read than memory.stat.
+  [[nodiscard]] std::optional<Bytes> charged() const;
+
   /// What the kernel charges beyond `itemised`, which must be a reading of a moment ago.
   [[nodiscard]] Bytes unitemised(const MemoryUse& itemised) const;
 

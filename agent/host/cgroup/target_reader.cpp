@@ -133,25 +133,35 @@ void TargetReader::follow_kubelet(const Catalogue& catalogue, Time now) {
   eviction_due_ = now + kLongestUnread;
 }
 
+void TargetReader::read_memory(Tracked& target, const Surroundings& surroundings, Time now, const ReadHints& hints) {
+  auto& sample = target.sample;
+  const auto stat = target.folder.memory_stat(surroundings.has_swap());
+  sample.memory = stat.memory;
+  sample.faults = stat.faults;
+  sample.huge_pages = stat.huge_pages;
+  target.strained = target.strained || may_be_stalling(sample, stat.strain);
+  if (target.strained || now >= target.confines_due) {
+    const auto strain = target.folder.strain(stat.strain, target.encloses);
+    target.strained = std::exchange(sample.strain, strain) != strain && target.confines_due;
+  }
+  sample.placement.memory = target.folder.numa_stat();
+  if (hints.oom_kills) sample.oom_kills = target.folder.oom_kills();
+}
+
 void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
                            const ReadHints& hints) {
   auto& sample = target.sample;
   const auto id = owner.identity.id;
   const bool watched = hints.watched.contains(id);
+  const bool at_rest = !target.busy && !target.encloses && !target.strained && !watched;
   sample.identity = owner.identity;
-  if (target.busy || target.encloses || target.strained || watched || now >= target.read_due) {
-    const auto stat = target.folder.memory_stat(surroundings.has_swap());
-    sample.memory = stat.memory;
-    sample.faults = stat.faults;
-    sample.huge_pages = stat.huge_pages;
-    target.strained = target.strained || may_be_stalling(sample, stat.strain);
-    if (target.strained || now >= target.confines_due) {
-      const auto strain = target.folder.strain(stat.strain, target.encloses);
-      target.strained = std::exchange(sample.strain, strain) != strain && target.confines_due;
-    }
-    sample.placement.memory = target.folder.numa_stat();
-    if (hints.oom_kills) sample.oom_kills = target.folder.oom_kills();
+  if (!at_rest || now >= target.read_due) {
+    const auto nodes_before = sample.placement.allowed_nodes;  // a change moves its pages
     if (hints.cpusets) surroundings.read_cpuset(owner.path, sample.placement);
+    const auto charged = at_rest ? target.folder.charged() : std::nullopt;
+    const bool unchanged = std::exchange(target.charged_at_rest, charged) == charged && charged &&
+                           sample.placement.allowed_nodes == nodes_before;
+    if (!unchanged || now >= target.confines_due) read_memory(target, surroundings, now, hints);
     target.own_limit = target.folder.memory_limit();
     target.read_due = next_due(target.read_due, now, kLongestUnread, id);
 

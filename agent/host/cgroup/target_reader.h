@@ -24,7 +24,7 @@ struct ReadHints {
 /// Reads the owners that have processes into samples.
 ///
 /// A cgroup in which nothing has run keeps its last reading, for a minute at most: its memory can then change only
-/// by reclaim, or by network buffers that fill.
+/// by reclaim, or by network buffers that fill. After that minute its total shows whether the rest is worth reading.
 class TargetReader {
  public:
   static constexpr Seconds kLongestUnread{60};
@@ -45,6 +45,7 @@ class TargetReader {
     TargetSample sample;  ///< With the targets nested inside it, as the kernel counts.
     std::optional<Bytes> own_limit;
     Confines confines;
+    std::optional<Bytes> charged_at_rest;  ///< At the last reading, if nothing had run before it.
     PageFaults highest_faults;
     Time occupied{};
     std::optional<Time> read_due;
@@ -56,6 +57,7 @@ class TargetReader {
 
   void follow_owners(const Catalogue& catalogue, Time now, const ReadHints& hints);
   void follow_kubelet(const Catalogue& catalogue, Time now);
+  static void read_memory(Tracked& target, const Surroundings& surroundings, Time now, const ReadHints& hints);
   static void refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
                       const ReadHints& hints);
   [[nodiscard]] CgroupId enclosing_target(const Catalogue& catalogue, const Owner& owner) const;

@@ -33,13 +33,15 @@ Result<std::uint64_t> memory_cgroups_kept(const Roots& roots) {
 
 }  // namespace
 
-Result<std::uint64_t> count_dying_cgroups(const Roots& roots, const Hierarchy& hierarchy) {
+Result<std::uint64_t> count_dying_cgroups(const Roots& roots, const Hierarchy& hierarchy,
+                                          std::optional<std::uint64_t> alive) {
   if (!hierarchy.v1) return dying_below(hierarchy, "");
-  std::uint64_t alive = 0;
-  return Walker()
-      .walk(hierarchy, "", [&](const std::string& /*path*/, CgroupId /*id*/) { ++alive; })
-      .and_then([&] { return memory_cgroups_kept(roots); })
-      .map([&](std::uint64_t kept) { return minus_or_zero(kept, alive); });
+  if (!alive) {
+    alive = 0;
+    const auto walked = Walker().walk(hierarchy, "", [&](const std::string& /*path*/, CgroupId /*id*/) { ++*alive; });
+    if (!walked) return tl::unexpected(walked.error());
+  }
+  return memory_cgroups_kept(roots).map([&](std::uint64_t kept) { return minus_or_zero(kept, *alive); });
 }
 
 Result<PileCounts> dying_cgroups_by_parent(const Hierarchy& hierarchy) {

@@ -52,7 +52,7 @@ class Families final : public prometheus::Collectable {
     if (value) add(metric, target, labels, static_cast<double>(*value));
   }
 
-  /// The series of this scrape that the last one did not have, or had with another value.
+  /// The series that the last scrape did not have, or had with another value, and that are not yet serialised.
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
 
   /// Ends a scrape: all that was added since the last, in Prometheus's text format, with families sorted by name.
@@ -65,7 +65,7 @@ class Families final : public prometheus::Collectable {
   struct Series {
     const Metric* metric = nullptr;
     Family* family = nullptr;
-    OwnedLabels labels;
+    std::size_t labels_hash = 0;  ///< The labels themselves would take more room than the line.
     double value = 0;
     std::string line;
   };
@@ -84,11 +84,16 @@ class Families final : public prometheus::Collectable {
     [[nodiscard]] Series& series() const { return subject->series[position]; }
   };
 
+  struct Change {
+    Place place;
+    OwnedLabels labels;  ///< Without the subject's.
+  };
+
   struct Family {
     std::string_view help;
     std::string heading;  ///< Its HELP and TYPE lines.
     std::vector<Place> added;
-    std::vector<Place> changed;
+    std::vector<Change> changed;  ///< Not yet serialised.
   };
 
   Subject& subject_for(const TargetIdentity& target);
@@ -99,6 +104,7 @@ class Families final : public prometheus::Collectable {
   Subject node_;
   std::unordered_map<std::string, Subject> targets_;
   Subject* last_target_ = nullptr;
+  std::size_t changes_waiting_ = 0;
 };
 
 }  // namespace memscout::output
