@@ -1,5 +1,5 @@
 // The stacks that first write to a profiled cgroup's pages. Every fault on the node comes through here, so most must
-// leave before the cgroup is looked up.
+// leave before any map is looked up.
 
 #include "bpf/stack_capture.h"
 
@@ -18,6 +18,16 @@ struct {
   __type(key, __u32);
   __type(value, struct recent_region);
 } recent_regions SEC(".maps");
+
+/// Set by the agent for each profiled cgroup.
+bool slot_is_watched[1 << CGROUP_SLOT_BITS] = {};
+
+static __always_inline bool may_be_watched(void) {
+  if (!memory_on_v1) return slot_is_watched[cgroup_slot(bpf_get_current_cgroup_id())];
+  // Without this helper, finding the cgroup costs more than all that it would save.
+  if (!bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf)) return true;
+  return slot_is_watched[cgroup_slot(typed_task_cgroup_id(bpf_get_current_task_btf()))];
+}
 
 enum region_news { REGION_KNOWN, REGION_OPENED, REGION_HAS_SMALL_PAGES };
 
@@ -44,6 +54,7 @@ static __always_inline enum region_news note_region(__u32 pid, __u64 page) {
 /// Reading only brings in a file's page or the shared page of zeros. `registers` is NULL where the hook does not give
 /// those of user mode.
 static __always_inline int on_write_fault(__u64 address, const registers_t* registers) {
+  if (!may_be_watched()) return 0;
   const __u32 pid = current_pid();
   const __u64 page = address >> page_bits;
   const enum region_news news = note_region(pid, page);

@@ -11,6 +11,7 @@ enum {
   REGION_BITS = 21,        // a region is the 2 MiB of the smallest huge page
   PAGE_SAMPLE_BITS = 15,   // a sampled page stands for 32 KiB or more
   MOST_SHIFT = 24,
+  CGROUP_SLOT_BITS = 12,
 };
 
 /// Each stream is sampled at a rate of its own.
@@ -53,6 +54,10 @@ struct allocation_key {
   __u64 pid;
   __u64 address;
 };
+
+/// Which flag stands for a cgroup, in a table that lets all the others leave the fault hook at once. Ids rise in even
+/// steps, which the multiplication scatters.
+static inline __u64 cgroup_slot(__u64 cgroup) { return cgroup * 0x9e3779b97f4a7c15ULL >> (64 - CGROUP_SLOT_BITS); }
 
 /// Where the copy of a stack begins.
 static inline __u64 stack_bottom(__u64 sp) { return (sp - STACK_BYTES_BELOW) & ~(STACK_CHUNK_BYTES - 1ULL); }

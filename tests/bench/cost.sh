@@ -17,6 +17,7 @@ fetch() { busybox wget -q -Y off -O "$OUT/$1.txt" "$2/metrics"; }
 bpf_ms() { fdinfo_values "$1" run_time_ns | awk '{ sum += $1 } END { print sum / 1e6 }'; }
 cgroup_cpu_ms() { awk '$1 == "usage_usec" { print $2 / 1000 }' "$(cgroup_folder "$1")/cpu.stat"; }
 readings() { echo "$(cgroup_cpu_ms agent) $(cgroup_cpu_ms control) $(cgroup_cpu_ms cadvisor) $(bpf_ms "$agent")"; }
+memory_ratio() { awk "BEGIN { printf \"%.3f\", ($(status_kib "$agent" "$1") + $(bpf_kib "$agent")) / $(status_kib "$cadvisor" "$1") }"; }
 
 start_measured_agent() {
   spawn "$1" "$MEMSCOUT" run --web.listen-address "127.0.0.1:$2" --state.dir "/run/$1" --path.logs /run/log "${@:3}" 2> "$OUT/$1.log"
@@ -43,7 +44,7 @@ main() {
     done
     readings >> "$OUT/totals"
   done
-  awk 'NR > 1 { print $1 - a, $2 - b, $3 - c, $4 - d } { a = $1; b = $2; c = $3; d = $4 }' "$OUT/totals" > "$OUT/minutes"
+  differences < "$OUT/totals" > "$OUT/minutes"
 
   # shellcheck disable=SC2016 # they are awk's
   {
@@ -56,6 +57,8 @@ main() {
   figure 'KiB resident, agent' "$(status_kib "$agent" VmRSS) (peak $(status_kib "$agent" VmHWM), private $(status_kib "$agent" RssAnon))"
   figure 'KiB in BPF maps and programs' "$(bpf_kib "$agent")"
   figure 'KiB resident, cAdvisor' "$(status_kib "$cadvisor" VmRSS) (peak $(status_kib "$cadvisor" VmHWM), private $(status_kib "$cadvisor" RssAnon))"
+  figure 'resident and BPF, agent / cAdvisor' "$(memory_ratio VmRSS)"
+  figure 'private and BPF, agent / cAdvisor' "$(memory_ratio RssAnon)"
 
   start_measured_agent lean 9479 --metrics.level lean
   await 120 fetch lean http://127.0.0.1:9479 2> /dev/null

@@ -15,6 +15,19 @@ quartiles() {
     awk '{ v[NR] = $1 } END { printf "%.3f (%.3f to %.3f)\n", v[int((NR + 1) / 2)], v[int(NR / 4) + 1], v[NR - int(NR / 4)] }'
 }
 
+# ratio_of_sums FILE COLUMN COLUMN: of the first over the second, with the margin that holds it 19 times in 20.
+ratio_of_sums() {
+  awk -v top="$2" -v bottom="$3" '{ a[NR] = $top; b[NR] = $bottom; sum_a += $top; sum_b += $bottom }
+    END {
+      ratio = sum_a / sum_b
+      for (i = 1; i <= NR; i++) squares += (a[i] - ratio * b[i]) ^ 2
+      printf "%.3f +- %.3f\n", ratio, 1.96 * sqrt(squares * NR / (NR - 1)) / sum_b
+    }' "$1"
+}
+
+# Turns rows of running totals into the steps between them.
+differences() { awk '{ for (i = 1; i <= NF; i++) { total = $i; $i -= last[i]; last[i] = total } } NR > 1'; }
+
 figure() { printf '%-52s %s\n' "$1" "$2" | tee -a "$OUT/figures.txt"; }
 
 # populate COUNT THREADS: pod-like cgroups of THREADS threads each. Every tenth is busy, and the rest sleep.
@@ -35,3 +48,9 @@ populate() {
   disown -a
 }
 POPULATION=0
+
+depopulate() {
+  remove_cgroups kubepods
+  rm -r "$OUT/log"
+  POPULATION=0
+}

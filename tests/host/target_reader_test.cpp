@@ -161,6 +161,36 @@ TEST_F(Targets, AQuietOneIsReadOnceAMinuteAndABusyOneAtOnce) {
   EXPECT_EQ(read(130, quiet).at("/a").memory->anon, 3 * kMiB);
 }
 
+TEST_F(Targets, OneAtRestIsReadInFullOnlyWhenItsChargeMovesOrMinutesHavePassed) {
+  node_.run("/a");
+  node_.set("/a", "memory.current", "4096\n");
+  const ReadHints quiet{.tasks = TaskSurveys{{read().at("/a").identity.id, {.counts = {.threads = 2}}}}};
+  read(1000, quiet);
+  node_.set_memory("/a", 2 * kMiB);
+  EXPECT_EQ(read(1060, quiet).at("/a").memory->anon, kMiB);
+  node_.set("/a", "memory.current", "8192\n");
+  EXPECT_EQ(read(1120, quiet).at("/a").memory->anon, 2 * kMiB);
+  node_.set_memory("/a", 3 * kMiB);
+  EXPECT_EQ(read(1180, quiet).at("/a").memory->anon, 2 * kMiB);
+  node_.set("/a", "cpuset.mems.effective", "1\n");
+  EXPECT_EQ(read(1240, quiet).at("/a").memory->anon, 3 * kMiB);
+  node_.set_memory("/a", 4 * kMiB);
+  EXPECT_EQ(read(1300, quiet).at("/a").memory->anon, 4 * kMiB);
+}
+
+TEST_F(Targets, AreLookedForOnlyInTheTwoPassesAfterACgroupHasChanged) {
+  const auto cgroups_after = [this](const char* made, std::uint64_t changes) {
+    node_.run(made);
+    if (!catalogue_) catalogue_ = Catalogue::open(node_.roots()).value();
+    EXPECT_TRUE(catalogue_->refresh(changes));
+    return catalogue_->owners().size() - 1;  // less the root
+  };
+  EXPECT_EQ(cgroups_after("/a", 0), 1);
+  EXPECT_EQ(cgroups_after("/b", 0), 2);
+  EXPECT_EQ(cgroups_after("/c", 0), 2);
+  EXPECT_EQ(cgroups_after("/d", 1), 4);
+}
+
 TEST_F(Targets, EndWithTheirCgroupOrAWhileAfterTheirLastProcess) {
   node_.run("/removed");
   node_.run("/emptied");

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <prometheus/metric_family.h>
 
@@ -39,6 +40,16 @@ TEST(Families, OnlyWhatChangedIsCollected) {
   EXPECT_EQ(collected[0].metric[0].counter.value, 3);
   EXPECT_THAT(families.finish_scrape(), ::testing::HasSubstr("{target=\"first\"} 1\n"));
   EXPECT_EQ(families.finish_scrape(), "");
+}
+
+TEST(Families, AScrapeOfManyBatchesHasEachSeriesOnceUnderOneHeading) {
+  Families families;
+  std::string expected = "# HELP memscout_test_bytes_total Bytes.\n# TYPE memscout_test_bytes_total counter\n";
+  for (int number = 0; number < 1000; ++number) {
+    families.add(kTestBytes, TargetIdentity{.name = std::to_string(number)}, {}, 1.0 * number);
+    expected += fmt::format("memscout_test_bytes_total{{target=\"{0}\"}} {0}\n", number);
+  }
+  EXPECT_EQ(families.finish_scrape(), expected);
 }
 
 TEST(Scraper, WhatItRemembersNeverShows) {

@@ -7,7 +7,9 @@
 #include <thread_stacks.skel.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <set>
 #include <thread>
 
 #include "agent/probes/fault_events.h"
@@ -21,6 +23,15 @@ struct Tracer::Programs {
   probes::FaultEvents fault_events;
   std::weak_ptr<void> descriptors;
   Owned<ring_buffer, ring_buffer__free> ring;
+  std::set<CgroupId> watched;
+
+  /// No flag of a watched cgroup is clear even for a moment, or its faults would be missed.
+  void flag_watched() const {
+    if (!faults) return;
+    std::array<bool, 1U << CGROUP_SLOT_BITS> flags{};
+    for (const auto cgroup : watched) flags.at(cgroup_slot(cgroup)) = true;
+    std::ranges::copy(flags, std::begin(faults->bss->slot_is_watched));
+  }
 
   [[nodiscard]] int watches() const { return bpf_map__fd(threads->maps.stack_watches); }
   [[nodiscard]] int losses() const { return bpf_map__fd(threads->maps.stack_losses); }
@@ -79,6 +90,7 @@ Result<void> Tracer::trace_faults(std::uint32_t session) {
     if (!events) return tl::unexpected(events.error());
     programs_->fault_events = std::move(*events);
     programs_->faults = std::move(*faults);
+    programs_->flag_watched();
   }
   members_.at(session).wants_faults = true;
   return {};
@@ -95,6 +107,7 @@ Result<std::shared_ptr<void>> Tracer::trace_descriptors() {
 
 Result<void> Tracer::watch(CgroupId cgroup, const stack_watch& watch) {
   if (bpf_map_update_elem(programs_->watches(), &cgroup, &watch, BPF_ANY) != 0) return fail_errno("adding a cgroup");
+  if (programs_->watched.insert(cgroup).second) programs_->flag_watched();
   return {};
 }
 
@@ -102,6 +115,8 @@ void Tracer::unwatch(CgroupId cgroup, std::uint32_t session) {
   stack_watch watch{};
   if (bpf_map_lookup_elem(programs_->watches(), &cgroup, &watch) == 0 && watch.session == session) {
     bpf_map_delete_elem(programs_->watches(), &cgroup);
+    programs_->watched.erase(cgroup);
+    programs_->flag_watched();
   }
 }
 
