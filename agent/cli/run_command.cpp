@@ -19,7 +19,6 @@ namespace {
 
 constexpr std::chrono::milliseconds kLongestShutdown{1500};
 constexpr std::chrono::milliseconds kLongestWaitForLog{250};
-constexpr int kLeastMappedBlockBytes = 512 * kKiB;
 
 /// Each target keeps its folder open, as far as the limit allows.
 void raise_descriptor_limit() {
@@ -39,8 +38,6 @@ ExitCode run_agent(const daemon::Config& config) {
   raise_descriptor_limit();
   // malloc_trim gives back the end of the first arena only.
   ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is one thread so far
-  // Left alone, glibc soon takes scrapes and saves from the heap, and the holes that they leave stay resident.
-  ::mallopt(M_MMAP_THRESHOLD, kLeastMappedBlockBytes);  // NOLINT(concurrency-mt-unsafe): likewise
 
   auto catalogue = host::Catalogue::open(config.roots, config.subtree);
   if (!catalogue) return report_error(catalogue.error(), ExitCode::bad_input);
