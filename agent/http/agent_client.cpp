@@ -17,7 +17,7 @@ Result<std::string> ask_agent(const std::string& url, const std::string& route, 
   if (!answer) {
     const auto& [cause, code] = answer.error();
     if (code == EINVAL) return malformed();
-    if (code == EFBIG) return tl::unexpected(answer.error());
+    if (code == EFBIG || code == ELIBACC) return tl::unexpected(answer.error());
     return tl::unexpected(
         Error{fmt::format("no agent answers at {}{}; start one with `memscout run`, or name it with --agent URL", url,
                           code == ECONNREFUSED ? "" : " (" + cause + ")"),

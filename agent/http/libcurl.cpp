@@ -2,12 +2,15 @@
 
 #include <dlfcn.h>
 
+#include <cerrno>
+
 namespace memscout::http {
 namespace {
 
 Result<Libcurl> load_libcurl() {
   void* library = ::dlopen("libcurl.so.4", RTLD_NOW);  // the scripts in packaging/ name it too
-  if (library == nullptr) return fail("{}", ::dlerror());  // NOLINT(concurrency-mt-unsafe): glibc's is per thread
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread
+  if (library == nullptr) return tl::unexpected(Error{::dlerror(), ELIBACC});
   Libcurl curl{};
   const auto find = [library]<typename Function>(Function*& function, const char* name) {
     function = reinterpret_cast<Function*>(::dlsym(library, name));

@@ -25,7 +25,7 @@ struct Libcurl {
   decltype(&curl_free) free;
 };
 
-/// Any thread may call it.
+/// Any thread may call it. If the library cannot be loaded, the error's code is ELIBACC.
 const Result<Libcurl>& libcurl();
 
 }  // namespace memscout::http

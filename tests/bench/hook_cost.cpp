@@ -80,7 +80,8 @@ Result<void> print_cycles() {
   if (!threads || !allocations || !faults || !stacks) return fail("a program did not load; see `memscout doctor`");
 
   for (int cycle = 0; cycle < 301; ++cycle) {
-    if (!print_cycle(thread_storm, threads->get()) || !print_cycle(fault_storm, allocations->get(), faults->get()) || !print_cycle(fault_storm, stacks->get())) {
+    if (!print_cycle(thread_storm, threads->get()) || !print_cycle(fault_storm, allocations->get(), faults->get()) ||
+        !print_cycle(fault_storm, stacks->get())) {
       return fail_errno("attaching");
     }
     fmt::print("\n");

@@ -17,13 +17,14 @@ TargetReport target_with_every_part() {
   target.findings = {{Throttled{kGiB, 0.5}}, {SharedLimit{"fs.inotify.max_user_watches", 1000, 95, 100, 9}}};
   target.blind_spots = {{"its Java heap", "it may not be read", "Allow that."}};
   target.endings = {{WallTime(Seconds(5)), 3}};
-  target.post_mortem = PostMortem{.kill = {target.sample.identity, WallTime(Seconds(7)), OomVictim{41, "cart"}, Bound::pod, kGiB},
-                        .kills = 2,
-                        .memory = target.sample.memory,
-                        .verdicts = target.verdicts,
-                        .profile = target.profile,
-                        .oom_killed = false,
-                        .ending = Ending{.signal = 6}};
+  target.post_mortem =
+      PostMortem{.kill = {target.sample.identity, WallTime(Seconds(7)), OomVictim{41, "cart"}, Bound::pod, kGiB},
+                 .kills = 2,
+                 .memory = target.sample.memory,
+                 .verdicts = target.verdicts,
+                 .profile = target.profile,
+                 .oom_killed = false,
+                 .ending = Ending{.signal = 6}};
   return target;
 }
 

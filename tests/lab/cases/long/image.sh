@@ -18,6 +18,9 @@ main() {
   # Nothing but the image's own files is there to load.
   seq 0 60 14400 | awk 'BEGIN { print "time,bytes" } { print $1 "," 1e8 + $1 * 1e5 }' > "$unpacked/leak.csv"
   chroot "$unpacked" /usr/bin/memscout analyze /leak.csv --output json | jq -e '.series[0].state == "leaking"'
+  # libcurl is loaded only for a request. Nothing can listen on port 0.
+  chroot "$unpacked" /usr/bin/memscout top --once --agent http://127.0.0.1:0 2> "$OUT/refusal" && fail "an agent answered"
+  grep -q 'no agent answers' "$OUT/refusal" || fail "it could not ask: $(< "$OUT/refusal")"
 }
 
 du_mib() { du -sm "$1" | cut -f 1; }
