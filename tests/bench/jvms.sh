@@ -12,6 +12,7 @@ prepare() { compile_shop 17; }
 
 # start_watching NAME CGROUP [WRAPPER...]
 start_watching() {
+  # shellcheck disable=SC2034 # start_agent reads it
   AGENT_WRAPPER=(enter_and_run "agents/$1" "${@:3}")
   WATCH=$SUBTREE/$2 STATE_DIR=$OUT/state-$1 start_agent
   agents[$1]=$AGENT_PID urls[$1]=$MEMSCOUT_AGENT

@@ -7,6 +7,7 @@
 source "$ROOT/tests/bench/figures.sh"
 ROUNDS=${ROUNDS:-200}
 TURN_SECONDS=0.1
+# shellcheck disable=SC2034 # start_agent reads it
 AGENT_WRAPPER=(taskset -c 1)
 
 prepare() { install_packages bench; }
