@@ -13,7 +13,7 @@ class Boxed {
   Boxed(T value) : value_(std::make_unique<T>(std::move(value))) {}  // NOLINT(*-explicit-*): as std::optional
   Boxed(const Boxed& other) : value_(other ? std::make_unique<T>(*other) : nullptr) {}
   Boxed(Boxed&&) noexcept = default;
-  Boxed& operator=(const Boxed& other) { return *this = Boxed(other); }
+  Boxed& operator=(const Boxed& other) { return *this = Boxed(other); }  // NOLINT(*-self-assignment): it copies first
   Boxed& operator=(Boxed&&) noexcept = default;
   ~Boxed() = default;
 
