@@ -15,13 +15,16 @@ quartiles() {
     awk '{ v[NR] = $1 } END { printf "%.3f (%.3f to %.3f)\n", v[int((NR + 1) / 2)], v[int(NR / 4) + 1], v[NR - int(NR / 4)] }'
 }
 
-# ratio_of_sums FILE COLUMN COLUMN: of the first over the second, with the margin that holds it 19 times in 20.
-ratio_of_sums() {
-  awk -v top="$2" -v bottom="$3" '{ a[NR] = $top; b[NR] = $bottom; sum_a += $top; sum_b += $bottom }
+# over_neighbours FILE COLUMN: its sum over that of the mean of the columns beside it, with the margin that holds it 19
+# times in 20. A row counts only if those two agree, which shows a steady machine and does not depend on COLUMN itself.
+over_neighbours() {
+  awk -v column="$2" -v most_drift=0.04 '{ before = $(column - 1); after = $(column + 1) }
+    (before / after - 1) ^ 2 <= most_drift ^ 2 { n++; sum_a += a[n] = $column; sum_b += b[n] = (before + after) / 2 }
     END {
+      if (n < 2) { print "too few steady rounds"; exit }
       ratio = sum_a / sum_b
-      for (i = 1; i <= NR; i++) squares += (a[i] - ratio * b[i]) ^ 2
-      printf "%.3f +- %.3f\n", ratio, 1.96 * sqrt(squares * NR / (NR - 1)) / sum_b
+      for (i = 1; i <= n; i++) squares += (a[i] - ratio * b[i]) ^ 2
+      printf "%.3f +- %.3f, from %d rounds of %d\n", ratio, 1.96 * sqrt(squares * n / (n - 1)) / sum_b, n, NR
     }' "$1"
 }
 

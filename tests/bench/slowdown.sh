@@ -1,12 +1,15 @@
 # shellcheck shell=bash
 # runs on: host
 # How much more CPU time four workloads take with the agent at its default settings. A shared machine's speed drifts,
-# so each round takes three short turns in a row: one with a fresh agent, and two without, which are the control. The
-# agent's first window for the rationed hooks lies anywhere in its slot, so the turns meet their fair share of them.
+# so each round takes five short turns in a row. The second has a fresh agent and the fourth is the control; each is set
+# against the two beside it.
 
 source "$ROOT/tests/bench/figures.sh"
-ROUNDS=${ROUNDS:-200}
+ROUNDS=${ROUNDS:-300}
 TURN_SECONDS=0.1
+# The rationed hooks' first window opens at a random time after the start. Only once the longest window could have passed
+# does a turn meet its fair share of them. That matters to the storm of faults alone.
+declare -A SETTLE_SECONDS=([faults]=1)
 # shellcheck disable=SC2034 # start_agent reads it
 AGENT_WRAPPER=(taskset -c 1)
 
@@ -37,7 +40,7 @@ cpu_seconds() (
   { time "work_$1" "$2"; } 2>&1 | awk '{ print $1 + $2 }'
 )
 
-# kept_busy WORKLOAD COMMAND: a virtual CPU is slow for a while after an idle wait, such as for the agent's start.
+# kept_busy WORKLOAD COMMAND...: a virtual CPU is slow for a while after an idle wait, such as for the agent's start.
 kept_busy() {
   local filler
   touch "$OUT/busy"
@@ -46,19 +49,24 @@ kept_busy() {
     until "work_$1" 1 && [[ ! -e $OUT/busy ]]; do :; done
   ) &
   filler=$!
-  "$2"
+  "${@:2}"
   rm "$OUT/busy"
   wait "$filler"
 }
 
-# round WORKLOAD UNITS: prints the CPU seconds with the agent, without it, and without it again.
+start_and_settle() {
+  start_agent
+  sleep "${SETTLE_SECONDS[$1]:-0}"
+}
+
+# round WORKLOAD UNITS: prints the CPU seconds of each turn.
 round() {
-  local with without
-  kept_busy "$1" start_agent
-  with=$(cpu_seconds "$@")
+  local turns=("$(cpu_seconds "$@")") _
+  kept_busy "$1" start_and_settle "$1"
+  turns+=("$(cpu_seconds "$@")")
   kept_busy "$1" stop_agent
-  without=$(cpu_seconds "$@")
-  echo "$with $without $(cpu_seconds "$@")"
+  for _ in 3 4 5; do turns+=("$(cpu_seconds "$@")"); done
+  echo "${turns[*]}"
   rm -r "$OUT/agent.log" "$STATE_DIR"
 }
 
@@ -68,7 +76,7 @@ main() {
   for workload in ${ONLY:-faults threads compile redis}; do
     units=$(cpu_seconds "$workload" 10 | awk -v wanted=$TURN_SECONDS '{ printf "%d\n", 10 * wanted / $1 + 1 }')
     for _ in $(seq "$ROUNDS"); do round "$workload" "$units" >> "$OUT/$workload"; done
-    figure "$workload, with the agent / without" "$(ratio_of_sums "$OUT/$workload" 1 2)"
-    figure "$workload, without / without" "$(ratio_of_sums "$OUT/$workload" 2 3)"
+    figure "$workload, with the agent / without" "$(over_neighbours "$OUT/$workload" 2)"
+    figure "$workload, without / without" "$(over_neighbours "$OUT/$workload" 4)"
   done
 }
