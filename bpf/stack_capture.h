@@ -66,6 +66,7 @@ static __always_inline void send_with_stack(const struct stack_event* event, enu
     }
   }
   sent->event = *event;
+  sent->event.time_ns = bpf_ktime_get_ns();
   sent->event.ip = BPF_CORE_READ(registers, REG_INSTRUCTION);
   sent->event.sp = sp;
   sent->event.bp = BPF_CORE_READ(registers, REG_FRAME);

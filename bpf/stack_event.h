@@ -38,6 +38,7 @@ struct stack_event {
   __u64 subject;  ///< A page number, a thread id, an address, or a descriptor below a random number.
   __u64 bytes;    ///< What an allocation stands for. It is also its value in the map of live allocations.
   __u64 ip, sp, bp, link;
+  __u64 time_ns;  ///< When the stack was copied, on the monotonic clock. A busy agent reads it seconds later.
   __u32 session;
   __u32 pid;
   __u16 stack_bytes;  ///< From `stack_bottom(sp)`. 0: what was known of the subject no longer holds.

@@ -94,6 +94,8 @@ void Session::note_shortages() {
 
 Draft Session::gather() {
   processes_.call_roll(suspect_.cgroup_folders);
+  // Nothing slow may come between this and `now`: a block that was in use at the last event would seem to have lasted.
+  bench_.tracer.receive(std::chrono::milliseconds(0));
   Draft draft{.now = Clock::now(), .notes = notes_};
   draft.profile = {.target = printable(suspect_.name), .started = started_at_, .duration = draft.now - started_};
   for (auto* watched : processes_.all()) {

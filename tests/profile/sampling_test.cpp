@@ -18,7 +18,7 @@ constexpr int kSampledPid = 42;
 void record_fault(HeldSamples& ledger, stack_stream stream, std::uint64_t page, std::uint64_t ip,
                   std::uint8_t shift = 0) {
   ledger.record({.subject = page, .stream = static_cast<std::uint8_t>(stream), .shift = shift},
-                ip == 0 ? nullptr : std::make_unique<StackCopy>(StackCopy{.ip = ip}), Clock::now());
+                ip == 0 ? nullptr : std::make_unique<StackCopy>(StackCopy{.ip = ip}));
 }
 
 TEST(HeldSamples, APageBelongsToTheLastStackThatFaultedOnIt) {
@@ -30,6 +30,15 @@ TEST(HeldSamples, APageBelongsToTheLastStackThatFaultedOnIt) {
   EXPECT_TRUE(ledger.samples(STREAM_PAGES).empty());
 }
 
+TEST(HeldSamples, ASampleIsAsOldAsItsEventHoweverLateThatIsRead) {
+  HeldSamples ledger;
+  for (const auto stream : {STREAM_REGIONS, STREAM_THREADS}) {
+    ledger.record({.time_ns = 7'000'000'000, .stream = static_cast<std::uint8_t>(stream)},
+                  std::make_unique<StackCopy>());
+    EXPECT_EQ(ledger.samples(stream).at(0).born, Clock::time_point(std::chrono::seconds(7)));
+  }
+}
+
 TEST(HeldSamples, ASecondFaultShowsThatARegionIsNoHugePage) {
   HeldSamples ledger;
   const auto& regions = ledger.samples(STREAM_REGIONS);
@@ -39,6 +48,16 @@ TEST(HeldSamples, ASecondFaultShowsThatARegionIsNoHugePage) {
   EXPECT_FALSE(regions.at(1).stack);
   record_fault(ledger, STREAM_REGIONS, kRegionPages, 0x200);  // it was unmapped, and is being filled again
   EXPECT_EQ(regions.at(1).stack->ip, 0x200);
+}
+
+TEST(HeldSamples, AHugePageThatIsFilledAgainLosesItsStackEvenIfNoOtherComes) {
+  HeldSamples ledger;
+  auto& regions = ledger.samples(STREAM_REGIONS);
+  regions[1].trace = {0x100};
+  record_fault(ledger, STREAM_REGIONS, kRegionPages + 30, 0);  // NUMA balancing makes a held page fault
+  EXPECT_EQ(regions.at(1).trace, Trace{0x100});
+  record_fault(ledger, STREAM_REGIONS, kRegionPages, 0);  // the ring had no room for the stack
+  EXPECT_TRUE(regions.at(1).trace.empty());
 }
 
 TEST(HeldSamples, ALastFaultOnARegionsFirstPageDoesNotMakeItAHugePage) {

@@ -6,22 +6,22 @@
 
 namespace memscout::profile {
 
-void HeldSamples::record(const stack_event& event, std::unique_ptr<StackCopy> stack, Clock::time_point now) {
+void HeldSamples::record(const stack_event& event, std::unique_ptr<StackCopy> stack) {
+  const Clock::time_point born{std::chrono::nanoseconds(event.time_ns)};
   auto& known = streams_.at(event.stream);
   if (event.stream == STREAM_REGIONS) {
     // A region without a stack is one of small pages. Only a fault on its first page starts it afresh.
     const auto [entry, added] = known.try_emplace(event.subject / kRegionPages);
-    const bool opens = stack && (added || event.subject % kRegionPages == 0);
-    if (opens) {
-      entry->second = {.born = now, .shift = event.shift, .stack = std::move(stack)};
+    if (added || event.subject % kRegionPages == 0) {
+      entry->second = {.born = born, .shift = event.shift, .stack = std::move(stack)};
     } else if (entry->second.trace.empty()) {
-      entry->second = {.born = now, .shift = event.shift};
+      entry->second = {.born = born, .shift = event.shift};
     }
   } else if (!stack) {
     known.erase(event.subject);
   } else {
     const unsigned shift = event.stream == STREAM_ALLOCATIONS ? 0 : event.shift;  // their bytes are weighed already
-    known[event.subject] = {.born = now, .shift = shift, .stack = std::move(stack)};
+    known[event.subject] = {.born = born, .shift = shift, .stack = std::move(stack)};
   }
 }
 

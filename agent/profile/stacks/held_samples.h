@@ -31,7 +31,7 @@ class HeldSamples {
   using Samples = std::map<std::uint64_t, HeldSample>;
 
   /// `stack` is null for an event that has none.
-  void record(const stack_event& event, std::unique_ptr<StackCopy> stack, Clock::time_point now);
+  void record(const stack_event& event, std::unique_ptr<StackCopy> stack);
 
   /// Keeps, of the samples born since `since`, those that a rate of one in 2^shift would have taken. The others would
   /// keep their stack when other code takes their page, since that fault is no longer seen.

@@ -113,7 +113,6 @@ void StackSampler::receive(const stack_event& event, std::unique_ptr<StackCopy> 
   const auto stream = static_cast<stack_stream>(event.stream);
   if (!is_wanted(stream)) return;
   const auto pid = static_cast<int>(event.pid);
-  const auto now = Clock::now();
   auto& rate = rates_.at(stream);
   const bool slowed = stack && rate.count(event.shift, bench_.events_per_second);
   if (slowed) apply_rates();
@@ -136,9 +135,9 @@ void StackSampler::receive(const stack_event& event, std::unique_ptr<StackCopy> 
       stack.reset();
       ++unwatched_samples_;
     }
-    watched->state<HeldSamples>().record(current, std::move(stack), now);
+    watched->state<HeldSamples>().record(current, std::move(stack));
   }
-  if (slowed) thin(stream, rate.shift(), after(now, -kChurnAge));
+  if (slowed) thin(stream, rate.shift(), after(Clock::now(), -kChurnAge));
 }
 
 void StackSampler::thin(stack_stream stream, unsigned shift, Clock::time_point since) {

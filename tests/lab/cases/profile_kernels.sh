@@ -4,12 +4,16 @@
 
 source "$ROOT/tests/lab/helpers/profile.sh"
 
+# On a busy machine a guest leaks one huge page a second, and each report takes it a second or two. An estimate is
+# within 30% of the truth only if it stands on some twenty pages.
+PROFILE_SECONDS=20
+
 main() {
   # Side by side, since an emulated machine takes longer to load the programs than to use them.
   leak read "$WORKLOADS/leak_and_churn" read 512
   leak huge "$WORKLOADS/leak_and_churn" huge 4096
-  profile read 5 &
-  profile huge 5
+  profile read "$PROFILE_SECONDS" &
+  profile huge "$PROFILE_SECONDS"
   wait $!
   remove_cgroups
   expect_blame read faults shop::remember_order
@@ -17,8 +21,8 @@ main() {
 
   leak threads "$WORKLOADS/leak_and_churn" threads 8
   leak malloc "$WORKLOADS/leak_and_churn" shared-heap 1536
-  profile threads 5 &
-  profile malloc 5 --uprobes --profiling.uprobe-slowdown 0.9
+  profile threads "$PROFILE_SECONDS" &
+  profile malloc "$PROFILE_SECONDS" --uprobes --profiling.uprobe-slowdown 0.9
   wait $!
   expect_blame threads threads shop::remember_order
   expect_blame malloc allocations shop::remember_order
