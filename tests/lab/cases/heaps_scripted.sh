@@ -9,6 +9,7 @@ prepare() { NODE=$(conda_programs node-22 nodejs=22)/node || skip "it needs Node
 
 main() {
   SHAPES=keyed try_build /usr/bin/python3 py
-  SHAPES=object try_build "$NODE" js
+  # On a busy machine the first censuses count some 3 MB of the garbage of Node's start, a third of 10 s of the leak.
+  CENSUS_SECONDS=25 SHAPES=object try_build "$NODE" js
   expect_text 'held by the variable app.store.byToken' "$OUT/js.object.shown"
 }

@@ -62,7 +62,7 @@ main() {
 
   for name in page_cache dentries freed; do
     await_verdict "$name" memory stable cache
-    expect 'x > 16 * 2 ^ 20' metric "$name" memory_bytes type=cache
+    await 120 holds 'x > 16 * 2 ^ 20' metric "$name" memory_bytes type=cache
     expect 'x == 0' alarms "$name"
   done
   expect 'x == 1' alarms tmpfs

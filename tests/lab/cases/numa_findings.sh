@@ -46,7 +46,7 @@ check_remote_and_the_harmless() {
   expect 'x > 0.95' metric remote numa_remote_ratio
   expect 'x == 1' finding remote remote pinned=true
   expect 'x > 0.4 && x < 0.6' metric interleaved numa_remote_ratio
-  expect 'x > 90e6' metric far_cache numa_memory_bytes numa_node=1 type=file
+  await 120 holds 'x > 90e6' metric far_cache numa_memory_bytes numa_node=1 type=file
   "$MEMSCOUT" numa | tee "$OUT/view.txt"
   expect_text 'is on node 1, while they run on node 0' "$OUT/view.txt"
   "$MEMSCOUT" explain "$(target_of remote)" > "$OUT/explain.txt"

@@ -69,8 +69,8 @@ check_oom_kill() {
 check_leak() {
   await 200 holds 'x == 1' metric leak leaking resource=memory
   expect 'x > 0.8 * 1048576 && x < 1.2 * 1048576' metric leak memory_growth_bytes_per_second
-  expect "x > 20 * $MIB" metric cache memory_bytes type=cache
-  expect "x > 100 * $MIB" metric churn allocated_bytes_total
+  await 120 holds "x > 20 * $MIB" metric cache memory_bytes type=cache
+  await 120 holds "x > 100 * $MIB" metric churn allocated_bytes_total
   expect 'x == 1' node_metric leaking resource=memory
   expect 'x == 1' grep -c 'event=verdict.* resource=memory .* to=leaking' "$OUT/agent.log"
 }

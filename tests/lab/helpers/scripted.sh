@@ -43,10 +43,10 @@ censused_for() {
 }
 
 # expect_leak_named NAME: with nobody asking, the type comes first within 30% of its true bytes, and so does its holder.
-# Sets OF_TRUTH.
+# It is judged after CENSUS_SECONDS of censuses. Sets OF_TRUTH.
 expect_leak_named() {
   local result
-  await 180 censused_for "$1" 10
+  await 180 censused_for "$1" "${CENSUS_SECONDS:-10}"
   result=$(jq -c --rawfile log "$OUT/$1.truth" '
     ($log | split("\n")[-2] | split(" ") | map(tonumber)) as [$last, $leaked]
     | ($log | split(" ")[0] | tonumber) as $first
