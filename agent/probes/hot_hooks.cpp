@@ -68,6 +68,19 @@ void HotHooks::attach() {
   }
 }
 
+/// The hooks were on once, as their cost was measured. So a refusal now, as for want of descriptors, may pass, and
+/// costs only this window.
+Result<void> HotHooks::attach_again() {
+  int error = allocations_ ? allocations_bpf::attach(allocations_->get()) : 0;
+  if (error == 0 && faults_) error = faults_bpf::attach(faults_->get());
+  if (error != 0) return refusal("attaching", -error, confinement_);
+  if (!faults_) return {};
+  auto events = open_fault_events((*faults_)->obj, confinement_);
+  if (!events) return tl::unexpected(events.error());
+  fault_events_ = std::move(*events);
+  return {};
+}
+
 void HotHooks::detach() {
   if (allocations_) allocations_bpf::detach(allocations_->get());
   if (faults_) faults_bpf::detach(faults_->get());
@@ -93,7 +106,12 @@ void HotHooks::switch_if_due(const std::function<FaultCounts()>& read_faults) {
   const auto due = next_switch();
   if (!due || std::chrono::steady_clock::now() < *due) return;
   if (!opened_) {
-    attach();
+    last_opening_ = attach_again();
+    if (!last_opening_) {
+      detach();
+      ration_->plan_next(std::chrono::steady_clock::now());
+      return;
+    }
     opened_ = std::chrono::steady_clock::now();
     faults_at_opening_ = read_faults();
     return;
@@ -153,9 +171,13 @@ void HotHooks::count(std::span<TargetSample> targets, const CounterTotals& ledge
 
 void HotHooks::describe(std::vector<ProbeStatus>& statuses) const {
   const double duty = ration_ ? ration_->duty() : duty_ == Duty::always ? 1 : 0;
-  statuses.push_back(status_of("allocations", allocations_, duty));
+  const auto add = [&](const char* name, const auto& program) {
+    statuses.push_back(status_of(name, program, duty));
+    if (program && !last_opening_) statuses.back().problem = last_opening_.error().message;
+  };
+  add("allocations", allocations_);
   if (allocations_) statuses.back().dropped["unknown_node"] = (*allocations_)->bss->unknown_node;
-  statuses.push_back(status_of("faults", faults_, duty));
+  add("faults", faults_);
 }
 
 }  // namespace memscout::probes

@@ -40,6 +40,7 @@ class HotHooks {
   };
 
   void attach();
+  Result<void> attach_again();
   void detach();
   HookCost measure_cost();
   void estimate(std::span<const TargetSample> targets, const CounterTotals& ledger);
@@ -50,6 +51,7 @@ class HotHooks {
   Result<Program<faults_bpf>> faults_;
   FaultEvents fault_events_;
   std::optional<Ration> ration_;
+  Result<void> last_opening_;
   std::optional<SteadyTime> opened_;
   FaultCounts faults_at_opening_;
   Closed closed_;

@@ -161,6 +161,15 @@ TEST_F(Targets, AQuietOneIsReadOnceAMinuteAndABusyOneAtOnce) {
   EXPECT_EQ(read(130, quiet).at("/a").memory->anon, 3 * kMiB);
 }
 
+TEST_F(Targets, AQuietOneIsReadAgainAtOnceAfterAReadingThatFailed) {
+  node_.run("/a");
+  const ReadHints quiet{.tasks = TaskSurveys{{read().at("/a").identity.id, {.counts = {.threads = 2}}}}};
+  node_.set("/a", "memory.stat", "");
+  EXPECT_FALSE(read(1000, quiet).at("/a").memory);
+  node_.set_memory("/a", 2 * kMiB);
+  EXPECT_EQ(read(1010, quiet).at("/a").memory.value().anon, 2 * kMiB);
+}
+
 TEST_F(Targets, OneAtRestIsReadInFullOnlyWhenItsChargeMovesOrMinutesHavePassed) {
   node_.run("/a");
   node_.set("/a", "memory.current", "4096\n");

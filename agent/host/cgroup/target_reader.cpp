@@ -169,6 +169,9 @@ void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& su
       target.confines = surroundings.confines(owner.path, target.folder, sample);
       target.confines_due = next_due(target.confines_due, now, kLongestUnread * (target.busy ? 1 : 5), id);
     }
+    // A reading that failed, as for want of descriptors, is not one to keep.
+    target.has_memory_files = target.has_memory_files || sample.memory;
+    if (target.has_memory_files && !sample.memory) target.read_due = target.confines_due = std::nullopt;
   }
   surroundings.measure_rooms(target.own_limit, target.confines, sample);
 }

@@ -50,6 +50,7 @@ class TargetReader {
     Time occupied{};
     std::optional<Time> read_due;
     std::optional<Time> confines_due;
+    bool has_memory_files = false;  ///< They have been read at least once.
     bool busy = false;
     bool encloses = false;
     bool strained = false;  ///< Its strain had changed at the last reading. One that stalls may hardly run.

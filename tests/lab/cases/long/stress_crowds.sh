@@ -78,11 +78,17 @@ check_few_descriptors() {
   prlimit --pid "$AGENT_PID" --nofile=8:
   ask_and_never_read 1 /healthz
   await 60 holds 'x >= 1' log_count 'part=web'
+  await 60 holds 'x >= 1' log_count 'part=state'
+  await 60 holds 'x >= 1' log_count 'probe.faults'
+  new_cgroup node/newcomer # the cgroups are listed only after a change
   await 60 holds 'x >= 1' log_count 'event=pass_failed'
   prlimit --pid "$AGENT_PID" --nofile=1024:
   await 60 holds 'x == 1' log_count 'problem_cleared part=web'
   expect 'x == 2' log_count 'part=web'
   await_pass
+  expect 'x == 1000' grep -c '^memscout_memory_held_bytes{' <(api /metrics)
+  expect 'x == 0' log_count 'event=death'
+  await 60 holds 'x == 1' node_metric probe_up probe=faults
   let_clients_go
   stop_agent
 }
