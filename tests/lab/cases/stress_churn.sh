@@ -16,6 +16,11 @@ footprint() {
     "$(bpf_map_entries "$AGENT_PID" remembered) $(api /metrics | grep -vc '^#') $(stat -c %s "$STATE_DIR/state")"
 }
 
+# It remembers the whole node's, which other work starts and ends meanwhile.
+remembers_only_live_threads() {
+  holds "x <= $(awk -F '[ /]' '{ print $5 }' /proc/loadavg) + 1000" bpf_map_entries "$AGENT_PID" remembered
+}
+
 main() {
   new_cgroup churn/first
   spawn steady "$WORKLOADS/pattern" hold 4
@@ -31,7 +36,7 @@ main() {
   [[ ${SANITIZER:-} ]] || expect "x < ${before[0]} + 1024" echo "${after[0]}"
   expect "x <= ${before[1]} + 4" echo "${after[1]}"
   expect "x <= ${before[2]} + 20" echo "${after[2]}"
-  expect "x <= ${before[3]} + 1000" echo "${after[3]}"
+  await 60 remembers_only_live_threads
   expect "x <= ${before[4]}" echo "${after[4]}"
   expect "x <= ${before[5]} + 128 * 1024" echo "${after[5]}"
   expect 'x == 0' node_metric dropped_total

@@ -4,7 +4,7 @@
 
 source "$ROOT/tests/lab/helpers/confined.sh"
 
-says() { report "$1" '.profile | .notes[]?, .evidence[]?.stacks[0].blamed' | grep -q "$2"; }
+says() { grep -q "$2" <(report "$1" '.profile | .notes[]?, .evidence[]?.stacks[0].blamed'); }
 
 check_one_huge_suspect() {
   spawn node/huge "$program" 24 50000 "$file"
