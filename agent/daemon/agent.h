@@ -8,6 +8,7 @@
 #include "agent/daemon/collector.h"
 #include "agent/daemon/config.h"
 #include "agent/daemon/config_watch.h"
+#include "agent/daemon/fault_storms.h"
 #include "agent/daemon/reporter.h"
 #include "agent/daemon/suspects.h"
 #include "agent/history/state_file.h"
@@ -44,6 +45,7 @@ class Agent {
   std::string pass_problem_;
   Reporter reporter_;
   Suspicions suspicions_;
+  FaultStorms storms_;
   AgentClock clock_;
   std::optional<Time> next_save_;
   http::Routes routes_;

@@ -77,7 +77,7 @@ void Reporter::record_deaths(const Moment& now, NodeSample& sample) {
 void Reporter::add_targets(const Moment& now, std::vector<TargetSample> samples, Report& report) {
   const auto live = samples.size();
   const auto judged = deaths_.add_gone(now, samples);
-  const auto verdicts = leaks_.judge(now.time, std::span(samples).first(judged));
+  auto verdicts = leaks_.judge(now.time, std::span(samples).first(judged));
   const auto is_leaking = [](const auto& entry) { return entry.second.state == State::leaking; };
 
   report.targets.reserve(samples.size());
@@ -86,7 +86,7 @@ void Reporter::add_targets(const Moment& now, std::vector<TargetSample> samples,
     const auto& name = target.sample.identity.name;
     if (!target.gone) target.numa = report.numa.targets[i];
     if (i < judged && (!target.gone || std::ranges::any_of(verdicts[i], is_leaking)))
-      target.verdicts = now.real(verdicts[i]);
+      target.verdicts = now.real(std::exchange(verdicts[i], {}));  // the next target reuses its room
     if (!target.running()) {
       for (auto& [resource, verdict] : target.verdicts) verdict.exhaustion.reset();
     }

@@ -1,6 +1,7 @@
 #include "agent/profile/profiler.h"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -24,9 +25,7 @@ Clock::time_point next_report_time(Seconds interval, Clock::duration cpu_time_be
 
 Bytes bytes_of_stacks(const Profile& profile) {
   Bytes bytes = 0;
-  for (const auto& set : profile.evidence) {
-    for (const auto& stack : set.stacks) bytes += bytes_of(stack);
-  }
+  for (const auto& set : profile.evidence) bytes += bytes_of(set);
   return bytes;
 }
 
@@ -40,8 +39,9 @@ class Profiler::Worker {
         glances_(kGlanceInterval / environment_.speedup),
         thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-  void update(std::vector<Suspect> suspects) {
+  void update(std::vector<Suspect> suspects, bool storm_nearby) {
     constexpr std::chrono::minutes kKeptFor{30};
+    storm_nearby_ = storm_nearby;
     const std::lock_guard lock(mutex_);
     suspects_ = std::move(suspects);
     std::erase_if(profiles_, [&](const auto& entry) {
@@ -122,6 +122,7 @@ class Profiler::Worker {
         if (auto profile = sessions.report(suspect.name)) publish(suspect.name, std::move(*profile));
         next_reports[suspect.name] = next_report_time(interval, cpu_time);
       }
+      sessions.ration_faults(storm_nearby_, Clock::now());
       sessions.work(kEventWait);
       for (const auto& suspect : suspects) publish_news(suspect.name, sessions.take_news(suspect.name));
       if (auto ended = sessions.keep_to_budget(Clock::now())) publish(ended->first, std::move(ended->second));
@@ -190,6 +191,7 @@ class Profiler::Worker {
 
   const ProfileSettings settings_;
   const Environment environment_;
+  std::atomic<bool> storm_nearby_ = false;
   mutable std::mutex mutex_;
   std::condition_variable_any wanted_;
   std::vector<Suspect> suspects_;
@@ -205,8 +207,8 @@ Profiler::Profiler(ProfileSettings settings, Environment environment) {
 
 Profiler::~Profiler() = default;
 
-void Profiler::update(std::vector<Suspect> suspects) {
-  if (worker_) worker_->update(std::move(suspects));
+void Profiler::update(std::vector<Suspect> suspects, bool storm_nearby) {
+  if (worker_) worker_->update(std::move(suspects), storm_nearby);
 }
 
 std::shared_ptr<const Profile> Profiler::latest(const std::string& target) const {

@@ -9,6 +9,7 @@
 #include "agent/profile/budget.h"
 #include "agent/profile/environment.h"
 #include "agent/profile/sources/objects/census_taker.h"
+#include "agent/profile/stacks/fault_ration.h"
 #include "agent/profile/stacks/tracer.h"
 
 namespace memscout::profile {
@@ -42,6 +43,7 @@ struct Workbench {
   Allowance memory{kSessionsBudget};
   ModuleCache modules{memory};
   Tracer tracer;
+  FaultRation fault_ration{environment.speedup};
   CensusTaker censuses;
   std::weak_ptr<survivors::Breakpoints> breakpoints;  ///< Loaded while some session uses them.
   std::uint64_t events_per_second = 0;                ///< For each stream of each session.

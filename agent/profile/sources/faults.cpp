@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "agent/base/text.h"
 #include "agent/profile/process/page_map.h"
 #include "agent/profile/runtimes.h"
 #include "agent/profile/source.h"
 #include "agent/profile/sources/allocator.h"
+#include "agent/profile/sources/grown_mappings.h"
 #include "agent/profile/sources/tmpfs_files.h"
 
 namespace memscout::profile {
@@ -38,30 +38,6 @@ StackSampler::HeldAmount check_pages(WatchedProcess& watched, std::uint64_t page
   };
 }
 
-std::vector<MappingGrowth> mappings_that_grew(WatchedProcess& watched, const Youth& youth) {
-  constexpr std::size_t kMostMappings = 8;
-  std::map<std::pair<MappingKind, std::string>, AgedAmount> amounts;
-  for (const auto stream : {STREAM_PAGES, STREAM_REGIONS}) {
-    for (const auto& [subject, sample] : watched.state<HeldSamples>().samples(stream)) {
-      if (!sample.trace.empty()) amounts[{sample.mapping, sample.mapped_file}] += youth.weigh(sample);
-    }
-  }
-  for (const auto& [path, bytes] : watched.state<TmpfsFiles>().growth(watched.process())) {
-    amounts[{MappingKind::shared_memory, path}] = {.old = bytes};
-  }
-  if (const auto use = watched.denied() ? watched.use() : std::nullopt) {
-    amounts[{MappingKind::shared_memory, ""}].old = minus_or_zero(use->shared_bytes, watched.first_use().shared_bytes);
-  }
-  std::vector<MappingGrowth> mappings;
-  for (const auto& [mapping, amount] : amounts) {
-    const auto bytes = amount.still_held(youth.share);
-    if (bytes > 0) mappings.push_back({mapping.first, printable(mapping.second), bytes});
-  }
-  std::ranges::stable_sort(mappings, std::greater{}, &MappingGrowth::growth);
-  mappings.resize(std::min(mappings.size(), kMostMappings));
-  return mappings;
-}
-
 /// Whether a process's plain anonymous mappings are heaps too. glibc maps only single large blocks there, and unmaps
 /// them when they are freed. Runtimes and other allocators keep their pools there.
 struct PooledMappings {
@@ -78,19 +54,86 @@ struct PooledMappings {
   }
 };
 
+/// What one unbroken stretch of tracing has shown.
+struct Stretch {
+  Seconds duration{};
+  std::optional<StackSet> evidence;
+  std::map<int, MappingBytes> mappings_by_pid;
+};
+
 class FaultSource final : public EvidenceSource {
  public:
-  explicit FaultSource(const Inquiry& inquiry) : inquiry_(inquiry) {
+  explicit FaultSource(const Inquiry& inquiry) : inquiry_(inquiry), resting_(must_rest()) {
     for (auto* watched : inquiry.processes.all()) watched->state<TmpfsFiles>().growth(watched->process());
-    if (!inquiry.stacks.connect_faults()) return;
+    follow_ration();
+  }
+
+  void tick(Clock::time_point /*now*/) override {
+    if (resting_ == must_rest()) return;
+    resting_ = !resting_;
+    follow_ration();
+  }
+
+  std::optional<StackSet> report(Draft& draft) override {
+    auto stretch = best_stretch(draft);
+    for (auto& member : draft.processes) {
+      member.growth.mappings = mappings_that_grew(*member.watched, stretch.mappings_by_pid[member.growth.pid]);
+    }
+    auto set = std::move(stretch.evidence);
+    if (set && bytes_in_heaps(draft) > set->held / 2) {
+      set->doubt = "in a heap that all code shares, the first to touch a page is often not the one that holds it now";
+    }
+    return set;
+  }
+
+ private:
+  /// A burst comes without warning, so the hooks stay on for a target that is watched for one.
+  [[nodiscard]] bool must_rest() const {
+    return inquiry_.bench.fault_ration.resting() && !inquiry_.stacks.overhears_regions();
+  }
+
+  void follow_ration() {
+    if (resting_) {
+      rest();
+    } else {
+      begin_stretch();
+    }
+  }
+
+  void begin_stretch() {
+    if (!inquiry_.stacks.connect_faults()) return;
     // The hooks go on before the earlier pages are noted, so that no page falls between the two.
-    inquiry.stacks.follow(STREAM_PAGES, [](WatchedProcess& watched) { return check_pages(watched, 1); });
-    inquiry.stacks.follow(STREAM_REGIONS, [](WatchedProcess& watched) { return check_pages(watched, kRegionPages); });
+    inquiry_.stacks.follow(STREAM_PAGES, [](WatchedProcess& watched) { return check_pages(watched, 1); });
+    inquiry_.stacks.follow(STREAM_REGIONS, [](WatchedProcess& watched) { return check_pages(watched, kRegionPages); });
     started_ = Clock::now();
     note_earlier_pages();
   }
 
-  std::optional<StackSet> report(Draft& draft) override {
+  /// The samples go, since they would keep their stacks when other code takes their pages.
+  void rest() {
+    inquiry_.stacks.drop(STREAM_PAGES);
+    inquiry_.stacks.drop(STREAM_REGIONS);
+    inquiry_.stacks.disconnect_faults();
+    kept_has_ended_ = true;
+    inquiry_.notes.insert(
+        "The tracing of page faults has rested, because it slowed another target that does little but fault. What "
+        "they show is from one unbroken stretch, and not from the whole profile.");
+  }
+
+  Stretch best_stretch(const Draft& draft) {
+    if (resting_) return kept_;
+    auto current = look(draft);
+    // A leak that is too slow to show in one stretch keeps its evidence from before the storm.
+    const bool as_good = !kept_.evidence || current.duration >= kept_.duration ||
+                         (current.evidence && current.duration >= inquiry_.bench.fault_ration.stretch() / 2);
+    if (kept_has_ended_ && !as_good) return kept_;
+    kept_has_ended_ = false;
+    allowance_.give_back();
+    kept_ = !current.evidence || allowance_.take(bytes_of(*current.evidence)) ? current : Stretch();
+    return current;
+  }
+
+  Stretch look(const Draft& draft) {
     constexpr std::uint64_t kLeastSamples = 8;  // fewer would name some code by chance
     std::vector<WatchedProcess*> open;
     std::set<const WatchedProcess*> with_new_threads;
@@ -102,23 +145,20 @@ class FaultSource final : public EvidenceSource {
         inquiry_.stacks.check_all(*member.watched, {STREAM_REGIONS, STREAM_PAGES});
       }
     }
+    Stretch stretch{.duration = draft.now - started_};
     // The stacks of new threads are better explained by who created them.
     auto set = inquiry_.stacks.tally({STREAM_REGIONS, STREAM_PAGES}, open, started_, draft.now,
                                      [&](const WatchedProcess& watched, const HeldSample& sample) {
                                        return sample.mapping != MappingKind::thread_stacks ||
                                               !with_new_threads.contains(&watched);
                                      });
-    for (auto& member : draft.processes) {
-      member.growth.mappings = mappings_that_grew(*member.watched, Youth(started_, draft.now));
+    if (set && set->held >= kLeastSamples * (kPageBytes << kLeastPageShift)) stretch.evidence = std::move(set);
+    for (const auto& member : draft.processes) {
+      stretch.mappings_by_pid[member.growth.pid] = sampled_mappings(*member.watched, Youth(started_, draft.now));
     }
-    if (!set || set->held < kLeastSamples * (kPageBytes << kLeastPageShift)) return std::nullopt;
-    if (bytes_in_heaps(draft) > set->held / 2) {
-      set->doubt = "in a heap that all code shares, the first to touch a page is often not the one that holds it now";
-    }
-    return set;
+    return stretch;
   }
 
- private:
   void note_earlier_pages() {
     Bytes address_space_left = 128 * kGiB;
     for (auto* watched : inquiry_.processes.readable()) {
@@ -148,7 +188,11 @@ class FaultSource final : public EvidenceSource {
   }
 
   Inquiry inquiry_;
-  Clock::time_point started_ = Clock::now();
+  bool resting_;
+  Clock::time_point started_ = Clock::now();  ///< Of the latest stretch.
+  Stretch kept_;                              ///< As last reported, to stand during a rest.
+  bool kept_has_ended_ = false;
+  Allowance allowance_{inquiry_.bench.memory};
 };
 
 }  // namespace

@@ -67,6 +67,10 @@ bool StackSampler::connect_faults() {
   return traced || note_failure(traced.error());
 }
 
+void StackSampler::disconnect_faults() {
+  if (session_) bench_.tracer.let_go_of_faults(*session_);
+}
+
 void StackSampler::follow(stack_stream stream, Check check) {
   checks_.at(stream) = std::move(check);
   apply_rates();

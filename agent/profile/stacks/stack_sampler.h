@@ -39,11 +39,13 @@ class StackSampler {
   bool connect();
   /// The same for the hooks on page faults.
   bool connect_faults();
+  void disconnect_faults();
   void follow(stack_stream stream, Check check);
   void drop(stack_stream stream);
   /// Also hands on each stack that opens a region as it arrives, sampled at one in 2^shift, whether or not it is held.
   using RegionListener = std::function<void(WatchedProcess&, std::uint64_t region, unsigned shift, const StackCopy&)>;
   void overhear_regions(RegionListener listener);
+  [[nodiscard]] bool overhears_regions() const { return region_listener_ != nullptr; }
   void set_cgroups(std::vector<CgroupId> cgroups);
 
   /// To be called several times a second.

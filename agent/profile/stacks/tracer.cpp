@@ -65,12 +65,9 @@ Result<std::uint32_t> Tracer::join(Receiver receiver) {
 }
 
 void Tracer::leave(std::uint32_t session) {
+  let_go_of_faults(session);
   members_.erase(session);
   bpf_map_delete_elem(programs_->losses(), &session);
-  if (std::ranges::none_of(members_, [](const auto& entry) { return entry.second.wants_faults; })) {
-    programs_->fault_events.clear();
-    programs_->faults.reset();
-  }
   if (members_.empty()) programs_.reset();
 }
 
@@ -94,6 +91,17 @@ Result<void> Tracer::trace_faults(std::uint32_t session) {
   }
   members_.at(session).wants_faults = true;
   return {};
+}
+
+void Tracer::let_go_of_faults(std::uint32_t session) {
+  members_.at(session).wants_faults = false;
+  if (traces_faults()) return;
+  programs_->fault_events.clear();
+  programs_->faults.reset();
+}
+
+bool Tracer::traces_faults() const {
+  return std::ranges::any_of(members_, [](const auto& entry) { return entry.second.wants_faults; });
 }
 
 Result<std::shared_ptr<void>> Tracer::trace_descriptors() {

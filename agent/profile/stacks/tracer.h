@@ -23,8 +23,10 @@ class Tracer {
   Result<std::uint32_t> join(Receiver receiver);
   void leave(std::uint32_t session);
 
-  /// Every fault on the node pays for these hooks, so they are attached only until those who asked have left.
+  /// Every fault on the node pays for these hooks, so they are attached only until those who asked have let go or left.
   Result<void> trace_faults(std::uint32_t session);
+  void let_go_of_faults(std::uint32_t session);
+  [[nodiscard]] bool traces_faults() const;
 
   /// For a session that has joined. Every system call on the node pays for this hook, until the last holder lets go.
   Result<std::shared_ptr<void>> trace_descriptors();

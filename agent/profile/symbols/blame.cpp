@@ -67,6 +67,12 @@ std::size_t blamed_frame(std::span<const Frame> frames) {
   return found == frames.end() ? 0 : found - frames.begin();
 }
 
+Bytes bytes_of(const StackSet& set) {
+  Bytes bytes = 0;
+  for (const auto& stack : set.stacks) bytes += bytes_of(stack);
+  return bytes;
+}
+
 std::uint64_t AgedAmount::still_held(double young_share) const {
   constexpr double kLeeway = 2;  // growth is uneven, and so are samples
   const auto expected = static_cast<double>(old) * young_share / (1 - young_share);

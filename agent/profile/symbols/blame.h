@@ -15,6 +15,7 @@ std::size_t blamed_frame(std::span<const Frame> frames);
 
 /// About how much memory it takes.
 Bytes bytes_of(const HeldStack& stack);
+Bytes bytes_of(const StackSet& set);
 
 /// What one stack holds, apart by age. Memory that is merely in use for a moment is all young.
 struct AgedAmount {

@@ -9,8 +9,6 @@ prepare() {
   build_go "$OUT/in_go"
 }
 
-profiled_for() { holds "x >= $2" report "$1" '.profile.duration_seconds // 0'; }
-
 main() {
   spawn healthy sleep 1000
   start_agent --speedup 100
@@ -76,11 +74,4 @@ main() {
   expect_note stranger 'profiling.enabled'
   expect 'x == 0' stack_programs
   stop_agent
-}
-
-# How many of the programs that send stacks the agent has open.
-stack_programs() {
-  { cat "/proc/$AGENT_PID/fdinfo/"* 2> /dev/null || true; } | awk '$1 == "prog_id:" { print $2 }' | sort -u |
-    { xargs -r -n 1 bpftool prog show id 2> /dev/null || true; } |
-    awk '/ name (user_fault_stac|call_fault_stac|thread_stack)/ { ++count } END { print count + 0 }'
 }

@@ -3,6 +3,7 @@
 # and when, and NAME.json, the profile.
 
 NO_AGENT=http://127.0.0.1:0 # nothing can listen here, so `explain` never reaches an agent that is not ours
+FAULT_STACK_PROGRAMS='user_fault_stac|call_fault_stac'
 
 # leak NAME COMMAND...: starts a workload, and returns once it is under way.
 leak() {
@@ -58,4 +59,14 @@ expect_note() {
 # build_go OUTPUT [FLAG...]: the Go workload, stripped.
 build_go() {
   GOCACHE=$CACHE/go-build CGO_ENABLED=0 "${GO:-go}" build -ldflags '-s -w' -o "$@" "$ROOT/tests/workloads/leak_and_churn.go"
+}
+
+# profiled_for NAME SECONDS: by the agent, unasked.
+profiled_for() { holds "x >= $2" report "$1" '.profile.duration_seconds // 0'; }
+
+# stack_programs [PATTERN]: how many of the programs that send stacks the agent has open. Their names are cut short.
+stack_programs() {
+  { cat "/proc/$AGENT_PID/fdinfo/"* 2> /dev/null || true; } | awk '$1 == "prog_id:" { print $2 }' | sort -u |
+    { xargs -r -n 1 bpftool prog show id 2> /dev/null || true; } |
+    awk -v names=" name (${1:-$FAULT_STACK_PROGRAMS|thread_stack})" '$0 ~ names { ++count } END { print count + 0 }'
 }
