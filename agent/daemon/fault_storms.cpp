@@ -6,8 +6,8 @@
 namespace memscout::daemon {
 namespace {
 
-/// The hooks add up to 0.15 µs to a fault, which at this rate is 3%.
-constexpr double kStormFaultsPerCpuSecond = 200'000;
+/// The hooks add under 0.2 µs to a fault, which at this rate is 3%.
+constexpr double kStormFaultsPerCpuSecond = 150'000;
 
 /// Of one CPU. Below it are health checks and other short commands, whose start is mostly faults.
 constexpr double kLeastWork = 0.05;

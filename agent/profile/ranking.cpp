@@ -153,9 +153,13 @@ std::vector<StackSet> rank_evidence(std::vector<Draft::Entry> evidence) {
   }
   const auto standing = [&](const Draft::Entry& entry) { return standing_of(entry, fastest, fastest_trusted); };
   std::ranges::stable_sort(evidence, {}, standing);
+  const bool count_leads = !evidence.empty() && standing(evidence.front()) == Standing::leading_count;
   std::vector<StackSet> sets;
   for (auto& entry : evidence) {
     if (standing(entry) == Standing::minor) entry.set.doubt = "it accounts for little of the growth";
+    if (count_leads && standing(entry) == Standing::first_touch) {
+      entry.set.doubt = "this memory can be the stacks or buffers of what piles up, which other code used first";
+    }
     if (!entry.set.kind.counts_bytes() && entry.set.held < kManyCounted) entry.set.doubt = "they are too few to tell";
     sets.push_back(std::move(entry.set));
   }

@@ -36,7 +36,7 @@ main() {
 
   start_agent --speedup 10
   leak leaker "$WORKLOADS/leak_and_churn" mapped 1024
-  await 300 profiled_for leaker 1
+  await 300 profiled_for leaker 1 2> /dev/null # it is no target at first
   duty=$(share_traced 126) # three stretches and their rests
   figure "faults beside a profile, at a duty of $duty" "$(quartiles "$OUT/cycles" "1 + $duty * (\$5 - 1)")"
   stop_agent

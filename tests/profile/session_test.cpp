@@ -126,7 +126,8 @@ TEST(Ranking, NoInterpreterOrGeneratedCodeIsAPlaceToStart) {
 }
 
 TEST(Ranking, ThreadsLeadOnlyWhenTheyAreManyAndTheMemoryIsTheirs) {
-  EXPECT_EQ(ranked({{"faults", 2 * kMiB}, {"threads", 100}}), "threads faults ");
+  EXPECT_EQ(ranked({{"faults", 2 * kMiB}, {"threads", 100}}), "threads faults? ") << "stacks are used again";
+  EXPECT_EQ(ranked({{"allocations", 2 * kMiB}, {"threads", 100}}), "threads allocations ");
   EXPECT_EQ(ranked({{"faults", 200 * kMiB}, {"threads", 100}}), "faults threads ");
   EXPECT_EQ(ranked({{"threads", 100}, {.kind = "faults", .held = 200 * kMiB, .doubt = "shared"}}), "faults? threads ");
   EXPECT_EQ(ranked({{"threads", 3}}), "threads? ");

@@ -25,5 +25,6 @@ main() {
   profile malloc "$PROFILE_SECONDS" --uprobes --profiling.uprobe-slowdown 0.9
   wait $!
   expect_blame threads threads shop::remember_order
+  expect 'x == 0' found threads '[.evidence[] | select(.kind == "faults" and (.doubt | not))] | length'
   expect_blame malloc allocations shop::remember_order
 }
