@@ -54,6 +54,16 @@ struct PooledMappings {
   }
 };
 
+Bytes bytes_in_heaps(WatchedProcess& watched, const MappingBytes& mappings) {
+  Bytes sum = 0;
+  for (const auto& [mapping, bytes] : mappings) {
+    const auto kind = mapping.first;
+    const bool pooled = kind == MappingKind::anonymous && watched.state<PooledMappings>().in(watched.process());
+    if (kind == MappingKind::heap || pooled) sum += bytes;
+  }
+  return sum;
+}
+
 /// What one unbroken stretch of tracing has shown.
 struct Stretch {
   Seconds duration{};
@@ -79,11 +89,7 @@ class FaultSource final : public EvidenceSource {
     for (auto& member : draft.processes) {
       member.growth.mappings = mappings_that_grew(*member.watched, stretch.mappings_by_pid[member.growth.pid]);
     }
-    auto set = std::move(stretch.evidence);
-    if (set && bytes_in_heaps(draft) > set->held / 2) {
-      set->doubt = "in a heap that all code shares, the first to touch a page is often not the one that holds it now";
-    }
-    return set;
+    return std::move(stretch.evidence);
   }
 
  private:
@@ -152,10 +158,17 @@ class FaultSource final : public EvidenceSource {
                                        return sample.mapping != MappingKind::thread_stacks ||
                                               !with_new_threads.contains(&watched);
                                      });
-    if (set && set->held >= kLeastSamples * (kPageBytes << kLeastPageShift)) stretch.evidence = std::move(set);
+    Bytes in_heaps = 0;
     for (const auto& member : draft.processes) {
-      stretch.mappings_by_pid[member.growth.pid] = sampled_mappings(*member.watched, Youth(started_, draft.now));
+      auto mappings = sampled_mappings(*member.watched, Youth(started_, draft.now));
+      if (!member.explained) in_heaps += bytes_in_heaps(*member.watched, mappings);
+      stretch.mappings_by_pid[member.growth.pid] = std::move(mappings);
     }
+    if (!set || set->held < kLeastSamples * (kPageBytes << kLeastPageShift)) return stretch;
+    if (in_heaps > set->held / 2) {
+      set->doubt = "in a heap that all code shares, the first to touch a page is often not the one that holds it now";
+    }
+    stretch.evidence = std::move(set);
     return stretch;
   }
 
@@ -172,19 +185,6 @@ class FaultSource final : public EvidenceSource {
             "swapped in or used again may count as growth.");
       }
     }
-  }
-
-  static Bytes bytes_in_heaps(const Draft& draft) {
-    Bytes bytes = 0;
-    for (const auto& member : draft.processes) {
-      for (const auto& mapping : member.growth.mappings) {
-        const bool in_heap = mapping.kind == MappingKind::heap ||
-                             (mapping.kind == MappingKind::anonymous &&
-                              member.watched->state<PooledMappings>().in(member.watched->process()));
-        if (in_heap && !member.explained) bytes += mapping.growth;
-      }
-    }
-    return bytes;
   }
 
   Inquiry inquiry_;
