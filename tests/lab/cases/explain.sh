@@ -9,6 +9,8 @@ explain_exits_with() {
   ((status == $1)) || fail "explain ${*:2} exited with $status, not $1: $(< "$OUT/err")"
 }
 
+has_evidence() { "$MEMSCOUT" explain "$1" --output json | jq -e '.profile.evidence[0]' > /dev/null; }
+
 main() {
   local leaky='shop<b>&cart'
   start_agent --speedup 150
@@ -16,6 +18,7 @@ main() {
   spawn "$leaky" "$WORKLOADS/leak_and_churn" mapped 4096 > /dev/null
   spawn shop-db sleep 600
   await 90 holds 'x == 1' metric "$leaky" leaking resource=memory
+  await 90 has_evidence cart
 
   explain_exits_with 0 cart --html "$OUT/report.html"
   expect_text "$(target_of "$leaky") is leaking: +" "$OUT/out"
