@@ -12,12 +12,6 @@ constexpr double kStormFaultsPerCpuSecond = 150'000;
 /// Of one CPU. Below it are health checks and other short commands, whose start is mostly faults.
 constexpr double kLeastWork = 0.05;
 
-Seconds cpu_time_of(const TargetSample& sample) {
-  Seconds sum{};
-  for (const auto& [node, time] : sample.placement.cpu_time) sum += time;
-  return sum;
-}
-
 bool has_faults_traced(const TargetIdentity& target, std::span<const Suspect> suspects) {
   const auto suspect = std::ranges::find(suspects, target.name, &Suspect::name);
   return suspect != suspects.end() && (suspect->bursts || suspect->resources.contains(Resource::memory));
@@ -31,9 +25,9 @@ bool FaultStorms::any_beside(std::span<const Suspect> suspects, const Report& re
   bool found = false;
   for (const auto& target : report.targets) {
     const auto& sample = target.sample;
-    const auto cpu_time = cpu_time_of(sample);
+    const auto cpu_time = sample.placement.total_cpu_time();
     if (!sample.faults || cpu_time <= kLeastWork * elapsed) continue;
-    const auto faults = faults_[sample.identity.id] = sample.faults->minor + sample.faults->major;
+    const auto faults = faults_[sample.identity.id] = sample.faults->total();
     const auto earlier = before.find(sample.identity.id);
     if (earlier == before.end()) continue;
     const auto rate = static_cast<double>(minus_or_zero(faults, earlier->second)) / cpu_time.count();

@@ -136,7 +136,7 @@ void HotHooks::estimate(std::span<const TargetSample> targets, const CounterTota
   for (const auto& target : targets) {
     const auto id = target.identity.id;
     auto& estimator = kept[id] = estimators_[id];
-    if (target.faults) estimator.advance(target.faults->minor + target.faults->major);
+    if (target.faults) estimator.advance(target.faults->total());
     if (!settling) continue;
     const auto events =
         estimator.settle(ledger.totals(id), closed_.kernel_faults[id], closed_.stood_for / closed_.attached);

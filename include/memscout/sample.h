@@ -82,6 +82,8 @@ struct Room {
 struct PageFaults {
   std::uint64_t minor = 0;
   std::uint64_t major = 0;
+
+  [[nodiscard]] std::uint64_t total() const { return minor + major; }
 };
 
 struct NodeBytes {
@@ -119,6 +121,12 @@ struct Placement {
   std::vector<int> bound_nodes;                   ///< The nodes of its tasks' MPOL_BIND policy, if all tasks have one.
   std::optional<std::vector<int>> allowed_nodes;  ///< Effective cpuset.mems.
   std::optional<std::vector<int>> allowed_cpus;   ///< Effective cpuset.cpus.
+
+  [[nodiscard]] Seconds total_cpu_time() const {
+    Seconds sum{};
+    for (const auto& [node, time] : cpu_time) sum += time;
+    return sum;
+  }
 };
 
 struct RuntimeHeap;

@@ -41,8 +41,8 @@ void HugePageBloatRule::account(const Reading& before, const Reading& after, Tim
 std::optional<FindingFigures> HugePageBloatRule::look(const TargetReport& target, const Moment& now) {
   const auto& sample = target.sample;
   if (!sample.memory || !sample.faults || !sample.huge_pages) return {};
-  const Reading reading{sample.memory->anon + sample.memory->swap.value_or(0),
-                        sample.faults->minor + sample.faults->major, *sample.huge_pages};
+  const Reading reading{sample.memory->anon + sample.memory->swap.value_or(0), sample.faults->total(),
+                        *sample.huge_pages};
   if (std::exchange(cgroup_, sample.identity.id) != sample.identity.id) {
     unexplained_ = bloat_ = 0;
   } else {

@@ -57,8 +57,7 @@ void TargetNumaJudge::follow_threads(const Placement& placement, const std::vect
   if (!cpu_nodes.empty()) {
     std::erase_if(cpu_weights_, [&](const auto& entry) { return !std::ranges::binary_search(cpu_nodes, entry.first); });
   }
-  double added = 0;
-  for (const auto& [node, time] : placement.cpu_time) added += time.count();
+  const double added = placement.total_cpu_time().count();
   if (added <= 0) return;  // a target that sleeps is still where it last ran
 
   double kept = 0;

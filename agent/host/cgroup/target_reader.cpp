@@ -215,7 +215,7 @@ FaultCounts TargetReader::read_faults() const {
   FaultCounts counts;
   for (const auto& [id, target] : tracked_) {
     if (!target.busy || target.encloses) continue;
-    if (const auto faults = target.folder.memory_stat(false).faults) counts[id] = faults->minor + faults->major;
+    if (const auto faults = target.folder.memory_stat(false).faults) counts[id] = faults->total();
   }
   return counts;
 }

@@ -2,6 +2,8 @@
 # For the cases that profile the leak_and_churn workloads. Each keeps NAME.truth, what the workload says it has leaked
 # and when, and NAME.json, the profile.
 
+source "$ROOT/tests/lab/helpers/footprint.sh"
+
 NO_AGENT=http://127.0.0.1:0 # nothing can listen here, so `explain` never reaches an agent that is not ours
 FAULT_STACK_PROGRAMS='user_fault_stac|call_fault_stac'
 
@@ -66,7 +68,7 @@ profiled_for() { holds "x >= $2" report "$1" '.profile.duration_seconds // 0'; }
 
 # stack_programs [PATTERN]: how many of the programs that send stacks the agent has open. Their names are cut short.
 stack_programs() {
-  { cat "/proc/$AGENT_PID/fdinfo/"* 2> /dev/null || true; } | awk '$1 == "prog_id:" { print $2 }' | sort -u |
+  fdinfo_values "$AGENT_PID" prog_id | sort -u |
     { xargs -r -n 1 bpftool prog show id 2> /dev/null || true; } |
     awk -v names=" name (${1:-$FAULT_STACK_PROGRAMS|thread_stack})" '$0 ~ names { ++count } END { print count + 0 }'
 }
