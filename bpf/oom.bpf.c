@@ -65,16 +65,18 @@ static __always_inline __u64 describe_cgroups(struct task_struct* victim, struct
   return used;
 }
 
-static __always_inline void find_tightest_limit(struct task_struct* victim, struct oom_event* event) {
+static __always_inline void describe_limits(struct task_struct* victim, struct oom_event* event) {
   // A pod's limit is often its one container's, and then a page or two tighter. The inner one wins such a tie.
   const __s64 tie_pages = 256;
   __s64 least_room = 0;
   event->tightest_cgroup = 0;
+  event->whole_group = 0;
   struct cgroup_subsys_state* css = task_memory_css(victim);
   for (int level = 0; level < OOM_LEVELS && css; level++) {
     struct mem_cgroup* group = (void*)css - bpf_core_field_offset(struct mem_cgroup, css);
     const __s64 usage = BPF_CORE_READ(group, memory.usage.counter);
     const __s64 limit = (__s64)BPF_CORE_READ(group, memory.max);
+    event->whole_group |= BPF_CORE_READ(group, oom_group);
     if (level == 0 || limit - usage + tie_pages < least_room) {
       least_room = limit - usage;
       event->tightest_cgroup = cgroup_id(BPF_CORE_READ(css, cgroup));
@@ -119,7 +121,7 @@ int BPF_PROG(victim_marked, __u64 task_or_pid) {
   event->anon_pages = resident_pages(mm, RSS_ANON);
   event->file_pages = resident_pages(mm, RSS_FILE);
   event->shmem_pages = resident_pages(mm, RSS_SHMEM);
-  find_tightest_limit(victim, event);
+  describe_limits(victim, event);
   describe_trigger(event);
 
   __u64 size = __builtin_offsetof(struct oom_event, names) + describe_cgroups(victim, event);

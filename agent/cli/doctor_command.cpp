@@ -130,7 +130,7 @@ std::vector<Check> run_checks(const daemon::Config& config) {
   auto catalogue = host::Catalogue::open(config.roots, config.subtree);
   const auto hierarchy = catalogue ? catalogue->hierarchy() : host::Hierarchy{};
   const auto sample = std::move(catalogue).and_then(
-      [&](host::Catalogue&& found) { return daemon::Collector(config, std::move(found)).pass(Time{}, {}); });
+      [&](host::Catalogue&& found) { return daemon::Collector(config, std::move(found)).pass(Moment{}, {}); });
   if (sample) {
     checks.push_back(check_targets(*sample, hierarchy));
     for (const auto& probe : sample->probes) checks.push_back(check_probe(probe, config));

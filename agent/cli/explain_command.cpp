@@ -7,6 +7,7 @@
 #include "agent/base/text.h"
 #include "agent/cli/config_flags.h"
 #include "agent/cli/explain_output.h"
+#include "agent/cli/profile_handover.h"
 #include "agent/cli/user_output.h"
 #include "agent/daemon/suspects.h"
 #include "agent/http/agent_client.h"
@@ -24,6 +25,7 @@ struct ExplainFlags {
   const CLI::Option* profile = nullptr;
   std::string profile_duration;
   bool uprobes = false;
+  bool hands_over = false;
   ConfigLoader load_config;
 };
 
@@ -57,6 +59,7 @@ Result<Profile> profile_on_request(const ExplainFlags& flags) {
 Result<void> explain_with_profile(const ExplainFlags& flags) {
   const auto profile = profile_on_request(flags);
   if (!profile) return tl::unexpected(profile.error());
+  if (flags.hands_over) return hand_over(*profile);
   return show_profile(flags.output, *profile, ask_about_target(flags, profile->target));
 }
 
@@ -90,7 +93,9 @@ Command add_explain_command(CLI::App& app) {
   flags->profile = profile->expected(0, 1)->type_name("[DURATION]");
   command.add_flag("--uprobes", flags->uprobes, "Also probe malloc and free, which slows the target down")
       ->needs(profile);
-  flags->load_config = add_config_options(command, {"path.", "cgroup.", "profiling.uprobe_"});
+  command.add_flag(kHandoverFlag, flags->hands_over)->needs(profile)->group("");  // only the plugin gives it
+  flags->load_config = add_config_options(
+      command, {"path.", "cgroup.", "profiling.uprobe_", "profiling.slowdown", "profiling.longest_pause"});
   return {&command, [flags] { return exit_code_for(explain_target(*flags)); }};
 }
 

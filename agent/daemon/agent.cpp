@@ -28,7 +28,7 @@ Agent::Agent(Config config, Result<history::StateFile> state_file, std::vector<E
     : config_(std::move(config)),
       sinks_(std::move(sinks)),
       state_file_(std::move(state_file)),
-      reporter_(config_, [this](const Event& event) { tell(event); }),
+      reporter_(config_, [this](const Event& event) { hear(event); }),
       clock_(config_.speedup, restore()),
       routes_(config_.routes, steady_clock::now()) {}
 
@@ -57,22 +57,37 @@ void Agent::run(host::Catalogue catalogue, int stop) {
   profile::HeapWatch heaps(config_.roots.procfs, config_.profiling);
   const auto interval = kPassInterval / config_.speedup;
   probes::SteadyTime next_pass = steady_clock::now();
-  while (!stopped_before(std::min(next_pass, collector.next_hook_switch().value_or(next_pass)), stop,
-                         collector.oom_descriptor())) {
+  const auto next_wake = [&] {
+    const auto routine = std::min(next_pass, collector.next_hook_switch().value_or(next_pass));
+    return has_unsaved_deaths_ ? std::min(routine, next_death_save_) : routine;
+  };
+  while (!stopped_before(next_wake(), stop, collector.oom_descriptor())) {
     take_kills(collector);
+    save_new_deaths(collector);
     collector.switch_hooks_if_due();
     if (steady_clock::now() < next_pass) continue;
     pass(collector, heaps, profiler);
     // After a pass that overran, rest a little rather than take a whole CPU to catch up.
     next_pass = std::max<probes::SteadyTime>(next_pass + interval, steady_clock::now() + interval / 4);
   }
-  take_kills(collector);
-  save();
+  save(collector);
 }
 
 void Agent::take_kills(Collector& collector) {
   const auto now = clock_.now();
-  for (auto& kill : collector.take_oom_kills(now.wall)) reporter_.record_kill(now.time, std::move(kill));
+  for (auto& kill : collector.take_oom_kills(now.wall)) {
+    reporter_.record_kill(now.time, std::move(kill));
+    has_unsaved_deaths_ = true;  // also for a further victim of one kill, which makes no event
+  }
+}
+
+/// The agent may be the next to be killed, so a death does not wait for the regular save.
+void Agent::save_new_deaths(Collector& collector) {
+  constexpr Seconds kLeastBetweenSaves{0.5};  // a node that is out of memory can kill a hundred times a second
+  if (!has_unsaved_deaths_ || steady_clock::now() < next_death_save_) return;
+  save(collector);
+  next_death_save_ = steady_clock::now() + kLeastBetweenSaves;
+  next_save_.reset();  // the next pass completes the post-mortem, with how the main process ended and its chart
 }
 
 void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profiler& profiler) {
@@ -81,7 +96,7 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
     reporter_.change_settings(*settings);
     tell(SettingsReloaded{settings->workloads.size()});
   }
-  auto sample = collector.pass(now.time, reporter_.suspects());
+  auto sample = collector.pass(now, reporter_.suspects());
   const auto problem = sample ? std::string() : sample.error().message;
   if (std::exchange(pass_problem_, problem) != problem && !sample) tell(PassFailed{problem});
   if (!sample) return;
@@ -104,7 +119,7 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   tell(PassFinished{report});
   reporter_.remember(std::move(report));
   if (now.time >= next_save_) {
-    save();
+    save(collector);
     next_save_ = now.time + config_.save_interval;
     // Saving, profiling and loading a BPF program each borrow more than the agent holds, and glibc would keep it.
     ::malloc_trim(0);
@@ -115,7 +130,19 @@ void Agent::tell(const Event& event) const {
   for (const auto& sink : sinks_) sink(event);
 }
 
-void Agent::save() {
+void Agent::hear(const Event& event) {
+  if (std::holds_alternative<Died>(event)) has_unsaved_deaths_ = true;
+  tell(event);
+}
+
+void Agent::save(Collector& collector) {
+  if (collector.oom_descriptor() >= 0) {
+    // A kill is counted by the kernel just before it is traced, so in this order no kill in the counters is left out.
+    auto counters = collector.read_kill_counters(clock_.now().wall);
+    take_kills(collector);
+    if (counters) reporter_.mark_kills_known(std::move(*counters));
+  }
+  has_unsaved_deaths_ = false;
   if (!state_file_) state_file_ = history::StateFile::open_late(config_.state_dir);
   if (!state_file_) return;
   const auto saved = state_file_->save(reporter_.serialise(clock_.now()));

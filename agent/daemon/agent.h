@@ -34,7 +34,9 @@ class Agent {
   std::optional<Moment> restore();
   void pass(Collector& collector, profile::HeapWatch& heaps, profile::Profiler& profiler);
   void take_kills(Collector& collector);
-  void save();
+  void save_new_deaths(Collector& collector);
+  void save(Collector& collector);
+  void hear(const Event& event);
   void tell(const Event& event) const;
 
   Config config_;
@@ -43,6 +45,8 @@ class Agent {
   Result<history::StateFile> state_file_;
   std::optional<std::string> state_problem_;
   std::string pass_problem_;
+  bool has_unsaved_deaths_ = false;
+  probes::SteadyTime next_death_save_;
   Reporter reporter_;
   Suspicions suspicions_;
   FaultStorms storms_;

@@ -1,5 +1,7 @@
 #include "agent/daemon/agent_state.h"
 
+#include <algorithm>
+
 #include "agent/history/codec.h"
 #include "agent/output/json/model_json.h"
 
@@ -29,17 +31,46 @@ std::vector<T> readable_among(const Documents& documents) {
   return values;
 }
 
+/// A chart, column by column.
+struct StoredChart {
+  std::vector<double> times, floors, peaks;
+
+  static StoredChart of(const Chart& chart) {
+    StoredChart stored;
+    for (const auto& point : chart) {
+      stored.times.push_back(point.time.time_since_epoch().count());
+      stored.floors.push_back(point.floor);
+      stored.peaks.push_back(point.peak);
+    }
+    return stored;
+  }
+
+  Chart operator()() const {
+    Chart chart(std::min({times.size(), floors.size(), peaks.size()}));
+    for (std::size_t at = 0; at < chart.size(); ++at) chart[at] = {WallTime(Seconds(times[at])), floors[at], peaks[at]};
+    return chart;
+  }
+
+  static void fields(auto& codec, auto& self) {
+    codec(1, self.times);
+    codec(2, self.floors);
+    codec(3, self.peaks);
+  }
+};
+
 struct StandingStates {
   std::map<std::string, ByResource<State>> targets;
   ByResource<State> node;
   WallTime time{};
   std::map<std::string, Documents> findings;
+  std::map<std::string, ByResource<StoredChart>> charts;  ///< Of memory and of what was suspect, in dead targets.
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.targets);
     codec(2, self.node);
     codec(3, self.time);
     codec(4, self.findings);
+    codec(5, self.charts);
   }
 };
 
@@ -49,6 +80,11 @@ StandingStates states_in(const Report& report) {
     const auto& name = target.sample.identity.name;
     for (const auto& [resource, verdict] : target.verdicts) states.targets[name][resource] = verdict.state;
     if (!target.findings.empty()) states.findings[name] = documents_of(target.findings);
+    if (!target.gone || !target.post_mortem) continue;
+    for (const auto& [resource, chart] : target.charts) {
+      if (resource == Resource::memory || is_suspected(target.post_mortem->verdicts, resource))
+        states.charts[name][resource] = StoredChart::of(chart());
+    }
   }
   for (const auto& [resource, verdict] : report.node_itself.verdicts) states.node[resource] = verdict.state;
   return states;
@@ -57,14 +93,69 @@ StandingStates states_in(const Report& report) {
 /// Its targets count as gone, since nothing is known of their present instances.
 Report report_with(const StandingStates& states) {
   Report report{.time = states.time};
+  std::map<std::string, TargetReport> targets;
   for (const auto& [name, by_resource] : states.targets) {
-    auto& target = report.targets.emplace_back(TargetReport{.sample = {.identity = {.name = name}}, .gone = true});
-    for (const auto& [resource, state] : by_resource) target.verdicts[resource].state = state;
-    if (states.findings.contains(name)) target.findings = readable_among<Finding>(states.findings.at(name));
+    for (const auto& [resource, state] : by_resource) targets[name].verdicts[resource].state = state;
+    if (states.findings.contains(name)) targets[name].findings = readable_among<Finding>(states.findings.at(name));
+  }
+  for (const auto& [name, by_resource] : states.charts) {
+    for (const auto& [resource, chart] : by_resource) targets[name].charts[resource] = chart;
+  }
+  for (auto& [name, target] : targets) {
+    target.sample.identity.name = name;
+    target.gone = true;
+    report.targets.push_back(std::move(target));
   }
   for (const auto& [resource, state] : states.node) report.node_itself.verdicts[resource].state = state;
   return report;
 }
+
+struct StoredCounter {
+  KillCounter counter;
+  std::string target;  ///< Its names as JSON, which lacks the next.
+  std::string pod_uid;
+
+  static void fields(auto& codec, auto& self) {
+    codec(1, self.counter.id);
+    codec(2, self.counter.victims);
+    codec(3, self.counter.whole_group);
+    codec(4, self.target);
+    codec(5, self.pod_uid);
+  }
+};
+
+/// Only what the earlier of two readings is needed for.
+struct StoredCounters {
+  WallTime time{};
+  std::map<std::string, StoredCounter> by_path;
+
+  static StoredCounters of(const KillCounters& counters) {
+    StoredCounters stored{.time = counters.time};
+    for (const auto& [path, counter] : counters.by_path) {
+      const auto& target = counter.target;
+      stored.by_path[path] = {counter, target ? output::write_json(*target) : "", target ? target->pod_uid : ""};
+    }
+    return stored;
+  }
+
+  [[nodiscard]] KillCounters restored() const {
+    KillCounters counters{.time = time};
+    for (const auto& [path, stored] : by_path) {
+      auto& counter = counters.by_path[path] = stored.counter;
+      auto target = output::read_json<TargetIdentity>(stored.target);
+      if (!target) continue;
+      target->id = counter.id;
+      target->pod_uid = stored.pod_uid;
+      counter.target = std::move(*target);
+    }
+    return counters;
+  }
+
+  static void fields(auto& codec, auto& self) {
+    codec(1, self.time);
+    codec(2, self.by_path);
+  }
+};
 
 /// As stored.
 struct AgentSection {
@@ -73,6 +164,7 @@ struct AgentSection {
   Documents post_mortems;
   std::optional<StandingStates> standing;
   std::map<std::string, Documents> endings;
+  std::optional<StoredCounters> known_kills;
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.time);
@@ -80,6 +172,7 @@ struct AgentSection {
     codec(3, self.post_mortems);
     codec(4, self.standing);
     codec(5, self.endings);
+    codec(6, self.known_kills);
   }
 };
 
@@ -89,6 +182,7 @@ std::string encode_agent_state(const AgentState& state) {
   AgentSection section{state.saved.time, state.saved.wall, documents_of(state.post_mortems)};
   if (state.standing) section.standing = states_in(*state.standing);
   for (const auto& [target, endings] : state.endings) section.endings[target] = documents_of(endings);
+  if (state.known_kills) section.known_kills = StoredCounters::of(*state.known_kills);
   return history::encode(section);
 }
 
@@ -103,6 +197,7 @@ Result<AgentState> decode_agent_state(std::string_view bytes) {
   }
   if (section.standing) state.standing = std::make_shared<Report>(report_with(*section.standing));
   for (const auto& [target, endings] : section.endings) state.endings[target] = readable_among<Ending>(endings);
+  if (section.known_kills) state.known_kills = section.known_kills->restored();
   return state;
 }
 

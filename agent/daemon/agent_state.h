@@ -17,11 +17,13 @@ struct AgentState {
   Moment saved;
   std::vector<PostMortem> post_mortems;
 
-  /// Only the states of the verdicts and the findings, so that those that stand make no event. Format 1 did not keep
-  /// them.
+  /// Only the states of the verdicts and the findings, so that those that stand make no event, and the charts of
+  /// dead targets, which the detector may have handed on. Format 1 did not keep them.
   std::shared_ptr<const Report> standing;
 
   std::map<std::string, std::vector<Ending>> endings;  ///< By target.
+
+  std::optional<KillCounters> known_kills;  ///< The next agent counts the kills that it missed from these.
 };
 
 std::string encode_agent_state(const AgentState& state);

@@ -46,21 +46,21 @@ Collector::Collector(const Config& config, host::Catalogue catalogue)
       reader_(config.eviction_threshold),
       probes_(probe_options(config, catalogue_.hierarchy(), nodes_)) {}
 
-Result<NodeSample> Collector::pass(Time now, std::unordered_set<CgroupId> watched) {
+Result<NodeSample> Collector::pass(const Moment& now, std::unordered_set<CgroupId> watched) {
   NodeSample sample{.machine = numa_reader_.read(), .kills_traced = probes_.oom_descriptor() >= 0};
   nodes_ = sample.machine.nodes;
   probes_.read(nodes_of_cpus(nodes_));
   if (auto walked = catalogue_.refresh(probes_.cgroup_changes()); !walked) return tl::unexpected(walked.error());
   auto activity = probes_.attribute(catalogue_.owner_ids());
 
-  sample.targets = reader_.read(catalogue_, now,
+  sample.targets = reader_.read(catalogue_, now.time,
                                 {.tasks = std::move(activity.tasks),
                                  .active = std::move(activity.counted),
                                  .watched = std::move(watched),
-                                 .cpusets = nodes_.size() > 1,
-                                 .oom_kills = !sample.kills_traced});
+                                 .cpusets = nodes_.size() > 1});
+  if (!sample.kills_traced || !has_counted_kills_) count_kills(now.wall, sample);
   probes_.count(sample.targets);
-  sample.node_itself = holdings_.read(now, sample.targets);
+  sample.node_itself = holdings_.read(now.time, sample.targets);
   sample.exits = probes_.take_exits();
   sample.probes = probes_.statuses();
   hold_back_newcomers(sample);
@@ -68,6 +68,20 @@ Result<NodeSample> Collector::pass(Time now, std::unordered_set<CgroupId> watche
     if (const auto room = analysis::numa_room(sample.machine, target.placement)) target.rooms.push_back(*room);
   }
   return sample;
+}
+
+Result<KillCounters> Collector::read_kill_counters(WallTime now) {
+  return host::read_kill_counters(catalogue_, counter_walker_, now);
+}
+
+void Collector::count_kills(WallTime now, NodeSample& sample) {
+  auto counters = read_kill_counters(now);
+  if (!counters) return;
+  has_counted_kills_ = true;
+  for (auto& target : sample.targets) {
+    if (counters->by_path.contains(target.identity.cgroup)) target.oom_kills = 0;  // the DeathLog adds its count
+  }
+  sample.kill_counters = std::move(*counters);
 }
 
 void Collector::hold_back_newcomers(NodeSample& sample) {

@@ -22,6 +22,7 @@ struct NodeSample {
   std::uint64_t left_out = 0;
   std::vector<ProbeStatus> probes;
   bool kills_traced = false;
+  std::optional<KillCounters> kill_counters;  ///< In the first pass, and in every pass if kills are not traced.
   std::vector<ProcessExit> exits;
   NodeUse node_itself;
 };
@@ -33,12 +34,13 @@ class Collector {
   Collector(const Config& config, host::Catalogue catalogue);
 
   /// `watched` targets are read in full whether or not anything ran in them.
-  Result<NodeSample> pass(Time now, std::unordered_set<CgroupId> watched);
+  Result<NodeSample> pass(const Moment& now, std::unordered_set<CgroupId> watched);
 
   /// Says what piles up in the suspects of a report on the last pass.
   void add_piles(const Moment& now, Report& report) { piles_.add_piles(now, report); }
 
   std::vector<OomKill> take_oom_kills(WallTime now);
+  Result<KillCounters> read_kill_counters(WallTime now);
   [[nodiscard]] int oom_descriptor() const { return probes_.oom_descriptor(); }
 
   [[nodiscard]] std::optional<probes::SteadyTime> next_hook_switch() const { return probes_.next_switch(); }
@@ -47,9 +49,12 @@ class Collector {
   [[nodiscard]] const host::Catalogue& catalogue() const { return catalogue_; }
 
  private:
+  void count_kills(WallTime now, NodeSample& sample);
   void hold_back_newcomers(NodeSample& sample);
 
   host::Catalogue catalogue_;
+  host::Walker counter_walker_;
+  bool has_counted_kills_ = false;
   host::NumaReader numa_reader_;
   NumaNodes nodes_;
   host::TargetReader reader_;

@@ -81,8 +81,9 @@ void write_to_log(const Died& death) {
   LogFields fields{{"target", kill.target.name}};
   if (post_mortem.oom_killed) fields.emplace_back("bound", kill.bound ? name_of(*kill.bound) : "unknown");
   if (kill.limit) fields.emplace_back("limit_bytes", std::to_string(*kill.limit));
-  if (kill.victim)
-    fields.insert(fields.end(), {{"pid", std::to_string(kill.victim->pid)}, {"command", kill.victim->command}});
+  // Not the victim's command, which is its main thread's name: a program may put anything there.
+  if (kill.victim) fields.emplace_back("pid", std::to_string(kill.victim->pid));
+  if (kill.unwatched_since) fields.emplace_back("while_down", "true");
   if (!kill.caused_by.empty() && kill.caused_by != kill.target.name) fields.emplace_back("caused_by", kill.caused_by);
   const auto ending = post_mortem.ending.value_or(Ending());
   if (ending.exit_code) fields.emplace_back("exit_code", std::to_string(*ending.exit_code));

@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 
+#include "agent/analysis/deaths/counted_kills.h"
 #include "agent/analysis/deaths/post_mortems.h"
 #include "agent/analysis/findings/blind_spots.h"
 #include "agent/analysis/findings/explained_growth.h"
@@ -34,7 +35,8 @@ void carry_over(const Report& last, std::span<TargetReport> targets) {
     // The profiler is asked only once the report has named its suspects, and some rules go by what it has seen.
     target.profile = earlier->second->profile;
     // The detector hands a dead target's history on to its successor, and the post-mortem still needs its chart.
-    if (target.gone && target.charts.empty()) target.charts = earlier->second->charts;
+    const bool has_final_chart = earlier->second->gone && !earlier->second->charts.empty();
+    if (target.gone && (target.charts.empty() || has_final_chart)) target.charts = earlier->second->charts;
   }
 }
 
@@ -60,11 +62,29 @@ void Reporter::record_kill(Time now, OomKill kill) {
   if (deaths_.record(now, post_mortem)) tell_(Died{std::move(post_mortem)});
 }
 
+void Reporter::mark_kills_known(KillCounters counters) {
+  if (!known_kills_are_restored_) known_kills_ = std::move(counters);
+}
+
+void Reporter::record_counted_kills(Time now, KillCounters counters) {
+  const bool was_down = std::exchange(known_kills_are_restored_, false);
+  const auto before = std::exchange(known_kills_, std::move(counters));
+  if (!before) return;  // kills from before the first agent have no time, and nobody waits to hear of them
+  auto kills = analysis::kills_between(*before, *known_kills_);
+  // The probe is attached a moment before the counters are first read, so both may have the same kill.
+  std::erase_if(kills, [&](const OomKill& kill) {
+    const auto* known = deaths_.find(kill.target.name);
+    return known != nullptr && known->kill.victim && known->kill.time > before->time;
+  });
+  for (auto& kill : kills) {
+    if (was_down) kill.unwatched_since = before->time;
+    record_kill(now, std::move(kill));
+  }
+}
+
 void Reporter::record_deaths(const Moment& now, NodeSample& sample) {
   auto& samples = sample.targets;
-  if (!sample.kills_traced) {
-    for (auto& kill : deaths_.kills_from_counters(now.wall, samples)) record_kill(now.time, std::move(kill));
-  }
+  if (sample.kill_counters) record_counted_kills(now.time, std::move(*sample.kill_counters));
   for (const auto& ended : endings_.observe(now, *last_, samples, sample.exits, sample.left_out == 0)) {
     if (deaths_.add_to_kill(ended.before.sample.identity, ended.ending)) continue;
     auto post_mortem = analysis::post_mortem_of(ended, now.speedup);
@@ -112,7 +132,10 @@ void Reporter::revise_verdicts(const Moment& now, Report& report) {
 }
 
 Report Reporter::judge(const Moment& now, NodeSample sample) {
-  if (node_.has_rebooted(sample.node_itself)) findings_ = {};  // its rules know an instance by its cgroup's id
+  if (node_.has_rebooted(sample.node_itself)) {  // these know an instance by its cgroup's id
+    findings_ = {};
+    if (known_kills_) known_kills_->by_path.clear();
+  }
   record_deaths(now, sample);
   Report report{.version = MEMSCOUT_VERSION,
                 .node = host_name(),

@@ -44,6 +44,10 @@ class Reporter {
 
   void record_kill(Time now, OomKill kill);
 
+  /// For just before a save, where kills are traced: the next agent counts what it missed from these. It does nothing
+  /// while those of the last agent have yet to be compared.
+  void mark_kills_known(KillCounters counters);
+
   /// The targets that were suspect or leaking in the last report.
   [[nodiscard]] std::unordered_set<CgroupId> suspects() const;
 
@@ -55,6 +59,7 @@ class Reporter {
  private:
   /// The targets that are suspect or leaking, or have a finding or a post-mortem.
   [[nodiscard]] TargetLimit::Names flagged() const;
+  void record_counted_kills(Time now, KillCounters counters);
   void record_deaths(const Moment& now, NodeSample& sample);
   void add_targets(const Moment& now, std::vector<TargetSample> samples, Report& report);
   void revise_verdicts(const Moment& now, Report& report);
@@ -69,6 +74,8 @@ class Reporter {
   analysis::NumaJudge numa_;
   analysis::DeathLog deaths_;
   analysis::EndingWatch endings_;
+  std::optional<KillCounters> known_kills_;  ///< Every kill in these has been recorded, or is older than any agent.
+  bool known_kills_are_restored_ = false;
   std::shared_ptr<const Report> last_ = std::make_shared<Report>();
   bool earlier_states_unknown_ = false;  ///< After a restart from a file that did not keep them.
 };

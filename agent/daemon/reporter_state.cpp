@@ -10,13 +10,13 @@
 namespace memscout::daemon {
 
 history::Sections Reporter::serialise(const Moment& now) const {
-  return {
-      {"agent", encode_agent_state({now, deaths_.all(), earlier_states_unknown_ ? nullptr : last_, endings_.all()})},
-      {"leaks", leaks_.serialise()},
-      {"node", node_.serialise()},
-      {"findings", findings_.serialise()},
-      {"spent_limits", history::encode(spent_limits_)},
-      {"shared_limits", history::encode(shared_limits_)}};
+  return {{"agent", encode_agent_state(
+                        {now, deaths_.all(), earlier_states_unknown_ ? nullptr : last_, endings_.all(), known_kills_})},
+          {"leaks", leaks_.serialise()},
+          {"node", node_.serialise()},
+          {"findings", findings_.serialise()},
+          {"spent_limits", history::encode(spent_limits_)},
+          {"shared_limits", history::encode(shared_limits_)}};
 }
 
 Result<Moment> Reporter::restore(const history::Sections& sections) {
@@ -46,6 +46,8 @@ Result<Moment> Reporter::restore(const history::Sections& sections) {
   for (const auto& [target, endings] : state->endings) {
     for (const auto& ending : endings) endings_.remember(target, ending);
   }
+  known_kills_ = std::move(state->known_kills);
+  known_kills_are_restored_ = known_kills_.has_value();
   last_ = standing;
   earlier_states_unknown_ = !state->standing;
   return state->saved;

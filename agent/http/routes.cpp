@@ -9,6 +9,20 @@
 
 namespace memscout::http {
 
+namespace {
+
+/// A probe that is down is no reason to restart the agent, so it shows only in the text. `report` may be null.
+std::string health_of(const Report* report) {
+  std::string text = "ok\n";
+  if (report == nullptr) return text;
+  for (const auto& probe : report->probes) {
+    if (probe.problem) text += fmt::format("the probe {} is down; the log says why\n", probe.name);
+  }
+  return text;
+}
+
+}  // namespace
+
 void Routes::publish(std::shared_ptr<const Report> report, Clock::time_point now) {
   const std::scoped_lock lock(mutex_);
   report_.swap(report);
@@ -40,7 +54,8 @@ HttpResponse Routes::answer(const HttpRequest& request, Clock::time_point now) {
     return refuse(request, 503, "no pass has finished for " + format_duration(age));
   if (!report && path != "/healthz") return refuse(request, 503, "the first pass has not finished yet");
   if (path == "/metrics") return metrics(*report, request.accepts_gzip);
-  if (open_to_all) return {200, "text/plain; charset=utf-8", std::make_shared<const std::string>("ok\n")};
+  if (open_to_all)
+    return {200, "text/plain; charset=utf-8", std::make_shared<const std::string>(health_of(report.get()))};
   return answer_from_report(request, *report);
 }
 

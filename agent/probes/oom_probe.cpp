@@ -44,6 +44,7 @@ int OomProbe::on_event(void* self, void* data, std::size_t size) {
       .tightest_usage = event.tightest_usage_pages * page_bytes,
       .tightest_limit = event.tightest_limit_pages * page_bytes,
       .trigger_nodes = nodes_of_mask(event.trigger_nodes),
+      .whole_group = event.whole_group != 0,
   };
   if (event.trigger_cgroup != 0) kill.trigger_cgroup = event.trigger_cgroup;
   const char* name = event.names;

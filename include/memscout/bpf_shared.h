@@ -71,7 +71,8 @@ struct oom_event {
   __s64 file_pages;
   __s64 shmem_pages;
   __u32 pid;
-  __u32 levels;
+  __u16 levels;
+  __u16 whole_group;  ///< One of the cgroups has memory.oom.group set.
   char command[16];
   char names[OOM_PATH_BYTES + OOM_NAME_BYTES];  ///< One for each level, each ended by a NUL. Sent only as far as used.
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,26 @@ struct OomKill {
   std::optional<Bytes> limit;       ///< The size of that bound, where it is a cgroup's limit.
   std::vector<int> numa_nodes;      ///< For `numa_node`: the nodes that the failed allocation was confined to.
   std::string caused_by;            ///< The target whose allocation failed, where known.
+  bool whole_group = false;         ///< Under memory.oom.group, where one kill ends every process of the cgroup.
+  /// It came while no agent ran, at some moment between this and `time`.
+  std::optional<WallTime> unwatched_since;
+};
+
+/// The kernel's own count of OOM victims in one cgroup.
+struct KillCounter {
+  CgroupId id = 0;
+  std::uint64_t victims = 0;
+  bool whole_group = false;  ///< It has memory.oom.group set.
+  /// Absent for a child cgroup that counts towards the target above it, and for one that is never a target.
+  std::optional<TargetIdentity> target;
+  bool is_part = false;  ///< It is such a child.
+};
+
+/// The counters of all watched cgroups at one moment.
+struct KillCounters {
+  WallTime time{};
+  bool hierarchical = false;  ///< As on cgroup v2: each includes its descendants' victims, also those of removed ones.
+  std::map<std::string, KillCounter> by_path;
 };
 
 /// How a target's main process ended. It has an exit code or a signal, or neither if that was not traced.

@@ -16,10 +16,13 @@
 namespace memscout {
 
 struct ProfileSettings {
-  bool enabled = true;           ///< Gather evidence on suspects, as far as the agent's privileges allow.
-  std::size_t max_targets = 8;   ///< Profiled at once; the rest wait their turn.
-  Seconds turn{30 * 60};         ///< How long a target keeps its place while others wait.
-  double census_cpu = 0.015;     ///< The share of one CPU that all heap readers together may take.
+  bool enabled = true;          ///< Gather evidence on suspects, as far as the agent's privileges allow.
+  std::size_t max_targets = 8;  ///< Profiled at once; the rest wait their turn.
+  Seconds turn{30 * 60};        ///< How long a target keeps its place while others wait.
+  double census_cpu = 0.015;    ///< The share of one CPU that all heap readers together may take.
+  /// The share of its CPU time that a profile may cost a suspect. Any other process may lose twice as much.
+  double slowdown = 0.01;
+  Seconds longest_pause{0.001};  ///< How long a burst of breakpoint hits may hold up a thread.
   bool breakpoints = true;       ///< Sample native and Go allocations with hardware breakpoints.
   bool uprobes = false;          ///< Also probe malloc and free.
   Seconds uprobe_duration{60};   ///< The longest that malloc probes stay attached in one turn.
@@ -57,6 +60,8 @@ struct Frame {
   std::string module;        ///< Path of the executable or library inside the container.
   std::string build_id;      ///< In hexadecimal.
   std::uint64_t offset = 0;  ///< In that file; the bare address when no file is known.
+  /// The name is from a JIT's perf map. It was made at run time and may hold a path, so it stays out of alerts.
+  bool generated = false;
 
   /// The function, or else what finds it later: "libfoo.so+0x1a2b (build id 3f9c…)".
   [[nodiscard]] std::string label() const {

@@ -17,6 +17,13 @@ struct Error {
 
   /// The cgroup or process ended while it was being read, which is routine.
   [[nodiscard]] bool gone() const { return code == ENOENT || code == ENODEV || code == ESRCH; }
+
+  /// A shortage or a wait that may be over soon. Such an error is never a reason to stop trying.
+  [[nodiscard]] bool transient() const {
+    return code == EMFILE || code == ENFILE || code == ENOMEM || code == ETIMEDOUT;
+  }
+
+  [[nodiscard]] bool denied() const { return code == EACCES || code == EPERM; }
 };
 
 template <typename T>

@@ -39,6 +39,7 @@ struct TracedOomKill {
   Bytes tightest_limit = 0;
   std::optional<CgroupId> trigger_cgroup;  ///< Of the task whose allocation failed, unless it was the kernel's own.
   std::vector<int> trigger_nodes;          ///< Where that task could take memory from.
+  bool whole_group = false;                ///< As in OomKill.
 };
 
 struct ProbeStatus {

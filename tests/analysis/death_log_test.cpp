@@ -25,7 +25,7 @@ TEST(DeathLog, CountsAcrossRestartsAndOutlivesTheTarget) {
   EXPECT_EQ(log.find("app"), nullptr);
 }
 
-TEST(DeathLog, AGroupKillCountsEachProcessOnceAndKeepsTheFirstVictim) {
+TEST(DeathLog, KillsInQuickSuccessionCountEachProcessOnceAndKeepTheFirstVictim) {
   DeathLog log(Seconds(900));
   EXPECT_TRUE(log.record(Time{}, kill_of(1, 10, 100)));
   for (const int pid : {11, 11, 10, 12}) EXPECT_FALSE(log.record(Time{}, kill_of(1, pid, 100.1)));
@@ -33,13 +33,22 @@ TEST(DeathLog, AGroupKillCountsEachProcessOnceAndKeepsTheFirstVictim) {
   EXPECT_EQ(log.find("app")->kill.victim->pid, 10);
 }
 
-TEST(DeathLog, WithoutTracingOnlyRisesOfTheCgroupsCounterAreKills) {
+TEST(DeathLog, AKillOfAWholeGroupIsOneKill) {
   DeathLog log(Seconds(900));
-  std::vector<TargetSample> live{{.identity = {.name = "app", .id = 1}, .oom_kills = 7}, {.identity = {.id = 2}}};
-  EXPECT_TRUE(log.kills_from_counters({}, live).empty());
-  live[0].oom_kills = 9;
-  EXPECT_EQ(log.kills_from_counters({}, live).size(), 2);
-  log.count(Time{}, live, false);
+  for (const double time : {100, 200}) {
+    for (int pid = 10; pid < 19; ++pid) {
+      auto death = kill_of(1, pid, time);
+      death.kill.whole_group = true;
+      log.record(Time{}, death);
+    }
+  }
+  EXPECT_EQ(log.find("app")->kills, 2);
+}
+
+TEST(DeathLog, WithoutTracingATargetThatHasNoCounterHasNoCount) {
+  std::vector<TargetSample> live{{.identity = {.name = "app"}, .oom_kills = 0}, {.identity = {.name = "other"}}};
+  DeathLog(Seconds(900)).count(Time{}, live, false);
+  EXPECT_EQ(live[0].oom_kills, 0);
   EXPECT_FALSE(live[1].oom_kills);
 }
 

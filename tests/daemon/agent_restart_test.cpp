@@ -78,5 +78,41 @@ TEST_F(AgentRestart, RecentRestartsAndThePilesOfAPostMortemAreKept) {
   EXPECT_EQ(target("app").endings.at(0).exit_code, 1);
 }
 
+TEST_F(AgentRestart, AKillWhileItWasDownIsCountedOnceAndOneBeforeTheFirstAgentIsNot) {
+  start("app", idles);
+  const auto pass_with_victims = [this](std::uint64_t victims) {
+    const auto& app = running_.at("app").identity;
+    kill_counters_ = {.time = now_.wall, .by_path = {{"/app", {.id = app.id, .victims = victims, .target = app}}}};
+    pass();
+  };
+  pass_with_victims(7);
+  EXPECT_EQ(target("app").sample.oom_kills, 0);
+  for (int restart = 0; restart < 2; ++restart) {
+    restart_agent();
+    pass_with_victims(8);
+    EXPECT_EQ(target("app").sample.oom_kills, 1);
+    EXPECT_THAT(words("app"), ::testing::HasSubstr("while no agent was running"));
+  }
+  EXPECT_EQ(events<Died>().size(), 1);
+}
+
+TEST_F(AgentRestart, ADeadTargetKeepsTheChartThatItsSuccessorTookOver) {
+  start("web-a", leaks);
+  run(40min);
+  oom_kill(running_.at("web-a").identity);
+  end("web-a", {.signal = SIGKILL});
+  run(20s);
+  start("web-b", leaks);
+  run(1min);
+  const auto before = target("web-a").chart(Resource::memory);
+  ASSERT_GT(before.size(), 10);
+  restart_agent();
+  pass();
+  const auto after = target("web-a").chart(Resource::memory);
+  ASSERT_EQ(after.size(), before.size());
+  EXPECT_EQ(after.back().time, before.back().time);
+  EXPECT_EQ(after.back().peak, before.back().peak);
+}
+
 }  // namespace
 }  // namespace memscout::daemon

@@ -30,7 +30,7 @@ class DeclaredAgent : public ::testing::Test {
     if (!collector_) collector_.emplace(config_, host::Catalogue::open(config_.roots).value());
     now_.time += kPassInterval;
     now_.wall += kPassInterval / now_.speedup;
-    auto sample = collector_->pass(now_.time, reporter_.suspects()).value();
+    auto sample = collector_->pass(now_, reporter_.suspects()).value();
     reporter_.leave_out_excess(sample);
     auto report = std::make_shared<Report>(reporter_.judge(now_, std::move(sample)));
     reporter_.remember(report);
@@ -84,7 +84,7 @@ TEST_F(DeclaredAgent, AVerdictAndAPostMortemSurviveARestart) {
   Reporter restarted(config_, [](const Event&) {});
   ASSERT_EQ(restarted.restore(reporter_.serialise(now_))->time, now_.time);
   now_.time += kPassInterval;
-  const auto report = restarted.judge(now_, collector_->pass(now_.time, {}).value());
+  const auto report = restarted.judge(now_, collector_->pass(now_, {}).value());
   const auto& target = report.targets.front();
   EXPECT_EQ(target.verdicts.at(Resource::memory).state, State::leaking);
   EXPECT_EQ(target.post_mortem->verdicts.at(Resource::memory).state, State::leaking);

@@ -55,6 +55,7 @@ class ScriptedReporter : public ::testing::Test {
     now_.wall += kPassInterval;
     NodeSample node{.kills_traced = true};
     node.node_itself = node_;
+    node.kill_counters = std::exchange(kill_counters_, {});
     node.exits = std::exchange(exits_, {});
     for (const auto& [name, target] : running_) {
       TargetSample sample{.identity = target.identity,
@@ -102,6 +103,7 @@ class ScriptedReporter : public ::testing::Test {
   Config settings_;  ///< For the next `restart_agent`.
   std::map<std::string, Running> running_;
   std::vector<ProcessExit> exits_;
+  std::optional<KillCounters> kill_counters_;  ///< For the next pass.
   NodeUse node_;
   ByResource<Piles> piles_;  ///< What every target is found to hold.
   std::vector<Event> events_;

@@ -48,6 +48,11 @@ TEST_F(LeadingCause, IsNoBareAddress) {
   EXPECT_EQ(cause(), "none");
 }
 
+TEST_F(LeadingCause, IsNoNameThatAJitMadeUp) {
+  evidence().stacks.front().frames.at(1).generated = true;
+  EXPECT_EQ(cause(), "none");
+}
+
 TEST_F(LeadingCause, IsNotGivenForASuspect) {
   target.verdicts.at(Resource::memory).state = State::suspect;
   EXPECT_EQ(cause(), "none");

@@ -17,7 +17,8 @@ bool DeathLog::record(Time now, PostMortem post_mortem) {
   // The kernel can mark two threads of one victim.
   const bool same_process =
       same_event && victim && (victim == entry.last_victim || (last.victim && victim == last.victim->pid));
-  const auto kills = entry.post_mortem.kills + (same_process || !post_mortem.oom_killed ? 0 : 1);
+  const bool is_counted = post_mortem.oom_killed && !same_process && !(same_event && kill.whole_group);
+  const auto kills = entry.post_mortem.kills + (is_counted ? 1 : 0);
   if (!same_event) {
     if (!post_mortem.oom_killed && kills > 0) post_mortem.last_oom_kill = entry.post_mortem.time_of_last_oom_kill();
     if (post_mortem.oom_killed) post_mortem.oom_kill_times = {kill.time};
@@ -52,21 +53,6 @@ bool DeathLog::add_to_kill(const TargetIdentity& target, const Ending& ending) {
                     ending.time - known.kill.time <= kLongestAftermath;
   if (same) known.ending = ending;
   return same;
-}
-
-std::vector<OomKill> DeathLog::kills_from_counters(WallTime time, std::span<const TargetSample> samples) {
-  std::vector<OomKill> kills;
-  std::map<CgroupId, std::uint64_t> counters;
-  for (const auto& sample : samples) {
-    const auto id = sample.identity.id;
-    // Kills from before the first pass have no time, and may have been counted by an earlier agent.
-    const auto before = counters_ ? (*counters_)[id] : sample.oom_kills.value_or(0);
-    counters[id] = sample.oom_kills.value_or(before);
-    kills.insert(kills.end(), std::min<std::size_t>(minus_or_zero(counters[id], before), kMostEntries),
-                 {.target = sample.identity, .time = time});
-  }
-  counters_ = std::move(counters);
-  return kills;
 }
 
 void DeathLog::count(Time now, std::span<TargetSample> samples, bool traced) {

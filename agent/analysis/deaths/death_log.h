@@ -23,14 +23,11 @@ class DeathLog {
   explicit DeathLog(Seconds keep) : keep_(keep) {}
 
   /// Takes a death with what was known before it. Returns false if it only adds to a kill of a moment ago, as when the
-  /// kernel ends every process of a cgroup: the first one tells the story.
+  /// kernel ends every process of a cgroup: the first one tells the story, and under memory.oom.group it alone counts.
   bool record(Time now, PostMortem post_mortem);
 
   /// If an OOM kill of a moment before is what ended the instance, adds the ending to its post-mortem and says so.
   bool add_to_kill(const TargetIdentity& target, const Ending& ending);
-
-  /// For when kills are not traced: one kill for each rise of the samples' own `oom_kills` since the last call.
-  std::vector<OomKill> kills_from_counters(WallTime time, std::span<const TargetSample> samples);
 
   /// A Job retries under a new name each time. A name that `before` lacks is taken for the retry of its workload's
   /// last dead target, which from then on is not judged: that hands its history to the new one. When the retry dies
@@ -72,7 +69,6 @@ class DeathLog {
   Seconds keep_;
   std::map<std::string, Entry> entries_;
   std::vector<CgroupId> retried_cgroups_;  ///< Empty ones that are still there, of targets that have been retried.
-  std::optional<std::map<CgroupId, std::uint64_t>> counters_;
 };
 
 }  // namespace memscout::analysis

@@ -12,7 +12,9 @@
 #include "agent/cli/plugin/plugin.h"
 #include "agent/cli/plugin/pod_search.h"
 #include "agent/cli/plugin/profile_job.h"
+#include "agent/cli/profile_handover.h"
 #include "agent/cli/user_output.h"
+#include "agent/http/agent_client.h"
 #include "agent/output/json/answers.h"
 
 namespace memscout::cli {
@@ -48,25 +50,6 @@ std::string why_it_cannot_start(const nlohmann::json& pod) {
   return fmt::format("{} {}", reason, text_at(pod, "/status/containerStatuses/0/state/waiting/message"));
 }
 
-/// The Job's pod, once it has succeeded or failed.
-Result<nlohmann::json> ended_pod(const Kubectl& kubectl, const std::string& in_namespace, const std::string& job,
-                                 Seconds lifetime) {
-  const auto deadline = std::chrono::steady_clock::now() + lifetime;
-  while (std::chrono::steady_clock::now() < deadline) {
-    const auto pods = kubectl.get({"pods", in_namespace, "-l", "app.kubernetes.io/instance=" + job});
-    if (!pods) return tl::unexpected(pods.error());
-    for (const auto& pod : list_at(*pods, "/items")) {
-      const auto phase = text_at(pod, "/status/phase");
-      if (phase == "Succeeded" || phase == "Failed") return pod;
-      if (const auto why = why_it_cannot_start(pod); !why.empty()) return fail("the debug pod cannot start: {}", why);
-    }
-    pollfd stop{.fd = kubectl.stop, .events = POLLIN};
-    if (::poll(&stop, 1, kMillisecondsBetweenLooks) > 0) return fail("interrupted");
-  }
-  return fail("the debug pod did not finish within {}; `kubectl get events {}` may say why", format_duration(lifetime),
-              in_namespace);
-}
-
 /// The node refused or evicted it, or its program was killed.
 std::string how_it_failed(const nlohmann::json& pod) {
   if (auto message = text_at(pod, "/status/message"); !message.empty()) return message;
@@ -75,48 +58,77 @@ std::string how_it_failed(const nlohmann::json& pod) {
   return fmt::format("it ended with code {} ({})", pod[ending].value("exitCode", 0), text_at(pod[ending], "/reason"));
 }
 
-/// A pod's log mixes the profile with the lines of standard error, the last of which says why there is none.
-Result<Profile> profile_in_log(std::string_view log, const nlohmann::json& pod) {
+/// For a pod that has ended. The last error in its log says why it has no profile.
+std::string why_no_profile(std::string_view log, const nlohmann::json& pod) {
   constexpr std::string_view kRemark = "memscout: ";
-  std::string document;
   std::string cause;
   while (!log.empty()) {
     const auto line = take_until(log, '\n');
-    if (line.starts_with(kRemark)) {
-      if (!line.starts_with("memscout: note: ")) cause = line.substr(kRemark.size());
-    } else if (!document.empty() || line == "{") {
-      document += line;
-    }
+    if (line.starts_with(kRemark) && !line.starts_with("memscout: note: ")) cause = line.substr(kRemark.size());
   }
-  auto answer = output::read_json<output::ProfileAnswer>(document);
-  if (answer) return std::move(answer->profile);
-  if (cause.empty() && text_at(pod, "/status/phase") == "Failed") cause = how_it_failed(pod);
-  return fail("the debug pod gave no profile: {}", cause.empty() ? answer.error().message : cause);
+  if (cause.find(kHandoverFlag) != std::string::npos)
+    return "its image is older than the plugin; name a newer with --image";
+  if (!cause.empty()) return cause;
+  return text_at(pod, "/status/phase") == "Failed" ? how_it_failed(pod) : "it ended before the profile was fetched";
 }
 
-Result<Profile> run_job(const Kubectl& kubectl, const std::string& job, const AgentPod& agent,
+/// Nothing while the pod is still starting or at work.
+Result<std::optional<Profile>> profile_from(const ClusterFlags& cluster, const nlohmann::json& pod) {
+  if (const auto why = why_it_cannot_start(pod); !why.empty()) return fail("the debug pod cannot start: {}", why);
+  const auto phase = text_at(pod, "/status/phase");
+  const bool has_ended = phase == "Succeeded" || phase == "Failed";
+  if (!has_ended && phase != "Running") return std::nullopt;
+  const auto name = text_at(pod, "/metadata/name");
+  const auto pod_namespace = text_at(pod, "/metadata/namespace");
+  const auto log = cluster.kubectl.run({"logs", name, "--namespace=" + pod_namespace, "--container=memscout"});
+  // One that the node refused has no log.
+  if (has_ended) return fail("the debug pod gave no profile: {}", why_no_profile(log.value_or(""), pod));
+  if (!log) return tl::unexpected(log.error());
+  const auto port = handover_port(*log);
+  if (!port) return std::nullopt;
+  const auto body =
+      cluster.kubectl.forward(pod_namespace, name, *port, cluster.timeout).and_then([&](const Tunnel& tunnel) {
+        return ask_through(cluster, tunnel, kHandoverRoute);
+      });
+  auto answer = http::read_answer<output::ProfileAnswer>(body, "a profile");
+  if (!answer) return fail("the debug pod's profile could not be fetched: {}", answer.error().message);
+  return std::move(answer->profile);
+}
+
+Result<Profile> run_job(const ClusterFlags& cluster, const std::string& job, const AgentPod& agent,
                         const ProfileRequest& request) {
+  const auto& kubectl = cluster.kubectl;
   const auto in_namespace = "--namespace=" + agent.pod_namespace;
-  const auto pod =
-      kubectl.run({"create", "--filename=-", in_namespace}, profile_job(job, agent, request))
-          .and_then([&](const auto&) { return ended_pod(kubectl, in_namespace, job, job_lifetime(request)); });
-  if (!pod) return tl::unexpected(pod.error());
-  const auto log = kubectl.run({"logs", text_at(*pod, "/metadata/name"), in_namespace, "--container=memscout"});
-  if (!log && text_at(*pod, "/status/phase") != "Failed") return tl::unexpected(log.error());
-  return profile_in_log(log.value_or(""), *pod);  // one that the node refused has no log
+  const auto created = kubectl.run({"create", "--filename=-", in_namespace}, profile_job(job, agent, request));
+  if (!created) return tl::unexpected(created.error());
+  const auto deadline = std::chrono::steady_clock::now() + job_lifetime(request);
+  while (std::chrono::steady_clock::now() < deadline) {
+    const auto pods = kubectl.get({"pods", in_namespace, "-l", "app.kubernetes.io/instance=" + job});
+    if (!pods) return tl::unexpected(pods.error());
+    for (const auto& pod : list_at(*pods, "/items")) {
+      auto profile = profile_from(cluster, pod);
+      if (!profile) return tl::unexpected(profile.error());
+      if (*profile) return std::move(**profile);
+    }
+    pollfd stop{.fd = kubectl.stop, .events = POLLIN};
+    if (::poll(&stop, 1, kMillisecondsBetweenLooks) > 0) return fail("interrupted");
+  }
+  return fail("the debug pod did not finish within {}; `kubectl get events {}` may say why",
+              format_duration(job_lifetime(request)), in_namespace);
 }
 
-Result<Profile> profile_in_debug_pod(const Kubectl& kubectl, const AgentPod& agent, const ProfileRequest& request) {
+Result<Profile> profile_in_debug_pod(const ClusterFlags& cluster, const AgentPod& agent,
+                                     const ProfileRequest& request) {
   // Named here, so that it can be removed even if the answer to its creation is lost.
   const auto job = fmt::format("memscout-profile-{:08x}", std::random_device()());
   print_note(fmt::format("profiling {} for {}, in the Job {}/{} on {}", request.target,
                          format_duration(request.duration), agent.pod_namespace, job, agent.node));
   const PostponedEnding ending;
-  auto interruptible = kubectl;
-  interruptible.stop = ending.descriptor();
+  auto interruptible = cluster;
+  interruptible.kubectl.stop = ending.descriptor();
   auto profile = run_job(interruptible, job, agent, request);
-  const auto removed = kubectl.run({"delete", "job", job, "--namespace=" + agent.pod_namespace, "--ignore-not-found",
-                                    "--wait=false", "--request-timeout=15s"});
+  const auto removed = cluster.kubectl.run({"delete", "job", job, "--namespace=" + agent.pod_namespace,
+                                            "--ignore-not-found", "--wait=false", "--request-timeout=15s"});
   if (!removed) print_note("if the Job was made, the cluster removes it by itself once its time is up");
   return profile;
 }
@@ -128,7 +140,7 @@ Result<void> profile_pod(const ClusterFlags& cluster, const PodFlags& pod, Profi
   const auto found = find_pod(cluster, pod);
   if (!found) return tl::unexpected(found.error());
   request.target = found->name;
-  const auto profile = profile_in_debug_pod(cluster.kubectl, found->agent, request);
+  const auto profile = profile_in_debug_pod(cluster, found->agent, request);
   if (!profile) return tl::unexpected(profile.error());
   const auto ask = [&](const Tunnel& tunnel) { return ask_through(cluster, tunnel, report_route(profile->target)); };
   return show_profile(output, *profile, found->tunnel.and_then(ask));

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "agent/cli/profile_handover.h"
+
 namespace memscout::cli {
 namespace {
 
@@ -43,9 +45,7 @@ std::string as_literal_argument(std::string_view text) {
 }
 
 Manifest profiler_arguments(const Manifest& agent, const ProfileRequest& request) {
-  // Nothing listens on port 0. The verdict comes to the user's machine from the agent itself.
-  Manifest arguments{"explain", fmt::format("--profile={:g}s", request.duration.count()), "--output=json",
-                     "--agent=http://127.0.0.1:0"};
+  Manifest arguments{"explain", fmt::format("--profile={:g}s", request.duration.count()), kHandoverFlag};
   if (request.uprobes) arguments.push_back("--uprobes");
   for (const std::string flag : list_at(agent, "/args")) {
     const bool says_where =

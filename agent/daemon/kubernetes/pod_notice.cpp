@@ -50,10 +50,10 @@ std::string leak_message(const PodContainer& pod, Resource resource, const Verdi
   return text;
 }
 
-/// It does not name the pod whose allocation failed, which may be another tenant's.
+/// It does not name the pod whose allocation failed, which may be another tenant's, nor the victim's command, which
+/// is the name of a thread.
 std::string kill_message(const PodContainer& pod, const OomKill& kill) {
-  auto text = fmt::format("{} had {} killed for lack of memory", container_words(pod),
-                          kill.victim ? "its process " + kill.victim->command : "a process");
+  auto text = container_words(pod) + " had a process killed for lack of memory";
   if (kill.bound) text += fmt::format(", at {}", output::bound_words(*kill.bound));
   if (kill.bound && kill.limit) text += " of " + format_bytes(*kill.limit);
   return text + ".";

@@ -81,6 +81,8 @@ std::optional<std::uint64_t> CgroupFolder::oom_kills() const {
   return KeyedNumbers(text)["oom_kill"];
 }
 
+bool CgroupFolder::is_oom_group() const { return !v1_ && parse_number(read("memory.oom.group").value_or("")) == 1U; }
+
 Strain CgroupFolder::strain(Strain from_stat, bool encloses) const {
   if (v1_) {
     from_stat.limit_events = parse_number(read("memory.failcnt").value_or(""));

@@ -35,6 +35,9 @@ class CgroupFolder {
 
   [[nodiscard]] std::optional<std::uint64_t> oom_kills() const;
 
+  /// Whether an OOM kill ends all of its processes.
+  [[nodiscard]] bool is_oom_group() const;
+
   /// Completes the part that memory.stat has with the stall time and the events. If it `encloses` other targets,
   /// the events at their limits are left out.
   [[nodiscard]] Strain strain(Strain from_stat, bool encloses) const;

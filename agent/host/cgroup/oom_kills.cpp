@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/host/cgroup/cgroup_folder.h"
 #include "agent/host/cgroup/identity.h"
 
 namespace memscout::host {
@@ -53,7 +54,10 @@ std::optional<OomKill> explain_kill(const TracedOomKill& traced, Catalogue& cata
   const auto owner_length = classify_cgroup(levels.back().path).owner_length;
   auto owner = std::ranges::find_if(levels, [&](const PathLevel& level) { return level.path.size() == owner_length; });
   if (owner == levels.end()) owner = levels.end() - 1;
-  OomKill kill{.target = catalogue.identify(owner->path, owner->id), .time = now, .victim = traced.victim};
+  OomKill kill{.target = catalogue.identify(owner->path, owner->id),
+               .time = now,
+               .victim = traced.victim,
+               .whole_group = traced.whole_group};
 
   if (traced.trigger_cgroup == levels.back().id) {
     kill.caused_by = kill.target.name;
@@ -73,6 +77,20 @@ std::optional<OomKill> explain_kill(const TracedOomKill& traced, Catalogue& cata
     kill.bound = kill.numa_nodes.empty() ? Bound::node : Bound::numa_node;
   }
   return kill;
+}
+
+Result<KillCounters> read_kill_counters(const Catalogue& catalogue, Walker& walker, WallTime now) {
+  KillCounters counters{.time = now, .hierarchical = !catalogue.hierarchy().v1};
+  const auto add = [&](const std::string& path, CgroupId id) {
+    const CgroupFolder folder(catalogue.hierarchy(), path);
+    const auto victims = folder.oom_kills();
+    if (!victims) return;
+    auto& counter = counters.by_path[path] = {.id = id, .victims = *victims, .whole_group = folder.is_oom_group()};
+    const auto owner = catalogue.owners().find(id);
+    if (owner != catalogue.owners().end() && !owner->second.auxiliary) counter.target = owner->second.identity;
+    counter.is_part = owner == catalogue.owners().end() && catalogue.owner_ids().contains(id);
+  };
+  return walker.walk(catalogue.hierarchy(), catalogue.subtree(), add).map([&] { return std::move(counters); });
 }
 
 }  // namespace memscout::host

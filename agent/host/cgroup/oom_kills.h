@@ -13,4 +13,7 @@ namespace memscout::host {
 std::optional<OomKill> explain_kill(const TracedOomKill& traced, Catalogue& catalogue, const NumaNodes& nodes,
                                     WallTime now);
 
+/// Walks the hierarchy itself, since a cgroup that is younger than the catalogue may have had a kill already.
+Result<KillCounters> read_kill_counters(const Catalogue& catalogue, Walker& walker, WallTime now);
+
 }  // namespace memscout::host

@@ -133,7 +133,7 @@ void TargetReader::follow_kubelet(const Catalogue& catalogue, Time now) {
   eviction_due_ = now + kLongestUnread;
 }
 
-void TargetReader::read_memory(Tracked& target, const Surroundings& surroundings, Time now, const ReadHints& hints) {
+void TargetReader::read_memory(Tracked& target, const Surroundings& surroundings, Time now) {
   auto& sample = target.sample;
   const auto stat = target.folder.memory_stat(surroundings.has_swap());
   sample.memory = stat.memory;
@@ -145,7 +145,6 @@ void TargetReader::read_memory(Tracked& target, const Surroundings& surroundings
     target.strained = std::exchange(sample.strain, strain) != strain && target.confines_due;
   }
   sample.placement.memory = target.folder.numa_stat();
-  if (hints.oom_kills) sample.oom_kills = target.folder.oom_kills();
 }
 
 void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
@@ -161,7 +160,7 @@ void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& su
     const auto charged = at_rest ? target.folder.charged() : std::nullopt;
     const bool unchanged = std::exchange(target.charged_at_rest, charged) == charged && charged &&
                            sample.placement.allowed_nodes == nodes_before;
-    if (!unchanged || now >= target.confines_due) read_memory(target, surroundings, now, hints);
+    if (!unchanged || now >= target.confines_due) read_memory(target, surroundings, now);
     target.own_limit = target.folder.memory_limit();
     target.read_due = next_due(target.read_due, now, kLongestUnread, id);
 

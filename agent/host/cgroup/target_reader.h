@@ -18,7 +18,6 @@ struct ReadHints {
   std::unordered_set<CgroupId> active;   ///< Something happened in these even if no task was seen to run.
   std::unordered_set<CgroupId> watched;  ///< Under suspicion: everything is read in every pass.
   bool cpusets = true;
-  bool oom_kills = false;  ///< Sets `oom_kills` to the cgroup's own count, for when kills are not traced.
 };
 
 /// Reads the owners that have processes into samples.
@@ -58,7 +57,7 @@ class TargetReader {
 
   void follow_owners(const Catalogue& catalogue, Time now, const ReadHints& hints);
   void follow_kubelet(const Catalogue& catalogue, Time now);
-  static void read_memory(Tracked& target, const Surroundings& surroundings, Time now, const ReadHints& hints);
+  static void read_memory(Tracked& target, const Surroundings& surroundings, Time now);
   static void refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
                       const ReadHints& hints);
   [[nodiscard]] CgroupId enclosing_target(const Catalogue& catalogue, const Owner& owner) const;

@@ -11,6 +11,7 @@ void describe(Fields& fields, Frame& frame) {
   fields.unless_empty("line", frame.line);
   fields.unless_empty("module", frame.module);
   fields.unless_empty("build_id", frame.build_id);
+  fields.unless_empty("generated", frame.generated);
 }
 
 void describe(Fields& fields, HeldStack& stack) {

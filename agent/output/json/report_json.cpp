@@ -38,6 +38,7 @@ namespace {
 void describe_death(Fields& fields, PostMortem& post_mortem) {
   auto& kill = post_mortem.kill;
   fields("time", kill.time);
+  fields("unwatched_since", kill.unwatched_since);
   fields("kills", post_mortem.kills);
   fields("bound", kill.bound);
   if (!kill.bound) fields.derived("bound", "unknown");

@@ -25,7 +25,7 @@ constexpr Metric kIdle{"threads_idle", "Live threads that have not run for minut
 constexpr Metric kZombies{"zombies", "Processes that have ended and that no parent has waited for."};
 constexpr Metric kStarted{"threads_started_total", "Threads started, the first of each process included."};
 constexpr Metric kExited{"threads_exited_total", "Threads that have exited."};
-constexpr Metric kOomKills{"oom_kills_total", "Processes killed for want of memory. Outlives the target."};
+constexpr Metric kOomKills{"oom_kills_total", "OOM kills; one for a whole memory.oom.group. Outlives the target."};
 constexpr Metric kLastOomKill{"last_oom_kill_timestamp_seconds", "Time of the latest OOM kill. Outlives the target."};
 constexpr Metric kLastLeakDeath{"last_leak_death_timestamp_seconds",
                                 "Time when a leak last ended the target without an OOM kill. Outlives the target."};
@@ -40,7 +40,7 @@ constexpr Metric kExhaustion{"exhaustion_seconds", "Time until a growing target 
 constexpr Metric kNumaMemory{"numa_memory_bytes", "Memory on each NUMA node."};
 constexpr Metric kPagesMigrated{"numa_pages_migrated_total", "Pages moved by automatic NUMA balancing."};
 constexpr Metric kTasksMigrated{"numa_tasks_migrated_total", "Tasks moved by automatic NUMA balancing."};
-constexpr Metric kProbeUp{"probe_up", "1 if the BPF probe works."};
+constexpr Metric kProbeUp{"probe_up", "1 if the probe works."};
 constexpr Metric kProbeDuty{"probe_duty_ratio", "The share of time that the probe is attached."};
 constexpr Metric kDropped{"dropped_total", "Events that a probe could not count."};
 constexpr Metric kBuildInfo{"build_info", "The agent's version."};

@@ -28,9 +28,9 @@ std::optional<LeakCause> cause_of_leak(Resource resource, const Profile& profile
   };
   const auto* holder = set->kind.has_code ? nullptr : main_holder(profile);
   if (holder != nullptr) return cause("holder", holder->path);
-  const auto& name = leading_frame(*set).function;
-  if (name.empty()) return std::nullopt;
-  return cause(set->kind.has_code ? "function" : "type", name);
+  const auto& frame = leading_frame(*set);
+  if (frame.function.empty() || frame.generated) return std::nullopt;
+  return cause(set->kind.has_code ? "function" : "type", frame.function);
 }
 
 }  // namespace

@@ -45,7 +45,11 @@ std::string oom_kill_words(const PostMortem& post_mortem, WallTime now) {
   const auto& kill = post_mortem.kill;
   const auto victim =
       kill.victim ? fmt::format("{} (pid {})", kill.victim->command, kill.victim->pid) : "one of its processes";
-  auto text = fmt::format("The kernel killed {} for lack of memory {}", victim, when_words(kill.time, now));
+  const auto when = kill.unwatched_since ? fmt::format("while no agent was running, between {} and {}",
+                                                       format_moment(kill.unwatched_since->time_since_epoch().count()),
+                                                       format_moment(kill.time.time_since_epoch().count()))
+                                         : when_words(kill.time, now);
+  auto text = fmt::format("The kernel killed {} for lack of memory {}", victim, when);
   text += post_mortem.kills > 1 ? fmt::format(", the last of {} kills. ", post_mortem.kills) : ". ";
   text += kill_cause_words(kill);
   if (kill.victim && kill.victim->anon + kill.victim->shmem + kill.victim->file > 0) {
@@ -83,7 +87,7 @@ std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
   if (const auto& memory = post_mortem.memory) {
     text += fmt::format(" At the last reading before, the target held {}{}.", held_by_type_words(*memory),
                         memory->cache > 0 ? fmt::format(", beside {} of page cache", format_bytes(memory->cache)) : "");
-  } else {
+  } else if (!post_mortem.kill.unwatched_since) {
     text += " It was too young to have been measured.";
   }
   return text + last_verdict_words(post_mortem.verdicts);
@@ -101,6 +105,10 @@ Paragraph post_mortem_advice(const PostMortem& post_mortem) {
   if (is_suspected(post_mortem.verdicts, Resource::memory)) {
     return "It was growing when it was killed, so a higher limit would only put off the next kill." +
            (post_mortem.profile ? profile_next_step(*post_mortem.profile) : Paragraph());
+  }
+  if (kill.unwatched_since) {
+    return say(
+        "Nothing saw what led up to the kill. The node's `dmesg` has the kernel's report, with the victim's size.");
   }
   if (kill.bound == Bound::node) {
     return say(

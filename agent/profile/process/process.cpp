@@ -133,6 +133,7 @@ std::vector<Frame> Process::name(std::span<const std::uint64_t> trace, bool expa
     const auto first = frames.size();
     if (code.module == nullptr) {
       frames.push_back({.function = generated_name(address), .offset = address});
+      frames.back().generated = !frames.back().function.empty();
     } else {
       for (auto& frame : code.module->frames_at(code.address)) {
         frame.build_id = code.module->elf().build_id();

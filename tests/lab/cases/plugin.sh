@@ -104,6 +104,8 @@ check_profile() {
       (.containers[0] | all(.volumeMounts[]; .readOnly) and .securityContext.privileged == false and
         (["SYS_ADMIN", "SYS_PTRACE", "DAC_READ_SEARCH"] - .securityContext.capabilities.add) == []))' "$FAKE_CLUSTER/last-job.json"
   if job_exists; then fail "a profile left its Job"; fi
+  expect_text 'the profile is ready' <(cat "$FAKE_CLUSTER"/memscout-profile-*.log)
+  ! grep -E 'remember_order|leak_and_churn' "$FAKE_CLUSTER"/memscout-profile-*.log || fail "the pod's log has the profile"
 
   refused 1 'no memscout agent on the node n7' profile unwatched
   refused 1 "no target matches 'shop/stranded/app'" profile stranded # it runs, though that node's agent is down

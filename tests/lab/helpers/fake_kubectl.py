@@ -5,6 +5,7 @@ pods.json   the pods. An agent's annotation "behind" is a real agent's port, a f
 nodes       their names
 calls       gets each call's arguments, as a line of JSON
 jobs/       gets each Job for as long as it exists; its pod is $MEMSCOUT, run here with the Job's arguments
+NAME.log    gets the log of a Job's pod, NAME.pid its process group, and NAME.code its exit code
 waiting     if it is there, the reason for which a Job's pod does not start
 """
 
@@ -24,18 +25,35 @@ Object = dict[str, Any]
 CLUSTER = Path(os.environ["FAKE_CLUSTER"])
 
 
+def run_in_background(name: str, arguments: list[str]) -> None:
+    script = '"$@" > "$0.log" 2>&1; echo $? > "$0.new" && mv "$0.new" "$0.code"'
+    command = ["sh", "-c", script, str(CLUSTER / name), os.environ["MEMSCOUT"], *arguments]
+    (CLUSTER / f"{name}.log").touch()
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    (CLUSTER / f"{name}.pid").write_text(str(process.pid))
+
+
+def delete_job(name: str) -> None:
+    (CLUSTER / "jobs" / name).unlink(missing_ok=True)
+    if (CLUSTER / f"{name}.pid").exists() and not (CLUSTER / f"{name}.code").exists():
+        os.killpg(int((CLUSTER / f"{name}.pid").read_text()), signal.SIGKILL)
+
+
 def job_pod(job: Object) -> Object:
     name = job["metadata"]["name"]
-    log = CLUSTER / f"{name}.log"
+    code = CLUSTER / f"{name}.code"
     status: Object = {"phase": "Pending"}
     if (CLUSTER / "waiting").exists():
         status["containerStatuses"] = [{"state": {"waiting": {"reason": (CLUSTER / "waiting").read_text().strip()}}}]
+    elif code.exists():
+        status["phase"] = "Failed" if int(code.read_text()) else "Succeeded"
     else:
-        arguments = job["spec"]["template"]["spec"]["containers"][0]["args"]
-        arguments = [each.replace("/etc/memscout", str(CLUSTER)).replace("$$", "$") for each in arguments]
-        with log.open("w") as output:
-            ended = subprocess.run([os.environ["MEMSCOUT"], *arguments], stdout=output, stderr=output, check=False)
-        status["phase"] = "Failed" if ended.returncode else "Succeeded"
+        status["phase"] = "Running"
+        if not (CLUSTER / f"{name}.pid").exists():
+            arguments = job["spec"]["template"]["spec"]["containers"][0]["args"]
+            arguments = [each.replace("/etc/memscout", str(CLUSTER)).replace("$$", "$") for each in arguments]
+            run_in_background(name, arguments)
     metadata = job["spec"]["template"]["metadata"] | {"name": name, "namespace": job["metadata"]["namespace"]}
     return {"metadata": metadata, "spec": job["spec"]["template"]["spec"], "status": status}
 
@@ -61,10 +79,11 @@ def pod_named(name: str, flags: argparse.Namespace) -> Object:
 
 
 def forward(pod: Object, ports: str) -> None:
-    behind = pod["metadata"]["annotations"]["behind"]
+    is_a_job = (CLUSTER / "jobs" / pod["metadata"]["name"]).exists()
+    behind = ports[1:] if is_a_job else pod["metadata"]["annotations"]["behind"]
     if behind == "silent":
         signal.pause()
-    if behind == "refused" or ports != f":{pod['spec']['containers'][0]['ports'][0]['containerPort']}":
+    if behind == "refused" or not (is_a_job or ports == f":{pod['spec']['containers'][0]['ports'][0]['containerPort']}"):
         sys.exit("error: error upgrading connection: the kubelet does not answer")
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -117,7 +136,7 @@ def main() -> None:
         case ["logs", name]:
             print((CLUSTER / f"{name}.log").read_text(), end="")
         case ["delete", "job", name]:
-            (CLUSTER / "jobs" / name).unlink(missing_ok=True)
+            delete_job(name)
         case _:
             sys.exit(f"error: unknown command {flags.words}")
 
