@@ -51,6 +51,8 @@ foreach(folder ${MEMSCOUT_FOLDERS} heap)
 endforeach()
 
 add_dependencies(cli_test memscout)
+add_dependencies(heap_test workloads)
+add_dependencies(process_test workloads)
 
 # Each script under tests/lab/cases says where it runs in a line such as "# runs on: host 5.10 6.12".
 file(GLOB cases CONFIGURE_DEPENDS lab/cases/*.sh)

@@ -106,6 +106,8 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
     return profile::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()), profiler.latest(target.name)};
   });
 
+  sample->probes.push_back(heaps.status());
+  if (const auto status = profiler.status()) sample->probes.push_back(*status);
   auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
   collector.add_piles(now, *report);
   auto suspects = suspects_in(now.time, *report, collector.catalogue(), suspicions_);

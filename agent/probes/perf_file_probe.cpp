@@ -72,7 +72,7 @@ Result<void> copy_pages(jvm_counters_bpf& program, int pid, std::uint64_t start,
 
 /// A JVM that cannot make its file, as when its user has no name or /tmp is read-only, keeps the counters in plain
 /// memory. HotSpot's variables for their start and end lie side by side. Returns 0 if there are none.
-std::uint64_t find_unshared_block(jvm_counters_bpf& program, int pid) {
+Result<std::uint64_t> find_unshared_block(jvm_counters_bpf& program, int pid) {
   constexpr Bytes kMostVariableBytes = 768 * kKiB;  // half as much again as any version has
   constexpr std::ptrdiff_t kNeighbours = 8;
   constexpr std::uint32_t kMagic = 0xc0c0feca;
@@ -81,7 +81,8 @@ std::uint64_t find_unshared_block(jvm_counters_bpf& program, int pid) {
   std::vector<std::uint64_t> words, head(kCounterPageBytes / sizeof(std::uint64_t));
   for (auto page = first; page < end; page += kCounterPageBytes) {
     words.assign(head.size(), 0);
-    if (!copy_pages(program, pid, page, 1, std::as_writable_bytes(std::span(words)))) return 0;
+    if (const auto copied = copy_pages(program, pid, page, 1, std::as_writable_bytes(std::span(words))); !copied)
+      return tl::unexpected(copied.error());
     for (auto word = words.begin(); word != words.end(); ++word) {
       const auto is_its_end = [&](std::uint64_t other) {
         return other == *word + 32 * kKiB || other == *word + 64 * kKiB;
@@ -105,9 +106,14 @@ Result<void> refresh_counters(jvm_counters_bpf& program, PerfFileProbe::Jvm& jvm
     if (found.start != 0) return copy_pages(program, jvm.pid, found.start, counter_pages_in(found.cached_pages), copy);
   }
   // BPF cannot tell which plain pages are swapped out.
-  const auto status = read_file(jvm.folder / "status").value_or("");
-  if (KeyedNumbers(status)["VmSwap"] != 0U) return fail("the JVM has no hsperfdata file and is partly in swap");
-  if (!jvm.unshared_block) jvm.unshared_block = find_unshared_block(program, jvm.pid);
+  const auto status = read_file(jvm.folder / "status");
+  if (!status) return tl::unexpected(status.error());
+  if (KeyedNumbers(*status)["VmSwap"] != 0U) return fail("the JVM has no hsperfdata file and is partly in swap");
+  if (!jvm.unshared_block) {
+    const auto block = find_unshared_block(program, jvm.pid);
+    if (!block) return tl::unexpected(block.error());
+    jvm.unshared_block = *block;
+  }
   if (jvm.unshared_block == 0U) return fail("no counters were found, as with -XX:-UsePerfData");
   return copy_pages(program, jvm.pid, *jvm.unshared_block, kAllCounterPages, copy);
 }
@@ -122,11 +128,11 @@ PerfFileProbe::PerfFileProbe() = default;
 PerfFileProbe::~PerfFileProbe() = default;
 
 Result<void> PerfFileProbe::refresh(Jvm& jvm, std::span<std::byte> copy) {
-  if (!loaded_) loaded_ = std::make_unique<Loaded>();
+  if (!loaded_ || (!loaded_->program && loaded_->program.error().transient())) loaded_ = std::make_unique<Loaded>();
   auto& program = loaded_->program;
   const auto refreshed =
       program ? refresh_counters(**program, jvm, copy) : Result<void>(tl::unexpected(program.error()));
-  if (refreshed) return {};
+  if (refreshed || refreshed.error().transient()) return refreshed;
   return tl::unexpected(
       Error{"the agent may not read other processes, and BPF does not reach the counters: " + refreshed.error().message,
             EACCES});

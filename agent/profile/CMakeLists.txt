@@ -6,11 +6,9 @@ memscout_skeletons(memscout_profile descriptor_stacks fault_stacks thread_stacks
 
 # The heap readers need no BPF, so they are a library of their own: their tests, fuzzers and tool link little.
 file(GLOB_RECURSE heap_sources CONFIGURE_DEPENDS heap/*.cpp)
-foreach(source process/raw_file.cpp process/regions.cpp symbols/elf_file.cpp symbols/symbol_table.cpp)
-  list(APPEND heap_sources "${CMAKE_CURRENT_SOURCE_DIR}/${source}")
-endforeach()
+list(APPEND heap_sources "${CMAKE_CURRENT_SOURCE_DIR}/symbols/symbol_table.cpp")
 add_library(memscout_heap STATIC ${heap_sources})
-target_link_libraries(memscout_heap PUBLIC memscout_base ${LIBIBERTY})
+target_link_libraries(memscout_heap PUBLIC memscout_process ${LIBIBERTY})
 memscout_defaults(memscout_heap)
 
 get_target_property(profile_sources memscout_profile SOURCES)

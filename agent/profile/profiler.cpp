@@ -57,6 +57,14 @@ class Profiler::Worker {
     return found == profiles_.end() ? nullptr : found->second.shown;
   }
 
+  ProbeStatus status() const {
+    constexpr Seconds kLongestRound{120};  // loading its programs can take half of that on a starved node
+    const std::lock_guard lock(mutex_);
+    const bool is_stuck = round_began_ && Clock::now() - *round_began_ > kLongestRound;
+    return {.name = "profiler",
+            .problem = is_stuck ? "its thread is stuck, so no profile is brought up to date" : failure_};
+  }
+
  private:
   struct Kept {
     std::shared_ptr<const Profile> profile;
@@ -92,10 +100,13 @@ class Profiler::Worker {
       try {
         profile_suspects(stop);
         lock.lock();
+        round_began_.reset();
       } catch (const std::exception& error) {  // the rest of the agent matters more
-        if (environment_.log) environment_.log(fmt::format("Profiling failed: {}", error.what()));
         lock.lock();
+        round_began_.reset();
+        failure_ = fmt::format("profiling failed ({})", error.what());
         wanted_.wait_for(lock, stop, kPauseAfterFailure, [] { return false; });
+        failure_.reset();
       }
     }
   }
@@ -131,6 +142,7 @@ class Profiler::Worker {
 
   std::vector<Suspect> choose(Turns& turns) {
     const std::lock_guard lock(mutex_);
+    round_began_ = Clock::now();
     std::vector<std::string> names;
     for (const auto& suspect : suspects_) {
       if (!suspect.only_near_a_bound()) names.push_back(suspect.name);
@@ -195,6 +207,8 @@ class Profiler::Worker {
   mutable std::mutex mutex_;
   std::condition_variable_any wanted_;
   std::vector<Suspect> suspects_;
+  std::optional<Clock::time_point> round_began_;  ///< Absent while it has no work.
+  std::optional<std::string> failure_;
   Glances glances_;
   std::map<std::string, Kept> profiles_;
   std::jthread thread_;  ///< Last, so that it stops before what it uses is destroyed.
@@ -213,6 +227,10 @@ void Profiler::update(std::vector<Suspect> suspects, bool storm_nearby) {
 
 std::shared_ptr<const Profile> Profiler::latest(const std::string& target) const {
   return worker_ ? worker_->latest(target) : nullptr;
+}
+
+std::optional<ProbeStatus> Profiler::status() const {
+  return worker_ ? std::optional(worker_->status()) : std::nullopt;
 }
 
 Result<Profile> profile_once(const Suspect& suspect, Seconds duration, const ProfileSettings& settings,

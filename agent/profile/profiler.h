@@ -7,6 +7,7 @@
 #include "agent/profile/environment.h"
 #include "memscout/profile.h"
 #include "memscout/result.h"
+#include "memscout/traced.h"
 
 namespace memscout::profile {
 
@@ -22,6 +23,9 @@ class Profiler {
 
   /// Null if there is none. A profile is kept for half an hour after its target has gone or been cleared.
   [[nodiscard]] std::shared_ptr<const Profile> latest(const std::string& target) const;
+
+  /// As the probe "profiler": down while its thread is stuck, or rests after a failure. Nothing if profiling is off.
+  [[nodiscard]] std::optional<ProbeStatus> status() const;
 
  private:
   class Worker;

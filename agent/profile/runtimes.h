@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/profile/process/process.h"
+#include "agent/profile/address_space/process.h"
 
 namespace memscout::profile {
 

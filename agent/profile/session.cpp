@@ -19,6 +19,16 @@ std::optional<int> main_process_of(const Profile& profile) {
   return profile.heaps.front().pid;
 }
 
+std::string unreadable_note(const Process& process, const Error& problem) {
+  if (!problem.denied()) {
+    return fmt::format("{} (pid {}) cannot be read, because {}.", process.command(), process.pid(), problem.message);
+  }
+  return "The agent may not read this target's memory, so it cannot name types, mappings or code. The chart's "
+         "profiling.enabled (CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH) adds those. If it is on, AppArmor or SELinux is "
+         "in "
+         "the way.";
+}
+
 }  // namespace
 
 Session::Session(Suspect suspect, Workbench& bench, std::span<const SourceRow> rows)
@@ -44,6 +54,9 @@ void Session::start_sources() {
 bool Session::follow(const Suspect& suspect) {
   const bool overlaps = std::ranges::find_first_of(suspect.cgroup_ids, suspect_.cgroup_ids) != suspect.cgroup_ids.end();
   if (!overlaps && suspect.cgroup_ids != suspect_.cgroup_ids) return false;
+  // Sources note how things stand as they start, so those that met a shortage then can only begin again.
+  constexpr Seconds kLeastBetweenStarts{5};
+  if (stacks_.is_worth_another_try() && Clock::now() - started_ > kLeastBetweenStarts) return false;
   const auto before = std::exchange(suspect_, suspect);
   suspect_.resources.insert(before.resources.begin(), before.resources.end());  // what has been gathered stays of use
   stacks_.set_cgroups(suspect_.cgroup_ids);
@@ -100,11 +113,8 @@ Draft Session::gather() {
   draft.profile = {.target = printable(suspect_.name), .started = started_at_, .duration = draft.now - started_};
   for (auto* watched : processes_.all()) {
     if (auto growth = watched->growth()) draft.processes.push_back({watched, std::move(*growth)});
-    if (!watched->denied()) continue;
-    draft.notes.insert(
-        "The agent may not read this target's memory, so it cannot name types, mappings or code. The chart's "
-        "profiling.enabled (CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH) adds those. If it is on, AppArmor or SELinux is in "
-        "the way.");
+    if (const auto& problem = watched->problem(); problem && !problem->gone())
+      draft.notes.insert(unreadable_note(watched->process(), *problem));
   }
   for (std::size_t row = 0; row < rows_.size(); ++row) {
     auto set = sources_[row] ? sources_[row]->report(draft) : std::nullopt;
@@ -128,7 +138,7 @@ std::optional<Profile> Session::report() {
   // Asked last, since it may have died while it was being read.
   if (main_process_) {
     const auto* main = processes_.find(*main_process_);
-    if (main == nullptr || !main->use()) return std::nullopt;
+    if (main == nullptr || main->process().handle().has_ended()) return std::nullopt;
   }
   main_process_ = main_process_of(profile);
   profile.lost_samples = stacks_.lost_samples();

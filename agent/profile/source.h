@@ -37,8 +37,9 @@ struct Draft {
   struct Member {
     WatchedProcess* watched = nullptr;
     ProcessGrowth growth;
-    bool explained = false;  ///< Its growth is accounted for, so page faults would add nothing.
-    bool heap_read = false;  ///< Its runtime's own heap can be read.
+    bool explained = false;     ///< Its growth is accounted for, so page faults would add nothing.
+    bool heap_read = false;     ///< Its runtime's own heap can be read.
+    bool heap_refused = false;  ///< A note says why one of its heaps cannot.
   };
   struct Entry {
     const SourceRow* row = nullptr;

@@ -42,21 +42,26 @@ std::optional<ProcessUse> ProcessUse::parse(std::string_view status) {
                     rows["Threads"].value_or(0)};
 }
 
-std::unique_ptr<WatchedProcess> WatchedProcess::open(const std::filesystem::path& procfs, int pid,
-                                                     ModuleCache& modules) {
-  auto process = Process::open(procfs, pid, modules);
-  const auto use = process ? ProcessUse::parse((*process)->read("status").value_or("")) : std::nullopt;
-  if (!use) return nullptr;
-  std::unique_ptr<WatchedProcess> watched(new WatchedProcess(std::move(*process), *use));
-  const auto reached =
-      watched->process_->refresh_map().and_then([&] { return watched->process_->open_file("pagemap"); });
-  if (!reached && reached.error().gone()) return nullptr;
-  watched->denied_ = !reached;
+Result<std::unique_ptr<WatchedProcess>> WatchedProcess::open(const std::filesystem::path& procfs, int pid,
+                                                             ModuleCache& modules) {
+  auto handle = ProcessHandle::open(procfs, pid);
+  if (!handle) return tl::unexpected(handle.error());
+  const auto status = (*handle)->status();
+  if (!status) return tl::unexpected(status.error());
+  std::unique_ptr<WatchedProcess> watched(new WatchedProcess(std::make_unique<Process>(std::move(*handle), modules),
+                                                             ProcessUse::parse(*status).value_or(ProcessUse())));
+  watched->try_to_reach();
+  if (watched->problem_ && watched->problem_->gone()) return tl::unexpected(*watched->problem_);
   return watched;
 }
 
+void WatchedProcess::try_to_reach() {
+  const auto reached = process_->refresh_map().and_then([this] { return process_->handle().open_page_map(); });
+  problem_ = reached ? std::nullopt : std::optional(reached.error());
+}
+
 std::optional<ProcessUse> WatchedProcess::use() const {
-  return ProcessUse::parse(process_->read("status").value_or(""));
+  return ProcessUse::parse(process_->handle().status().value_or(""));
 }
 
 std::optional<ProcessGrowth> WatchedProcess::growth() const {
@@ -96,7 +101,7 @@ std::vector<WatchedProcess*> WatchedProcesses::all() const {
 
 std::vector<WatchedProcess*> WatchedProcesses::readable() const {
   auto list = all();
-  std::erase_if(list, [](const WatchedProcess* watched) { return watched->denied(); });
+  std::erase_if(list, [](const WatchedProcess* watched) { return watched->problem().has_value(); });
   return list;
 }
 
@@ -109,7 +114,8 @@ WatchedProcess* WatchedProcesses::admit(int pid) {
   if (auto* known = find(pid)) return known;
   if (passed_over_.contains(pid) || processes_.size() >= kMostProcesses) return nullptr;
   auto watched = WatchedProcess::open(procfs_, pid, modules_);
-  return watched ? processes_.emplace_back(std::move(watched)).get() : nullptr;
+  if (!watched && watched.error().transient()) modules_.note_refused_descriptor();
+  return watched ? processes_.emplace_back(std::move(*watched)).get() : nullptr;
 }
 
 bool WatchedProcesses::crowded_out(int pid) const {
@@ -117,11 +123,14 @@ bool WatchedProcesses::crowded_out(int pid) const {
 }
 
 void WatchedProcesses::drop_ended() {
-  std::erase_if(processes_, [](const auto& watched) { return !watched->use(); });
+  std::erase_if(processes_, [](const auto& watched) { return watched->process().handle().has_ended(); });
 }
 
 void WatchedProcesses::call_roll(const std::vector<std::string>& cgroup_folders) {
   drop_ended();
+  for (const auto& watched : processes_) {
+    if (watched->problem() || watched->process().handle().watchdog().is_stuck()) watched->try_to_reach();
+  }
   for (const int pid : pids_in(cgroup_folders)) admit(pid);
 }
 

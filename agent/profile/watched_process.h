@@ -8,7 +8,7 @@
 #include <typeindex>
 #include <vector>
 
-#include "agent/profile/process/process.h"
+#include "agent/profile/address_space/process.h"
 
 namespace memscout::profile {
 
@@ -25,14 +25,15 @@ struct ProcessUse {
 /// One process of a target: how it was when the profile began, and what each source keeps on it.
 class WatchedProcess {
  public:
-  /// Nothing if it has gone.
-  static std::unique_ptr<WatchedProcess> open(const std::filesystem::path& procfs, int pid, ModuleCache& modules);
+  static Result<std::unique_ptr<WatchedProcess>> open(const std::filesystem::path& procfs, int pid,
+                                                      ModuleCache& modules);
 
   [[nodiscard]] Process& process() const { return *process_; }
   [[nodiscard]] std::optional<ProcessUse> use() const;
   [[nodiscard]] const ProcessUse& first_use() const { return first_use_; }
-  /// The agent's privileges do not reach its map and pages.
-  [[nodiscard]] bool denied() const { return denied_; }
+  /// Why its map and pages cannot be read, as of the last `try_to_reach`. It reads on from "because".
+  [[nodiscard]] const std::optional<Error>& problem() const { return problem_; }
+  void try_to_reach();
 
   void count_from_now() { first_use_ = use().value_or(first_use_); }
   /// By the kernel's count, without mappings. Nothing if it has gone.
@@ -51,7 +52,7 @@ class WatchedProcess {
 
   std::unique_ptr<Process> process_;
   ProcessUse first_use_;
-  bool denied_ = false;
+  std::optional<Error> problem_;
   std::map<std::type_index, std::shared_ptr<void>> states_;
 };
 
@@ -64,7 +65,7 @@ class WatchedProcesses {
 
   /// The largest at the start first. A pointer holds until the next `drop_ended` or `call_roll`.
   [[nodiscard]] std::vector<WatchedProcess*> all() const;
-  /// Those of them that are not `denied`.
+  /// Those of them that have no `problem`.
   [[nodiscard]] std::vector<WatchedProcess*> readable() const;
   [[nodiscard]] WatchedProcess* find(int pid) const;
 

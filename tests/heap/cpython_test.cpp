@@ -5,8 +5,8 @@
 namespace memscout::profile::scripted {
 namespace {
 
-using testing::ElementsAre;
-using testing::HasSubstr;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 
 Address list_of_texts(PythonHeap& heap, std::size_t count) {
   std::vector<Address> texts(count);

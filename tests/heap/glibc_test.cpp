@@ -1,26 +1,22 @@
-#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <array>
-#include <cstdio>
 #include <sstream>
 #include <string>
 
-#include "agent/base/descriptor.h"
+#include "agent/process/live_memory.h"
 #include "agent/profile/heap/block_sizes.h"
 #include "agent/profile/heap/glibc/reader.h"
-#include "agent/profile/heap/live_memory.h"
 #include "agent/profile/heap/steady_sample.h"
 #include "tests/support/fake_native_heaps.h"
+#include "tests/support/running_workload.h"
 
 namespace memscout::profile::glibc {
 namespace {
 
-using testing::ElementsAre;
-using testing::Field;
-using testing::HasSubstr;
+using ::testing::ElementsAre;
+using ::testing::Field;
+using ::testing::HasSubstr;
 
 Census census_of(Memory& memory) {
   EXPECT_TRUE(memory.begin());
@@ -33,40 +29,12 @@ double count_of(const Census& census, const std::string& name) {
 }
 
 /// tests/workloads/known_heap, which waits until this goes.
-class KnownHeap {
- public:
-  explicit KnownHeap(int scale)
-      : output_(::popen(  // NOLINT(bugprone-command-processor): the test's own
-            fmt::format("echo $$; exec {}/workloads/known_heap {} < /proc/{}/fd/{}", MEMSCOUT_BUILD_DIR, scale,
-                        ::getpid(), open_input())
-                .c_str(),
-            "r")) {
-    std::string text;
-    std::array<char, 128> line{};
-    for (int lines = 0; lines < 3 && std::fgets(line.data(), line.size(), output_) != nullptr; ++lines)
-      text += line.data();
+struct KnownHeap : memscout::testing::RunningWorkload {
+  explicit KnownHeap(int scale) : RunningWorkload(fmt::format("known_heap {}", scale)) {
     std::string filling;
-    std::istringstream(text) >> pid >> filling >> used_bytes >> free_bytes;
+    read_lines(2) >> filling >> used_bytes >> free_bytes;
   }
-  KnownHeap(const KnownHeap&) = delete;
-  KnownHeap& operator=(const KnownHeap&) = delete;
-  ~KnownHeap() {
-    input_ = {};
-    ::pclose(output_);
-  }
-
-  int pid = 0;
   double used_bytes = 0, free_bytes = 0;
-
- private:
-  int open_input() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw std::runtime_error("no pipe");
-    input_ = {Descriptor(ends[0]), Descriptor(ends[1])};
-    return ends[0];
-  }
-  std::array<Descriptor, 2> input_;
-  FILE* output_;
 };
 
 TEST(GlibcCensus, AgreesWithMallocAndNamesClassesInARealProcess) {
@@ -74,7 +42,7 @@ TEST(GlibcCensus, AgreesWithMallocAndNamesClassesInARealProcess) {
   for (const int scale : {1, 4}) {
     SCOPED_TRACE(scale);
     const KnownHeap heap(scale);
-    const auto census = census_of(*open_live_memory(fmt::format("/proc/{}", heap.pid)).value());
+    const auto census = census_of(*live_memory(ProcessHandle::open("/proc", heap.pid).value()));
     EXPECT_NEAR(static_cast<double>(census.used_bytes.value()) / heap.used_bytes, 1, kTolerance);
     EXPECT_NEAR(static_cast<double>(census.kept_free_bytes.value()) / heap.free_bytes, 1, 2 * kTolerance);
     for (const auto& [name, count] : {std::pair{"shop::Session", 20'000},

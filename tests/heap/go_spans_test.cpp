@@ -8,9 +8,9 @@
 namespace memscout::profile::go {
 namespace {
 
-using testing::ElementsAre;
-using testing::FieldsAre;
-using testing::HasSubstr;
+using ::testing::ElementsAre;
+using ::testing::FieldsAre;
+using ::testing::HasSubstr;
 
 TEST(GoCensus, CountsOnlyMarkedObjectsInEachLayout) {
   for (const auto version : {FakeGo::k119, FakeGo::k120, FakeGo::k121, FakeGo::k122}) {

@@ -10,7 +10,7 @@ namespace memscout::profile::scripted {
 namespace {
 
 using graph::Link;
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 
 /// `orders`, a list of orders that each have a list of items and share one catalogue. It is computed, so it can be of
 /// any size.
@@ -107,7 +107,7 @@ std::vector<double> reported(const std::function<double(int)>& live, bool is_hel
 
 TEST(Survivors, GarbageNeverRises) {
   for (const auto& collections : {std::vector<int>{}, {3}, {3, 7}, {3, 7, 8}}) {
-    EXPECT_THAT(reported([](int) { return 50; }, false, collections), testing::Each(90));
+    EXPECT_THAT(reported([](int) { return 50; }, false, collections), ::testing::Each(90));
   }
 }
 
@@ -140,7 +140,7 @@ TEST(Survivors, WhatNoCollectionHasGainedIsUnproven) {
 
 TEST(Survivors, ALeakWithNoHolderRisesOnceItHasOutlivedCollections) {
   const auto live = [](int index) { return 50 + 20 * index; };
-  EXPECT_THAT(reported(live, false, {}), testing::Each(90));
+  EXPECT_THAT(reported(live, false, {}), ::testing::Each(90));
   const auto series = reported(live, false, {3, 6, 9});
   EXPECT_GT(series.back(), series.front() + 60);
   EXPECT_LE(series.back(), live(9));

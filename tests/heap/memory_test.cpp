@@ -1,11 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sys/mman.h>
 
 #include <cmath>
 #include <cstdlib>
 
-#include "agent/profile/heap/live_memory.h"
 #include "agent/profile/heap/type_tally.h"
 #include "tests/support/fake_memory.h"
 
@@ -28,8 +26,8 @@ TEST(Memory, ReadsAcrossPagesAndRefusesWhatIsSwappedOrUnmapped) {
   EXPECT_EQ(memory.read<int>(kDeclared + 3 * kOnePage), std::nullopt);
   EXPECT_EQ(memory.read<int>(kDeclared - 2), std::nullopt);
   EXPECT_EQ(memory.read_array<char>(kDeclared + 1, 3 * kOnePage - 1).at(kOnePage - 1), 'o');
-  EXPECT_THAT(memory.read_array<char>(kDeclared, 4 * kOnePage), testing::IsEmpty());
-  EXPECT_THAT(memory.read_array<int>(kDeclared, std::size_t{1} << 62), testing::IsEmpty());
+  EXPECT_THAT(memory.read_array<char>(kDeclared, 4 * kOnePage), ::testing::IsEmpty());
+  EXPECT_THAT(memory.read_array<int>(kDeclared, std::size_t{1} << 62), ::testing::IsEmpty());
 }
 
 TEST(Memory, EveryReadFailsOnceTheBudgetIsSpentOrAStopIsAsked) {
@@ -74,34 +72,6 @@ TEST(Memory, ASampleEstimatesATypeWithinItsStatedError) {
     squares += std::pow((amount.bytes - truth) / amount.error_bytes, 2);
   }
   EXPECT_NEAR(std::sqrt(squares / kRounds), 1, 0.35);
-}
-
-TEST(LiveMemory, LeavesUntouchedPagesUntouched) {
-  constexpr Bytes kBytes = 64 * kOnePage;
-  auto* block = static_cast<char*>(::mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  ::madvise(block, kBytes, MADV_NOHUGEPAGE);
-  block[5 * kOnePage] = 'x';
-  const auto start = reinterpret_cast<Address>(block);
-  const auto memory = open_live_memory("/proc/self").value();
-  ASSERT_TRUE(memory->begin());
-  EXPECT_EQ(memory->read_array<char>(start, kBytes).at(5 * kOnePage), 'x');
-  EXPECT_EQ(memory->resident_bytes({start, start + kBytes}), kOnePage);
-  ::munmap(block, kBytes);
-}
-
-TEST(LiveMemory, FindsSymbolsAndReadsAbsentPagesFromTheirFile) {
-  const auto memory = open_live_memory("/proc/self").value();
-  ASSERT_TRUE(memory->begin());
-  const auto* libc = memory->library("libc.so");
-  ASSERT_NE(libc, nullptr);
-  const auto symbols = memory->symbols(libc, {"gnu_get_libc_v"});
-  ASSERT_TRUE(symbols.contains("gnu_get_libc_version"));
-  EXPECT_TRUE(memory->region_at(symbols.at("gnu_get_libc_version"))->executable);
-
-  ::madvise(reinterpret_cast<void*>(libc->start), kOnePage, MADV_DONTNEED);  // NOLINT(performance-no-int-to-ptr)
-  EXPECT_EQ(memory->read_text(libc->start + 1, 16).value_or("").substr(0, 3), "ELF");
-  EXPECT_EQ(memory->resident_bytes({libc->start, libc->start + kOnePage}), 0);
-  EXPECT_NE(memory->program(), nullptr);
 }
 
 }  // namespace

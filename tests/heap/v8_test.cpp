@@ -8,8 +8,8 @@
 namespace memscout::profile::scripted {
 namespace {
 
-using testing::ElementsAre;
-using testing::HasSubstr;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 
 std::string identifiers_in(std::string_view source) {
   std::string found;
@@ -137,7 +137,7 @@ TEST(NodeGauge, VouchesForNothingThatNoCollectionHasGained) {
   for (const Bytes used : {10, 20, 30}) {
     node.set_old_space(used * kMiB);
     ASSERT_TRUE(gauge->read(node));
-    EXPECT_THAT(gauge->reachable(node), testing::IsEmpty());
+    EXPECT_THAT(gauge->reachable(node), ::testing::IsEmpty());
   }
 }
 

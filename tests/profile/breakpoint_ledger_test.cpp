@@ -13,9 +13,9 @@
 namespace memscout::profile::survivors {
 namespace {
 
-using testing::ElementsAre;
-using testing::IsEmpty;
-using testing::Pair;
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+using ::testing::Pair;
 
 constexpr Address kBlocks = kGiB;
 constexpr Bytes kBlockBytes = 256;
@@ -34,7 +34,7 @@ class DeclaredKeeper final : public Keeper {
 };
 
 /// One thread under breakpoints. A block's content is one number.
-class SurvivorLedger : public testing::Test {
+class SurvivorLedger : public ::testing::Test {
  protected:
   SurvivorLedger() { memory.map(kBlocks, kMiB); }
 

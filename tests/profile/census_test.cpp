@@ -5,7 +5,9 @@
 #include <functional>
 #include <random>
 
+#include "agent/process/live_memory.h"
 #include "agent/profile/sources/objects/watched_heaps.h"
+#include "tests/support/descriptor_shortage.h"
 #include "tests/support/fake_memory.h"
 
 namespace memscout::profile {
@@ -187,6 +189,45 @@ TEST(WatchedHeaps, CensusesGoOnAsSoonAsASpellOfTornOnesEnds) {
   }
   EXPECT_EQ(heaps.findings().heaps.at(0).summary.censuses, 40);
   EXPECT_THAT(heaps.findings().notes, IsEmpty());
+}
+
+TEST(WatchedHeaps, AHeapThatKeepsFailingKeepsItsNoteAndGivesNoOldCensusAsCurrent) {
+  static bool fails = false;
+  struct Failing : HeapReader {
+    Result<Census> take_census(Memory&) override {
+      if (fails) return fail("it takes too long to read");
+      return shop_census(0);
+    }
+  };
+  using Opened = Result<std::unique_ptr<HeapReader>>;
+  const std::vector<HeapReaderRow> rows{
+      {"Shop", HeapKind::managed, [](Memory&) -> Opened { return std::make_unique<Failing>(); }}};
+  WatchedHeaps heaps(7, "app", std::make_unique<FakeMemory>(), rows);
+  for (int round = 0; round < 40; ++round) {
+    fails = round >= 10;
+    heaps.take_censuses({});
+    if (round < 16) continue;
+    EXPECT_THAT(heaps.findings().heaps, IsEmpty()) << round;
+    EXPECT_THAT(heaps.findings().notes, ElementsAre(HasSubstr("takes too long"))) << round;
+  }
+}
+
+TEST(WatchedHeaps, AShortageOfDescriptorsIsToldAndLeavesNoTrace) {
+  struct Shop : HeapReader {
+    Result<Census> take_census(Memory&) override { return shop_census(0); }
+  };
+  using Opened = Result<std::unique_ptr<HeapReader>>;
+  const std::vector<HeapReaderRow> rows{
+      {"Shop", HeapKind::managed, [](Memory&) -> Opened { return std::make_unique<Shop>(); }}};
+  WatchedHeaps heaps(7, "app", live_memory(ProcessHandle::open("/proc", ::getpid()).value()), rows);
+  {
+    const memscout::testing::DescriptorShortage shortage;
+    for (int round = 0; round < 40; ++round) heaps.take_censuses({});
+  }
+  EXPECT_THAT(heaps.findings().notes, ElementsAre(HasSubstr("short of descriptors")));
+  heaps.take_censuses({});
+  EXPECT_THAT(heaps.findings().notes, IsEmpty());
+  EXPECT_EQ(heaps.findings().heaps.size(), 1);
 }
 
 }  // namespace

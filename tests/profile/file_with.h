@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "agent/profile/process/raw_file.h"
+#include "agent/process/raw_file.h"
 #include "tests/support/file_tree.h"
 
 namespace memscout::profile {

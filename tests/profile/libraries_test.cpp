@@ -83,7 +83,9 @@ TEST_P(ManyLibraries, DoNotHideGoCodeFromTheSafetyCheck) {
   visit_all(*own.process);
   EXPECT_THAT(go_hazard(*own.process).value_or(""), ::testing::HasSubstr("Go moves its stacks"));
   tree_.remove("libplugin.so");
-  EXPECT_THAT(go_hazard(*OwnProcess().process).value_or(""), ::testing::HasSubstr("cannot be read to rule out Go"));
+  // Root can still open it, and anyone else sees only its loaded part.
+  EXPECT_THAT(go_hazard(*OwnProcess().process).value_or(""),
+              ::testing::ContainsRegex("Go moves its stacks|cannot be read to rule out Go"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Counts, ManyLibraries, ::testing::Values(300, 1100));

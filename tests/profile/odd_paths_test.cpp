@@ -3,6 +3,7 @@
 
 #include "tests/profile/file_with.h"
 #include "tests/profile/own_process.h"
+#include "tests/support/replaced_library.h"
 
 namespace memscout::profile {
 namespace {
@@ -28,6 +29,21 @@ TEST(OddPaths, ATmpfsIsKnownUnderAnyFolder) {
   Allowance allowance(kMiB);
   const auto mounts = TmpfsMounts::read(file_with("30 25 0:26 / /my\\040shm\\012\\134 rw - tmpfs shm rw\n"), allowance);
   EXPECT_THAT(mounts.folders, ::testing::ElementsAre("/my shm\n\\"));
+}
+
+TEST(OddPaths, CodeKeepsItsNamesAndCallFramesWhenItsFileIsReplaced) {
+  const testing::ReplacedLibrary library;
+  const auto whole =
+      ElfFile::parse(RawFile(Descriptor(::open(library.original.c_str(), O_RDONLY | O_CLOEXEC)))).value();
+  testing::with_and_without_capabilities([&] {
+    const OwnProcess own;
+    const auto frame = own.process->name(Trace{library.function}).at(0);
+    EXPECT_THAT(frame.function, ::testing::HasSubstr(library.kFunction));
+    EXPECT_EQ(frame.build_id, whole.build_id());
+    const auto code = own.process->code_at(library.function);
+    ASSERT_TRUE(code.module);
+    EXPECT_TRUE(code.module->rule_at(code.address));
+  });
 }
 
 }  // namespace

@@ -96,10 +96,10 @@ TEST(Glances, EachTargetNearABoundGetsOneInItsTurn) {
   EXPECT_EQ(glances.choose(suspects, at_minute(7)), nullptr);
 }
 
-TEST(CpuCredit, CensusesThatWaitForItKeepToTheirShare) {
+TEST(TokenBucket, CensusesThatWaitForItKeepToTheirShare) {
   constexpr Seconds kCost{0.12};
   auto now = at_minute(0);
-  CpuCredit credit(0.015, now);
+  TokenBucket credit(0.015, Seconds(0.3), now);
   Seconds spent{};
   for (; (now = std::max(now, credit.time_of(kCost))) < at_minute(10); spent += kCost) {
     now = after(now, kCost);

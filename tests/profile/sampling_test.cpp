@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "agent/profile/process/page_map.h"
+#include "agent/profile/address_space/page_map.h"
 #include "agent/profile/sources/thread_census.h"
 #include "agent/profile/stacks/held_samples.h"
 #include "agent/profile/symbols/blame.h"
@@ -107,7 +107,7 @@ TEST(PageMap, CountsOnlyPagesThatAreNewAndStillHeld) {
   const auto touch = [&](int page) { static_cast<volatile char*>(block)[page * kPageBytes] = 1; };
   touch(0);
   const OwnProcess own;
-  const auto page_map = own.process->open_file("pagemap").value();
+  const auto page_map = own.process->handle().open_page_map().value();
   // Only the block's mapping: a sanitizer maps terabytes more.
   const auto* mapping = find_mapping(own.process->map(), reinterpret_cast<std::uint64_t>(block));
   ASSERT_NE(mapping, nullptr);

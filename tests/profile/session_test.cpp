@@ -71,11 +71,22 @@ TEST(Session, NamesARuntimeThatItCannotReadAndGivesItsOwnNextStep) {
   }
 }
 
-TEST(Session, SaysWhichPrivilegesAreMissing) {
+TEST(Session, SaysWhyAProcessCannotBeReadAndReadsItOnceItCanBe) {
   DeclaredTarget target;
   target.tree.remove("proc/41/maps");
   target.tree.write("proc/41/maps/", "");  // a read fails, and not because the process has gone
-  EXPECT_THAT(Session(target.suspect, target.bench, {}).report()->notes, Contains(HasSubstr("CAP_SYS_PTRACE")));
+  Session session(target.suspect, target.bench, {});
+  EXPECT_THAT(session.report()->notes, ElementsAre("cart (pid 41) cannot be read, because maps: Is a directory."));
+  target.tree.remove("proc/41/maps");
+  target.run("/usr/bin/cart", 10 * kMiB);
+  EXPECT_THAT(session.report()->notes, IsEmpty());
+}
+
+TEST(Session, SaysThatAProgramHas32BitsAndNotThatItsRuntimeIsUnknown) {
+  DeclaredTarget target;
+  target.run("/usr/bin/python3", 10 * kMiB);
+  target.tree.write("proc/41/maps", "ffd00000-ffd21000 rw-p 00000000 00:00 0 [stack]\n");
+  EXPECT_THAT(Session(target.suspect, target.bench, {}).report()->notes, ElementsAre(HasSubstr("a 32-bit program")));
 }
 
 struct Offer {

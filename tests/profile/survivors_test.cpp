@@ -94,8 +94,7 @@ TEST(GaugedHeap, EachNewCensusOfAllThatIsAliveStandsInForASearch) {
     }
     Bytes used_mib = 0;
   };
-  probes::PerfFileProbe probe;
-  LiveProcess process("/proc", ::getpid(), probe, {});
+  LiveProcess process(ProcessHandle::open("/proc", ::getpid()).value(), "/proc", {});
   GaugedHeap heap(7,
                   {.name = "Java", .make = []() -> std::unique_ptr<HeapGauge> { return std::make_unique<Filling>(); }});
   const auto checked_after = [&](const HeapSummary& census) {

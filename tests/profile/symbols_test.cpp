@@ -6,12 +6,17 @@
 #include <random>
 
 #include "agent/base/files.h"
+#include "agent/process/workload_files.h"
 #include "agent/profile/arch/unwinder.h"
 #include "tests/profile/own_process.h"
 #include "tests/support/file_tree.h"
 
 namespace memscout::profile {
 namespace {
+
+Result<RawFile> open_in_root(int root, const std::string& path) {
+  return open_under(root, path).map([](Descriptor file) { return RawFile(std::move(file)); });
+}
 
 using ::testing::Contains;
 using ::testing::ElementsAre;
@@ -23,8 +28,10 @@ Descriptor open_folder(const std::filesystem::path& path) {
 }
 
 std::shared_ptr<Module> open_app(const Descriptor& root) {
-  const auto slot =
-      ModuleCache(Allowance(kSessionsBudget)).open(open_in_root(root.get(), "/app").value(), root.get(), "/app");
+  const auto open_file = [&](const std::string& path) { return open_in_root(root.get(), path); };
+  auto elf = open_file("/app").and_then(ElfFile::parse);
+  if (!elf) return nullptr;
+  const auto slot = ModuleCache(Allowance(kSessionsBudget)).open(std::move(*elf), "/app", open_file).value();
   return slot ? slot->module : nullptr;
 }
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "agent/profile/process/page_map.h"
+#include "agent/profile/address_space/page_map.h"
 #include "tests/profile/own_process.h"
 
 namespace memscout::profile {
@@ -11,7 +11,7 @@ TEST(ThreadStacks, AreKnownWithoutAGuardMapping) {
   constexpr int kInstallGuard = 102;  // MADV_GUARD_INSTALL, as glibc 2.42 uses it
   constexpr Bytes kBytes = kMiB;
   const OwnProcess own;
-  const auto page_map = own.process->open_file("pagemap").value();
+  const auto page_map = own.process->handle().open_page_map().value();
   auto* memory = ::mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   const Mapping mapping{.start = reinterpret_cast<Address>(memory), .end = reinterpret_cast<Address>(memory) + kBytes};
   const auto page = mapping.start / kPageBytes + 100;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 namespace memscout::profile {
 
@@ -41,7 +41,8 @@ class FakeMemory final : public Memory {
 
   std::string program_name;                        ///< The name of the region that `program` finds.
   std::map<std::string, Symbols> symbols_by_file;  ///< By the name of the region.
-  std::map<std::string, std::string> proc_files;
+  std::map<std::string, std::string> files;        ///< By path.
+  std::string arguments;
 
   Symbols symbols(const Region* file, std::initializer_list<std::string_view> prefixes) override {
     Symbols found;
@@ -53,11 +54,15 @@ class FakeMemory final : public Memory {
     return found;
   }
 
-  [[nodiscard]] Result<std::string> proc_file(const char* name) const override {
-    const auto found = proc_files.find(name);
-    if (found == proc_files.end()) return fail_errno(name, ENOENT);
-    return found->second;
+  Result<RawFile> open_file(const std::string& path) override {
+    const auto found = files.find(path);
+    if (found == files.end()) return fail_errno(path, ENOENT);
+    return RawFile([content = found->second](std::uint64_t offset, std::span<std::byte> into) {
+      return content.copy(reinterpret_cast<char*>(into.data()), into.size(), std::min(offset, content.size()));
+    });
   }
+
+  [[nodiscard]] std::string command_line() const override { return arguments; }
 
  private:
   Result<std::vector<Region>> load_regions() override { return declared_; }

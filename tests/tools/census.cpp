@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "agent/base/files.h"
-#include "agent/profile/heap/live_memory.h"
+#include "agent/process/live_memory.h"
 #include "agent/profile/heap/reader.h"
 
 namespace {
@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "usage: census PID [TIMES [SECONDS]]\n");
     return 2;
   }
-  const auto memory = open_live_memory(fmt::format("/proc/{}", argv[1]));
+  const auto memory = ProcessHandle::open("/proc", static_cast<int>(*argument(1))).map(live_memory);
   if (!memory) {
     fmt::print(stderr, "{}\n", memory.error().message);
     return 1;

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "agent/profile/process/regions.h"
+#include "agent/process/regions.h"
 
 namespace memscout::profile::arm64 {
 

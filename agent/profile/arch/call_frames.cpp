@@ -3,9 +3,12 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <span>
+#include <vector>
 
 #include "agent/base/owned.h"
 #include "agent/profile/arch/machine.h"
@@ -45,21 +48,57 @@ std::optional<FrameRule> read_rule(Dwarf_CFI* cfi, std::uint64_t address) {
   return rule;
 }
 
+/// A file with nothing but a copy of the call frames. libdw reads that, so that it never waits for a file system.
+std::vector<char> file_of_call_frames(const ElfFile& elf, Allowance& allowance) {
+  static constexpr char kNames[] = "\0.eh_frame\0.eh_frame_hdr";
+  struct Start {
+    Elf64_Ehdr header;
+    std::array<Elf64_Shdr, 4> sections;  ///< The null section, the names, and then as in `kNames`.
+    std::array<char, sizeof kNames> names;
+  } start{.header = elf.header()};
+  start.header.e_phoff = start.header.e_phnum = 0;
+  start.header.e_shoff = offsetof(Start, sections);
+  start.header.e_shentsize = sizeof(Elf64_Shdr);
+  start.header.e_shnum = start.sections.size();
+  start.header.e_shstrndx = 1;
+  start.sections[1] = {.sh_type = SHT_STRTAB, .sh_offset = offsetof(Start, names), .sh_size = sizeof kNames};
+  std::ranges::copy(kNames, start.names.begin());
+
+  auto* copy = &start.sections[2];
+  std::array<std::uint64_t, 2> offsets_in_file{};
+  Bytes bytes = sizeof start;
+  for (std::uint32_t name = 1; name < sizeof kNames;
+       name += static_cast<std::uint32_t>(std::strlen(&kNames[name])) + 1) {
+    const auto* section = elf.section(&kNames[name]);
+    if (section == nullptr) break;
+    if (!allowance.take(section->sh_size)) return {};
+    offsets_in_file.at(copy - &start.sections[2]) = section->sh_offset;
+    *copy++ = {name, SHT_PROGBITS, 0, section->sh_addr, bytes, section->sh_size};
+    bytes += section->sh_size;
+  }
+  std::vector<char> file(bytes);
+  std::memcpy(file.data(), &start, sizeof start);
+  for (std::size_t index = 0; index < offsets_in_file.size(); ++index) {
+    const auto& section = start.sections.at(2 + index);
+    elf.raw().read_bytes(offsets_in_file.at(index), file.data() + section.sh_offset, section.sh_size);
+  }
+  return file;
+}
+
 }  // namespace
 
 struct CallFrames::Handles {
+  std::vector<char> file;
   Owned<Elf, elf_end> elf;
   Owned<Dwarf_CFI, dwarf_cfi_end> cfi;
 };
 
 CallFrames::CallFrames(const ElfFile& elf, const Allowance& allowance) : allowance_(allowance) {
   if (elf.section(".eh_frame") == nullptr) return;
-  for (const auto& section : elf.sections()) {
-    if (elf.name_of(section).starts_with(".eh_frame") && !allowance_.take(section.sh_size)) return;
-  }
+  auto handles = std::make_unique<Handles>(Handles{file_of_call_frames(elf, allowance_)});
+  if (handles->file.empty()) return;
   elf_version(EV_CURRENT);
-  auto handles = std::make_unique<Handles>();
-  handles->elf.reset(elf_begin(elf.raw().fd(), ELF_C_READ, nullptr));
+  handles->elf.reset(elf_memory(handles->file.data(), handles->file.size()));
   if (handles->elf) handles->cfi.reset(dwarf_getcfi_elf(handles->elf.get()));
   if (handles->cfi) handles_ = std::move(handles);
 }

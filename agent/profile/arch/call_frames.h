@@ -5,8 +5,8 @@
 #include <optional>
 #include <unordered_map>
 
+#include "agent/process/elf_file.h"
 #include "agent/profile/symbols/allowance.h"
-#include "agent/profile/symbols/elf_file.h"
 
 namespace memscout::profile {
 

@@ -2,7 +2,7 @@
 
 #include <sys/auxv.h>
 
-#include "agent/profile/process/process.h"
+#include "agent/profile/address_space/process.h"
 
 namespace memscout::profile {
 
@@ -57,7 +57,7 @@ std::optional<Address> breakpoint_at_entry(Address entry, std::optional<native::
 }
 
 bool may_break_at(const Process& process, Address address) {
-  const auto memory = process.open_file("mem");
+  const auto memory = process.handle().open_memory();
   const auto code = memory ? memory->read<native::Instruction>(address) : std::nullopt;
   return code && !native::is_trap(*code);
 }

@@ -13,9 +13,9 @@
 #include <optional>
 #include <string_view>
 
+#include "agent/process/raw_file.h"
 #include "agent/profile/arch/arm64.h"
 #include "agent/profile/arch/x86_64.h"
-#include "agent/profile/process/raw_file.h"
 
 namespace memscout::profile {
 

@@ -22,14 +22,15 @@ double fullness(const RuntimeHeap& heap) {
 void GaugedHeap::read(GaugedProcess& process) {
   if (readings_to_next_search_ > 0) --readings_to_next_search_;
   const auto reading = gauge_->read(process);
-  if (!reading) {
-    problem_ = reading.error();
-    ++failures_;
-    return;
-  }
+  if (!reading) return note_failure(reading.error());
   failures_ = 0;
   touched_ = reading->touched;
   for (const auto& [bound, pool] : reading->pools) pools_[bound].follow(pool);
+}
+
+void GaugedHeap::note_failure(const Error& error) {
+  problem_ = error;
+  ++failures_;
 }
 
 bool GaugedHeap::wants_search() const {
@@ -53,15 +54,15 @@ void GaugedHeap::take_census(const HeapSummary& census) {
   if (pool != pools_.end() && pool->second.welcomes_search()) pool->second.take_search(*census.live_bytes);
 }
 
+RuntimeHeap unseen_heap(std::string_view runtime, int pid, const Error& why) {
+  BlindSpot spot{.what = fmt::format("its {} heap", runtime), .why = why.message};
+  if (why.denied()) spot.remedy = "Grant CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH; in the chart, set profiling.enabled.";
+  return {.runtime = std::string(runtime), .pid = pid, .blind_spot = std::move(spot)};
+}
+
 std::optional<RuntimeHeap> GaugedHeap::state() const {
+  if (failures_ >= kFailuresOfAStart) return unseen_heap(runtime_, pid_, problem_);
   RuntimeHeap heap{.runtime = std::string(runtime_), .pid = pid_};
-  if (failures_ >= kFailuresOfAStart) {
-    heap.blind_spot = {.what = fmt::format("its {} heap", runtime_), .why = problem_.message};
-    if (problem_.code == EACCES) {
-      heap.blind_spot->remedy = "Grant CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH; in the chart, set profiling.enabled.";
-    }
-    return heap;
-  }
   if (!pools_.contains(Bound::heap)) return std::nullopt;
   for (const auto& [bound, pool] : pools_) heap.pools[bound] = pool.pool();
   heap.touched = touched_;

@@ -21,6 +21,9 @@ class GaugedHeap {
   /// A census that has just been taken saves a search.
   void take_census(const HeapSummary& census);
 
+  /// For a reading that could not be made at all.
+  void note_failure(const Error& error);
+
   /// Nothing while it may just be starting.
   [[nodiscard]] std::optional<RuntimeHeap> state() const;
 
@@ -36,6 +39,9 @@ class GaugedHeap {
   unsigned readings_to_next_search_ = 0;
   unsigned wait_after_search_ = 1;  ///< It grows while searches find nothing.
 };
+
+/// All that is known of a heap that cannot be read. `why` reads on from "because".
+RuntimeHeap unseen_heap(std::string_view runtime, int pid, const Error& why);
 
 /// One account of a target's heaps. It keeps to the process with the pid `judged` unless another is clearly fuller.
 std::optional<RuntimeHeap> combine_heaps(std::span<const RuntimeHeap> heaps, int judged);

@@ -14,12 +14,12 @@
 
 #include "memscout/profile.h"
 #include "memscout/sample.h"
+#include "memscout/traced.h"
 
 namespace memscout::profile {
 
-/// Keeps a gauge on the heap of every process that has a runtime we know. Reading a process can block for as long as
-/// that process is stuck, so it is done on a thread of its own, and each pass gets the readings that the last one asked
-/// for.
+/// Keeps a gauge on the heap of every process that has a runtime we know. A search of a heap takes seconds, so gauges
+/// have a thread of their own, and each pass gets the readings that the last one asked for.
 class HeapWatch {
  public:
   /// Where a target's processes are, and what its profile has found so far, if it has one.
@@ -34,6 +34,9 @@ class HeapWatch {
   /// Fills in `heap`, `runtime_heap` and their rooms.
   void exchange(std::span<TargetSample> samples, const std::function<Whereabouts(const TargetIdentity&)>& find);
 
+  /// As the probe "heaps": down while some heap goes unread for a reason that is not the heap's own.
+  [[nodiscard]] ProbeStatus status() const;
+
  private:
   class Worker;
   struct Wanted {
@@ -45,10 +48,11 @@ class HeapWatch {
 
   void work(const std::stop_token& stop, Worker& worker);
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable_any ordered_;
   std::optional<Order> order_;
   Readings readings_;
+  std::optional<std::string> problem_;
   unsigned passes_unanswered_ = 0;
   std::jthread thread_;
 };

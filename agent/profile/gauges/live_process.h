@@ -1,33 +1,29 @@
 #pragma once
 
-#include <filesystem>
+#include <optional>
 #include <stop_token>
 
 #include "agent/probes/perf_file_probe.h"
+#include "agent/process/pages.h"
 #include "agent/profile/heap/gauge.h"
-#include "agent/profile/process/raw_file.h"
 
 namespace memscout::profile {
 
 /// A running process, as its gauge reads it.
 class LiveProcess final : public GaugedProcess {
  public:
-  LiveProcess(const std::filesystem::path& procfs, int pid, probes::PerfFileProbe& probe, std::stop_token stop);
-
-  /// False once it has ended, even if another has its pid.
-  [[nodiscard]] bool is_running() const;
+  LiveProcess(SharedHandle handle, const std::filesystem::path& procfs, std::stop_token stop);
 
   Result<void> refresh(Address address, std::span<std::byte> copy) override;
-  Result<void> refresh_perf_file(std::span<std::byte> copy) override { return probe_.refresh(as_jvm_, copy); }
+  Result<void> refresh_perf_file(std::span<std::byte> copy) override;
   Result<void> look(const std::function<Result<void>(Memory&)>& reader) override;
 
  private:
+  SharedHandle handle_;
   probes::PerfFileProbe::Jvm as_jvm_;
-  Descriptor folder_;
-  probes::PerfFileProbe& probe_;
   std::stop_token stop_;
-  Result<std::unique_ptr<Memory>> memory_;
-  RawFile content_, page_map_;
+  std::unique_ptr<Memory> memory_;
+  std::optional<Pages> pages_;  ///< Kept open from one reading to the next, until one fails.
 };
 
 }  // namespace memscout::profile

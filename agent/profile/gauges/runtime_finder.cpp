@@ -10,7 +10,8 @@ namespace {
 constexpr std::size_t kMostProcessesLookedAt = 512;
 constexpr std::size_t kMostThreadsLookedAt = 128;  // a runtime starts its own first
 
-const HeapGaugeRow* runtime_of(const std::filesystem::path& tasks) {
+/// Null if it has none.
+Result<const HeapGaugeRow*> gauge_for(const std::filesystem::path& tasks) {
   constexpr nlink_t kLinksOfAnEmptyFolder = 2;
   struct stat status {};
   if (::stat(tasks.c_str(), &status) != 0 || status.st_nlink < kLinksOfAnEmptyFolder + kFewestRuntimeThreads)
@@ -18,26 +19,31 @@ const HeapGaugeRow* runtime_of(const std::filesystem::path& tasks) {
   std::error_code ended;
   std::filesystem::directory_iterator thread(tasks, ended);
   for (std::size_t count = 0; count < kMostThreadsLookedAt && thread != end(thread); ++count, thread.increment(ended)) {
-    const auto text = read_file(thread->path() / "comm").value_or("");
-    const auto name = std::string_view(text).substr(0, text.find('\n'));
+    const auto text = read_file(thread->path() / "comm");
+    if (!text && text.error().transient()) return tl::unexpected(text.error());
+    const auto name = text ? std::string_view(*text).substr(0, text->find('\n')) : "";
     for (const auto& row : heap_gauges()) {
       if (row.is_own_thread(name)) return &row;
     }
   }
+  if (Error{.code = ended.value()}.transient()) return fail_errno(tasks.native(), ended.value());
   return nullptr;
 }
 
 }  // namespace
 
-std::map<int, const HeapGaugeRow*> find_runtimes(const std::filesystem::path& procfs,
-                                                 std::span<const std::string> cgroup_folders) {
+Result<std::map<int, const HeapGaugeRow*>> find_runtimes(const std::filesystem::path& procfs,
+                                                         std::span<const std::string> cgroup_folders) {
   std::map<int, const HeapGaugeRow*> found;
   std::size_t looked_at = 0;
   for (const auto& folder : cgroup_folders) {
-    const auto text = read_file(folder + "/cgroup.procs").value_or("");
-    for (std::string_view rest = text; !rest.empty() && looked_at++ < kMostProcessesLookedAt;) {
+    const auto listed = read_file(folder + "/cgroup.procs");
+    if (!listed && listed.error().transient()) return tl::unexpected(listed.error());
+    for (auto rest = listed ? std::string_view(*listed) : ""; !rest.empty() && looked_at++ < kMostProcessesLookedAt;) {
       const auto pid = parse_number(take_until(rest, '\n')).value_or(0);
-      if (const auto* row = runtime_of(procfs / std::to_string(pid) / "task")) found[static_cast<int>(pid)] = row;
+      const auto row = gauge_for(procfs / std::to_string(pid) / "task");
+      if (!row) return tl::unexpected(row.error());
+      if (*row != nullptr) found[static_cast<int>(pid)] = *row;
     }
   }
   return found;

@@ -13,8 +13,8 @@ namespace memscout::profile {
 inline constexpr std::uint64_t kFewestRuntimeThreads = 6;
 
 /// The processes in some cgroups that have a gauge, by pid. They are known by the names of their threads, which needs
-/// no privileges.
-std::map<int, const HeapGaugeRow*> find_runtimes(const std::filesystem::path& procfs,
-                                                 std::span<const std::string> cgroup_folders);
+/// no privileges. It fails only for a shortage, in which it might have missed one.
+Result<std::map<int, const HeapGaugeRow*>> find_runtimes(const std::filesystem::path& procfs,
+                                                         std::span<const std::string> cgroup_folders);
 
 }  // namespace memscout::profile

@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "agent/process/memory.h"
 #include "agent/profile/heap/census.h"
-#include "agent/profile/heap/memory.h"
 #include "memscout/result.h"
 
 namespace memscout::profile {

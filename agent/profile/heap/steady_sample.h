@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "agent/process/regions.h"
 #include "agent/profile/heap/census.h"
-#include "agent/profile/process/regions.h"
 
 namespace memscout::profile {
 

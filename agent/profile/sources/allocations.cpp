@@ -82,7 +82,7 @@ std::vector<std::pair<Process*, Allocator>> allocators_safe_to_probe(const Inqui
   std::vector<std::pair<Process*, Allocator>> safe;
   for (auto* watched : inquiry.processes.readable()) {
     auto& process = watched->process();
-    const auto status = process.read("status");
+    const auto status = process.handle().status();
     if (!status || safe.size() == kMostProbed || !process.refresh_map()) continue;
     if (!process.map_has_all_code()) continue;  // Go code, which a return probe would crash, cannot be ruled out
     auto hazard = go_hazard(process);
@@ -109,7 +109,7 @@ std::unique_ptr<EvidenceSource> start_allocations(const Inquiry& inquiry) {
 
   auto probes = MallocProbes::load(inquiry.bench.tracer);
   if (!probes) {
-    const bool denied = probes.error().code == EPERM || probes.error().code == EACCES;
+    const bool denied = probes.error().denied();
     inquiry.notes.insert(
         fmt::format("malloc was not probed: {}.{}", probes.error().message,
                     denied ? " That takes CAP_SYS_ADMIN, which the chart grants with uprobes.enabled." : ""));

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/profile/process/process.h"
+#include "agent/profile/address_space/process.h"
 
 namespace memscout::profile {
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "agent/base/files.h"
-#include "agent/profile/process/page_map.h"
+#include "agent/profile/address_space/page_map.h"
 #include "agent/profile/source.h"
 #include "agent/profile/sources/burst_trail.h"
 

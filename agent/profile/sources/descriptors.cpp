@@ -1,13 +1,9 @@
 // Evidence `descriptors`: descriptors that are still open, by the stack that opened them.
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "agent/profile/runtimes.h"
 #include "agent/profile/source.h"
-#include "agent/profile/sources/thread_census.h"
 
 namespace memscout::profile {
 namespace {
@@ -20,10 +16,8 @@ constexpr Seconds kLongestDescriptorTrace = std::chrono::hours(1);
 
 /// Closing is traced, but not all of it: this catches close_range, exec and io_uring.
 StackSampler::HeldAmount check_descriptors(WatchedProcess& watched) {
-  return [folder = watched.process().folder()](std::uint64_t subject, HeldSample&) {
-    const auto link = fmt::format("fd/{}", static_cast<std::uint32_t>(subject));
-    struct stat status {};
-    return ::fstatat(folder, link.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 ? 1U : 0U;
+  return [&process = watched.process().handle()](std::uint64_t subject, HeldSample&) {
+    return process.has_entry(fmt::format("fd/{}", static_cast<std::uint32_t>(subject))) ? 1U : 0U;
   };
 }
 
@@ -32,7 +26,7 @@ class DescriptorCount {
  public:
   bool has_grown(const Process& process) {
     constexpr std::size_t kMostListed = 1 << 16;
-    const auto now = list_numbers(process, "fd", kMostListed).size();
+    const auto now = process.handle().list("fd", kMostListed).size();
     if (!first_) first_ = now;
     return now > *first_ || now == kMostListed;
   }

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "agent/profile/process/page_map.h"
+#include "agent/profile/address_space/page_map.h"
 #include "agent/profile/runtimes.h"
 #include "agent/profile/source.h"
 #include "agent/profile/sources/allocator.h"
@@ -15,8 +15,9 @@ namespace {
 
 StackSampler::HeldAmount check_pages(WatchedProcess& watched, std::uint64_t pages) {
   // Opened anew each time, since an open one does not follow exec.
-  const auto page_map = std::make_shared<RawFile>(watched.process().open_file("pagemap").value_or(RawFile()));
-  return [&watched, page_map, pages](std::uint64_t subject, HeldSample& sample) -> std::uint64_t {
+  auto opened = watched.process().handle().open_page_map();
+  if (!opened) return [](std::uint64_t, const HeldSample& sample) { return sample.amount; };  // as last seen
+  return [&watched, page_map = std::move(*opened), pages](std::uint64_t subject, HeldSample& sample) -> std::uint64_t {
     auto& process = watched.process();
     if (const auto* mapping = sample.stack ? find_mapping(process.map(), subject * pages * kPageBytes) : nullptr) {
       if (!mapping->kind) return 0;
@@ -25,7 +26,7 @@ StackSampler::HeldAmount check_pages(WatchedProcess& watched, std::uint64_t page
       const auto toucher = process.code_at(sample.stack->ip).module;
       if (sample.mapping == MappingKind::anonymous && toucher && toucher->is_go()) sample.mapping = MappingKind::heap;
       if (sample.mapping == MappingKind::anonymous &&
-          is_on_thread_stack(*page_map, *mapping, subject * pages, sample.stack->sp)) {
+          is_on_thread_stack(page_map, *mapping, subject * pages, sample.stack->sp)) {
         sample.mapping = MappingKind::thread_stacks;
       }
     }
@@ -33,7 +34,7 @@ StackSampler::HeldAmount check_pages(WatchedProcess& watched, std::uint64_t page
     const auto& earlier = watched.state<EarlierPages>();
     // A huge page is larger than a region where pages are over 4 KiB, and only the region of its fault is sampled.
     const bool may_be_huge = pages > 1 && (sample.stack || !sample.trace.empty());
-    return kPageBytes * count_new_pages(*page_map, earlier, may_be_huge ? huge_page_around(subject) : subject * pages,
+    return kPageBytes * count_new_pages(page_map, earlier, may_be_huge ? huge_page_around(subject) : subject * pages,
                                         may_be_huge ? kHugePagePages : pages, shared);
   };
 }
@@ -177,7 +178,7 @@ class FaultSource final : public EvidenceSource {
     for (auto* watched : inquiry_.processes.readable()) {
       auto& process = watched->process();
       std::ignore = process.refresh_map();
-      const auto page_map = process.open_file("pagemap");
+      const auto page_map = process.handle().open_page_map();
       if (page_map && !watched->state<EarlierPages>().read(*page_map, process.map(), address_space_left,
                                                            process.allowance(), inquiry_.bench.stop)) {
         inquiry_.notes.insert(

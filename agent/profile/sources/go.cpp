@@ -21,7 +21,7 @@ struct GoProgram {
 GoProgram& go_program_of(WatchedProcess& watched) {
   auto& program = watched.state<GoProgram>();
   auto& process = watched.process();
-  const auto path = process.read_link("exe");
+  const auto path = process.handle().read_link("exe");
   if (program.path == path || !process.refresh_map()) return program;
   const auto mapping =
       std::ranges::find_if(process.map(), [&](const Mapping& next) { return next.executable && next.path == path; });
@@ -29,6 +29,8 @@ GoProgram& go_program_of(WatchedProcess& watched) {
   program = {.path = path};
   const auto [code, address] = process.first_code(*mapping);
   if (code.module && code.module->is_go()) program.runtime = GoRuntime::find(process, code, address);
+  const bool was_put_off = program.runtime && !*program.runtime && program.runtime->error().transient();
+  if (!code.module || was_put_off) program.path.reset();  // so that it is looked at again
   return program;
 }
 

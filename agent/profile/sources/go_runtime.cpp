@@ -45,17 +45,22 @@ std::uint64_t live_go_samples(std::span<const std::uint64_t> counts, std::uint64
   return published > 0 ? all : 0;
 }
 
-}  // namespace
-
-std::uint64_t GoRuntime::word_at(std::uint64_t address) const {
-  return memory_.read<std::uint64_t>(address).value_or(0);
+template <typename Walk>
+std::invoke_result_t<Walk> read_in_one_look(Memory& memory, const std::stop_token& stop, Walk walk) {
+  auto found = memory.begin({.pause = [&stop] { return !stop.stop_requested(); }}).and_then(walk);
+  if (found && memory.spent()) found = fail("it is too large");
+  memory.end();
+  return found;
 }
 
+}  // namespace
+
 Result<GoRuntime> GoRuntime::find(Process& process, const Process::Code& code, std::uint64_t address) {
-  auto memory = process.open_file("mem");
-  if (!memory) return tl::unexpected(memory.error());
+  std::shared_ptr memory = process.memory();
+  if (const auto begun = memory->begin(); !begun) return tl::unexpected(begun.error());
   const auto bias = address - code.address;
-  const auto& table = code.module->load_go_table(*memory, bias);
+  const auto& table = code.module->load_go_table(memory->as_file(), bias);
+  if (!table && memory->problem()) return tl::unexpected(*memory->problem());
   if (!table) return tl::unexpected(table.error());
 
   // By symbol where there are symbols, and else by the functions that use each.
@@ -71,7 +76,7 @@ Result<GoRuntime> GoRuntime::find(Process& process, const Process::Code& code, s
     return found;
   };
   GoRuntime runtime;
-  runtime.memory_ = std::move(*memory);
+  runtime.memory_ = memory;
   const std::initializer_list<std::string_view> samplers{"runtime.nextSample", "runtime.profilealloc"};
   if (const auto rates = candidates(0, samplers, table->plain_data()); !rates.empty()) {
     runtime.rate_at_ = rates.front();
@@ -82,33 +87,43 @@ Result<GoRuntime> GoRuntime::find(Process& process, const Process::Code& code, s
   if (const auto main_function = table->runtime_function("runtime.main")) {
     runtime.find_goroutines(candidates(2, {"runtime.allgadd"}, table->zeroed_data()), main_function->start + bias);
   }
+  memory->end();
   return runtime;
 }
 
 bool GoRuntime::is_heap_bucket(std::uint64_t address) const {
-  const auto bucket = memory_.read<GoBucket>(address);
+  const auto bucket = memory_->read<GoBucket>(address);
   return bucket && bucket->type == kGoHeapBucket && bucket->depth <= kGoDeepestStack;
 }
 
 Result<GoRuntime::Heap> GoRuntime::read_heap(const std::stop_token& stop) const {
+  return read_in_one_look(*memory_, stop, [this] { return walk_buckets(); });
+}
+
+std::optional<AmountByTrace> GoRuntime::read_goroutines(const std::stop_token& stop) const {
+  auto live = read_in_one_look(*memory_, stop, [this] { return walk_goroutines(); });
+  return live ? std::optional(std::move(*live)) : std::nullopt;
+}
+
+Result<GoRuntime::Heap> GoRuntime::walk_buckets() const {
   constexpr std::size_t kMostBuckets = 200'000;
   constexpr std::size_t kMostLiveStacks = 10'000;
   constexpr std::size_t kMostFrames = 64;
   if (!rate_at_ || bucket_lists_.empty()) return fail("its runtime is laid out in a way that is not known");
-  const auto rate = memory_.read<std::int64_t>(*rate_at_);
-  if (!rate) return fail_errno("its memory cannot be read", ESRCH);
+  const auto rate = memory_->read<std::int64_t>(*rate_at_);
+  if (!rate) return fail("part of it is swapped out");
   if (*rate <= 0) return fail("it is switched off, as Go does in a program that does not import runtime/pprof");
 
   Heap heap;
   const auto list = std::ranges::find_if(bucket_lists_, [&](auto head) { return is_heap_bucket(word_at(head)); });
   auto address = list == bucket_lists_.end() ? 0 : word_at(*list);
   for (std::size_t seen = 0; address != 0; ++seen) {
-    if (seen == kMostBuckets || heap.bytes.size() > kMostLiveStacks || stop.stop_requested())
-      return fail("it is too large");
-    const auto bucket = memory_.read<GoBucket>(address);
-    if (!bucket || bucket->type != kGoHeapBucket || bucket->depth > kGoDeepestStack) return fail("it is damaged");
-    auto words = memory_.read_some<std::uint64_t>(address + sizeof(GoBucket), bucket->depth + kGoCountWords);
-    words.resize(bucket->depth + kGoCountWords);
+    if (seen == kMostBuckets || heap.bytes.size() > kMostLiveStacks || memory_->spent()) return fail("it is too large");
+    const auto bucket = memory_->read<GoBucket>(address);
+    if (!bucket) return fail("part of it is swapped out");
+    if (bucket->type != kGoHeapBucket || bucket->depth > kGoDeepestStack) return fail("it is damaged");
+    auto words = memory_->read_array<std::uint64_t>(address + sizeof(GoBucket), bucket->depth + kGoCountWords);
+    if (words.empty()) return fail("part of it is swapped out");
     address = bucket->next;
 
     const auto counts = std::span(words).last(kGoCountWords);
@@ -133,7 +148,7 @@ Result<GoRuntime::Heap> GoRuntime::read_heap(const std::stop_token& stop) const 
 void GoRuntime::find_goroutines(const std::vector<std::uint64_t>& variables, std::uint64_t main_function) {
   constexpr std::size_t kEarliestId = 17;
   for (const auto variable : variables) {
-    const auto first = memory_.read_some<std::uint64_t>(word_at(word_at(variable)), kGoroutineWords);
+    const auto first = memory_->read_array<std::uint64_t>(word_at(word_at(variable)), kGoroutineWords);
     const bool is_slice = word_at(variable + 8) > 0 && word_at(variable + 8) <= word_at(variable + 16);
     if (first.size() < kGoroutineWords || !is_slice) continue;
     const auto id = std::find(first.begin() + kEarliestId, first.end(), 1);
@@ -147,20 +162,20 @@ void GoRuntime::find_goroutines(const std::vector<std::uint64_t>& variables, std
   }
 }
 
-std::optional<AmountByTrace> GoRuntime::read_goroutines(const std::stop_token& stop) const {
+Result<AmountByTrace> GoRuntime::walk_goroutines() const {
   constexpr std::uint64_t kMostRead = 50'000;
   constexpr std::size_t kMostPlaces = 10'000;
   constexpr std::uint64_t kLongestList = 1 << 28;
   constexpr std::uint64_t kStatusMask = 0xfff;  // less the bit that is set while the collector scans it
   constexpr std::array<std::uint64_t, 3> kNotAlive{0, 6, 11};
-  const auto slice = goroutines_at_ ? memory_.read<std::array<std::uint64_t, 2>>(*goroutines_at_) : std::nullopt;
-  if (!slice || (*slice)[1] > kLongestList) return std::nullopt;
+  const auto slice = goroutines_at_ ? memory_->read<std::array<std::uint64_t, 2>>(*goroutines_at_) : std::nullopt;
+  if (!slice || (*slice)[1] > kLongestList) return fail("its list of goroutines cannot be found");
   const auto [list, count] = *slice;
   const auto stride = count / kMostRead + 1;
   AmountByTrace live;
   for (std::uint64_t index = 0; index < count; index += stride) {
-    if (stop.stop_requested() || live.size() > kMostPlaces) return std::nullopt;
-    const auto words = memory_.read_some<std::uint64_t>(word_at(list + index * 8), function_word_ + 1);
+    if (memory_->spent() || live.size() > kMostPlaces) return fail("it is too large");
+    const auto words = memory_->read_array<std::uint64_t>(word_at(list + index * 8), function_word_ + 1);
     if (words.size() <= function_word_) continue;
     if (std::ranges::count(kNotAlive, words[status_word_] & kStatusMask) > 0) continue;
     const auto started_at = words[function_word_ - 2];

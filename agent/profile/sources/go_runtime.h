@@ -1,14 +1,14 @@
 #pragma once
 
 // Reads a running Go program's own records, without stopping it. They change while they are read, and the program
-// may have put anything there: every pointer is only ever followed through /proc/PID/mem, and every walk is bounded.
+// may have put anything there: every pointer is only ever followed through `Memory`, and every walk is bounded.
 
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <stop_token>
 
-#include "agent/profile/process/process.h"
+#include "agent/profile/address_space/process.h"
 
 namespace memscout::profile {
 
@@ -31,11 +31,13 @@ class GoRuntime {
 
  private:
   GoRuntime() = default;
-  [[nodiscard]] std::uint64_t word_at(std::uint64_t address) const;
+  [[nodiscard]] Result<Heap> walk_buckets() const;
+  [[nodiscard]] Result<AmountByTrace> walk_goroutines() const;
+  [[nodiscard]] std::uint64_t word_at(std::uint64_t address) const { return memory_->pointer(address); }
   [[nodiscard]] bool is_heap_bucket(std::uint64_t address) const;
   void find_goroutines(const std::vector<std::uint64_t>& variables, std::uint64_t main_function);
 
-  RawFile memory_;
+  std::shared_ptr<Memory> memory_;
   std::optional<std::uint64_t> rate_at_;
   std::vector<std::uint64_t> bucket_lists_;  ///< One of these variables heads the heap's list, once that has an entry.
   std::optional<std::uint64_t> goroutines_at_;

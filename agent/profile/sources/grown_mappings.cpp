@@ -24,7 +24,7 @@ std::vector<MappingGrowth> mappings_that_grew(WatchedProcess& watched, MappingBy
   for (const auto& [path, bytes] : watched.state<TmpfsFiles>().growth(watched.process())) {
     grown[{MappingKind::shared_memory, path}] = bytes;
   }
-  if (const auto use = watched.denied() ? watched.use() : std::nullopt) {
+  if (const auto use = watched.problem() ? watched.use() : std::nullopt) {
     grown[{MappingKind::shared_memory, ""}] = minus_or_zero(use->shared_bytes, watched.first_use().shared_bytes);
   }
   std::vector<MappingGrowth> mappings;

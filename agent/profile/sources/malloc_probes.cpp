@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "agent/base/owned.h"
+#include "agent/process/regions.h"
 #include "agent/profile/arch/machine.h"
-#include "agent/profile/process/regions.h"
 #include "agent/profile/stacks/stack_program.h"
 
 namespace memscout::profile {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "agent/profile/process/process.h"
+#include "agent/profile/address_space/process.h"
 
 namespace memscout::profile {
 

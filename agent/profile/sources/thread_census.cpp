@@ -1,13 +1,9 @@
 #include "agent/profile/sources/thread_census.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cctype>
 
 #include "agent/base/files.h"
-#include "agent/base/owned.h"
 #include "agent/base/text.h"
 
 namespace memscout::profile {
@@ -23,24 +19,11 @@ std::string thread_family(std::string_view name) {
   return printable(family);
 }
 
-std::vector<int> list_numbers(const Process& process, const char* folder, std::size_t most) {
-  const int descriptor = ::openat(process.folder(), folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return {};
-  const Owned<DIR, ::closedir> listing(::fdopendir(descriptor));
-  std::vector<int> numbers;
-  while (listing && numbers.size() < most) {
-    const auto* entry = ::readdir(listing.get());  // NOLINT(concurrency-mt-unsafe): the listing is ours alone
-    if (entry == nullptr) break;
-    if (const auto number = parse_number(entry->d_name)) numbers.push_back(static_cast<int>(*number));
-  }
-  return numbers;
-}
-
 std::vector<ThreadGroup> ThreadCensus::take(const Process& process, Clock::time_point now,
                                             const std::function<Birth(int thread)>& birth_of) {
   constexpr std::size_t kMostListed = 1 << 17;
   constexpr std::size_t kMostRead = 4096;
-  const auto ids = list_numbers(process, "task", kMostListed);
+  const auto ids = process.handle().list("task", kMostListed);
   const auto stride = ids.size() / kMostRead + 1;
 
   struct Members {
@@ -55,7 +38,7 @@ std::vector<ThreadGroup> ThreadCensus::take(const Process& process, Clock::time_
   std::map<int, Seen> alive;
   for (std::size_t index = 0; index < ids.size(); index += stride) {
     const int id = ids[index];
-    const auto status = process.read(fmt::format("task/{}/status", id));
+    const auto status = process.handle().read(fmt::format("task/{}/status", id));
     if (!status) continue;
     const KeyedNumbers numbers(*status);
     Seen seen{numbers["voluntary_ctxt_switches"].value_or(0) + numbers["nonvoluntary_ctxt_switches"].value_or(0), now};

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/profile/process/process.h"
+#include "agent/profile/address_space/process.h"
 
 namespace memscout::profile {
 
@@ -30,8 +30,5 @@ class ThreadCensus {
   };
   std::map<int, Seen> threads_;
 };
-
-/// The numbers in a folder such as /proc/PID/task, up to `most` of them.
-std::vector<int> list_numbers(const Process& process, const char* folder, std::size_t most);
 
 }  // namespace memscout::profile

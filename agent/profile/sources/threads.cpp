@@ -1,7 +1,6 @@
 // Evidence `threads`: threads that are still alive, by the stack that created them. It also groups them by name.
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -14,8 +13,8 @@ namespace memscout::profile {
 namespace {
 
 StackSampler::HeldAmount check_threads(WatchedProcess& watched) {
-  return [folder = watched.process().folder()](std::uint64_t thread, HeldSample&) {
-    return ::faccessat(folder, fmt::format("task/{}", thread).c_str(), F_OK, 0) == 0 ? 1U : 0U;
+  return [&process = watched.process().handle()](std::uint64_t thread, HeldSample&) {
+    return process.has_entry(fmt::format("task/{}", thread)) ? 1U : 0U;
   };
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/profile/process/page_map.h"
+#include "agent/profile/address_space/page_map.h"
 
 namespace memscout::profile {
 

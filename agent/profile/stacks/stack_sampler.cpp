@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "agent/profile/process/page_map.h"
+#include "agent/profile/address_space/page_map.h"
 
 namespace memscout::profile {
 namespace {
@@ -46,6 +46,7 @@ StackSampler::~StackSampler() {
 }
 
 bool StackSampler::note_failure(const Error& error) {
+  was_put_off_ = was_put_off_ || error.transient();
   notes_.insert(fmt::format("Stacks cannot be traced: {}.", error.message));
   return false;
 }
@@ -53,7 +54,10 @@ bool StackSampler::note_failure(const Error& error) {
 bool StackSampler::connect() {
   if (session_) return true;
   // Without a process's map and pages its stacks are of no use, and it should not pay for them.
-  if (processes_.readable().empty()) return false;
+  if (processes_.readable().empty()) {
+    was_put_off_ = true;
+    return false;
+  }
   const auto session = bench_.tracer.join(
       [this](const stack_event& event, std::unique_ptr<StackCopy> stack) { receive(event, std::move(stack)); });
   if (!session) return note_failure(session.error());
@@ -123,7 +127,7 @@ void StackSampler::receive(const stack_event& event, std::unique_ptr<StackCopy> 
 
   auto* watched = processes_.admit(pid);
   if (watched == nullptr && processes_.crowded_out(pid)) ++unwatched_samples_;
-  const bool readable = watched != nullptr && !watched->denied();
+  const bool readable = watched != nullptr && !watched->problem();
   if (readable && stack && stream == STREAM_REGIONS && region_listener_) {
     region_listener_(*watched, event.subject / kRegionPages, event.shift, *stack);
   }

@@ -40,6 +40,9 @@ class StackSampler {
   /// The same for the hooks on page faults.
   bool connect_faults();
   void disconnect_faults();
+  /// Whether it failed to connect for a reason that may have passed since.
+  [[nodiscard]] bool is_worth_another_try() const { return was_put_off_ && !processes_.readable().empty(); }
+
   void follow(stack_stream stream, Check check);
   void drop(stack_stream stream);
   /// Also hands on each stack that opens a region as it arrives, sampled at one in 2^shift, whether or not it is held.
@@ -77,6 +80,7 @@ class StackSampler {
   std::vector<CgroupId> cgroups_;
   Notes& notes_;
   std::optional<std::uint32_t> session_;
+  bool was_put_off_ = false;
   std::array<Check, STREAM_COUNT> checks_;  ///< Empty for a stream that is off.
   RegionListener region_listener_;
   std::array<SamplingRate, STREAM_COUNT> rates_;

@@ -56,7 +56,7 @@ Result<void> Tracer::load() {
 }
 
 Result<std::uint32_t> Tracer::join(Receiver receiver) {
-  if (!programs_ && loaded_) loaded_ = load();  // a refusal stands while this lives
+  if (!programs_ && (loaded_ || loaded_.error().transient())) loaded_ = load();  // a refusal stands while this lives
   if (!loaded_) return tl::unexpected(loaded_.error());
   const stack_losses none{};
   members_[++last_session_] = {std::move(receiver)};

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/profile/process/regions.h"
-#include "agent/profile/symbols/elf_file.h"
+#include "agent/process/elf_file.h"
+#include "agent/process/regions.h"
 #include "memscout/profile.h"
 
 namespace memscout::profile {

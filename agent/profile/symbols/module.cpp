@@ -9,7 +9,8 @@ namespace memscout::profile {
 namespace {
 
 /// Looks where gdb does.
-std::optional<ElfFile> find_debug_file(const ElfFile& elf, int root, const std::string& path) {
+std::optional<ElfFile> find_debug_file(const ElfFile& elf, const std::string& path,
+                                       const ModuleCache::FileOpener& open_file) {
   if (elf.section(".symtab") != nullptr) return std::nullopt;
   std::vector<std::string> places;
   if (const auto& id = elf.build_id(); id.size() > 2) {
@@ -23,7 +24,7 @@ std::optional<ElfFile> find_debug_file(const ElfFile& elf, int root, const std::
     places.push_back(fmt::format("/usr/lib/debug{}/{}", folder, name));
   }
   for (const auto& place : places) {
-    auto found = open_in_root(root, place).and_then(ElfFile::parse);
+    auto found = open_file(place).and_then(ElfFile::parse);
     if (found && found->build_id() == elf.build_id() && found->section(".symtab") != nullptr) return std::move(*found);
   }
   return std::nullopt;
@@ -65,30 +66,28 @@ std::vector<Frame> Module::frames_at(std::uint64_t address) {
   return frames;
 }
 
-bool ModuleCache::may_keep(int descriptor) {
-  if (may_keep_workload_file(descriptor)) return true;
-  ++descriptors_refused_;
-  return false;
-}
-
-std::shared_ptr<ModuleSlot> ModuleCache::open(RawFile file, int root, const std::string& path) {
+Result<std::shared_ptr<ModuleSlot>> ModuleCache::open(ElfFile elf, const std::string& path,
+                                                      const FileOpener& open_file) {
   constexpr std::size_t kMostModules = 192;  // each keeps one or two files open
   std::erase_if(slots_, [](const auto& entry) { return entry.second.expired(); });
-  const auto status = file.status();
-  const FileIdentity identity{status.st_dev, status.st_ino, status.st_size, status.st_mtime};
+  const auto& status = elf.raw().status();
+  // A copy in one process's memory ends with that process, so it is shared with no other.
+  const FileIdentity identity{status.st_dev, elf.is_whole() ? status.st_ino : ++loaded_copies_, status.st_size,
+                              status.st_mtime};
   if (const auto found = slots_.find(identity); found != slots_.end()) return found->second.lock();
-  if (!may_keep(file.fd())) return nullptr;
-  auto elf = ElfFile::parse(std::move(file));
-  if (!elf) return nullptr;
+  if (!may_keep_workload_file(elf.raw().fd())) {
+    note_refused_descriptor();
+    return fail_errno(path, EMFILE);
+  }
   if (slots_.size() >= kMostModules) {
     const auto oldest =
         std::ranges::min_element(slots_, {}, [](const auto& entry) { return entry.second.lock()->used; });
     oldest->second.lock()->module.reset();
     slots_.erase(oldest);
   }
-  auto debug_file = find_debug_file(*elf, root, path);
+  auto debug_file = find_debug_file(elf, path, open_file);
   auto slot = std::make_shared<ModuleSlot>(
-      ModuleSlot{std::make_shared<Module>(std::move(*elf), std::move(debug_file), allowance_), Clock::now()});
+      ModuleSlot{std::make_shared<Module>(std::move(elf), std::move(debug_file), allowance_), Clock::now()});
   slots_[identity] = slot;
   return slot;
 }

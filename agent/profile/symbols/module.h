@@ -55,13 +55,16 @@ class ModuleCache {
  public:
   explicit ModuleCache(const Allowance& allowance) : allowance_(allowance) {}
 
-  /// `path` is where `file` is under `root`, for finding its debug file. Null if it is no ELF file.
-  std::shared_ptr<ModuleSlot> open(RawFile file, int root, const std::string& path);
+  /// Opens a path under the root of a module's process.
+  using FileOpener = std::function<Result<RawFile>(const std::string& path)>;
+
+  /// `path` is where `elf` is under that root, for finding its debug file.
+  Result<std::shared_ptr<ModuleSlot>> open(ElfFile elf, const std::string& path, const FileOpener& open_file);
 
   [[nodiscard]] const Allowance& allowance() const { return allowance_; }
 
-  /// Whether a workload's file may stay open, which depends on how many descriptors are left.
-  [[nodiscard]] bool may_keep(int descriptor);
+  /// Counts a process or a file that could not be kept open.
+  void note_refused_descriptor() { ++descriptors_refused_; }
   [[nodiscard]] std::uint64_t descriptors_refused() const { return descriptors_refused_; }
 
  private:
@@ -69,6 +72,7 @@ class ModuleCache {
   std::map<FileIdentity, std::weak_ptr<ModuleSlot>> slots_;
   Allowance allowance_;
   std::uint64_t descriptors_refused_ = 0;
+  ino_t loaded_copies_ = 0;
 };
 
 }  // namespace memscout::profile

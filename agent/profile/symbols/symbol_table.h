@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/process/elf_symbols.h"
 #include "agent/profile/symbols/allowance.h"
-#include "agent/profile/symbols/elf_file.h"
 
 namespace memscout::profile {
 
@@ -40,14 +40,5 @@ class SymbolTable {
   std::uint64_t names_ = 0;
   std::deque<Symbol> symbols_;  ///< A vector would take three times as much while it grows.
 };
-
-/// The addresses of those of `names` that the file defines, functions or variables, in the same order.
-std::vector<std::optional<std::uint64_t>> find_symbols(const ElfFile& elf, std::span<const std::string> names);
-
-using SymbolAddresses = std::map<std::string, std::uint64_t, std::less<>>;
-
-/// The file's symbols whose names begin with one of `prefixes`: the dynamic ones, which survive stripping, or if none
-/// of those matches, the others.
-SymbolAddresses find_symbols_by_prefix(const ElfFile& elf, std::span<const std::string_view> prefixes);
 
 }  // namespace memscout::profile

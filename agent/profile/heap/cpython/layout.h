@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 namespace memscout::profile::cpython {
 

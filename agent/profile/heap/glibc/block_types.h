@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 namespace memscout::profile::glibc {
 

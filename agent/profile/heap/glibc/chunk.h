@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 namespace memscout::profile::glibc {
 

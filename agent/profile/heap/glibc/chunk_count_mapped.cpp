@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "agent/process/pages.h"
 #include "agent/profile/heap/glibc/chunk_count.h"
-#include "agent/profile/process/page_map_bits.h"
 
 namespace memscout::profile::glibc {
 namespace {

@@ -7,7 +7,7 @@
 #include <limits>
 #include <string_view>
 
-#include "agent/profile/process/page_map_bits.h"
+#include "agent/process/pages.h"
 
 namespace memscout::profile::go {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 namespace memscout::profile::go {
 

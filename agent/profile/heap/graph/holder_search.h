@@ -6,9 +6,9 @@
 #include <string>
 #include <utility>
 
+#include "agent/process/memory.h"
 #include "agent/profile/heap/census.h"
 #include "agent/profile/heap/graph/walk.h"
-#include "agent/profile/heap/memory.h"
 
 namespace memscout::profile::graph {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/profile/process/regions.h"
+#include "agent/process/regions.h"
 
 namespace memscout::profile::graph {
 

@@ -9,9 +9,9 @@
 #include <tuple>
 #include <vector>
 
+#include "agent/process/memory.h"
 #include "agent/profile/heap/graph/holding.h"
 #include "agent/profile/heap/graph/object_graph.h"
-#include "agent/profile/heap/memory.h"
 
 namespace memscout::profile::graph {
 

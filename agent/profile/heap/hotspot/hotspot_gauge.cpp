@@ -28,10 +28,9 @@ class LookAgain {
 class HotSpotGauge final : public HeapGauge {
  public:
   Result<GaugeReading> read(GaugedProcess& process) override {
-    if (!opened_ && opening_.is_due()) opened_ = process.look([this](Memory& memory) { return open(memory); });
-    const bool is_denied = !opened_ && (opened_.error().code == EACCES || opened_.error().code == EPERM);
-    const auto refreshed = is_denied ? process.refresh_perf_file(block_)
-                                     : opened_.and_then([&] { return process.refresh(block_address_, block_); });
+    if (!opened_ && (opened_.error().transient() || opening_.is_due()))
+      opened_ = process.look([this](Memory& memory) { return open(memory); });
+    const auto refreshed = refresh_counters(process);
     const auto counters = refreshed.and_then([this] { return PerfData::parse(block_); });
     if (!counters) return tl::unexpected(counters.error());
     auto reading =
@@ -57,6 +56,13 @@ class HotSpotGauge final : public HeapGauge {
   }
 
  private:
+  Result<void> refresh_counters(GaugedProcess& process) {
+    if (opened_) return process.refresh(block_address_, block_);
+    if (opened_.error().denied()) return process.refresh_perf_file(block_);
+    // BPF needs none of the JVM's files, which are not read on FUSE.
+    return opened_.error().code == EREMOTE && process.refresh_perf_file(block_) ? Result<void>() : opened_;
+  }
+
   Result<void> open(Memory& memory) {
     constexpr Bytes kNoLimit = Bytes{1} << 48;
     auto tables = VmStructs::read(memory);
@@ -71,7 +77,8 @@ class HotSpotGauge final : public HeapGauge {
     options_.pre_touch = read_switch(memory, *tables, "-XX:AlwaysPreTouch").value_or(false);
     auto layout = read_layout(memory, *tables);
     if (layout) layout_ = *layout;
-    if (!layout && layout.error().code == EAGAIN) return tl::unexpected(layout.error());
+    const bool lacks_a_file = memory.problem() && memory.problem()->transient();
+    if (!layout && (layout.error().code == EAGAIN || lacks_a_file)) return tl::unexpected(layout.error());
     return {};
   }
 

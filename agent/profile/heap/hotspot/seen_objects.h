@@ -3,7 +3,7 @@
 #include <bitset>
 #include <unordered_map>
 
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 namespace memscout::profile::hotspot {
 

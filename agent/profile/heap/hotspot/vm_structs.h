@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 namespace memscout::profile::hotspot {
 

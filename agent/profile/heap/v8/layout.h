@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 namespace memscout::profile::v8 {
 

@@ -8,14 +8,33 @@
 
 namespace memscout::profile {
 
-void CpuCredit::spend(Seconds cpu, Clock::time_point now) {
-  credit_ = std::min<Seconds>(credit_ + (now - counted_) * share_, kMostSaved) - cpu;
-  counted_ = now;
+namespace {
+
+struct CensusRound {
+  Seconds cost{};
+  bool was_torn = false;
+};
+
+/// It may be left behind, so it pays from a copy of the credit. With `may_rest` it sleeps while that is far overdrawn.
+CensusRound take_round(const std::weak_ptr<WatchedHeaps>& watched, TokenBucket credit, bool may_rest,
+                       const std::stop_token& stop) {
+  constexpr Seconds kMostDebt{1};
+  constexpr std::chrono::milliseconds kNap{50};  // short, so that it notices a stop and the watchdog sees it run
+  const auto heaps = watched.lock();
+  if (!heaps) return {};
+  const auto started = thread_cpu_time();
+  auto counted = started;
+  const auto is_wanted = [&] { return !stop.stop_requested() && heaps.use_count() > 1; };
+  heaps->take_censuses({.pause = [&] {
+    const auto cpu = thread_cpu_time();
+    credit.spend(cpu - std::exchange(counted, cpu), Clock::now());
+    while (may_rest && is_wanted() && credit.balance(Clock::now()) < -kMostDebt) std::this_thread::sleep_for(kNap);
+    return is_wanted();
+  }});
+  return {thread_cpu_time() - started, heaps->was_torn()};
 }
 
-Clock::time_point CpuCredit::time_of(Seconds wanted) const {
-  return after(counted_, std::max(std::min(wanted, kMostSaved) - credit_, Seconds(0)) / share_);
-}
+}  // namespace
 
 void CensusTaker::watch(const std::shared_ptr<WatchedHeaps>& heaps) {
   const std::lock_guard lock(mutex_);
@@ -41,24 +60,19 @@ Clock::time_point CensusTaker::allowed_at(const Job& job) const {
   return std::max(wanted_at(job), paid);
 }
 
-Seconds CensusTaker::take(const std::shared_ptr<WatchedHeaps>& heaps, const std::stop_token& stop) {
-  constexpr Seconds kMostDebt{1};
-  const auto started = thread_cpu_time();
-  auto counted = started;
-  const auto pay = [&] {
-    const auto cpu = thread_cpu_time();
-    credit_.spend(cpu - std::exchange(counted, cpu), Clock::now());
-  };
-  heaps->take_censuses({.pause = [&] {
-    pay();
-    if (const auto until = credit_.time_of(-kMostDebt); until > Clock::now() && !pace_.at_least_every) {
-      std::unique_lock lock(mutex_);
-      added_.wait_until(lock, stop, credit_.time_of(-kMostDebt * 0.95), [] { return false; });
-    }
-    return !stop.stop_requested() && heaps.use_count() > 1;
-  }});
-  pay();
-  return counted - started;
+void CensusTaker::take(Job& job, const std::stop_token& stop) {
+  std::optional<Watchdog> watchdog;
+  if (const auto heaps = job.heaps.lock()) watchdog = heaps->watchdog();
+  if (!watchdog) return;
+  const auto started = Clock::now();
+  const auto round = watchdog->ask([heaps = job.heaps, credit = credit_, may_rest = !pace_.at_least_every, stop] {
+    return Result<CensusRound>(take_round(heaps, credit, may_rest, stop));
+  });
+  if (const auto heaps = job.heaps.lock(); heaps && !round) heaps->withhold(round.error());
+  job.cost = round.value_or(CensusRound()).cost;
+  job.was_torn = round && round->was_torn;
+  job.last = Clock::now();
+  credit_.spend(job.cost, started);  // what it earned meanwhile may have been waited for
 }
 
 void CensusTaker::run(const std::stop_token& stop) {
@@ -75,14 +89,11 @@ void CensusTaker::run(const std::stop_token& stop) {
     const auto next =
         std::ranges::min_element(jobs_, {}, [&](const Job& job) { return wanted_at(job); }) - jobs_.begin();
     if (added_.wait_until(lock, stop, allowed_at(jobs_[next]), has_new_job) || stop.stop_requested()) continue;
-    const auto heaps = jobs_[next].heaps.lock();
-    if (!heaps) continue;
+    auto job = jobs_[next];  // the list may grow meanwhile
     lock.unlock();
-    const auto cost = take(heaps, stop);
+    take(job, stop);
     lock.lock();
-    jobs_[next].cost = cost;
-    jobs_[next].was_torn = heaps->was_torn();
-    jobs_[next].last = Clock::now();
+    jobs_[next] = job;
   }
 }
 

@@ -7,27 +7,11 @@
 #include <thread>
 #include <vector>
 
-#include "agent/base/real_clock.h"
+#include "agent/base/token_bucket.h"
 
 namespace memscout::profile {
 
 class WatchedHeaps;
-
-/// Earns CPU time at a fixed share of the real time, and saves up a little.
-class CpuCredit {
- public:
-  CpuCredit(double share, Clock::time_point now) : share_(share), counted_(now) {}
-
-  void spend(Seconds cpu, Clock::time_point now);
-  /// When there will be `wanted`, or as much as can be saved. It may be negative, to allow a debt.
-  [[nodiscard]] Clock::time_point time_of(Seconds wanted) const;
-
- private:
-  static constexpr Seconds kMostSaved{0.3};
-  double share_;
-  Seconds credit_ = kMostSaved;
-  Clock::time_point counted_;
-};
 
 struct CensusPace {
   double cpu_share = 0;        ///< For all censuses together.
@@ -39,12 +23,14 @@ struct CensusPace {
 /// Takes every census, one at a time on one thread, so that all readers share one budget of CPU and of memory.
 class CensusTaker {
  public:
-  explicit CensusTaker(CensusPace pace) : pace_(pace), credit_(pace.cpu_share, Clock::now()) {}
+  explicit CensusTaker(CensusPace pace) : pace_(pace), credit_(pace.cpu_share, kMostSaved) {}
 
   /// Until `heaps` has no other owner.
   void watch(const std::shared_ptr<WatchedHeaps>& heaps);
 
  private:
+  static constexpr Seconds kMostSaved{0.3};  ///< Enough for one census of a large heap.
+
   struct Job {
     std::weak_ptr<WatchedHeaps> heaps;
     Clock::time_point added, last;
@@ -54,10 +40,10 @@ class CensusTaker {
   void run(const std::stop_token& stop);
   [[nodiscard]] Clock::time_point wanted_at(const Job& job) const;
   [[nodiscard]] Clock::time_point allowed_at(const Job& job) const;
-  Seconds take(const std::shared_ptr<WatchedHeaps>& heaps, const std::stop_token& stop);
+  void take(Job& job, const std::stop_token& stop);
 
   CensusPace pace_;
-  CpuCredit credit_;  ///< The thread's own.
+  TokenBucket credit_;  ///< The thread's own.
   std::mutex mutex_;
   std::condition_variable_any added_;
   std::vector<Job> jobs_;

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "agent/base/text.h"
-#include "agent/profile/heap/live_memory.h"
 #include "agent/profile/ranking.h"
 #include "agent/profile/runtimes.h"
 #include "agent/profile/source.h"
@@ -90,7 +89,7 @@ class ObjectSource final : public EvidenceSource {
       grown_per_second += static_cast<double>(grown_bytes(member.growth)) / draft.profile.duration.count();
       const bool grows = grown_bytes(member.growth) >= kLeastProcess;
       if (!watch(*member.watched, grows ? kMostProcesses : kMostAtStart)) {
-        if (grows && !member.watched->denied()) {
+        if (grows && !member.watched->problem()) {
           draft.notes.insert(fmt::format("The heaps of only {} of its processes are read.", kMostProcesses));
         }
         continue;
@@ -119,16 +118,12 @@ class ObjectSource final : public EvidenceSource {
       return other->state<HeapsOfProcess>().heaps != nullptr;
     });
     const auto use = watched.use();
-    if (watched.denied() || static_cast<std::size_t>(others) >= most || !use || use->private_bytes < kLeastProcess) {
+    if (watched.problem() || static_cast<std::size_t>(others) >= most || !use || use->private_bytes < kLeastProcess) {
       return false;
     }
     const auto& process = watched.process();
-    auto memory = open_live_memory(fmt::format("/proc/self/fd/{}", process.folder()));
-    if (!memory) {
-      inquiry_.notes.insert(fmt::format("Its heaps cannot be read: {}.", memory.error().message));
-      return false;
-    }
-    heaps = std::make_shared<WatchedHeaps>(process.pid(), process.command(), std::move(*memory), heap_readers());
+    heaps = std::make_shared<WatchedHeaps>(process.pid(), process.command(), process.memory(), heap_readers(),
+                                           process.handle().watchdog());
     inquiry_.bench.censuses.watch(heaps);
     return true;
   }
@@ -136,6 +131,7 @@ class ObjectSource final : public EvidenceSource {
   std::vector<HeapFindings> heaps_of(Draft::Member& member, Draft& draft) const {
     auto found = member.watched->state<HeapsOfProcess>().heaps->findings();
     draft.notes.insert(found.notes.begin(), found.notes.end());
+    member.heap_refused = found.has_refusal;
     member.heap_read = !found.looked;  // or it would be called unreadable before it has been tried
     for (const auto& heap : found.heaps) {
       for (const auto& note : heap.notes) draft.notes.insert(printable(note));

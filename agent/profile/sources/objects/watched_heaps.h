@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/process/watchdog.h"
 #include "agent/profile/heap/reader.h"
 #include "agent/profile/sources/objects/census_history.h"
 
@@ -14,7 +15,14 @@ namespace memscout::profile {
 /// All the heaps of one process. One thread takes their censuses, and any may ask what they have shown.
 class WatchedHeaps {
  public:
-  WatchedHeaps(int pid, std::string command, std::unique_ptr<Memory> memory, std::span<const HeapReaderRow> rows);
+  WatchedHeaps(int pid, std::string command, std::unique_ptr<Memory> memory, std::span<const HeapReaderRow> rows,
+               Watchdog watchdog = {});
+
+  /// Censuses are taken under this.
+  [[nodiscard]] const Watchdog& watchdog() const { return watchdog_; }
+
+  /// For a round that could not be taken at all: no census is given as current until the next that can.
+  void withhold(const Error& reason);
 
   /// One of each heap.
   void take_censuses(const ReadBudget& budget);
@@ -26,6 +34,7 @@ class WatchedHeaps {
     bool looked = false;  ///< There has been a first round.
     std::vector<HeapFindings> heaps;
     std::vector<std::string> notes;  ///< On those that cannot be read.
+    bool has_refusal = false;        ///< One of the notes is about a runtime's own heap, or about all.
   };
   [[nodiscard]] Findings findings() const;
 
@@ -38,10 +47,13 @@ class WatchedHeaps {
     int failures = 0;  ///< In a row.
   };
   void take_census(Heap& heap);
+  [[nodiscard]] Findings judge() const;
 
   int pid_;
   std::string command_;
   std::unique_ptr<Memory> memory_;
+  Watchdog watchdog_;
+  std::optional<Error> file_problem_;  ///< At the last look for heaps.
   std::vector<Heap> heaps_;
   std::uint64_t rounds_ = 0;
   mutable std::mutex mutex_;

@@ -13,7 +13,7 @@
 
 #include "agent/base/descriptor.h"
 #include "agent/base/real_clock.h"
-#include "agent/profile/process/regions.h"
+#include "agent/process/regions.h"
 #include "bpf/breakpoint_hit.h"
 #include "memscout/result.h"
 

@@ -9,7 +9,7 @@
 #include <functional>
 #include <optional>
 
-#include "agent/profile/process/regions.h"
+#include "agent/process/regions.h"
 #include "bpf/breakpoint_hit.h"
 
 namespace memscout::profile::survivors {

@@ -114,7 +114,7 @@ Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process)
   const auto spans = go::Spans::find(memory);
   if (!spans) return tl::unexpected(spans.error());
   auto keeper = std::make_unique<GoKeeper>(*spans);
-  const auto program = process.read_link("exe");
+  const auto program = process.handle().read_link("exe");
   const auto mapping =
       std::ranges::find_if(process.map(), [&](const Mapping& next) { return next.executable && next.path == program; });
   if (mapping == process.map().end()) return fail("its program is not among its mappings");

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/profile/heap/memory.h"
-#include "agent/profile/process/process.h"
+#include "agent/process/memory.h"
+#include "agent/profile/address_space/process.h"
 #include "agent/profile/sources/survivors/fingerprint.h"
 
 namespace memscout::profile::survivors {

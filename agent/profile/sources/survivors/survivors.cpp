@@ -6,7 +6,6 @@
 #include <set>
 #include <string>
 
-#include "agent/profile/heap/live_memory.h"
 #include "agent/profile/ranking.h"
 #include "agent/profile/runtimes.h"
 #include "agent/profile/source.h"
@@ -97,7 +96,7 @@ class SurvivorSource final : public EvidenceSource {
   }
 
   static std::string refusal(const Draft::Member& member, const Error& error) {
-    const bool denied = error.code == EACCES || error.code == EPERM;
+    const bool denied = error.denied();
     return fmt::format(
         "The code of {} that allocates this cannot be named, because {}.{}", member.growth.command, error.message,
         denied ? " That takes CAP_BPF and CAP_PERFMON, and on Debian and Ubuntu CAP_SYS_ADMIN, which the "
@@ -107,8 +106,9 @@ class SurvivorSource final : public EvidenceSource {
 
   /// Unless it is under way, or has been refused. It starts afresh after exec.
   void start_hunt(Quarry& quarry, Process& process, const HeapSummary& heap) {
-    const auto program = process.read_link("exe");
-    if (quarry.program == program && quarry.heap == heap.name) return;
+    const auto program = process.handle().read_link("exe");
+    const bool was_put_off = !quarry.hunt && quarry.hunt.error().transient();
+    if (quarry.program == program && quarry.heap == heap.name && !was_put_off) return;
     quarry.program = program;
     quarry.heap = heap.name;
     quarry.hunt = new_hunt(process, heap.managed);
@@ -122,19 +122,21 @@ class SurvivorSource final : public EvidenceSource {
   }
 
   Result<std::unique_ptr<Hunt>> new_hunt(Process& process, bool in_go) {
-    if (breakpoints_ && !*breakpoints_) breakpoints_ = inquiry_.bench.breakpoints.lock();
+    if (breakpoints_ ? !*breakpoints_ : breakpoints_.error().transient())
+      breakpoints_ = inquiry_.bench.breakpoints.lock();
     if (breakpoints_ && !*breakpoints_) breakpoints_ = Breakpoints::load(own_cpu_share());
     if (!breakpoints_) return tl::unexpected(breakpoints_.error());
     inquiry_.bench.breakpoints = *breakpoints_;
 
-    auto memory = open_live_memory(fmt::format("/proc/self/fd/{}", process.folder()));
-    if (!memory) return tl::unexpected(memory.error());
-    auto keeper = process.refresh_map().and_then([&] { return (*memory)->begin(); }).and_then([&] {
-      return in_go ? find_go_keeper(**memory, process) : find_glibc_keeper(**memory);
+    std::unique_ptr<Keeper> keeper;
+    const auto find_keeper = [&](Memory& memory) {
+      return (in_go ? find_go_keeper(memory, process) : find_glibc_keeper(memory)).map([&](auto found) {
+        keeper = std::move(found);
+      });
+    };
+    return process.refresh_map().and_then([&] { return process.memory()->look(find_keeper); }).map([&] {
+      return std::make_unique<Hunt>(*breakpoints_, process, process.memory(), std::move(keeper));
     });
-    if (!keeper) return tl::unexpected(keeper.error());
-    (*memory)->end();
-    return std::make_unique<Hunt>(*breakpoints_, process, std::move(*memory), std::move(*keeper));
   }
 
   Inquiry inquiry_;

@@ -5,14 +5,13 @@
 #include <utility>
 
 #include "agent/base/files.h"
-#include "agent/profile/sources/thread_census.h"
 
 namespace memscout::profile::survivors {
 
 namespace {
 
 std::optional<ThreadTurns::Times> read_thread_times(const Process& process, int thread, Clock::time_point now) {
-  const auto text = process.read(fmt::format("task/{}/schedstat", thread)).value_or("");
+  const auto text = process.handle().read(fmt::format("task/{}/schedstat", thread)).value_or("");
   std::string_view rest = text;
   const auto ran = parse_number(take_until(rest, ' '));
   const auto waited = parse_number(take_until(rest, ' '));
@@ -41,7 +40,7 @@ std::optional<int> ThreadTurns::next(const Process& process, Clock::time_point n
   if (now >= next_listing_) {
     next_listing_ = after(now, kListingInterval);
     std::map<int, Thread> listed;
-    for (const int id : list_numbers(process, "task", kMostThreads)) listed[id] = threads_[id];
+    for (const int id : process.handle().list("task", kMostThreads)) listed[id] = threads_[id];
     threads_ = std::move(listed);
   }
   for (std::size_t look = 0; look < std::min(kMostLooks, threads_.size()); ++look) {

@@ -13,10 +13,11 @@
 #include <vector>
 
 #include "agent/base/real_clock.h"
-#include "agent/profile/process/regions.h"
+#include "agent/process/raw_file.h"
+#include "agent/process/regions.h"
 #include "memscout/result.h"
 
-namespace memscout::profile {
+namespace memscout {
 
 /// Resident pages, chosen at random and evenly spread.
 struct PageSample {
@@ -47,6 +48,13 @@ class Memory {
   Result<void> begin(ReadBudget budget = {});
   /// Ends a census, and frees the cache and the regions: many processes may be watched, but one is read at a time.
   void end();
+  /// Runs `reader` between those two. If it fails and there was a `problem`, that is the error.
+  Result<void> look(const std::function<Result<void>(Memory&)>& reader, ReadBudget budget = {});
+
+  /// What has kept a file of the process from being read since `begin`, reading on from "because". A reader that finds
+  /// nothing, or finds nonsense, would otherwise give a wrong reason.
+  [[nodiscard]] const std::optional<Error>& problem() const { return problem_; }
+
   /// Every read fails from now until the next `begin`.
   [[nodiscard]] bool spent() const { return spent_; }
   /// For a long loop that reads nothing: pauses if it is time to, and is false once the budget is spent.
@@ -93,8 +101,14 @@ class Memory {
   /// Where the process has those symbols of `file` that begin with one of `prefixes`. It reads the file's whole
   /// table, so ask once. `file` is what `library` or `program` gave, and may be null.
   virtual Symbols symbols(const Region* file, std::initializer_list<std::string_view> prefixes) = 0;
-  /// A file of /proc/PID, such as "cmdline".
-  [[nodiscard]] virtual Result<std::string> proc_file(const char* name) const = 0;
+  /// A file under the process's root, with the errors of `open_in_root`.
+  virtual Result<RawFile> open_file(const std::string& path) = 0;
+
+  /// Its arguments, each ended by a NUL.
+  [[nodiscard]] virtual std::string command_line() const = 0;
+
+  /// This memory for code that reads by offset. It must not outlive this.
+  RawFile as_file();
 
  protected:
   enum class PageState : std::uint8_t { absent, resident, swapped };
@@ -105,6 +119,11 @@ class Memory {
   /// Whole pages, all just seen to be resident.
   virtual bool load_resident(Address first_page, std::span<std::byte> into) = 0;
   virtual bool load_from_file(const Region& region, Address first_page, std::span<std::byte> into) = 0;
+  virtual void close_files() {}
+
+  void note_problem(const Error& error) {
+    if (!problem_) problem_ = error;
+  }
 
  private:
   static constexpr Bytes kLargestArray = 8 * kMiB;
@@ -120,6 +139,7 @@ class Memory {
 
   std::vector<Region> regions_;
   ReadBudget budget_;
+  std::optional<Error> problem_;
   Clock::duration cpu_at_begin_{};
   Bytes bytes_read_ = 0;
   unsigned steps_ = 0;
@@ -129,4 +149,4 @@ class Memory {
   std::mt19937_64 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): samples need to be even, not secret
 };
 
-}  // namespace memscout::profile
+}  // namespace memscout

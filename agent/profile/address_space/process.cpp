@@ -1,63 +1,37 @@
-#include "agent/profile/process/process.h"
+#include "agent/profile/address_space/process.h"
 
 #include <fcntl.h>
 
 #include <set>
 
-#include "agent/base/files.h"
 #include "agent/base/text.h"
-#include "agent/profile/process/page_map.h"
+#include "agent/process/workload_files.h"
+#include "agent/profile/address_space/page_map.h"
 
 namespace memscout::profile {
-
-std::string_view status_row(std::string_view status, std::string_view key) {
-  while (!status.empty()) {
-    auto line = take_until(status, '\n');
-    if (take_until(line, ':') == key) return line.substr(std::min<std::size_t>(1, line.size()));
-  }
-  return {};
-}
-
-Result<std::unique_ptr<Process>> Process::open(const std::filesystem::path& procfs, int pid, ModuleCache& modules) {
-  const auto path = procfs / std::to_string(pid);
-  Descriptor folder(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!folder) return fail_errno(path.string());
-  if (!modules.may_keep(folder.get())) return fail_errno(path.string(), EMFILE);
-  return std::unique_ptr<Process>(new Process(pid, std::move(folder), modules));
-}
-
-Result<std::string> Process::read(const std::string& name) const { return read_file_at(folder(), name.c_str()); }
-
-Result<RawFile> Process::open_file(const char* name) const {
-  Descriptor file(::openat(folder(), name, O_RDONLY | O_CLOEXEC));
-  if (!file) return fail_errno(name);
-  return RawFile(std::move(file));
-}
-
-std::string Process::read_link(const std::string& name) const { return read_link_at(folder(), name); }
-
-std::string Process::command() const {
-  auto name = read("comm").value_or("");
-  if (name.ends_with('\n')) name.pop_back();
-  return printable(name);
-}
 
 Result<void> Process::refresh_map() {
   constexpr int kRestFactor = 50;
   constexpr std::chrono::minutes kMountsInterval{1};
+  const bool is_stuck = handle_->watchdog().is_stuck();
+  // Tables that were read while it got stuck have holes.
+  if (std::exchange(was_stuck_, is_stuck) && !is_stuck) modules_.clear();
+  if (is_stuck) return tl::unexpected(Watchdog::stuck_error());
   if (Clock::now() < next_map_read_) return {};
   if (Clock::now() >= next_mounts_read_) {
+    auto mountinfo = handle_->open_entry("mountinfo", O_RDONLY);
+    if (!mountinfo && mountinfo.error().transient()) return tl::unexpected(mountinfo.error());
     tmpfs_allowance_.give_back();
-    tmpfs_ = TmpfsMounts::read(open_file("mountinfo").value_or(RawFile()), tmpfs_allowance_);
+    tmpfs_ = TmpfsMounts::read(mountinfo ? RawFile(std::move(*mountinfo)) : RawFile(), tmpfs_allowance_);
     next_mounts_read_ = Clock::now() + kMountsInterval;
   }
   const auto started = thread_cpu_time();  // CPU time, so that waiting on a busy node does not leave the map stale
-  const auto maps = open_file("maps");
-  if (!maps) return tl::unexpected(maps.error());
-  if (char first = 0; ::pread(maps->fd(), &first, 1, 0) < 0) return fail_errno("maps");  // the last map then stands
+  const auto maps = handle_->open_maps();
+  if (!maps) return tl::unexpected(maps.error());  // the last map then stands
   map_ = {};
   map_allowance_.give_back();
   map_ = read_memory_map(*maps, tmpfs_, map_allowance_);
+  if (map_.is_32_bit) return fail("{}", kIs32Bits);
   next_map_read_ = Clock::now() + (thread_cpu_time() - started) * kRestFactor;
   return {};
 }
@@ -71,14 +45,13 @@ std::vector<std::string> Process::code_files() const {
   return paths;
 }
 
-Result<ElfFile> Process::open_elf(const std::string& path) const {
-  return open_mapped_file(folder(), path).and_then(ElfFile::parse);
-}
+Result<ElfFile> Process::open_elf(const std::string& path) const { return open_mapped_elf(*handle_, path); }
 
-std::shared_ptr<ModuleSlot> Process::open_module(const Mapping& mapping) {
-  const Descriptor root(::openat(folder(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
-  auto file = open_mapped_file(folder(), mapping.path);
-  return file ? cache_.open(std::move(*file), root.get(), path_in_root(folder(), mapping.path)) : nullptr;
+Result<std::shared_ptr<ModuleSlot>> Process::open_module(const Mapping& mapping) {
+  return open_elf(mapping.path).and_then([&](ElfFile elf) {
+    return cache_.open(std::move(elf), path_in_root(*handle_, mapping.path),
+                       [this](const std::string& path) { return open_in_root(*handle_, path); });
+  });
 }
 
 Process::Code Process::code_at(std::uint64_t address) {
@@ -90,14 +63,21 @@ Process::Code Process::code_at(std::uint64_t address) {
   const auto [entry, added] = modules_.try_emplace({mapping->inode, std::hash<std::string>()(mapping->path)});
   auto& slot = entry->second;
   const bool opens = added || (slot && !slot->module);
-  if (opens) slot = open_module(*mapping);
+  if (opens) {
+    const auto opened = open_module(*mapping);
+    if (!opened && opened.error().transient()) {
+      modules_.erase(entry);  // so that it is tried again
+      return {mapping};
+    }
+    slot = opened.value_or(nullptr);
+  }
   if (slot) slot->used = Clock::now();
   const auto module = slot ? slot->module : nullptr;
   const auto inside =
       module != nullptr ? module->elf().address_of(address - mapping->start + mapping->offset) : std::nullopt;
   if (!inside) return {mapping};
   if (opens && module->is_go()) {
-    if (const auto memory = open_file("mem")) module->load_go_table(*memory, address - *inside);
+    if (const auto view = memory(); view->begin()) module->load_go_table(view->as_file(), address - *inside);
   }
   return {mapping, module, *inside};
 }
@@ -113,11 +93,10 @@ std::string Process::generated_name(std::uint64_t address) {
   if (Clock::now() >= next_perf_map_read_) {
     next_perf_map_read_ = Clock::now() + kPerfMapInterval;
     // The file is named after the pid that the process has in its own namespace.
-    const auto status = read("status").value_or("");
+    const auto status = handle_->status().value_or("");
     const auto pids = status_row(status, "NSpid");
-    const Descriptor root(::openat(folder(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
     perf_map_.reset();
-    if (auto file = open_in_root(root.get(), fmt::format("/tmp/perf-{}.map", pids.substr(pids.rfind('\t') + 1)))) {
+    if (auto file = open_in_root(*handle_, fmt::format("/tmp/perf-{}.map", pids.substr(pids.rfind('\t') + 1)))) {
       perf_map_file_ = std::move(*file);
       perf_map_.emplace(perf_map_file_, cache_.allowance());
     }

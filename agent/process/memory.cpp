@@ -1,9 +1,9 @@
-#include "agent/profile/heap/memory.h"
+#include "agent/process/memory.h"
 
 #include <algorithm>
 #include <cstring>
 
-namespace memscout::profile {
+namespace memscout {
 namespace {
 
 constexpr std::size_t kCachedPages = 2039;  // 8 MiB; a prime, since heaps align things to powers of two
@@ -23,6 +23,7 @@ bool may_be_read(const Region& region) {
 
 Result<void> Memory::begin(ReadBudget budget) {
   cpu_at_begin_ = thread_cpu_time();
+  problem_.reset();
   auto regions = load_regions();
   if (!regions) return tl::unexpected(regions.error());
   regions_ = std::move(*regions);
@@ -38,6 +39,26 @@ void Memory::end() {
   spent_ = true;
   cache_ = std::vector<CachedPage>();
   regions_ = std::vector<Region>();
+  close_files();
+}
+
+Result<void> Memory::look(const std::function<Result<void>(Memory&)>& reader, ReadBudget budget) {
+  auto result = begin(std::move(budget)).and_then([&] { return reader(*this); });
+  end();
+  if (!result && problem_) return tl::unexpected(*problem_);
+  return result;
+}
+
+RawFile Memory::as_file() {
+  return RawFile([this](Address address, std::span<std::byte> into) {
+    std::size_t done = 0;
+    while (done < into.size()) {
+      const auto piece = into.subspan(done, std::min(into.size() - done, kPage - (address + done) % kPage));
+      if (!read_bytes(address + done, piece)) break;
+      done += piece.size();
+    }
+    return done;
+  });
 }
 
 bool Memory::proceed() {
@@ -195,4 +216,4 @@ PageSample Memory::sample_pages(std::span<const AddressRange> ranges, std::size_
   return sample;
 }
 
-}  // namespace memscout::profile
+}  // namespace memscout

@@ -1,10 +1,9 @@
-#include "agent/profile/process/memory_map.h"
+#include "agent/profile/address_space/memory_map.h"
 
 #include <algorithm>
-#include <charconv>
 
-#include "agent/base/files.h"
-#include "agent/profile/process/regions.h"
+#include "agent/process/mounts.h"
+#include "agent/process/regions.h"
 
 namespace memscout::profile {
 namespace {
@@ -19,20 +18,6 @@ MappingKind anonymous_kind(const Mapping& mapping, std::string_view label, bool 
   constexpr Bytes kArenaBytes = 64 * kMiB;  // glibc's heaps for other threads are aligned to this
   if (label == "[heap]" || mapping.start % kArenaBytes == 0) return MappingKind::heap;
   return label == "[stack]" || behind_guard ? MappingKind::thread_stacks : MappingKind::anonymous;
-}
-
-/// mountinfo writes a space, a tab, a newline and a backslash in octal.
-std::string without_octal_escapes(std::string_view text) {
-  constexpr std::size_t kDigits = 3;
-  std::string plain(take_until(text, '\\'));
-  while (text.size() >= kDigits) {
-    unsigned char letter = 0;
-    std::from_chars(text.begin(), text.begin() + kDigits, letter, 8);
-    text.remove_prefix(kDigits);
-    plain += static_cast<char>(letter);
-    plain += take_until(text, '\\');
-  }
-  return plain;
 }
 
 /// An ordinary process has far less of each sort of mapping. More is kept only while there is plenty of room.
@@ -57,18 +42,13 @@ class MappingPayer {
 
 TmpfsMounts TmpfsMounts::read(const RawFile& mountinfo, Allowance& allowance) {
   TmpfsMounts mounts;
-  mountinfo.each_line([&](std::string_view line, std::uint64_t /*offset*/) {
-    if (line.find(" - tmpfs ") == std::string_view::npos) return;
+  each_mount(mountinfo, [&](Mount mount) {
+    if (mount.type != "tmpfs") return;
     constexpr std::size_t kOrdinaryMounts = 64;
-    const Bytes bytes = line.size() + 3 * kBytesOfANode;
+    const Bytes bytes = mount.folder.size() + 4 * kBytesOfANode;
     if (!(mounts.folders.size() < kOrdinaryMounts ? allowance.take(bytes) : allowance.take_if_plenty(bytes))) return;
-    take_until(line, ' ');
-    take_until(line, ' ');
-    const auto major = parse_number(take_until(line, ':'));
-    const auto minor = parse_number(take_until(line, ' '));
-    take_until(line, ' ');
-    if (major && minor) mounts.devices.insert(fmt::format("{:02x}:{:02x}", *major, *minor));
-    mounts.folders.push_back(without_octal_escapes(take_until(line, ' ')));
+    mounts.devices.insert(std::move(mount.device));
+    mounts.folders.push_back(std::move(mount.folder));
   });
   return mounts;
 }
@@ -85,6 +65,7 @@ MemoryMap read_memory_map(const RawFile& maps, const TmpfsMounts& tmpfs, Allowan
   MappingPayer payer(allowance);
   std::uint64_t guard_end = 0;
   each_region(maps, [&](const Region& region) {
+    map.is_32_bit = map.is_32_bit || is_stack_of_32_bits(region);
     while (!map.mappings.empty() && map.mappings.back().end > region.start) map.mappings.pop_back();
     if (!region.writable && !region.executable) {
       if (!region.readable && region.inode == 0 && region.bytes() <= kLargestGuard) guard_end = region.end;

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,16 +17,25 @@
 #include "agent/base/descriptor.h"
 #include "memscout/result.h"
 
-namespace memscout::profile {
+namespace memscout {
 
-/// A file, or a process's memory or page map.
+/// Anything that is read by offset: a file, or a process's memory or page map. Copies read the same thing.
 class RawFile {
  public:
+  /// Gives how many bytes could be read.
+  using Reader = std::function<std::size_t(std::uint64_t offset, std::span<std::byte> into)>;
+
+  /// Nothing can be read from it.
   RawFile() = default;
-  explicit RawFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+  explicit RawFile(Descriptor descriptor);
+  /// `descriptor` and `status` are those of the file that `reader` reads, if it reads one.
+  explicit RawFile(Reader reader, std::shared_ptr<const Descriptor> descriptor = {}, const struct stat& status = {})
+      : reader_(std::move(reader)), descriptor_(std::move(descriptor)), status_(status) {}
 
   /// How many bytes could be read.
-  std::size_t read_bytes(std::uint64_t offset, void* into, std::size_t bytes) const;
+  std::size_t read_bytes(std::uint64_t offset, void* into, std::size_t bytes) const {
+    return reader_ ? reader_(offset, {static_cast<std::byte*>(into), bytes}) : 0;
+  }
 
   /// As many items as could be read, up to `count`. The caller bounds `count`.
   template <typename T>
@@ -49,27 +59,18 @@ class RawFile {
   using LineVisitor = std::function<void(std::string_view line, std::uint64_t offset)>;
   void each_line(const LineVisitor& visit, std::uint64_t from = 0, std::uint64_t until = UINT64_MAX) const;
 
-  [[nodiscard]] struct stat status() const;
-  [[nodiscard]] int fd() const { return descriptor_.get(); }
+  /// As of its opening.
+  [[nodiscard]] const struct stat& status() const { return status_; }
+  /// Negative if no file is behind it.
+  [[nodiscard]] int fd() const { return descriptor_ ? descriptor_->get() : -1; }
 
  private:
-  Descriptor descriptor_;
+  Reader reader_;
+  std::shared_ptr<const Descriptor> descriptor_;
+  struct stat status_ {};
 };
 
-/// Opens a regular file as a process whose root is `root` would: no link and no ".." leads out of it. Devices and
-/// pipes are refused before they are opened, since opening them can block or have effects.
-Result<RawFile> open_in_root(int root, const std::string& path);
+/// One pread, which gives 0 for a failure.
+std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<std::byte> into);
 
-/// Empty if it cannot be read.
-std::string read_link_at(int folder, const std::string& name);
-
-/// A mapped file's path as its process would open it. After chroot alone, the map gives paths as they are outside.
-std::string path_in_root(int process_folder, const std::string& mapped_path);
-
-/// How /proc/PID/maps writes a newline in a path.
-inline constexpr std::string_view kNewlineInMap = "\\012";
-
-/// Opens a file that the memory map of the process with this folder in /proc names.
-Result<RawFile> open_mapped_file(int process_folder, const std::string& mapped_path);
-
-}  // namespace memscout::profile
+}  // namespace memscout

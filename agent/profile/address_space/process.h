@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <span>
@@ -8,7 +7,8 @@
 #include <vector>
 
 #include "agent/base/real_clock.h"
-#include "agent/profile/process/memory_map.h"
+#include "agent/process/live_memory.h"
+#include "agent/profile/address_space/memory_map.h"
 #include "agent/profile/symbols/module.h"
 
 namespace memscout::profile {
@@ -16,21 +16,20 @@ namespace memscout::profile {
 /// Addresses of instructions, innermost first. A caller's is inside its call, not the return address behind it.
 using Trace = std::vector<std::uint64_t>;
 
-/// A process seen through /proc, read-only. It keeps the folder open, so a reused pid is never mistaken for it.
+/// What the profiler knows of a process's address space: its mappings, and the code in them. For one thread.
 class Process {
  public:
-  static Result<std::unique_ptr<Process>> open(const std::filesystem::path& procfs, int pid, ModuleCache& modules);
+  Process(SharedHandle handle, ModuleCache& modules) : handle_(std::move(handle)), cache_(modules) {}
 
-  [[nodiscard]] int pid() const { return pid_; }
-  [[nodiscard]] int folder() const { return folder_.get(); }
-  [[nodiscard]] Result<std::string> read(const std::string& name) const;
-  [[nodiscard]] Result<RawFile> open_file(const char* name) const;
-  [[nodiscard]] std::string read_link(const std::string& name) const;
-  /// Printable.
-  [[nodiscard]] std::string command() const;
+  [[nodiscard]] const ProcessHandle& handle() const { return *handle_; }
+  [[nodiscard]] int pid() const { return handle_->pid(); }
+  [[nodiscard]] std::string command() const { return handle_->command(); }
+
+  /// A view of its own for each who asks.
+  [[nodiscard]] std::unique_ptr<Memory> memory() const { return live_memory(handle_); }
 
   /// Reads the memory map again, unless that would take more than a small share of the time: reading it holds up
-  /// the process's own calls to mmap.
+  /// the process's own calls to mmap. An error reads on from "because".
   Result<void> refresh_map();
   [[nodiscard]] const std::vector<Mapping>& map() const { return map_.mappings; }
   /// False if the budget did not reach to all of its executable mappings.
@@ -57,16 +56,15 @@ class Process {
   std::vector<Frame> name(std::span<const std::uint64_t> trace, bool expand_inlined = true);
 
  private:
-  Process(int pid, Descriptor folder, ModuleCache& modules) : pid_(pid), folder_(std::move(folder)), cache_(modules) {}
-  std::shared_ptr<ModuleSlot> open_module(const Mapping& mapping);
+  Result<std::shared_ptr<ModuleSlot>> open_module(const Mapping& mapping);
   std::string generated_name(std::uint64_t address);
 
-  int pid_;
-  Descriptor folder_;
+  SharedHandle handle_;
   ModuleCache& cache_;
   Allowance allowance_{cache_.allowance()}, map_allowance_{allowance_}, tmpfs_allowance_{allowance_};
   MemoryMap map_;
   TmpfsMounts tmpfs_;
+  bool was_stuck_ = false;
   Clock::time_point next_map_read_;
   Clock::time_point next_mounts_read_;
   /// By inode and the hash of the path.
@@ -75,8 +73,5 @@ class Process {
   std::optional<SymbolTable> perf_map_;
   Clock::time_point next_perf_map_read_;
 };
-
-/// The value in the "Key:\tvalue" row of a file such as /proc/PID/status; empty if there is none.
-std::string_view status_row(std::string_view status, std::string_view key);
 
 }  // namespace memscout::profile

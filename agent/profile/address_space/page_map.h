@@ -9,9 +9,9 @@
 #include <stop_token>
 #include <unordered_map>
 
-#include "agent/profile/process/memory_map.h"
-#include "agent/profile/process/page_map_bits.h"
-#include "agent/profile/process/raw_file.h"
+#include "agent/process/pages.h"
+#include "agent/process/raw_file.h"
+#include "agent/profile/address_space/memory_map.h"
 #include "bpf/stack_event.h"
 
 namespace memscout::profile {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/profile/process/raw_file.h"
+#include "agent/process/raw_file.h"
 #include "agent/profile/symbols/allowance.h"
 #include "memscout/profile.h"
 
@@ -38,6 +38,7 @@ struct TmpfsMounts {
 struct MemoryMap {
   std::vector<Mapping> mappings;  ///< The writable and executable ones, in order.
   bool has_all_code = true;
+  bool is_32_bit = false;
 };
 
 /// From an open /proc/PID/maps. It leaves out the mappings that `allowance` cannot pay for.

@@ -1,12 +1,12 @@
-#include "agent/profile/process/regions.h"
+#include "agent/process/regions.h"
 
 #include <algorithm>
 #include <charconv>
 
 #include "agent/base/parsing.h"
-#include "agent/profile/process/raw_file.h"
+#include "agent/process/raw_file.h"
 
-namespace memscout::profile {
+namespace memscout {
 namespace {
 
 std::uint64_t region_hexadecimal(std::string_view word) {
@@ -39,4 +39,4 @@ void each_region(const RawFile& maps, const std::function<void(Region)>& visit) 
   });
 }
 
-}  // namespace memscout::profile
+}  // namespace memscout

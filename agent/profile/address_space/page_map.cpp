@@ -1,15 +1,8 @@
-#include "agent/profile/process/page_map.h"
+#include "agent/profile/address_space/page_map.h"
 
 #include <algorithm>
 
 namespace memscout::profile {
-namespace {
-
-std::vector<std::uint64_t> page_entries(const RawFile& page_map, std::uint64_t first, std::uint64_t count) {
-  return page_map.read_some<std::uint64_t>(first * sizeof(std::uint64_t), count);
-}
-
-}  // namespace
 
 bool EarlierPages::read(const RawFile& page_map, const std::vector<Mapping>& map, Bytes& bytes_left,
                         Allowance& allowance, const std::stop_token& stop) {

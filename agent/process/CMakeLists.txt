@@ -1,0 +1,1 @@
+memscout_library(process memscout_base Threads::Threads)
