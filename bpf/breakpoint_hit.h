@@ -6,20 +6,23 @@
 
 enum {
   /// A block's first words are copied this many hits after its allocation. By then its constructor has mostly run.
-  FINGERPRINT_DELAY = 32,
+  FINGERPRINT_DELAY = 8,
   FINGERPRINT_WORDS = 16,
   HIT_STACK_PIECE_BYTES = 512,
   HIT_STACK_PIECES = 8,
+  /// x86-64 has four. The other two are left for a debugger's watchpoints.
+  BURST_BREAKPOINTS = 2,
 };
 
 /// A thread whose breakpoints are armed.
 struct breakpoint_burst {
-  __u64
-      free_function;  ///< Any other breakpoint is at an allocator's entry, or with `stack_pieces` behind a call to it.
+  __u64 leader;  ///< The address of the first breakpoint.
+  /// Whether that is `free`. Any other is at an allocator's entry, or with `stack_pieces` behind a call to it.
+  __u32 led_by_free;
   __u32 id;
   __u32 stack_pieces;
   __u32 hits;
-  __u32 wakes_agent;                ///< At the first hit.
+  __s32 hits_left[BURST_BREAKPOINTS];
   __u64 blocks[FINGERPRINT_DELAY];  ///< What the latest hits allocated.
 };
 

@@ -1,4 +1,5 @@
-// Reports each hit of the hardware breakpoints on an allocator. The kernel disarms them after a set number of hits.
+// Reports each hit of the hardware breakpoints on an allocator. It also tells the agent when one has had
+// all its hits, so that the burst is closed whether or not the kernel disarms it.
 
 #include "bpf/arch.h"
 #include "bpf/breakpoint_hit.h"
@@ -16,6 +17,12 @@ struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
   __uint(max_entries, 4 << 20);
 } hits SEC(".maps");
+
+/// The ids of bursts that are used up.
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, 64 << 10);
+} used_up SEC(".maps");
 
 /// By thread id.
 struct {
@@ -60,7 +67,11 @@ SEC("perf_event") int breakpoint_hit(registers_t* in) {
   hit->burst = burst->id;
   hit->number = burst->hits++;
 
-  const __u32 pieces = hit->ip == burst->free_function ? 0 : burst->stack_pieces;
+  const bool at_leader = hit->ip == burst->leader;
+  const __s32 left = at_leader ? --burst->hits_left[0] : --burst->hits_left[1];
+  if (left == 0) bpf_ringbuf_output(&used_up, &burst->id, sizeof burst->id, BPF_RB_FORCE_WAKEUP);
+
+  const __u32 pieces = at_leader && burst->led_by_free ? 0 : burst->stack_pieces;
   __u64* block = &burst->blocks[hit->number % FINGERPRINT_DELAY];
   hit->aged_block = *block;
   *block = pieces > 0 ? hit->result : 0;
@@ -73,7 +84,6 @@ SEC("perf_event") int breakpoint_hit(registers_t* in) {
     if (piece >= pieces || bpf_probe_read_user(sent->stack[piece], HIT_STACK_PIECE_BYTES, from) != 0) break;
     bytes += HIT_STACK_PIECE_BYTES;
   }
-  bpf_ringbuf_output(&hits, sent, bytes,
-                     burst->wakes_agent && hit->number == 0 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+  bpf_ringbuf_output(&hits, sent, bytes, BPF_RB_NO_WAKEUP);
   return counted;
 }

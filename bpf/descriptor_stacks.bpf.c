@@ -4,7 +4,7 @@
 // descriptors or none. Each opening gets a random subject instead, and the sampled ones are remembered until closed.
 
 #include "bpf/descriptor_calls.h"
-#include "bpf/stack_capture.h"
+#include "bpf/hook_meter.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
@@ -44,6 +44,7 @@ static __always_inline void opened(const struct stack_watch* watch, __u32 descri
 
 SEC("tp_btf/sys_exit")
 int BPF_PROG(call_returned, registers_t* registers, long result) {
+  meter_pass();
   const enum descriptor_call call = descriptor_call_of(registers);
   if (call == CALL_OTHER || (result < 0 && call != CALL_CLOSES)) return 0;
   const struct stack_watch* watch = current_watch();

@@ -1,7 +1,7 @@
 // The stacks that first write to a profiled cgroup's pages. Every fault on the node comes through here, so most must
 // leave before any map is looked up.
 
-#include "bpf/stack_capture.h"
+#include "bpf/hook_meter.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
@@ -72,6 +72,7 @@ static __always_inline int on_write_fault(__u64 address, const registers_t* regi
 #ifdef FAULTS_ARE_PERF_EVENTS
 SEC("perf_event")
 int fault_stack(struct bpf_perf_event_data* event) {
+  meter_pass();
   const registers_t* at = (void*)event;
   const __u64 address = event->addr;
   return is_user_address(address) && fault_is_write(at->REG_INSTRUCTION) ? on_write_fault(address, 0) : 0;
@@ -79,6 +80,7 @@ int fault_stack(struct bpf_perf_event_data* event) {
 #else
 SEC("tp_btf/page_fault_user")
 int BPF_PROG(user_fault_stack, __u64 address, registers_t* registers, __u64 error_code) {
+  meter_pass();
   return fault_is_write(error_code) ? on_write_fault(address, registers) : 0;
 }
 
@@ -86,6 +88,7 @@ int BPF_PROG(user_fault_stack, __u64 address, registers_t* registers, __u64 erro
 SEC("tp_btf/page_fault_kernel")
 int BPF_PROG(call_fault_stack, __u64 address, void* kernel_registers, __u64 error_code) {
   (void)kernel_registers;
+  meter_pass();
   return is_user_address(address) && fault_is_write(error_code) ? on_write_fault(address, 0) : 0;
 }
 #endif

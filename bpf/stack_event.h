@@ -32,6 +32,7 @@ struct stack_watch {
 
 struct stack_losses {
   __u64 events[STREAM_COUNT];
+  __u64 hook_ns;  ///< The time that the target has lost in the hooks on faults and system calls.
 };
 
 struct stack_event {

@@ -32,9 +32,17 @@ add_executable(scrape_cost bench/scrape_cost.cpp)
 target_link_libraries(scrape_cost PRIVATE memscout_output)
 memscout_defaults(scrape_cost)
 
+add_executable(latency_client bench/latency_client.cpp)
+target_link_libraries(latency_client PRIVATE memscout_base)
+memscout_defaults(latency_client)
+
 add_executable(census tools/census.cpp)
 target_link_libraries(census PRIVATE memscout_heap)
 memscout_defaults(census)
+
+add_executable(bursts tools/bursts.cpp)
+target_link_libraries(bursts PRIVATE memscout_profile GTest::gtest_main)
+memscout_defaults(bursts)
 
 # One test program for each folder of agent/, and one for the heap readers.
 foreach(folder ${MEMSCOUT_FOLDERS} heap)

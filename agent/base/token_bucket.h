@@ -10,7 +10,7 @@ namespace memscout {
 /// overdraw it, and the debt is then paid back by waiting.
 class TokenBucket {
  public:
-  /// It starts full. `rate` is a share of the real time; with 0, only `earn` fills it.
+  /// It starts full. `rate` is a share of the real time.
   TokenBucket(double rate, Seconds capacity, Clock::time_point now = Clock::now())
       : rate_(rate), capacity_(capacity), balance_(capacity), counted_(now) {}
 
@@ -24,7 +24,11 @@ class TokenBucket {
     balance_ = balance(now) - cost;
     counted_ = now;
   }
-  void earn(Seconds amount) { balance_ = std::min(balance_ + amount, capacity_); }
+  [[nodiscard]] double rate() const { return rate_; }
+  void set_rate(double rate, Clock::time_point now) {
+    spend(Seconds::zero(), now);
+    rate_ = rate;
+  }
 
   /// When the balance will be `wanted`, or the capacity if that is less. `wanted` may be negative, to allow a debt.
   [[nodiscard]] Clock::time_point time_of(Seconds wanted) const {

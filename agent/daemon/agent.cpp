@@ -110,9 +110,7 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   if (const auto status = profiler.status()) sample->probes.push_back(*status);
   auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
   collector.add_piles(now, *report);
-  auto suspects = suspects_in(now.time, *report, collector.catalogue(), suspicions_);
-  const bool storm_nearby = storms_.any_beside(suspects, *report);
-  profiler.update(std::move(suspects), storm_nearby);
+  profiler.update(suspects_in(now.time, *report, collector.catalogue(), suspicions_));
   for (auto& target : report->targets) target.profile = profiler.latest(target.sample.identity.name);
   report->state_problem = state_problem_;
   report->config_problem = config_watch_.problem();

@@ -8,7 +8,6 @@
 #include "agent/daemon/collector.h"
 #include "agent/daemon/config.h"
 #include "agent/daemon/config_watch.h"
-#include "agent/daemon/fault_storms.h"
 #include "agent/daemon/reporter.h"
 #include "agent/daemon/suspects.h"
 #include "agent/history/state_file.h"
@@ -49,7 +48,6 @@ class Agent {
   probes::SteadyTime next_death_save_;
   Reporter reporter_;
   Suspicions suspicions_;
-  FaultStorms storms_;
   AgentClock clock_;
   std::optional<Time> next_save_;
   http::Routes routes_;

@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <climits>
+#include <ctime>
 
 #include "agent/base/descriptor_shares.h"
 #include "agent/base/files.h"
@@ -92,6 +93,13 @@ Result<std::string> ProcessHandle::status() const {
 bool ProcessHandle::has_ended() const {
   const auto now = status();
   return !now && now.error().gone();
+}
+
+std::optional<Seconds> ProcessHandle::cpu_time() const {
+  clockid_t clock{};
+  timespec time{};
+  if (::clock_getcpuclockid(pid_, &clock) != 0 || ::clock_gettime(clock, &time) != 0) return std::nullopt;
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 std::string ProcessHandle::command() const {

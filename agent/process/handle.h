@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ class ProcessHandle : public std::enable_shared_from_this<ProcessHandle> {
   /// threads. This is where that is noticed, and all later calls then go through one of those.
   [[nodiscard]] Result<std::string> status() const;
   [[nodiscard]] bool has_ended() const;
+
+  /// Of all its threads, past and present. Nothing once it has gone.
+  [[nodiscard]] std::optional<Seconds> cpu_time() const;
 
   /// Its main thread's name, printable.
   [[nodiscard]] std::string command() const;

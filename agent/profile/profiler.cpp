@@ -1,7 +1,6 @@
 #include "agent/profile/profiler.h"
 
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -39,9 +38,8 @@ class Profiler::Worker {
         glances_(kGlanceInterval / environment_.speedup),
         thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-  void update(std::vector<Suspect> suspects, bool storm_nearby) {
+  void update(std::vector<Suspect> suspects) {
     constexpr std::chrono::minutes kKeptFor{30};
-    storm_nearby_ = storm_nearby;
     const std::lock_guard lock(mutex_);
     suspects_ = std::move(suspects);
     std::erase_if(profiles_, [&](const auto& entry) {
@@ -133,7 +131,6 @@ class Profiler::Worker {
         if (auto profile = sessions.report(suspect.name)) publish(suspect.name, std::move(*profile));
         next_reports[suspect.name] = next_report_time(interval, cpu_time);
       }
-      sessions.ration_faults(storm_nearby_, Clock::now());
       sessions.work(kEventWait);
       for (const auto& suspect : suspects) publish_news(suspect.name, sessions.take_news(suspect.name));
       if (auto ended = sessions.keep_to_budget(Clock::now())) publish(ended->first, std::move(ended->second));
@@ -203,7 +200,6 @@ class Profiler::Worker {
 
   const ProfileSettings settings_;
   const Environment environment_;
-  std::atomic<bool> storm_nearby_ = false;
   mutable std::mutex mutex_;
   std::condition_variable_any wanted_;
   std::vector<Suspect> suspects_;
@@ -221,8 +217,8 @@ Profiler::Profiler(ProfileSettings settings, Environment environment) {
 
 Profiler::~Profiler() = default;
 
-void Profiler::update(std::vector<Suspect> suspects, bool storm_nearby) {
-  if (worker_) worker_->update(std::move(suspects), storm_nearby);
+void Profiler::update(std::vector<Suspect> suspects) {
+  if (worker_) worker_->update(std::move(suspects));
 }
 
 std::shared_ptr<const Profile> Profiler::latest(const std::string& target) const {

@@ -17,9 +17,8 @@ class Profiler {
   Profiler(ProfileSettings settings, Environment environment);
   ~Profiler();
 
-  /// The suspects of this pass, the most urgent first, and whether another target is taking a storm of page faults. It
-  /// does not wait for any profiling.
-  void update(std::vector<Suspect> suspects, bool storm_nearby);
+  /// The suspects of this pass, the most urgent first. It does not wait for any profiling.
+  void update(std::vector<Suspect> suspects);
 
   /// Null if there is none. A profile is kept for half an hour after its target has gone or been cleared.
   [[nodiscard]] std::shared_ptr<const Profile> latest(const std::string& target) const;

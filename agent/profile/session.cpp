@@ -36,7 +36,7 @@ Session::Session(Suspect suspect, Workbench& bench, std::span<const SourceRow> r
       bench_(bench),
       rows_(rows),
       processes_(bench.environment.procfs, bench.modules, suspect_.cgroup_folders, notes_),
-      stacks_(bench, processes_, suspect_.cgroup_ids, notes_),
+      stacks_(bench, processes_, slowdown_, suspect_.cgroup_ids, notes_),
       sources_(rows.size()) {
   start_sources();
   started_at_ = std::chrono::system_clock::now();
@@ -45,7 +45,7 @@ Session::Session(Suspect suspect, Workbench& bench, std::span<const SourceRow> r
 }
 
 void Session::start_sources() {
-  const Inquiry inquiry{suspect_, bench_, processes_, stacks_, notes_};
+  const Inquiry inquiry{suspect_, bench_, processes_, stacks_, slowdown_, notes_};
   for (std::size_t row = 0; row < rows_.size() && !bench_.stop.stop_requested(); ++row) {
     if (!sources_[row]) sources_[row] = rows_[row].start(inquiry);
   }
@@ -64,10 +64,19 @@ bool Session::follow(const Suspect& suspect) {
   return true;
 }
 
+void Session::note_cpu_times(Clock::time_point now) {
+  std::map<int, Seconds> cpu_times;
+  for (const auto* watched : processes_.all()) {
+    if (const auto used = watched->process().handle().cpu_time()) cpu_times[watched->process().pid()] = *used;
+  }
+  slowdown_.note_cpu_times(std::move(cpu_times), now);
+}
+
 void Session::tick(Clock::time_point now) {
   if (now >= next_roll_call_) {
     next_roll_call_ = after(now, Seconds(1));
     processes_.drop_ended();
+    note_cpu_times(now);
   }
   for (const auto& source : sources_) {
     if (source) source->tick(now);

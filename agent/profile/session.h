@@ -28,6 +28,7 @@ class Session {
 
  private:
   void start_sources();
+  void note_cpu_times(Clock::time_point now);
   void note_shortages();
   Draft gather();
 
@@ -38,6 +39,7 @@ class Session {
   std::uint64_t descriptors_refused_ = bench_.modules.descriptors_refused();
   Notes notes_;
   WatchedProcesses processes_;
+  SlowdownBudget slowdown_{bench_.settings, Clock::now()};
   StackSampler stacks_;
   std::vector<std::unique_ptr<EvidenceSource>> sources_;  ///< By row; null for those that did not start.
   WallTime started_at_;

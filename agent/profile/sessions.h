@@ -23,11 +23,6 @@ class Sessions {
   std::vector<StackSet> take_news(const std::string& target);
   [[nodiscard]] bool busy(const std::string& target) const;
 
-  /// To be called several times a second, where the tracing of page faults is to make way for a storm of them.
-  void ration_faults(bool storm_nearby, Clock::time_point now) {
-    bench_.fault_ration.account(storm_nearby && bench_.tracer.traces_faults(), now);
-  }
-
   /// While the profiler is over its budget, ends the least urgent session and lets its target rest for a while.
   /// Gives that target's name and its last report, which says so.
   std::optional<std::pair<std::string, Profile>> keep_to_budget(Clock::time_point now);

@@ -19,6 +19,7 @@ struct Inquiry {
   Workbench& bench;
   WatchedProcesses& processes;
   StackSampler& stacks;
+  SlowdownBudget& slowdown;
   Notes& notes;  ///< For every report from now on.
 };
 

@@ -9,7 +9,6 @@
 #include "agent/profile/budget.h"
 #include "agent/profile/environment.h"
 #include "agent/profile/sources/objects/census_taker.h"
-#include "agent/profile/stacks/fault_ration.h"
 #include "agent/profile/stacks/tracer.h"
 
 namespace memscout::profile {
@@ -34,7 +33,7 @@ struct Workbench {
       : settings(profile_settings),
         environment(std::move(surroundings)),
         stop(std::move(stop_token)),
-        tracer(environment.cgroup_v1),
+        tracer(environment.cgroup_v1, settings.slowdown),
         censuses(census_pace(settings, environment)) {}
 
   ProfileSettings settings;
@@ -43,10 +42,9 @@ struct Workbench {
   Allowance memory{kSessionsBudget};
   ModuleCache modules{memory};
   Tracer tracer;
-  FaultRation fault_ration{environment.speedup};
   CensusTaker censuses;
   std::weak_ptr<survivors::Breakpoints> breakpoints;  ///< Loaded while some session uses them.
-  std::uint64_t events_per_second = 0;                ///< For each stream of each session.
+  std::uint64_t events_per_second = 0;                ///< The most for each stream of each session.
 };
 
 }  // namespace memscout::profile

@@ -3,17 +3,6 @@
 # What the hooks add to a storm of threads and to one of page faults, and the duty that the agent allows the latter.
 
 source "$ROOT/tests/bench/figures.sh"
-source "$ROOT/tests/lab/helpers/profile.sh"
-
-# share_traced SECONDS: in how much of that time the hooks of a profile are on page faults.
-share_traced() {
-  local end=$((SECONDS + $1))
-  while ((SECONDS < end)); do
-    sleep 0.25 &
-    stack_programs "$FAULT_STACK_PROGRAMS"
-    wait $!
-  done | awk '{ traced += $1 > 0 } END { printf "%.3f\n", traced / NR }'
-}
 
 # shellcheck disable=SC2016 # they are awk's
 main() {
@@ -32,12 +21,5 @@ main() {
   await_pass
   duty=$(node_metric probe_duty_ratio probe=faults)
   figure "faults, at the agent's duty of $duty" "$(quartiles "$OUT/cycles" "1 + $duty * (\$3 - 1)")"
-  stop_agent
-
-  start_agent --speedup 10
-  leak leaker "$WORKLOADS/leak_and_churn" mapped 1024
-  await 300 profiled_for leaker 1 2> /dev/null # it is no target at first
-  duty=$(share_traced 126) # three stretches and their rests
-  figure "faults beside a profile, at a duty of $duty" "$(quartiles "$OUT/cycles" "1 + $duty * (\$5 - 1)")"
   stop_agent
 }

@@ -196,14 +196,5 @@ TEST(Sharing, GivesEachTypesGrowthToItsSurvivorsAndNamesNothingOnFew) {
   EXPECT_EQ(set.stacks[1].held, 2000);
 }
 
-TEST(CpuAccount, AnOverdraftIsPaidBackByResting) {
-  CpuAccount account(0.01);
-  const auto start = Clock::now();
-  ASSERT_TRUE(account.has_credit(start));
-  account.charge(Seconds(0.14));  // 0.04 of it was saved
-  for (int second = 1; second <= 9; ++second) EXPECT_FALSE(account.has_credit(after(start, Seconds(second))));
-  EXPECT_TRUE(account.has_credit(after(start, Seconds(11))));
-}
-
 }  // namespace
 }  // namespace memscout::profile::survivors

@@ -41,19 +41,6 @@ TEST(Arm64, KnowsWhichFirstInstructionsAProbeMustStep) {
   }
 }
 
-TEST(Arm64, BreaksAtASecondInstructionOnlyWhereTheFirstChangesNothingThatIsRead) {
-  constexpr std::uint32_t kUprobe = 0xd42000a0;
-  // stp x29, x30; paciasp; bti; cbz x0; adrp x27
-  for (const auto first : {0xa9bf7bfdU, 0xd503233fU, 0xd503245fU, 0xb4000200U, 0xb000001bU}) {
-    EXPECT_TRUE(arm64::leaves_call_as_it_came(first)) << std::hex << first;
-    EXPECT_FALSE(arm64::is_trap(first)) << std::hex << first;
-  }
-  for (const auto first : {0x14000010U, 0xd65f03c0U, 0xf9400420U, 0xf9402f61U, kUprobe}) {  // b, ret, ldr x0, ldr x1
-    EXPECT_FALSE(arm64::leaves_call_as_it_came(first)) << std::hex << first;
-  }
-  EXPECT_TRUE(arm64::is_trap(kUprobe));
-}
-
 TEST(Arm64, FindsTheVariablesThatCodeUses) {
   constexpr std::uint32_t kNextPage = 0xb000001b, kPageBefore = 0xf0fffffb;  // adrp x27
   const std::array code{kNextPage,   0x9104837bU,                            // add x27, x27, #0x120

@@ -7,7 +7,6 @@
 #include "agent/profile/glances.h"
 #include "agent/profile/sources/objects/census_taker.h"
 #include "agent/profile/sources/probe_safety.h"
-#include "agent/profile/stacks/fault_ration.h"
 #include "agent/profile/turns.h"
 
 namespace memscout::profile {
@@ -40,46 +39,6 @@ TEST(Turns, AnUrgentNewcomerTakesThePlaceOfTheLeastUrgent) {
   turns.choose({"a", "b"}, at_minute(0));
   EXPECT_THAT(turns.choose({"a", "b", "slow"}, at_minute(1)), UnorderedElementsAre("a", "b"));
   EXPECT_THAT(turns.choose({"fast", "a", "b", "slow"}, at_minute(2)), UnorderedElementsAre("fast", "a"));
-}
-
-/// The share of a day in which the hooks are on, and that in which they slow a storm.
-std::pair<double, double> traced_and_slowed(const std::function<bool(int minute)>& is_storm) {
-  constexpr int kMinutes = 24 * 60;
-  FaultRation ration(/*speedup=*/1);
-  ration.account(false, at_minute(0));
-  double traced = 0;
-  double slowed = 0;
-  for (int minute = 0; minute < kMinutes; ++minute) {
-    const bool slowing = !ration.resting() && is_storm(minute);
-    traced += ration.resting() ? 0 : 1;
-    slowed += slowing ? 1 : 0;
-    ration.account(slowing, at_minute(minute + 1));
-  }
-  return {traced / kMinutes, slowed / kMinutes};
-}
-
-TEST(FaultRation, AnEndlessStormMeetsTheHooksForTwoMinutesInSeven) {
-  const auto [traced, slowed] = traced_and_slowed([](int /*minute*/) { return true; });
-  EXPECT_NEAR(traced, 2.0 / 7, 0.01);
-  EXPECT_NEAR(slowed, 2.0 / 7, 0.01);
-}
-
-TEST(FaultRation, ShortCalmsDoNotCancelAStorm) {
-  EXPECT_LE(traced_and_slowed([](int minute) { return minute % 2 == 0; }).second, 2.0 / 7);
-}
-
-TEST(FaultRation, AStormNowAndThenBreaksNoProfile) {
-  EXPECT_EQ(traced_and_slowed([](int minute) { return minute % 5 == 0; }).first, 1);
-}
-
-TEST(FaultRation, AStretchThatRanOverGetsALongerRest) {
-  FaultRation ration(/*speedup=*/1);
-  ration.account(true, at_minute(0));
-  ration.account(true, at_minute(4));
-  ration.account(false, at_minute(13));
-  EXPECT_TRUE(ration.resting());
-  ration.account(false, at_minute(14));
-  EXPECT_FALSE(ration.resting());
 }
 
 TEST(Glances, EachTargetNearABoundGetsOneInItsTurn) {

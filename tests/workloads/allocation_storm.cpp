@@ -1,7 +1,8 @@
 // Does a fixed amount of work for each line on its input, and prints the CPU nanoseconds that it took.
-//   allocation_storm malloc|small|faults
+//   allocation_storm malloc|faults|calls
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -16,7 +17,7 @@ namespace {
 void* volatile last_block = nullptr;
 
 /// Builds and drops small objects, like a server at work. A few large buffers add one fault in 50 allocations.
-void allocate_objects(bool large_buffers) {
+void allocate_objects() {
   std::minstd_rand random(1);  // every round must be the same
   std::vector<void*> live(1024);
   for (int count = 0; count < 40'000; ++count) {
@@ -24,7 +25,7 @@ void allocate_objects(bool large_buffers) {
     std::free(slot);
     const std::size_t bytes = 16 + random() % 2048;
     slot = std::memset(std::malloc(bytes), 1, bytes);
-    if (large_buffers && count % 4000 == 0) {
+    if (count % 4000 == 0) {
       last_block = std::malloc(std::size_t{40} << 20);  // so large that it is mapped afresh
       std::memset(last_block, 1, 320 << 10);
       std::free(last_block);
@@ -44,6 +45,11 @@ void touch_pages() {
   }
 }
 
+/// Nothing but the cheapest of system calls, which is the worst case for the hook on descriptors.
+void make_calls() {
+  for (int count = 0; count < 20'000; ++count) getppid();
+}
+
 long long cpu_nanoseconds() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
@@ -54,9 +60,10 @@ long long cpu_nanoseconds() {
 
 int main(int count, char** arguments) {
   const std::string_view mode = count > 1 ? arguments[1] : "malloc";
+  const auto work = mode == "faults" ? touch_pages : mode == "calls" ? make_calls : allocate_objects;
   while (std::getchar() != EOF) {
     const auto started = cpu_nanoseconds();
-    mode == "faults" ? touch_pages() : allocate_objects(mode == "malloc");
+    work();
     std::printf("%lld\n", cpu_nanoseconds() - started);
     std::fflush(stdout);
   }

@@ -44,18 +44,6 @@ bool is_emulated(Instruction code) {
          (code & 0x3b000000) == 0x18000000;    // ldr of a literal
 }
 
-bool is_trap(Instruction code) { return (code & 0xffe0001f) == 0xd4200000; }
-
-bool leaves_call_as_it_came(Instruction code) {
-  const bool hint = (code & 0xfffff01f) == 0xd503201f;  // bti and paciasp among them
-  const bool stores_pair = (code & 0x3a400000) == 0x28000000;
-  const bool may_leave_early = (code & 0x7c000000) == 0x34000000;  // cbz and tbz, as for free(NULL)
-  if (hint || stores_pair || may_leave_early) return true;
-  const bool branches_or_traps = (code & 0x1c000000) == 0x14000000 && (code & 0xfff00000) != 0xd5300000;  // but mrs
-  const auto written = bits_of(code, 0, 5);
-  return !branches_or_traps && written > 1 && written != kDwarfReturnAddress;
-}
-
 /// Matches `adrp` with an `add` or `ldr` that uses it at once, as Go's assembler pairs them.
 std::vector<Address> addresses_used_by(std::span<const std::uint8_t> code, Address start) {
   std::vector<Address> used;

@@ -2,7 +2,7 @@
 
 #include <sys/auxv.h>
 
-#include "agent/profile/address_space/process.h"
+#include "agent/process/handle.h"
 
 namespace memscout::profile {
 
@@ -16,12 +16,6 @@ Address without_signature(Address saved) { return saved; }
 bool may_have_shadow_stack(std::string_view status) {
   return status_row(status, "x86_Thread_features").find("shstk") != std::string_view::npos;
 }
-
-std::optional<Address> breakpoint_at_entry(Address entry, std::optional<native::Instruction> /*first*/) {
-  return entry;
-}
-
-bool may_break_at(const Process& /*process*/, Address /*address*/) { return true; }
 
 #else
 
@@ -50,16 +44,6 @@ Address without_signature(Address saved) {
 bool may_have_shadow_stack(std::string_view /*status*/) {
   constexpr unsigned long kGuardedControlStack = 1UL << 32;  // HWCAP_GCS, from Linux 6.13
   return (::getauxval(AT_HWCAP) & kGuardedControlStack) != 0;
-}
-
-std::optional<Address> breakpoint_at_entry(Address entry, std::optional<native::Instruction> first) {
-  return first && native::leaves_call_as_it_came(*first) ? std::optional(entry + sizeof *first) : std::nullopt;
-}
-
-bool may_break_at(const Process& process, Address address) {
-  const auto memory = process.handle().open_memory();
-  const auto code = memory ? memory->read<native::Instruction>(address) : std::nullopt;
-  return code && !native::is_trap(*code);
 }
 
 #endif

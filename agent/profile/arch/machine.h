@@ -4,13 +4,12 @@
 // that it is tested everywhere, and `native` is this one's:
 //   kDwarf*                  DWARF's numbers for the frame pointer, the stack pointer and the return address
 //   kHasLinkRegister         a call leaves its return address in a register, and not on the stack
-//   kCodeBreakpointBytes     the length that the kernel wants for a breakpoint on code
+//   kBreakpointsAreSafe      a hardware breakpoint cannot harm a process, whatever other tools do to it
 //   kReturnProbeSystemCalls  a kernel with any of these functions ends a return probe in a system call
 //   ends_with_call           of the code before an address
 //   is_emulated              of the code at a uprobe. Any other is single-stepped, which is far slower
 //   addresses_used_by        those that `code`, which starts at `start`, loads, compares or takes, in order
 
-#include <optional>
 #include <string_view>
 
 #include "agent/process/raw_file.h"
@@ -18,8 +17,6 @@
 #include "agent/profile/arch/x86_64.h"
 
 namespace memscout::profile {
-
-class Process;
 
 #if defined(__x86_64__)
 namespace native = x86_64;
@@ -40,16 +37,5 @@ bool probe_is_emulated(const RawFile& file, std::uint64_t offset);
 /// Functions that do nothing, for timing each sort of probe.
 extern "C" void emulated_probe_target();
 extern "C" void stepped_probe_target();
-
-// On arm64 the kernel steps over a breakpoint and over a uprobe by one mechanism. Where an instruction has both, the
-// uprobe's step is lost and the process dies of SIGILL. Any tool may put a uprobe on a function's entry at any time.
-
-/// Where a breakpoint sees the arguments and the caller of the function at `entry`. Nothing if no place is safe.
-std::optional<Address> breakpoint_at_entry(Address entry, std::optional<native::Instruction> first);
-/// Whether the instruction at `address` may have a breakpoint now.
-bool may_break_at(const Process& process, Address address);
-
-/// All that x86-64 has. Servers with arm64 have six.
-inline constexpr std::size_t kBreakpointsPerThread = 4;
 
 }  // namespace memscout::profile

@@ -13,7 +13,7 @@ namespace memscout::profile::x86_64 {
 
 inline constexpr int kDwarfBp = 6, kDwarfSp = 7, kDwarfReturnAddress = 16;
 inline constexpr bool kHasLinkRegister = false;
-inline constexpr std::size_t kCodeBreakpointBytes = 8;
+inline constexpr bool kBreakpointsAreSafe = true;
 inline constexpr std::array kReturnProbeSystemCalls{"__x64_sys_uretprobe", "__do_sys_uretprobe", "__ia32_sys_uretprobe",
                                                     "arch_uprobe_trampoline"};
 

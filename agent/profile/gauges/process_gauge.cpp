@@ -27,7 +27,7 @@ Seconds ProcessGauge::guard(void (GaugedHeap::*work)(GaugedProcess&)) {
 
 void ProcessGauge::read(double cpu_share, const Profile* profile) {
   const auto now = Clock::now();
-  dear_readings_.earn(cpu_share * (now - std::exchange(last_reading_, now)));
+  dear_readings_.set_rate(cpu_share, now);
   if (dear_readings_.has_credit(now)) {
     if (const auto cost = guard(&GaugedHeap::read); cost > kCheapReading) dear_readings_.spend(cost, now);
   }

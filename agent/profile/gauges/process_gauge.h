@@ -44,7 +44,6 @@ class ProcessGauge {
   std::string_view runtime_;
   std::shared_ptr<Guarded> guarded_;
   TokenBucket dear_readings_;
-  Clock::time_point last_reading_ = Clock::now();
   Clock::time_point last_search_;
 };
 

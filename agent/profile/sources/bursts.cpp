@@ -66,7 +66,12 @@ class BurstSource final : public EvidenceSource {
   };
 
   void start() {
-    if (!inquiry_.stacks.connect_faults()) return;
+    hold_ = inquiry_.stacks.hold_faults([&notes = inquiry_.notes] {
+      notes.insert(
+          "The tracing of page faults has rested, to keep its cost within bounds, so a burst may be seen only in "
+          "part.");
+    });
+    if (!hold_) return;
     for (auto* watched : inquiry_.processes.all()) note_level(*watched, Seconds(0));
     started_ = true;
     inquiry_.stacks.overhear_regions([this](WatchedProcess& watched, std::uint64_t region, unsigned shift,
@@ -124,6 +129,7 @@ class BurstSource final : public EvidenceSource {
 
   Inquiry inquiry_;
   std::optional<std::uint64_t> kills_;
+  NodeHook::Hold hold_;
   bool tried_ = false;
   bool started_ = false;
   std::map<int, Followed> followed_;

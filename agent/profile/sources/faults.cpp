@@ -22,7 +22,7 @@ StackSampler::HeldAmount check_pages(WatchedProcess& watched, std::uint64_t page
     if (const auto* mapping = sample.stack ? find_mapping(process.map(), subject * pages * kPageBytes) : nullptr) {
       if (!mapping->kind) return 0;
       sample.mapping = *mapping->kind;
-      sample.mapped_file = mapping->path;
+      sample.path = mapping->path;
       const auto toucher = process.code_at(sample.stack->ip).module;
       if (sample.mapping == MappingKind::anonymous && toucher && toucher->is_go()) sample.mapping = MappingKind::heap;
       if (sample.mapping == MappingKind::anonymous &&
@@ -72,21 +72,25 @@ struct Stretch {
   std::map<int, MappingBytes> mappings_by_pid;
 };
 
+/// A page may change hands unseen while the hook rests, so samples count only within one stretch. The best so far
+/// stands.
 class FaultSource final : public EvidenceSource {
  public:
-  explicit FaultSource(const Inquiry& inquiry) : inquiry_(inquiry), resting_(must_rest()) {
+  explicit FaultSource(const Inquiry& inquiry) : inquiry_(inquiry) {
     for (auto* watched : inquiry.processes.all()) watched->state<TmpfsFiles>().growth(watched->process());
-    follow_ration();
+    try_to_begin_stretch();
   }
 
-  void tick(Clock::time_point /*now*/) override {
-    if (resting_ == must_rest()) return;
-    resting_ = !resting_;
-    follow_ration();
+  void tick(Clock::time_point now) override {
+    if (next_try_ && now >= *next_try_) try_to_begin_stretch();
   }
 
   std::optional<StackSet> report(Draft& draft) override {
-    auto stretch = best_stretch(draft);
+    explained_.clear();
+    for (const auto& member : draft.processes) {
+      if (member.explained) explained_.insert(member.growth.pid);
+    }
+    auto stretch = best_stretch(draft.processes, draft.now);
     for (auto& member : draft.processes) {
       member.growth.mappings = mappings_that_grew(*member.watched, stretch.mappings_by_pid[member.growth.pid]);
     }
@@ -94,21 +98,14 @@ class FaultSource final : public EvidenceSource {
   }
 
  private:
-  /// A burst comes without warning, so the hooks stay on for a target that is watched for one.
-  [[nodiscard]] bool must_rest() const {
-    return inquiry_.bench.fault_ration.resting() && !inquiry_.stacks.overhears_regions();
-  }
+  static constexpr Seconds kFairStretch{60};  ///< Long enough to be a profile of its own.
+  static constexpr Seconds kShortestPause{5}, kLongestPause{300};
 
-  void follow_ration() {
-    if (resting_) {
-      rest();
-    } else {
-      begin_stretch();
-    }
-  }
-
-  void begin_stretch() {
-    if (!inquiry_.stacks.connect_faults()) return;
+  void try_to_begin_stretch() {
+    next_try_.reset();
+    hold_ = inquiry_.stacks.hold_faults([this] { end_stretch(); });
+    if (!hold_) return;
+    if (!inquiry_.bench.tracer.fault_hook().value()->attached_since()) return pause();
     // The hooks go on before the earlier pages are noted, so that no page falls between the two.
     inquiry_.stacks.follow(STREAM_PAGES, [](WatchedProcess& watched) { return check_pages(watched, 1); });
     inquiry_.stacks.follow(STREAM_REGIONS, [](WatchedProcess& watched) { return check_pages(watched, kRegionPages); });
@@ -116,23 +113,37 @@ class FaultSource final : public EvidenceSource {
     note_earlier_pages();
   }
 
-  /// The samples go, since they would keep their stacks when other code takes their pages.
-  void rest() {
+  void end_stretch() {
+    const auto now = Clock::now();
+    std::vector<Draft::Member> members;
+    for (auto* watched : inquiry_.processes.all()) {
+      if (const auto growth = watched->growth())
+        members.push_back({watched, *growth, explained_.contains(growth->pid)});
+    }
+    best_stretch(members, now);
     inquiry_.stacks.drop(STREAM_PAGES);
     inquiry_.stacks.drop(STREAM_REGIONS);
-    inquiry_.stacks.disconnect_faults();
     kept_has_ended_ = true;
-    inquiry_.notes.insert(
-        "The tracing of page faults has rested, because it slowed another target that does little but fault. What "
-        "they show is from one unbroken stretch, and not from the whole profile.");
+    if (now - started_ >= kFairStretch / inquiry_.bench.environment.speedup) pause_ = kShortestPause;
+    pause();
   }
 
-  Stretch best_stretch(const Draft& draft) {
-    if (resting_) return kept_;
-    auto current = look(draft);
+  /// Beginning a stretch is dear, so the pauses double while a storm of faults goes on.
+  void pause() {
+    hold_.reset();
+    next_try_ = after(Clock::now(), pause_ / inquiry_.bench.environment.speedup);
+    pause_ = std::min(2 * pause_, kLongestPause);
+    inquiry_.notes.insert(
+        "The tracing of page faults has rested, because it slowed a process that takes very many of them. What they "
+        "show is from one unbroken stretch, and not from the whole profile.");
+  }
+
+  Stretch best_stretch(const std::vector<Draft::Member>& members, Clock::time_point now) {
+    if (next_try_) return kept_;
+    auto current = look(members, now);
     // A leak that is too slow to show in one stretch keeps its evidence from before the storm.
     const bool as_good = !kept_.evidence || current.duration >= kept_.duration ||
-                         (current.evidence && current.duration >= inquiry_.bench.fault_ration.stretch() / 2);
+                         (current.evidence && current.duration >= kFairStretch / inquiry_.bench.environment.speedup);
     if (kept_has_ended_ && !as_good) return kept_;
     kept_has_ended_ = false;
     allowance_.give_back();
@@ -140,11 +151,11 @@ class FaultSource final : public EvidenceSource {
     return current;
   }
 
-  Stretch look(const Draft& draft) {
+  Stretch look(const std::vector<Draft::Member>& members, Clock::time_point now) {
     constexpr std::uint64_t kLeastSamples = 8;  // fewer would name some code by chance
     std::vector<WatchedProcess*> open;
     std::set<const WatchedProcess*> with_new_threads;
-    for (const auto& member : draft.processes) {
+    for (const auto& member : members) {
       if (member.growth.growth_threads > 0) with_new_threads.insert(member.watched);
       if (member.growth.growth_bytes > 0 && !member.explained) {
         open.push_back(member.watched);
@@ -152,16 +163,16 @@ class FaultSource final : public EvidenceSource {
         inquiry_.stacks.check_all(*member.watched, {STREAM_REGIONS, STREAM_PAGES});
       }
     }
-    Stretch stretch{.duration = draft.now - started_};
+    Stretch stretch{.duration = now - started_};
     // The stacks of new threads are better explained by who created them.
-    auto set = inquiry_.stacks.tally({STREAM_REGIONS, STREAM_PAGES}, open, started_, draft.now,
+    auto set = inquiry_.stacks.tally({STREAM_REGIONS, STREAM_PAGES}, open, started_, now,
                                      [&](const WatchedProcess& watched, const HeldSample& sample) {
                                        return sample.mapping != MappingKind::thread_stacks ||
                                               !with_new_threads.contains(&watched);
                                      });
     Bytes in_heaps = 0;
-    for (const auto& member : draft.processes) {
-      auto mappings = sampled_mappings(*member.watched, Youth(started_, draft.now));
+    for (const auto& member : members) {
+      auto mappings = sampled_mappings(*member.watched, Youth(started_, now));
       if (!member.explained) in_heaps += bytes_in_heaps(*member.watched, mappings);
       stretch.mappings_by_pid[member.growth.pid] = std::move(mappings);
     }
@@ -189,7 +200,10 @@ class FaultSource final : public EvidenceSource {
   }
 
   Inquiry inquiry_;
-  bool resting_;
+  NodeHook::Hold hold_;
+  std::optional<Clock::time_point> next_try_;  ///< While it pauses.
+  Seconds pause_ = kShortestPause;
+  std::set<int> explained_;                   ///< The processes that were, at the last report.
   Clock::time_point started_ = Clock::now();  ///< Of the latest stretch.
   Stretch kept_;                              ///< As last reported, to stand during a rest.
   bool kept_has_ended_ = false;

@@ -11,7 +11,7 @@ MappingBytes sampled_mappings(WatchedProcess& watched, const Youth& youth) {
   std::map<MappingBytes::key_type, AgedAmount> amounts;
   for (const auto stream : {STREAM_PAGES, STREAM_REGIONS}) {
     for (const auto& [subject, sample] : watched.state<HeldSamples>().samples(stream)) {
-      if (!sample.trace.empty()) amounts[{sample.mapping, sample.mapped_file}] += youth.weigh(sample);
+      if (!sample.trace.empty()) amounts[{sample.mapping, sample.path}] += youth.weigh(sample);
     }
   }
   MappingBytes held;

@@ -19,7 +19,7 @@ struct HeldSample {
   std::unique_ptr<StackCopy> stack;
   Trace trace;
   MappingKind mapping = MappingKind::anonymous;
-  std::string mapped_file;
+  std::string path;  ///< Of the file that a page maps, or that a descriptor is.
 
   [[nodiscard]] std::uint64_t weight() const { return amount << shift; }
 };

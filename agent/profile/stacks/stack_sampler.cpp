@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "agent/profile/address_space/page_map.h"
 
@@ -9,6 +10,7 @@ namespace memscout::profile {
 namespace {
 
 constexpr std::size_t kMostHeldSamples = 2048;
+constexpr Seconds kCostOfStackCopy{4e-6};       // to the workload: 18 KiB, into a ring that is cold
 constexpr unsigned kLeastAllocationShift = 15;  // a sample for every 32 KiB
 /// Regions come before pages, whose samples a huge page replaces.
 constexpr std::array kStreams{STREAM_REGIONS, STREAM_PAGES, STREAM_THREADS, STREAM_ALLOCATIONS, STREAM_DESCRIPTORS};
@@ -30,9 +32,11 @@ AgedAmount Youth::weigh(const HeldSample& sample) const {
   return sample.born > since ? AgedAmount{.young = sample.weight()} : AgedAmount{.old = sample.weight()};
 }
 
-StackSampler::StackSampler(Workbench& bench, WatchedProcesses& processes, std::vector<CgroupId> cgroups, Notes& notes)
+StackSampler::StackSampler(Workbench& bench, WatchedProcesses& processes, SlowdownBudget& slowdown,
+                           std::vector<CgroupId> cgroups, Notes& notes)
     : bench_(bench),
       processes_(processes),
+      slowdown_(slowdown),
       cgroups_(std::move(cgroups)),
       notes_(notes),
       rates_{SamplingRate(kLeastPageShift), SamplingRate(0), SamplingRate(0), SamplingRate(kLeastAllocationShift),
@@ -65,14 +69,12 @@ bool StackSampler::connect() {
   return true;
 }
 
-bool StackSampler::connect_faults() {
-  if (!connect() || !session_) return false;
-  const auto traced = bench_.tracer.trace_faults(*session_);
-  return traced || note_failure(traced.error());
-}
-
-void StackSampler::disconnect_faults() {
-  if (session_) bench_.tracer.let_go_of_faults(*session_);
+NodeHook::Hold StackSampler::hold_faults(NodeHook::BeforeRest before_rest) {
+  if (!connect()) return nullptr;
+  const auto held = bench_.tracer.fault_hook().and_then(
+      [&](NodeHook* hook) { return hook->hold(std::move(before_rest), Clock::now()); });
+  if (!held) note_failure(held.error());
+  return held.value_or(nullptr);
 }
 
 void StackSampler::follow(stack_stream stream, Check check) {
@@ -103,6 +105,19 @@ void StackSampler::set_cgroups(std::vector<CgroupId> cgroups) {
   apply_rates();
 }
 
+std::uint64_t StackSampler::events_per_second(stack_stream stream) const {
+  constexpr double kLeastEvents = 32;  // a short burst or profile must still show some code
+  if (stream == STREAM_ALLOCATIONS) return bench_.events_per_second;  // malloc probes have a budget of their own
+  const double affordable = kPartForStackCopies * slowdown_.income() / kCostOfStackCopy.count();
+  return std::min(bench_.events_per_second, static_cast<std::uint64_t>(std::max(affordable, kLeastEvents)));
+}
+
+void StackSampler::charge_for_hooks(Clock::time_point now) {
+  if (!session_) return;
+  const auto lost_ns = bench_.tracer.losses(*session_).hook_ns;
+  slowdown_.spend(std::chrono::nanoseconds(minus_or_zero(lost_ns, std::exchange(hook_ns_charged_, lost_ns))), now);
+}
+
 void StackSampler::apply_rates() {
   if (!session_) return;
   stack_watch watch{.session = *session_};
@@ -122,7 +137,8 @@ void StackSampler::receive(const stack_event& event, std::unique_ptr<StackCopy> 
   if (!is_wanted(stream)) return;
   const auto pid = static_cast<int>(event.pid);
   auto& rate = rates_.at(stream);
-  const bool slowed = stack && rate.count(event.shift, bench_.events_per_second);
+  if (stack && stream != STREAM_ALLOCATIONS) slowdown_.spend(kCostOfStackCopy, Clock::now());
+  const bool slowed = stack && rate.count(event.shift, events_per_second(stream));
   if (slowed) apply_rates();
 
   auto* watched = processes_.admit(pid);
@@ -205,7 +221,7 @@ void StackSampler::pay_for_samples() {
       unwatched_samples_ += std::erase_if(watched->state<HeldSamples>().samples(stream), [this](const auto& entry) {
         const auto& sample = entry.second;
         return !allowance_.take(sizeof entry + kBytesOfANode + bytes_of_copy(sample.stack.get()) +
-                                sample.trace.capacity() * sizeof(std::uint64_t) + sample.mapped_file.size());
+                                sample.trace.capacity() * sizeof(std::uint64_t) + sample.path.size());
       });
     }
   }
@@ -219,10 +235,11 @@ void StackSampler::tick(Clock::time_point now) {
     for (const auto stream : kStreams) check(*watched, stream, after(now, -kCheckInterval));
   }
   pay_for_samples();
+  charge_for_hooks(now);
   if (now < next_relaxing_) return;
   next_relaxing_ = after(now, Seconds(1));
   for (const auto stream : kStreams) limit_samples(stream);
-  for (auto& rate : rates_) rate.relax(bench_.events_per_second);
+  for (const auto stream : kStreams) rates_.at(stream).relax(events_per_second(stream));
   apply_rates();
 }
 

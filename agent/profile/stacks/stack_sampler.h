@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <optional>
 
+#include "agent/profile/slowdown_budget.h"
 #include "agent/profile/stacks/held_samples.h"
 #include "agent/profile/symbols/blame.h"
 #include "agent/profile/watched_process.h"
@@ -30,16 +31,16 @@ class StackSampler {
   /// Called once for each look at a process's samples.
   using Check = std::function<HeldAmount(WatchedProcess& watched)>;
 
-  StackSampler(Workbench& bench, WatchedProcesses& processes, std::vector<CgroupId> cgroups, Notes& notes);
+  StackSampler(Workbench& bench, WatchedProcesses& processes, SlowdownBudget& slowdown, std::vector<CgroupId> cgroups,
+               Notes& notes);
   StackSampler(const StackSampler&) = delete;
   StackSampler& operator=(const StackSampler&) = delete;
   ~StackSampler();
 
   /// Loads the programs if need be. False, with a note, if stacks cannot be had or would be of no use.
   bool connect();
-  /// The same for the hooks on page faults.
-  bool connect_faults();
-  void disconnect_faults();
+  /// The same for the hook on page faults, which is then attached unless it is resting. Null for false.
+  NodeHook::Hold hold_faults(NodeHook::BeforeRest before_rest);
   /// Whether it failed to connect for a reason that may have passed since.
   [[nodiscard]] bool is_worth_another_try() const { return was_put_off_ && !processes_.readable().empty(); }
 
@@ -48,7 +49,6 @@ class StackSampler {
   /// Also hands on each stack that opens a region as it arrives, sampled at one in 2^shift, whether or not it is held.
   using RegionListener = std::function<void(WatchedProcess&, std::uint64_t region, unsigned shift, const StackCopy&)>;
   void overhear_regions(RegionListener listener);
-  [[nodiscard]] bool overhears_regions() const { return region_listener_ != nullptr; }
   void set_cgroups(std::vector<CgroupId> cgroups);
 
   /// To be called several times a second.
@@ -57,6 +57,8 @@ class StackSampler {
   using Filter = std::function<bool(const WatchedProcess& watched, const HeldSample& sample)>;
   /// Drops those of a process's samples that are no longer held, and unwinds the rest.
   void check_all(WatchedProcess& watched, std::initializer_list<stack_stream> streams);
+  /// The same for those alone that have not been looked at yet.
+  void check_new(WatchedProcess& watched, stack_stream stream) { check(watched, stream, Clock::time_point::max()); }
   /// Checks the samples of `processes`, and names the stacks of those that `keep` accepts.
   std::optional<StackSet> tally(std::initializer_list<stack_stream> streams,
                                 const std::vector<WatchedProcess*>& processes, Clock::time_point started,
@@ -69,6 +71,8 @@ class StackSampler {
   /// Without `born_before` it looks at every sample, and with it only at older ones that are not yet unwound.
   void check(WatchedProcess& watched, stack_stream stream, std::optional<Clock::time_point> born_before);
   [[nodiscard]] bool is_wanted(stack_stream stream) const;
+  [[nodiscard]] std::uint64_t events_per_second(stack_stream stream) const;
+  void charge_for_hooks(Clock::time_point now);
   void apply_rates();
   void thin(stack_stream stream, unsigned shift, Clock::time_point since);
   void limit_samples(stack_stream stream);
@@ -77,6 +81,8 @@ class StackSampler {
 
   Workbench& bench_;
   WatchedProcesses& processes_;
+  SlowdownBudget& slowdown_;
+  std::uint64_t hook_ns_charged_ = 0;
   std::vector<CgroupId> cgroups_;
   Notes& notes_;
   std::optional<std::uint32_t> session_;

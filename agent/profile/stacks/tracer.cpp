@@ -8,20 +8,64 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <set>
 #include <thread>
 
 #include "agent/probes/fault_events.h"
+#include "agent/profile/slowdown_budget.h"
 #include "agent/profile/stacks/stack_program.h"
 
 namespace memscout::profile {
+namespace {
+
+template <typename Skeleton>
+class MeteredProgram final : public NodeHook::Program {
+ public:
+  /// Each of the two hooks may cost any other cgroup the whole of `slowdown`, and a suspect its `part` of that.
+  MeteredProgram(probes::Program<Skeleton> program, std::chrono::nanoseconds pass, double slowdown, double part)
+      : program_(std::move(program)) {
+    constexpr std::uint32_t kIdlePercentOfBystander = 5;  // for health checks, whose short life is mostly faults
+    const auto per_million = [](double share) { return std::max(static_cast<std::uint32_t>(share * 1e6), 1U); };
+    auto& terms = *program_->bss;
+    terms.pass_ns = static_cast<std::uint32_t>(pass.count());
+    terms.agent_pid = static_cast<std::uint32_t>(::getpid());
+    terms.suspect_ppm = per_million(slowdown * part);
+    terms.bystander_ppm = per_million(slowdown);
+    terms.suspect_idle_percent = static_cast<std::uint32_t>(100 * kLeastCpuOfASuspect);
+    terms.bystander_idle_percent = kIdlePercentOfBystander;
+  }
+
+  Result<void> attach() override {
+    if (const int error = Skeleton::attach(program_.get())) return probes::refusal("attaching", -error, confinement_);
+    return probes::open_fault_events(program_->obj, confinement_).map([this](probes::FaultEvents events) {
+      fault_events_ = std::move(events);
+    });
+  }
+
+  void detach() override {
+    fault_events_.clear();
+    Skeleton::detach(program_.get());
+  }
+
+  [[nodiscard]] Seconds rest_called_for() const override { return std::chrono::nanoseconds(rest_ns().load()); }
+  void clear_call_for_rest() override { rest_ns().store(0); }
+
+ private:
+  [[nodiscard]] auto rest_ns() const { return std::atomic_ref(program_->bss->hook_rest_ns); }
+
+  probes::Program<Skeleton> program_;
+  probes::Confinement confinement_ = probes::read_confinement();
+  probes::FaultEvents fault_events_;
+};
+
+}  // namespace
 
 struct Tracer::Programs {
   probes::Program<thread_stacks_bpf> threads;  ///< Its maps serve all the programs.
-  probes::Program<fault_stacks_bpf> faults;
-  probes::FaultEvents fault_events;
-  std::weak_ptr<void> descriptors;
+  std::optional<NodeHook> faults, descriptors;
+  std::span<bool> fault_flags;  ///< The fault program's `slot_is_watched`.
   Owned<ring_buffer, ring_buffer__free> ring;
   std::set<CgroupId> watched;
 
@@ -30,14 +74,14 @@ struct Tracer::Programs {
     if (!faults) return;
     std::array<bool, 1U << CGROUP_SLOT_BITS> flags{};
     for (const auto cgroup : watched) flags.at(cgroup_slot(cgroup)) = true;
-    std::ranges::copy(flags, std::begin(faults->bss->slot_is_watched));
+    std::ranges::copy(flags, fault_flags.begin());
   }
 
   [[nodiscard]] int watches() const { return bpf_map__fd(threads->maps.stack_watches); }
   [[nodiscard]] int losses() const { return bpf_map__fd(threads->maps.stack_losses); }
 };
 
-Tracer::Tracer(bool cgroup_v1) : cgroup_v1_(cgroup_v1) {}
+Tracer::Tracer(bool cgroup_v1, double slowdown) : cgroup_v1_(cgroup_v1), slowdown_(slowdown) {}
 
 Tracer::~Tracer() = default;
 
@@ -59,13 +103,12 @@ Result<std::uint32_t> Tracer::join(Receiver receiver) {
   if (!programs_ && (loaded_ || loaded_.error().transient())) loaded_ = load();  // a refusal stands while this lives
   if (!loaded_) return tl::unexpected(loaded_.error());
   const stack_losses none{};
-  members_[++last_session_] = {std::move(receiver)};
+  members_[++last_session_] = std::move(receiver);
   bpf_map_update_elem(programs_->losses(), &last_session_, &none, BPF_ANY);
   return last_session_;
 }
 
 void Tracer::leave(std::uint32_t session) {
-  let_go_of_faults(session);
   members_.erase(session);
   bpf_map_delete_elem(programs_->losses(), &session);
   if (members_.empty()) programs_.reset();
@@ -79,37 +122,26 @@ void Tracer::share_maps(bpf_object* program) const {
   }
 }
 
-Result<void> Tracer::trace_faults(std::uint32_t session) {
-  if (!programs_->faults) {
-    auto faults = attach_stack_program<fault_stacks_bpf>(*this, probes::kFaultTracepoints);
-    if (!faults) return tl::unexpected(faults.error());
-    auto events = probes::open_fault_events((*faults)->obj, probes::read_confinement());
-    if (!events) return tl::unexpected(events.error());
-    programs_->fault_events = std::move(*events);
-    programs_->faults = std::move(*faults);
+Result<NodeHook*> Tracer::fault_hook() {
+  constexpr std::chrono::nanoseconds kPass{150};  // more than `scripts/bench hooks` has measured on any machine
+  auto& hook = programs_->faults;
+  if (hook) return &*hook;
+  return load_stack_program<fault_stacks_bpf>(*this, probes::kFaultTracepoints).map([&](auto program) {
+    programs_->fault_flags = program->bss->slot_is_watched;
+    hook.emplace(
+        std::make_unique<MeteredProgram<fault_stacks_bpf>>(std::move(program), kPass, slowdown_, kPartForFaultHook));
     programs_->flag_watched();
-  }
-  members_.at(session).wants_faults = true;
-  return {};
+    return &*hook;
+  });
 }
 
-void Tracer::let_go_of_faults(std::uint32_t session) {
-  members_.at(session).wants_faults = false;
-  if (traces_faults()) return;
-  programs_->fault_events.clear();
-  programs_->faults.reset();
-}
-
-bool Tracer::traces_faults() const {
-  return std::ranges::any_of(members_, [](const auto& entry) { return entry.second.wants_faults; });
-}
-
-Result<std::shared_ptr<void>> Tracer::trace_descriptors() {
-  if (auto held = programs_->descriptors.lock()) return held;
-  return attach_stack_program<descriptor_stacks_bpf>(*this, {"sys_exit"}).map([this](auto program) {
-    std::shared_ptr<void> held = std::move(program);
-    programs_->descriptors = held;
-    return held;
+Result<NodeHook*> Tracer::descriptor_hook() {
+  constexpr std::chrono::nanoseconds kPass{120};  // as measured on the slowest of our machines
+  auto& hook = programs_->descriptors;
+  if (hook) return &*hook;
+  return load_stack_program<descriptor_stacks_bpf>(*this, {"sys_exit"}).map([&](auto program) {
+    return &hook.emplace(std::make_unique<MeteredProgram<descriptor_stacks_bpf>>(std::move(program), kPass, slowdown_,
+                                                                                 kPartForDescriptorHook));
   });
 }
 
@@ -139,6 +171,8 @@ void Tracer::receive(std::chrono::milliseconds wait) {
   delivered_ = 0;
   ring_buffer__poll(programs_->ring.get(), static_cast<int>(wait.count()));  // most events wake nobody
   ring_buffer__consume(programs_->ring.get());
+  if (programs_->faults) programs_->faults->govern(Clock::now());
+  if (programs_->descriptors) programs_->descriptors->govern(Clock::now());
 }
 
 int Tracer::deliver(const void* data, std::size_t bytes) {
@@ -160,7 +194,7 @@ int Tracer::deliver(const void* data, std::size_t bytes) {
     });
   }
   if (const auto member = members_.find(event.session); member != members_.end()) {
-    member->second.receiver(event, std::move(stack));
+    member->second(event, std::move(stack));
   }
   return ++delivered_ < kMostAtOnce ? 0 : -EAGAIN;
 }

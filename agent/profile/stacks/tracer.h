@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "agent/profile/arch/unwinder.h"
+#include "agent/profile/stacks/node_hook.h"
 #include "bpf/stack_event.h"
 
 struct bpf_object;
@@ -15,7 +16,8 @@ namespace memscout::profile {
 /// The BPF programs that send stacks. They are loaded only while some session has joined.
 class Tracer {
  public:
-  explicit Tracer(bool cgroup_v1);
+  /// `slowdown` is as in ProfileSettings.
+  Tracer(bool cgroup_v1, double slowdown);
   ~Tracer();
 
   using Receiver = std::function<void(const stack_event&, std::unique_ptr<StackCopy>)>;
@@ -23,19 +25,15 @@ class Tracer {
   Result<std::uint32_t> join(Receiver receiver);
   void leave(std::uint32_t session);
 
-  /// Every fault on the node pays for these hooks, so they are attached only until those who asked have let go or left.
-  Result<void> trace_faults(std::uint32_t session);
-  void let_go_of_faults(std::uint32_t session);
-  [[nodiscard]] bool traces_faults() const;
-
-  /// For a session that has joined. Every system call on the node pays for this hook, until the last holder lets go.
-  Result<std::shared_ptr<void>> trace_descriptors();
+  /// For a session that has joined. They are loaded when first asked for, and last until every session has left.
+  Result<NodeHook*> fault_hook();
+  Result<NodeHook*> descriptor_hook();
 
   Result<void> watch(CgroupId cgroup, const stack_watch& watch);
   void unwatch(CgroupId cgroup, std::uint32_t session);
   [[nodiscard]] stack_losses losses(std::uint32_t session) const;
 
-  /// Hands the events of up to `wait` from now to their receivers.
+  /// Hands the events of up to `wait` from now to their receivers, and governs the hooks.
   void receive(std::chrono::milliseconds wait);
 
   /// Makes another stack program, opened and not yet loaded, send to this tracer.
@@ -44,17 +42,14 @@ class Tracer {
 
  private:
   struct Programs;
-  struct Member {
-    Receiver receiver;
-    bool wants_faults = false;
-  };
   Result<void> load();
   int deliver(const void* data, std::size_t bytes);
 
   bool cgroup_v1_;
+  double slowdown_;
   Result<void> loaded_;
   std::uint32_t last_session_ = 0;
-  std::map<std::uint32_t, Member> members_;
+  std::map<std::uint32_t, Receiver> members_;
   std::size_t delivered_ = 0;
   std::unique_ptr<Programs> programs_;
 };

@@ -1,36 +1,70 @@
 # shellcheck shell=bash
 # runs on: host
-# The hooks on a suspect's page faults make way for another target's storm of them, and the evidence stays right.
+# The hooks that the whole node passes make way for a process that does little but fault, or make system calls, and the
+# evidence stays right. Breakpoints make way for a debugger.
 
 source "$ROOT/tests/lab/helpers/profile.sh"
 
-fault_hooks_are() { holds "$1" stack_programs "$FAULT_STACK_PROGRAMS"; }
 faults_cover() { holds "$1" report leaker '.profile.evidence[]? | select(.kind == "faults") | .duration_seconds'; }
-has_rested() { holds 'x == "true"' report leaker 'any(.profile.notes[]?; contains("has rested"))'; }
+has_note() { holds 'x == "true"' report "$1" "any(.profile.notes[]?; contains(\"$2\"))"; }
+opener() { report "$1" '.profile.evidence[]? | select(.kind == "descriptors").stacks[0].blamed'; }
 
-main() {
+# looks_attached PATTERN: in how many of 40 looks those programs are attached.
+looks_attached() {
+  for _ in {1..40}; do
+    stack_programs "$1"
+    sleep 0.1
+  done | awk '{ attached += $1 > 0 } END { print attached }'
+}
+
+check_faults() {
   local before
-  start_agent --speedup 30 --profiling.breakpoints=false
   leak leaker "$WORKLOADS/leak_and_churn" mapped 4096
   await 180 faults_cover 'x >= 8'
   report leaker .profile > "$OUT/leaker.json"
   expect_blame leaker faults shop::remember_order
-  ! has_rested || fail 'it rested with no storm'
 
-  step "a storm takes the hooks off, and what they found stands"
+  step "a storm takes the hook off, and what it found stands"
   spawn storm "$WORKLOADS/pattern" faults 16 1e9
-  await 120 fault_hooks_are 'x == 0'
-  await 60 has_rested
+  await 60 has_note leaker 'page faults has rested'
+  expect 'x < 20' looks_attached user_fault_stac
   report leaker .profile > "$OUT/resting.json"
   expect 'x == "shop::remember_order"' found resting '.evidence[] | select(.kind == "faults") | .stacks[0].blamed'
   before=$(found resting '.evidence[] | select(.kind == "faults") | .duration_seconds')
 
-  step "they come back, and a new stretch is as right as the first"
+  step "it comes back, and a new stretch is as right as the first"
   remove_cgroups storm
-  await 120 fault_hooks_are 'x > 0'
   await 120 faults_cover "x != $before && x >= 8"
   report leaker .profile > "$OUT/leaker.json"
   expect_blame leaker faults shop::remember_order
   expect 'x >= 10' found leaker '.duration_seconds - .evidence[0].duration_seconds'
+  remove_cgroups leaker
+}
+
+check_system_calls() {
+  step "beside a storm of system calls, the opener of descriptors is found in the moments between rests"
+  spawn storm dd if=/dev/zero of=/dev/null bs=1
+  spawn pipes prlimit --nofile=16000 "$WORKLOADS/hoard" pipes 50
+  await 120 has_note pipes 'descriptors has rested'
+  expect 'x < 10' looks_attached call_returned
+  await 120 holds 'x ~ /pipe_and_forget/' opener pipes
+  expect_absent report pipes '.profile.evidence[].stacks[].frames[].function | values | select(test("open_and_close"))'
+  remove_cgroups storm
+  remove_cgroups pipes
+}
+
+check_debugger() {
+  step "a process under a debugger gets no breakpoints"
+  leak debugged strace -e trace=none -e signal=none "$WORKLOADS/order_service" objects 1000
+  profile debugged 4
+  expect_note debugged 'while a debugger is attached'
+  expect_absent found debugged '.notes[] | select(contains("sampled calls"))'
+}
+
+main() {
+  start_agent --speedup 30 --profiling.breakpoints=false
+  check_faults
+  check_system_calls
   stop_agent
+  check_debugger
 }

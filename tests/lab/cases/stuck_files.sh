@@ -62,7 +62,7 @@ main() {
   start_agent --speedup 100
   await 60 holds 'x == 0' node_metric probe_up probe=heaps
   kill -CONT "$SERVER"
-  await_verdict overlay heap stable
+  await 60 holds 'x == "stable"' verdict overlay heap .state
   expect 'x == 1' node_metric probe_up probe=heaps
   stop_agent
 }

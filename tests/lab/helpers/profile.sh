@@ -5,7 +5,6 @@
 source "$ROOT/tests/lab/helpers/footprint.sh"
 
 NO_AGENT=http://127.0.0.1:0 # nothing can listen here, so `explain` never reaches an agent that is not ours
-FAULT_STACK_PROGRAMS='user_fault_stac|call_fault_stac'
 
 # leak NAME COMMAND...: starts a workload, and returns once it is under way.
 leak() {
@@ -66,9 +65,9 @@ build_go() {
 # profiled_for NAME SECONDS: by the agent, unasked.
 profiled_for() { holds "x >= $2" report "$1" '.profile.duration_seconds // 0'; }
 
-# stack_programs [PATTERN]: how many of the programs that send stacks the agent has open. Their names are cut short.
+# stack_programs [PATTERN]: how many of the programs that send stacks the agent has attached. Their names are cut short.
 stack_programs() {
-  fdinfo_values "$AGENT_PID" prog_id | sort -u |
+  fdinfo "$AGENT_PID" | awk '$1 == "link_id:" { is_link = 1 } $1 == "prog_id:" && is_link { print $2; is_link = 0 }' |
     { xargs -r -n 1 bpftool prog show id 2> /dev/null || true; } |
-    awk -v names=" name (${1:-$FAULT_STACK_PROGRAMS|thread_stack})" '$0 ~ names { ++count } END { print count + 0 }'
+    awk -v names=" name (${1:-(user|call)_fault_stac|thread_stack})" '$0 ~ names { ++count } END { print count + 0 }'
 }

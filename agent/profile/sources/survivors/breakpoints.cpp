@@ -3,16 +3,9 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <breakpoint_hits.skel.h>
-#include <linux/hw_breakpoint.h>
-#include <linux/perf_event.h>
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <ranges>
-#include <thread>
 #include <utility>
 
 #include "agent/probes/program.h"
@@ -21,74 +14,52 @@
 namespace memscout::profile::survivors {
 namespace {
 
-Result<Descriptor> open_breakpoint(int thread, Address address, int leader) {
-  perf_event_attr attributes{};
-  attributes.type = PERF_TYPE_BREAKPOINT;
-  attributes.size = sizeof attributes;
-  attributes.bp_type = HW_BREAKPOINT_X;
-  attributes.bp_addr = address;
-  attributes.bp_len = native::kCodeBreakpointBytes;
-  attributes.sample_period = 1;
-  attributes.disabled = 1;
-  attributes.exclude_kernel = 1;
-  attributes.exclude_hv = 1;
-  Descriptor event(
-      static_cast<int>(::syscall(SYS_perf_event_open, &attributes, thread, -1, leader, PERF_FLAG_FD_CLOEXEC)));
-  if (!event) return fail_errno("the kernel refuses a hardware breakpoint");
-  return event;
-}
+constexpr Seconds kLongestSaved{4};  // of the agent's own share: enough for a quick start
 
 }  // namespace
 
-bool CpuAccount::has_credit(Clock::time_point now) {
-  constexpr Seconds kLongestSaved{4};  // enough for a quick start, and too little for a long stall
-  credit_ = std::min(credit_ + std::min<Seconds>(now - paid_until_, kLongestSaved) * share_, kLongestSaved * share_);
-  paid_until_ = now;
-  return credit_ > Seconds{};
+Result<std::uint32_t> BurstCosts::hits_within(Seconds longest_pause) const {
+  constexpr double kMargin = 0.6;     // a hit was timed with warm caches, and on a quiet CPU
+  constexpr double kMostHits = 1024;  // the ring holds their stacks
+  const double hits = std::min((kMargin * longest_pause - setting_up()) / hit, kMostHits);
+  if (hits >= BURST_BREAKPOINTS * kLeastHitsOfASite) return static_cast<std::uint32_t>(hits);
+  return fail(
+      "a hit of a breakpoint takes {:.0f} µs on this machine, so a burst of them would hold a thread up for more than "
+      "profiling.longest_pause",
+      std::chrono::duration<double, std::micro>(hit).count());
 }
 
 struct Breakpoints::Loaded {
   probes::Program<breakpoint_hits_bpf> program;
   Owned<ring_buffer, ring_buffer__free> ring;
+  std::unique_ptr<BurstCloser> closer;
 
   [[nodiscard]] int bursts() const { return bpf_map__fd(program->maps.bursts); }
 };
 
 Burst::~Burst() {
-  stop();
+  finish();
   bpf_map_delete_elem(owner_.loaded_->bursts(), &plan_.thread);
   owner_.receivers_.erase(id_);
 }
 
-Result<void> Burst::arm(std::uint32_t hits_each) {
-  for (const auto& event : events_ | std::views::reverse) {  // the leader last
-    if (::ioctl(event.get(), PERF_EVENT_IOC_REFRESH, hits_each) != 0) return fail_errno("arming a breakpoint");
-  }
-  return {};
-}
+Result<void> Burst::start() { return owner_.loaded_->closer->arm(id_, std::exchange(group_, {}), plan_.longest); }
 
-Result<void> Burst::start() {
-  constexpr int kLongestWaitMs = 100;
-  constexpr double kCostOfWaiting = 0.02;  // as CPU time, which leaves the thread free for most of its other work
-  if (plan_.delay) {
-    const auto since = Clock::now();
-    owner_.deliver();
-    if (auto armed = arm(1); !armed) return armed;
-    pollfd ring{.fd = ring_buffer__epoll_fd(owner_.loaded_->ring.get()), .events = POLLIN};
-    if (::poll(&ring, 1, kLongestWaitMs) > 0) std::this_thread::sleep_for(*plan_.delay);
-    owner_.deliver();
-    owner_.charge_own_time((Clock::now() - since) * kCostOfWaiting);
-  }
-  return arm(plan_.hits_each);
-}
+bool Burst::is_open() const { return owner_.loaded_->closer->is_open(id_); }
 
-Breakpoints::Breakpoints(double own_cpu_share) : loaded_(std::make_unique<Loaded>()), own_time_(own_cpu_share) {}
+Clock::time_point Burst::finish() { return owner_.loaded_->closer->finish(id_); }
+
+Breakpoints::Breakpoints(double own_cpu_share)
+    : loaded_(std::make_unique<Loaded>()), own_time_(own_cpu_share, own_cpu_share * kLongestSaved) {}
 
 Breakpoints::~Breakpoints() = default;
 
 Result<std::shared_ptr<Breakpoints>> Breakpoints::load(double own_cpu_share) {
+  if (!native::kBreakpointsAreSafe) {
+    return fail("on arm64 a breakpoint kills a process if any other tool puts a uprobe on the same instruction");
+  }
   auto breakpoints = std::make_shared<Breakpoints>(own_cpu_share);
-  auto& [program, ring] = *breakpoints->loaded_;
+  auto& [program, ring, closer] = *breakpoints->loaded_;
   probes::quieten_libbpf();
   const auto confinement = probes::read_confinement();
   auto opened = probes::KernelTypes::load().and_then([&](const probes::KernelTypes& types) {
@@ -106,48 +77,75 @@ Result<std::shared_ptr<Breakpoints>> Breakpoints::load(double own_cpu_share) {
   };
   ring.reset(ring_buffer__new(bpf_map__fd(program->maps.hits), on_hit, breakpoints.get(), nullptr));
   if (!ring) return fail_errno("mapping the BPF ring buffer");
-  return breakpoints->time_a_hit().map([&] { return breakpoints; });
+  auto started = BurstCloser::start(bpf_map__fd(program->maps.used_up));
+  if (!started) return tl::unexpected(started.error());
+  closer = std::move(*started);
+
+  constexpr int kTests = 3;  // the quickest counts, since the others were interrupted
+  breakpoints->costs_.hit = Seconds::max();
+  for (int test = 0; test < kTests; ++test) {
+    const auto cost = breakpoints->test_a_burst();
+    if (!cost) return tl::unexpected(cost.error());
+    breakpoints->costs_.hit = std::min(breakpoints->costs_.hit, *cost);
+  }
+  return breakpoints;
 }
 
-Result<void> Breakpoints::time_a_hit() {
-  constexpr std::uint32_t kHits = 64;
-  void (*volatile target)() = emulated_probe_target;
+/// Calls each of two functions twice as often as its breakpoint may be hit. The closer is kept out of it, so that the
+/// kernel alone is seen to stop them.
+Result<Seconds> Breakpoints::test_a_burst() {
+  constexpr std::uint32_t kHits = 32;
+  void (*volatile leader)() = emulated_probe_target;
+  void (*volatile follower)() = stepped_probe_target;
+  const auto call_both = [&] {
+    for (std::uint32_t call = 0; call < 2 * kHits; ++call) follower();
+    for (std::uint32_t call = 0; call < 2 * kHits; ++call) leader();
+  };
+  const BurstPlan plan{
+      .thread = ::gettid(),
+      .breakpoints = {{reinterpret_cast<Address>(leader), kHits}, {reinterpret_cast<Address>(follower), kHits}},
+      .stack_pieces = HIT_STACK_PIECES};
   std::uint32_t reported = 0;
-  const BurstPlan plan{::gettid(), {reinterpret_cast<Address>(target)}, kHits, false, HIT_STACK_PIECES};
   const auto burst = prepare(plan, [&](const auto&, auto) { ++reported; });
-  if (auto started = burst.and_then([](const auto& prepared) { return prepared->start(); }); !started) return started;
-  target();
-  deliver();
-  // On arm64 before 6.6, less backports, the thread would stand at one instruction until all hits were used up.
-  if (reported > 1) return fail("this kernel does not step over a breakpoint that has a BPF program");
+  if (!burst) return tl::unexpected(burst.error());
+  auto& group = (*burst)->group_;
+  if (const auto armed = group.arm(); !armed) return tl::unexpected(armed.error());
   const auto before = thread_cpu_time();
-  for (std::uint32_t call = 0; call < 2 * kHits; ++call) target();
-  hit_cost_ = (thread_cpu_time() - before) / (kHits - 1);
+  call_both();
+  const Seconds cost = (thread_cpu_time() - before) / (BURST_BREAKPOINTS * kHits);
+
+  // A breakpoint can stay in place and trap with no hit to show for it, so counting those is not enough.
+  const auto in_place = group.times_in_place();
+  call_both();
+  const auto in_place_later = group.times_in_place();
   deliver();
+  if (!in_place || !in_place_later) return tl::unexpected(in_place ? in_place_later.error() : in_place.error());
   if (reported == 0) return fail("breakpoints report no hits, as under an emulator");
-  // All else rests on this, so it is not taken on trust.
-  if (reported >= 2 * kHits) return fail("this kernel does not disarm a breakpoint after a set number of hits");
-  return {};
+  if (reported != BURST_BREAKPOINTS * kHits || *in_place != *in_place_later) {
+    return fail("this kernel does not disarm a breakpoint after a set number of hits");
+  }
+  return cost;
 }
 
 Result<std::unique_ptr<Burst>> Breakpoints::prepare(const BurstPlan& plan, Receiver receiver) {
-  const breakpoint_burst state{.free_function = plan.led_by_free ? plan.addresses.front() : 0,
-                               .id = ++last_id_,
-                               .stack_pieces = plan.stack_pieces,
-                               .wakes_agent = plan.delay ? 1U : 0U};
-  if (bpf_map_update_elem(loaded_->bursts(), &plan.thread, &state, BPF_NOEXIST) != 0)
+  if (plan.breakpoints.empty() || plan.breakpoints.size() > BURST_BREAKPOINTS) {
+    return fail("a burst cannot have {} breakpoints", plan.breakpoints.size());
+  }
+  const breakpoint_burst state{
+      .leader = plan.breakpoints.front().address,
+      .led_by_free = plan.led_by_free ? 1U : 0U,
+      .id = ++last_id_,
+      .stack_pieces = plan.stack_pieces,
+      .hits_left = {static_cast<int>(plan.breakpoints.front().hits), static_cast<int>(plan.breakpoints.back().hits)}};
+  if (bpf_map_update_elem(loaded_->bursts(), &plan.thread, &state, BPF_NOEXIST) != 0) {
     return fail_errno("adding a thread");
+  }
   std::unique_ptr<Burst> burst(new Burst(*this, state.id, plan));
   receivers_[state.id] = std::move(receiver);
-  for (const auto address : plan.addresses) {
-    const int leader = plan.led_by_free && !burst->events_.empty() ? burst->events_.front().get() : -1;
-    auto event = open_breakpoint(plan.thread, address, leader);
-    if (!event) return tl::unexpected(event.error());
-    if (::ioctl(event->get(), PERF_EVENT_IOC_SET_BPF, bpf_program__fd(loaded_->program->progs.breakpoint_hit)) != 0) {
-      return fail_errno("the kernel refuses a BPF program on a breakpoint");
-    }
-    burst->events_.push_back(std::move(*event));
-  }
+  auto group =
+      BreakpointGroup::open(plan.thread, plan.breakpoints, bpf_program__fd(loaded_->program->progs.breakpoint_hit));
+  if (!group) return tl::unexpected(group.error());
+  burst->group_ = std::move(*group);
   return burst;
 }
 

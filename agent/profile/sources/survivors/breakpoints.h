@@ -1,75 +1,73 @@
 #pragma once
 
-// Hardware execution breakpoints. They write nothing into a process, cost it nothing between hits, and are disarmed by
-// the kernel after a set number of hits however fast those come.
+// Bursts of hardware breakpoint hits. A burst is short enough that all its hits together hold its thread up for less
+// than `profiling.longest_pause`. Three things see to it that it ends:
+//
+// - The kernel disarms each breakpoint after a set number of hits.
+// - A self-test shows that this kernel really does, with the very calls that a burst makes. If not, there are no
+// bursts.
+// - The events are closed from another thread, at the last hit or at a deadline (burst_closer.h).
 
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "agent/base/descriptor.h"
-#include "agent/base/real_clock.h"
-#include "agent/process/regions.h"
+#include "agent/base/token_bucket.h"
+#include "agent/profile/sources/survivors/burst_closer.h"
 #include "bpf/breakpoint_hit.h"
-#include "memscout/result.h"
 
 namespace memscout::profile::survivors {
 
-/// Time that may be spent at a steady share of one CPU. It can be overdrawn, and is then paid back by resting.
-class CpuAccount {
- public:
-  explicit CpuAccount(double share) : share_(share) {}
-
-  /// Whether anything is left.
-  bool has_credit(Clock::time_point now);
-  void charge(Seconds cost) { credit_ -= cost; }
-
- private:
-  double share_;
-  Seconds credit_{};
-  Clock::time_point paid_until_;
-};
+/// The fewest hits of a breakpoint at a call site that show anything: its first blocks must age to be fingerprinted.
+inline constexpr std::uint32_t kLeastHitsOfASite = FINGERPRINT_DELAY + 4;
 
 struct BurstPlan {
   int thread = 0;
-  std::vector<Address> addresses;
-  std::uint32_t hits_each = 0;
-  /// The first address is `free`. The others stop with it, so that no free is missed while they are hit.
-  bool led_by_free = false;
-  std::uint32_t stack_pieces = 0;  ///< 0 for the entries of functions.
-  /// Breakpoints that are armed while a thread sleeps see only how each spell of work begins. With this, they are armed
-  /// so long after the thread is next seen at work.
-  std::optional<Seconds> delay;
+  std::vector<Breakpoint> breakpoints;  ///< Up to BURST_BREAKPOINTS. The other stops with the first.
+  bool led_by_free = false;             ///< The first is at `free`, so no free is missed while the other is hit.
+  std::uint32_t stack_pieces = 0;       ///< 0 for the entries of functions.
+  Seconds longest{};
+};
+
+/// What bursts take from a thread, on this machine.
+struct BurstCosts {
+  Seconds hit{};
+
+  /// Opening, arming and closing interrupt the thread, and write its debug registers.
+  [[nodiscard]] Seconds setting_up() const { return 10 * hit; }
+  /// Those are written again each time that it sleeps and wakes.
+  [[nodiscard]] Seconds spell() const { return hit; }
+  /// How many hits a burst may have in all. An error, if too few are of any use, reads on from "because".
+  [[nodiscard]] Result<std::uint32_t> hits_within(Seconds longest_pause) const;
 };
 
 class Breakpoints;
 
-/// Some breakpoints on one thread, in place for as long as this lives.
+/// Some breakpoints on one thread, in place for no longer than this lives.
 class Burst {
  public:
   Burst(const Burst&) = delete;
   Burst& operator=(const Burst&) = delete;
   ~Burst();
 
-  /// Arms them. With a `delay` it waits, for a tenth of a second at most; the hits of that time are delivered first.
+  /// Arms them, with one quick system call.
   [[nodiscard]] Result<void> start();
-  /// Takes them off. Hits that are still in the ring are delivered by the next `deliver`.
-  void stop() { events_.clear(); }
+  [[nodiscard]] bool is_open() const;
+  /// Takes them off if they are still on, and gives the time at which they came off. Hits that are still in the ring
+  /// are delivered by the next `deliver`.
+  Clock::time_point finish();
 
  private:
   friend class Breakpoints;
   Burst(Breakpoints& owner, std::uint32_t id, const BurstPlan& plan) : owner_(owner), id_(id), plan_(plan) {}
 
-  [[nodiscard]] Result<void> arm(std::uint32_t hits_each);
-
   Breakpoints& owner_;
   std::uint32_t id_;
   BurstPlan plan_;
-  std::vector<Descriptor> events_;
+  BreakpointGroup group_;  ///< Until it starts.
 };
 
 /// The BPF program that reports hits, for all sessions. It must outlive its bursts.
@@ -77,7 +75,7 @@ class Breakpoints {
  public:
   using Receiver = std::function<void(const breakpoint_hit& hit, std::span<const std::uint64_t> stack)>;
 
-  /// It tries and times a breakpoint on the calling thread. An error reads on from "because".
+  /// It runs the self-test on the calling thread. An error reads on from "because".
   static Result<std::shared_ptr<Breakpoints>> load(double own_cpu_share);
   explicit Breakpoints(double own_cpu_share);
   ~Breakpoints();
@@ -87,10 +85,9 @@ class Breakpoints {
   /// Hands the hits so far to their bursts' receivers.
   void deliver();
 
-  /// What a hit takes from the thread, on this machine.
-  [[nodiscard]] Seconds hit_cost() const { return hit_cost_; }
+  [[nodiscard]] const BurstCosts& costs() const { return costs_; }
   /// The agent's own time, for all that it does with breakpoints.
-  void charge_own_time(Seconds cost) { own_time_.charge(cost); }
+  void charge_own_time(Seconds cost) { own_time_.spend(cost, Clock::now()); }
   /// Whether `user` may spend some of that now. When it is short, users take turns.
   bool take_turn(const void* user, Clock::time_point now);
   void leave(const void* user) { std::erase(waiting_, user); }
@@ -98,13 +95,14 @@ class Breakpoints {
  private:
   friend class Burst;
   struct Loaded;
-  Result<void> time_a_hit();
+  /// Gives the cost of a hit.
+  Result<Seconds> test_a_burst();
 
   std::unique_ptr<Loaded> loaded_;
   std::map<std::uint32_t, Receiver> receivers_;
   std::uint32_t last_id_ = 0;
-  Seconds hit_cost_{};
-  CpuAccount own_time_;
+  BurstCosts costs_;
+  TokenBucket own_time_;
   std::vector<const void*> waiting_;
 };
 

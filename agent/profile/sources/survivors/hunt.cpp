@@ -1,47 +1,47 @@
 #include "agent/profile/sources/survivors/hunt.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <optional>
 #include <utility>
 
+#include "agent/base/files.h"
 #include "agent/profile/arch/machine.h"
 
 namespace memscout::profile::survivors {
 namespace {
 
-constexpr double kWorkloadCpuShare = 0.01;  // of one CPU, for the hits of all of a process's threads
-constexpr Seconds kLongestBurst{1};         // for a thread that allocates too little to use its hits
-
-/// Short bursts spread the samples, and long ones reach the end of a long request. Each length gets as much time.
-std::uint32_t draw_hits_each(Seconds hit_cost, std::minstd_rand& random) {
-  constexpr Seconds kMostStallEach{0.012};  // most bursts use up two of their breakpoints
-  constexpr double kMostHits = 1024;        // the ring holds their stacks
-  constexpr double kLeastHits = 3 * FINGERPRINT_DELAY;
-  const int halvings = std::discrete_distribution({1, 2, 4})(random);
-  return static_cast<std::uint32_t>(
-      std::max(kLeastHits, std::ldexp(std::min(kMostStallEach / hit_cost, kMostHits), -halvings)));
+/// For a thread that allocates too little to use its hits. One that wakes often pays for each spell, so it gets less.
+Seconds longest_burst(const std::optional<ThreadPace>& pace, std::uint32_t most_spells) {
+  constexpr Seconds kLongestBurst{0.5};  // the other threads are waiting for their turns
+  constexpr Seconds kAtUnknownPace{0.05};
+  if (!pace) return kAtUnknownPace;
+  return std::min(kLongestBurst, Seconds(most_spells / std::max(pace->spells_per_second, 1.0)));
 }
 
-/// Spells of work are of all lengths, so each order of magnitude is as likely.
-Seconds draw_delay(std::minstd_rand& random) {
-  constexpr Seconds kLongestDelay{0.004};
-  constexpr double kDoublings = 7;
-  return kLongestDelay * std::exp2(-std::uniform_real_distribution(0.0, kDoublings)(random));
+/// How far into a spell to start. Nothing for a thread that is mostly at work, where any moment will do.
+std::optional<Seconds> draw_delay(const ThreadPace& pace, std::minstd_rand& random) {
+  constexpr double kMostlyAtWork = 0.5;
+  constexpr Seconds kLongestDelay{0.02};
+  if (pace.busy_share > kMostlyAtWork || pace.spells_per_second == 0) return std::nullopt;
+  const Seconds mean_spell(pace.busy_share / pace.spells_per_second);
+  return std::min(mean_spell * std::exponential_distribution(1.0)(random),
+                  kLongestDelay);  // some spells are far longer
 }
 
 }  // namespace
 
 struct Hunt::Running {
   struct Place {
+    std::uint32_t most_hits = 0;
     std::uint32_t hits = 0;
     std::optional<Clock::time_point> used_up;
     Exposure exposure;  ///< For a call site.
   };
   BurstPlan plan;
   std::unique_ptr<Burst> burst;
-  std::optional<Clock::time_point> started;
+  Clock::time_point started;
+  std::optional<ThreadWork> work_at_start;
   std::map<Address, Place> places;
   std::uint32_t id = 0;
   std::uint32_t hits = 0;  ///< Up to the first that was lost.
@@ -53,59 +53,70 @@ struct Hunt::Running {
   }
 };
 
-Hunt::Hunt(std::shared_ptr<Breakpoints> breakpoints, Process& process, std::unique_ptr<Memory> memory,
-           std::unique_ptr<Keeper> keeper)
+Hunt::Hunt(std::shared_ptr<Breakpoints> breakpoints, Bounds bounds, Process& process, std::unique_ptr<Keeper> keeper)
     : breakpoints_(std::move(breakpoints)),
+      bounds_(bounds),
       process_(process),
-      memory_(std::move(memory)),
-      keeper_(std::move(keeper)),
-      workload_time_(kWorkloadCpuShare) {}
+      memory_(process.memory()),
+      keeper_(std::move(keeper)) {}
 
 Hunt::~Hunt() { breakpoints_->leave(this); }
 
 BurstPlan Hunt::plan_burst(int thread) {
   constexpr unsigned kBurstsPerSurvey = 4;
-  BurstPlan plan{.thread = thread, .hits_each = draw_hits_each(breakpoints_->hit_cost(), random_)};
-  const bool may_miss_the_leak =
-      !growing_.empty() && !answered_ && threads_[thread].surveyed && !threads_[thread].quiet;
-  if (may_miss_the_leak && random_() % 2 == 0) plan.delay = draw_delay(random_);
+  const auto hits = bounds_.hits_per_burst;
+  BurstPlan plan{.thread = thread, .longest = longest_burst(threads_[thread].pace, hits)};
   if (sites_.empty() || !threads_[thread].surveyed || random_() % kBurstsPerSurvey == 0) {
     auto& entries = keeper_->entries;
     std::ranges::shuffle(entries, random_);
     std::ranges::stable_partition(entries, [&](const AllocatorEntry& entry) {
       return entry.only_type.empty() || growing_.contains(entry.only_type);
     });
-    for (const auto& entry : std::span(entries).first(std::min(entries.size(), kBreakpointsPerThread))) {
-      plan.addresses.push_back(entry.address);
-    }
+    const auto chosen = static_cast<std::uint32_t>(std::min<std::size_t>(entries.size(), BURST_BREAKPOINTS));
+    for (const auto& entry : std::span(entries).first(chosen))
+      plan.breakpoints.push_back({entry.address, hits / chosen});
     return plan;
   }
-  plan.led_by_free = keeper_->free_function.has_value();
   plan.stack_pieces = keeper_->stack_pieces;
-  plan.addresses = sites_.choose(thread, kBreakpointsPerThread - (plan.led_by_free ? 1 : 0), random_);
-  if (plan.led_by_free) plan.addresses.insert(plan.addresses.begin(), *keeper_->free_function);
+  plan.led_by_free = keeper_->free_function.has_value();
+  if (keeper_->free_function) {
+    // `free` takes the blocks of every site, and the trial ends with its hits.
+    const auto of_site = std::max(hits / 4, kLeastHitsOfASite);
+    plan.breakpoints = {{*keeper_->free_function, hits - of_site},
+                        {sites_.choose(thread, 1, random_).front(), of_site}};
+    return plan;
+  }
+  for (const auto site : sites_.choose(thread, BURST_BREAKPOINTS, random_)) {
+    plan.breakpoints.push_back({site, hits / BURST_BREAKPOINTS});
+  }
   return plan;
 }
 
+bool Hunt::is_debugged(int thread) {
+  const auto status = process_.handle().read(fmt::format("task/{}/status", thread)).value_or("");
+  makes_way_ = parse_number(status_row(status, "TracerPid")).value_or(0) != 0;
+  return makes_way_;
+}
+
 Result<void> Hunt::start_burst(int thread) {
-  auto plan = plan_burst(thread);
-  if (plan.led_by_free && !may_break_at(process_, plan.addresses.front())) plan.addresses.clear();
-  std::erase_if(plan.addresses, [this](Address address) { return !may_break_at(process_, address); });
-  if (plan.addresses.empty()) return fail("uprobes are in the way");
-  auto& running = running_.emplace_back(Running{.plan = std::move(plan)});
-  for (const auto address : running.plan.addresses) {
-    const bool is_site = running.plan.stack_pieces > 0 && address != keeper_->free_function;
-    running.places[address].exposure = is_site ? sites_.exposure(address, thread) : nullptr;
+  auto running = std::make_unique<Running>(Running{.plan = plan_burst(thread)});
+  for (const auto& [address, hits] : running->plan.breakpoints) {
+    const bool is_site = running->plan.stack_pieces > 0 && address != keeper_->free_function;
+    running->places[address] = {.most_hits = hits, .exposure = is_site ? sites_.exposure(address, thread) : nullptr};
   }
-  const auto receiver = [this, &running](const auto& hit, auto stack) { receive(running, hit, stack); };
-  auto started = breakpoints_->prepare(running.plan, receiver).and_then([&](std::unique_ptr<Burst> burst) {
-    running.burst = std::move(burst);
-    return running.burst->start();
-  });
-  running.started = Clock::now();
-  threads_[thread].armed = started.has_value();
-  if (!started) running_.pop_back();
-  return started;
+  auto burst = breakpoints_->prepare(
+      running->plan, [this, &running = *running](const auto& hit, auto stack) { receive(running, hit, stack); });
+  if (!burst) return tl::unexpected(burst.error());
+  running->burst = std::move(*burst);
+  running->work_at_start = ThreadWork::read(process_.handle(), thread);
+
+  const auto& known = threads_[thread];
+  const bool may_miss_the_leak = !answered_ && known.surveyed && !known.quiet;
+  if (const auto delay = may_miss_the_leak && known.pace ? draw_delay(*known.pace, random_) : std::nullopt) {
+    wait_until_at_work(process_.handle(), thread, *delay);
+  }
+  running->started = Clock::now();
+  return running->burst->start().map([&] { running_ = std::move(running); });
 }
 
 void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const std::uint64_t> stack) {
@@ -115,8 +126,7 @@ void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const 
   running.all_hits = hit.number + 1;
   if (hit.number != running.hits || place == running.places.end()) return;
   ++running.hits;
-  if (!running.started) return;  // it only showed that the thread is at work
-  if (++place->second.hits == running.plan.hits_each) place->second.used_up = at.time;
+  if (++place->second.hits == place->second.most_hits) place->second.used_up = at.time;
 
   if (running.plan.stack_pieces == 0) {
     const auto entry = std::ranges::find(keeper_->entries, hit.ip, &AllocatorEntry::address);
@@ -133,52 +143,49 @@ void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const 
 }
 
 void Hunt::end_burst(Running& running) {
-  constexpr double kRestWhenAnswered = 5;  // more samples then only keep the answer fresh
-  running.burst->stop();
-  const auto stopped = Clock::now();
+  constexpr double kRestWhenAnswered = 5;       // more samples then only keep the answer fresh
+  constexpr Seconds kLeastBetweenBursts{0.02};  // so that a request of ordinary length does not meet two
+  const auto closed = running.burst->finish();
+  next_burst_ = after(closed, kLeastBetweenBursts);
   breakpoints_->deliver();
-  const auto frees_ended =
-      running.plan.led_by_free ? running.places[*keeper_->free_function].used_up.value_or(stopped) : stopped;
+  const auto& costs = breakpoints_->costs();
+  const auto leader_ended = running.places[running.plan.breakpoints.front().address].used_up.value_or(closed);
   for (const auto& [address, place] : running.places) {
     if (!place.exposure) continue;
-    // The thread may have run, and used up its hits, before this one could note the time.
-    const auto ended = std::min(place.used_up.value_or(stopped), frees_ended);
-    *place.exposure += std::max<Seconds>(ended - *running.started, std::max(place.hits, 1U) * breakpoints_->hit_cost());
+    const auto ended = std::min(place.used_up.value_or(closed), leader_ended);
+    *place.exposure += std::max<Seconds>(ended - running.started, std::max(place.hits, 1U) * costs.hit);
     sites_.note_trial(address, place.hits);
   }
   ledger_.end_burst(running.id, running.hits, running.used_up());
   hits_ += running.all_hits;
-  const auto delay = breakpoints_->hit_cost() * threads_.delay_factor(process_, running.plan.thread, stopped);
-  workload_time_.charge(running.all_hits * delay * (answered_ ? kRestWhenAnswered : 1));
   auto& thread = threads_[running.plan.thread];
-  thread.armed = false;
   thread.surveyed = true;
   thread.quiet = !running.used_up();
+
+  const auto work = ThreadWork::read(process_.handle(), running.plan.thread);
+  const auto pace = work && running.work_at_start ? ThreadPace::between(*running.work_at_start, *work) : ThreadPace();
+  const double spells = pace.spells_per_second * Seconds(closed - running.started).count();
+  const auto cost = costs.setting_up() + running.all_hits * costs.hit + spells * costs.spell();
+  bounds_.slowdown.spend(cost * (answered_ ? kRestWhenAnswered : 1), Clock::now());
 }
 
 Result<void> Hunt::tick(Clock::time_point now, bool sample) {
-  constexpr std::size_t kMostArmed = 16;
   breakpoints_->deliver();
-  running_.remove_if([&](Running& running) {
-    const bool over = running.used_up() || now - *running.started >= kLongestBurst;
-    if (over) end_burst(running);
-    return over;
-  });
+  if (running_ && (!running_->burst->is_open() || is_debugged(running_->plan.thread))) {
+    end_burst(*running_);
+    running_.reset();
+  }
   if (!breakpoints_->take_turn(this, now)) return {};
   if (ledger_.has_checks_due(now) && memory_->begin()) {
     ledger_.check(*memory_, *keeper_, now);
     memory_->end();
   }
-  // A busy thread uses its hits before the next tick, so the account is never overdrawn by more than a few bursts.
-  while (sample && running_.size() < kMostArmed && workload_time_.has_credit(now)) {
-    const auto thread = threads_.next(process_, now);
-    if (!thread) break;
-    const auto started = start_burst(*thread);
-    // The thread may have ended, or have its breakpoints in use by a debugger or another memscout.
-    if (!started && (started.error().code == EACCES || started.error().code == EPERM)) return started;
-    if (!started || !threads_[*thread].quiet) break;
-  }
-  return {};
+  if (!sample || running_ || now < next_burst_ || !bounds_.slowdown.has_credit(now)) return {};
+  const auto thread = threads_.next(process_.handle(), now);
+  if (!thread || is_debugged(*thread)) return {};
+  // The thread may have ended, or have its breakpoints in use by another tool.
+  const auto started = start_burst(*thread);
+  return started || !started.error().denied() ? Result<void>() : started;
 }
 
 std::vector<Survivor> Hunt::survivors(const std::set<std::string>& growing, Clock::time_point now) {

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "agent/base/files.h"
-#include "agent/profile/arch/machine.h"
 #include "agent/profile/heap/block_sizes.h"
 #include "agent/profile/heap/glibc/arenas.h"
 #include "agent/profile/heap/glibc/block_types.h"
@@ -72,20 +71,6 @@ std::optional<Bytes> size_served_by(std::string_view function) {
                                                                          : std::nullopt;
 }
 
-/// Moves each address from a function's entry to the place for its breakpoint, and drops those that have none.
-Result<std::unique_ptr<Keeper>> place_breakpoints(std::unique_ptr<Keeper> keeper, Memory& memory) {
-  const auto place = [&](Address entry) {
-    return breakpoint_at_entry(entry, memory.read<native::Instruction>(entry)).value_or(0);
-  };
-  for (auto& entry : keeper->entries) entry.address = place(entry.address);
-  std::erase_if(keeper->entries, [](const AllocatorEntry& entry) { return entry.address == 0; });
-  if (keeper->free_function) keeper->free_function = place(*keeper->free_function);
-  if (keeper->entries.empty() || keeper->free_function == 0U) {
-    return fail("its allocator has no safe place for a breakpoint, as while a uprobe is on it");
-  }
-  return keeper;
-}
-
 }  // namespace
 
 Result<std::unique_ptr<Keeper>> find_glibc_keeper(Memory& memory) {
@@ -107,7 +92,7 @@ Result<std::unique_ptr<Keeper>> find_glibc_keeper(Memory& memory) {
   }
   keeper->free_function = free_function->second;
   keeper->stack_pieces = HIT_STACK_PIECES / 2;
-  return place_breakpoints(std::move(keeper), memory);
+  return keeper;
 }
 
 Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process) {
@@ -128,7 +113,7 @@ Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process)
         {range.start + address - code.address, in_first_register, size ? go::object_name(*size) : ""});
   }
   if (keeper->entries.empty()) return fail("its runtime has no mallocgc");
-  return place_breakpoints(std::move(keeper), memory);
+  return keeper;
 }
 
 }  // namespace memscout::profile::survivors

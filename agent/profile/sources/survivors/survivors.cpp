@@ -72,6 +72,10 @@ class SurvivorSource final : public EvidenceSource {
       if (!quarry.hunt && quarry.sampled && !growing.empty()) draft.notes.insert(refusal(member, quarry.hunt.error()));
       if (!quarry.hunt || !*quarry.hunt || member.explained) continue;
       sharing.add(member.watched->process(), (*quarry.hunt)->survivors(growing, draft.now));
+      if ((*quarry.hunt)->makes_way_for_debugger()) {
+        draft.notes.insert(fmt::format("The allocations of {} are not sampled while a debugger is attached to it.",
+                                       member.growth.command));
+      }
       if (quarry.sampled) hits += (*quarry.hunt)->hits();
     }
     auto set = sharing.finish();
@@ -128,6 +132,9 @@ class SurvivorSource final : public EvidenceSource {
     if (!breakpoints_) return tl::unexpected(breakpoints_.error());
     inquiry_.bench.breakpoints = *breakpoints_;
 
+    const auto hits = (*breakpoints_)->costs().hits_within(inquiry_.bench.settings.longest_pause);
+    if (!hits) return tl::unexpected(hits.error());
+
     std::unique_ptr<Keeper> keeper;
     const auto find_keeper = [&](Memory& memory) {
       return (in_go ? find_go_keeper(memory, process) : find_glibc_keeper(memory)).map([&](auto found) {
@@ -135,7 +142,7 @@ class SurvivorSource final : public EvidenceSource {
       });
     };
     return process.refresh_map().and_then([&] { return process.memory()->look(find_keeper); }).map([&] {
-      return std::make_unique<Hunt>(*breakpoints_, process, process.memory(), std::move(keeper));
+      return std::make_unique<Hunt>(*breakpoints_, Hunt::Bounds{inquiry_.slowdown, *hits}, process, std::move(keeper));
     });
   }
 

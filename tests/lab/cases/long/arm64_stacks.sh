@@ -19,22 +19,13 @@ try() {
 # in_cpp MODE RATE KIND ['SECONDS [FLAG...]']
 in_cpp() { try "$1" "$3" shop::remember_order "${4:-4}" "$WORKLOADS/leak_and_churn" "$1" "$2"; }
 
-# A breakpoint on an instruction that has a uprobe would kill the process. Here one profile sets each, on one allocator.
-check_uprobes_beside_breakpoints() {
-  leak both "$WORKLOADS/order_service" twins 30
-  local workload=$!
-  profile both 60 &
-  await 120 has_breakpoints $!
-  "$MEMSCOUT" explain "$(target_of both)" --cgroup.subtree "$SUBTREE" --agent "$NO_AGENT" --profile 4s --uprobes \
-    --profiling.uprobe-slowdown 0.9 &> "$OUT/uprobes.txt"
-  expect_text 'Probing malloc' "$OUT/uprobes.txt"
-  kill -0 "$workload" || fail "it did not survive both"
-  remove_cgroups both
-  wait
+# A breakpoint on an instruction that has a uprobe would kill the process, so there are none.
+check_no_breakpoints() {
+  leak twins "$WORKLOADS/order_service" twins 150
+  profile twins 20
+  remove_cgroups twins
+  expect_note twins 'on arm64 a breakpoint kills a process'
 }
-
-# has_breakpoints SHELL: the profile that it runs has loaded their program, which is the only one with that map.
-has_breakpoints() { grep -qs $'^max_entries:\t512$' "/proc/$(pgrep --parent "$1" memscout)"/fdinfo/*; }
 
 main() {
   in_cpp mapped 1024 faults
@@ -42,8 +33,7 @@ main() {
   in_cpp huge 4096 faults
   in_cpp threads 8 threads
   in_cpp shared-heap 1536 allocations '4 --uprobes --profiling.uprobe-slowdown 0.9'
-  check_uprobes_beside_breakpoints
-  try twins survivors shop::remember_order 20 "$WORKLOADS/order_service" twins 150
+  check_no_breakpoints
   cp "$OUT/in_go" /run # its table is read in small pieces, and $OUT has no cache
   try go go_heap 'main.(*store).rememberOrder' 10 /run/in_go heap 4096
 }

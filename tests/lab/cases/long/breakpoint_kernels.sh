@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # runs on: 5.10 6.1 6.12
-# On each kernel the breakpoints' program loads, they stop after their hits, and they name the leak.
+# On each kernel the breakpoints name the leak. An emulated hit is far too slow for the default bounds.
 
 source "$ROOT/tests/lab/helpers/profile.sh"
 
 main() {
   leak twins "$WORKLOADS/order_service" twins 150
-  profile twins 25
+  profile twins 40 --profiling.longest-pause 100ms --profiling.slowdown 0.5
   expect_blame twins survivors shop::remember_order
 }
