@@ -55,10 +55,6 @@ class LiveMemory final : public Memory {
     return file;
   }
 
-  [[nodiscard]] std::string command_line() const override {
-    return process_->watchdog().ask([process = process_] { return process->read("cmdline"); }).value_or("");
-  }
-
  private:
   Result<std::vector<Region>> load_regions() override {
     close_files();

@@ -104,9 +104,6 @@ class Memory {
   /// A file under the process's root, with the errors of `open_in_root`.
   virtual Result<RawFile> open_file(const std::string& path) = 0;
 
-  /// Its arguments, each ended by a NUL.
-  [[nodiscard]] virtual std::string command_line() const = 0;
-
   /// This memory for code that reads by offset. It must not outlive this.
   RawFile as_file();
 

@@ -16,9 +16,14 @@
 
 namespace memscout::profile {
 
+/// Of `profiling.slowdown`. A bystander may lose twice that to the two hooks together.
+struct HookParts {
+  double of_suspect, of_bystander;
+};
+
 // The fixed parts. Faults have most, because their evidence needs a hook that stays on.
-inline constexpr double kPartForFaultHook = 0.5;
-inline constexpr double kPartForDescriptorHook = 0.2;
+inline constexpr HookParts kPartsForFaultHook{0.5, 1.3};
+inline constexpr HookParts kPartsForDescriptorHook{0.2, 0.5};
 inline constexpr double kPartForStackCopies = 0.2;
 
 /// A suspect that uses less than this of one CPU is counted as using this much, or it could not be sampled at all.

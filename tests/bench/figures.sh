@@ -3,6 +3,9 @@
 
 source "$ROOT/tests/lab/helpers/footprint.sh"
 
+# shellcheck disable=SC2034 # start_agent reads it
+EASED_BOUNDS=()
+
 # spread FILE 'AWK EXPRESSION': its median over the file's rows, with the least and the most.
 spread() {
   awk "{ print $2 }" "$1" | sort -g |

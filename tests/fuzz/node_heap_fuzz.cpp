@@ -15,7 +15,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::vector<std::uint64_t> orders(8);
   for (auto& item : orders) item = heap.instance(order, {heap.array({map, buffer}), heap.text("note")});
   const auto store = heap.instance(heap.shape_of("", {"orders"}), {heap.array(orders)});
-  heap.set_script("/shop.js", "store.orders.items;" + std::string(data, data + size), {{"store", store}});
+  heap.memory.files["/shop.js"] = "";
+  heap.set_script("/shop.js", "store.orders.items(Order);" + std::string(data, data + size), {{"store", store}});
   read_while_damaged(heap.memory, v8::open_reader, {NodeHeap::kPage, NodeHeap::kPage + heap.used()}, {data, size});
   return 0;
 }

@@ -13,9 +13,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (int index = 0; index < 48; ++index) {
     orders.emplace_back(heap.text("key"), heap.instance(order, {heap.list({heap.bytes(200)}), heap.tuple({items})}));
   }
-  heap.set_module("shop", {{heap.name("orders"), heap.dict(orders)},
-                           {heap.name("Order"), order},
-                           {heap.name("add"), heap.function({items})}});
+  heap.set_module("shop", size % 2 == 0 ? "orders[key] = Order(items)" : "",
+                  {{heap.name("orders"), heap.dict(orders)},
+                   {heap.name("Order"), order},
+                   {heap.name("add"), heap.function({items})}});
   read_while_damaged(heap.memory, cpython::open_reader, {PythonHeap::kStart, PythonHeap::kStart + heap.used()},
                      {data, size});
   return 0;

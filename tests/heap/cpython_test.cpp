@@ -1,3 +1,4 @@
+#include "agent/profile/heap/cpython/lexer.h"
 #include "agent/profile/heap/cpython/python_reader.h"
 #include "tests/heap/scripted_census.h"
 #include "tests/support/python_heap.h"
@@ -17,6 +18,7 @@ Address list_of_texts(PythonHeap& heap, std::size_t count) {
 TEST(PythonCensus, CountsLiveInstancesWithTheirAttributes) {
   PythonHeap heap;
   const auto order = heap.make_class("shop", "Order", {heap.name("id"), heap.name("total")});
+  heap.set_module("shop", "Order()", {});
   for (int index = 0; index < 300; ++index) {
     const auto instance = heap.instance(order, {0, 0});
     if (index % 3 == 1) heap.memory.put<Address>(instance, 0);                 // freed
@@ -46,22 +48,59 @@ TEST(PythonCensus, TakesNoLowPointerForACountOrALength) {
   EXPECT_EQ(amount_of(census_of(heap.memory, cpython::open_reader).value(), "bytes").count, 1);
 }
 
-TEST(PythonCensus, NamesAnAttributeThatCodeUsesButNoKey) {
+TEST(PythonLexer, FindsOnlyWhatIsCode) {
+  const auto identifiers_in = [](std::string_view source) {
+    std::string found;
+    cpython::find_identifiers(source, [&](std::string_view word) { found += std::string(word) + " "; });
+    return found;
+  };
+  EXPECT_EQ(identifiers_in(R"(a.b = {'no': c, "no": 12e3}  # no)"), "a b c ");
+  EXPECT_EQ(identifiers_in(R"(a('no\'no', "no\\", '', b))"), "a b ");
+  EXPECT_EQ(identifiers_in("a = '''no ' no\nno''' + größe"), "a größe ");
+  EXPECT_EQ(identifiers_in("\xef\xbb\xbfx = 'no\\\r\nno' # no\r\ny = \"\"\"no"), "x y ");
+}
+
+TEST(PythonCensus, NamesWhatTheSourceHasButNoKey) {
   PythonHeap heap;
   const auto carts = heap.name("carts");
-  const auto store = heap.make_class("shop", "Store", {carts, heap.name("token_from_setattr")});
-  heap.set_module("shop",
-                  {{heap.name("store"), heap.instance(store, {list_of_texts(heap, 100), list_of_texts(heap, 101)})},
+  const auto store = heap.make_class("shop", "Store", {carts, heap.name("from_setattr"), heap.name("_Store__seen")});
+  heap.set_module("shop", "store = Store(by_user, 'from_setattr', self.carts, self.__seen)  # on_the_module",
+                  {{heap.name("store"), heap.instance(store, {list_of_texts(heap, 100), list_of_texts(heap, 101),
+                                                              list_of_texts(heap, 104)})},
                    {heap.name("by_user"), heap.dict({{heap.name("carts"), list_of_texts(heap, 102)}})},
-                   {heap.text("token_in_globals"), list_of_texts(heap, 103)},
-                   {heap.name("add"), heap.function({carts})}});
+                   {heap.name("on_the_module"), list_of_texts(heap, 103)},
+                   {heap.name("generated"), heap.function({heap.name("from_setattr")}, "<string>")}});
   EXPECT_THAT(holders_of(census_of(heap.memory, cpython::open_reader).value()),
-              ElementsAre("shop[*] 103", "shop.store.carts 100", "shop.store[*] 101", "shop.by_user[*] 102"));
+              ::testing::UnorderedElementsAre("shop[*] 103", "shop.store.carts 100", "shop.store[*] 101",
+                                              "shop.by_user[*] 102", "shop.store._Store__seen 104"));
+}
+
+TEST(PythonCensus, NamesNoClassOrModuleThatWasMadeAtRunTime) {
+  PythonHeap heap;
+  heap.instance(heap.make_class("shop", "tenant_42", {}), {});
+  heap.instance(heap.make_class("shop", "tenant.with_a_dot", {}), {});
+  heap.instance(heap.make_class("tenant_42", "Order", {}), {});
+  heap.set_module("tenant_42", "Order(cache)", {{heap.name("cache"), list_of_texts(heap, 100)}});
+  const auto census = census_of(heap.memory, cpython::open_reader).value();
+  EXPECT_EQ(amount_of(census, "subclass of object").count, 2);
+  EXPECT_EQ(amount_of(census, "Order").count, 1);
+  EXPECT_THAT(holders_of(census), ElementsAre("sys.modules[*].cache 100"));
+}
+
+TEST(PythonCensus, TakesNamesFromCompiledCodeWhereThereIsNoSource) {
+  PythonHeap heap;
+  heap.set_module("shop", "",
+                  {{heap.name("orders"), list_of_texts(heap, 100)},
+                   {heap.name("token"), list_of_texts(heap, 101)},
+                   {heap.name("add"), heap.function({heap.name("orders")})},
+                   {heap.name("generated"), heap.function({heap.name("token")}, "<string>")}});
+  EXPECT_THAT(holders_of(census_of(heap.memory, cpython::open_reader).value()),
+              ElementsAre("shop.orders 100", "shop[*] 101"));
 }
 
 TEST(PythonCensus, CountsWhatNothingHoldsOnlyOnceItHasOutlivedAFullCollection) {
   PythonHeap heap;
-  heap.set_module("shop", {});
+  heap.set_module("shop", "", {});
   heap.set_collections(1, 1);
   heap.bytes(100);
   ASSERT_TRUE(heap.memory.begin({.cpu = Seconds(600)}));
@@ -81,7 +120,7 @@ TEST(PythonCensus, CountsWhatNothingHoldsOnlyOnceItHasOutlivedAFullCollection) {
 TEST(PythonCensus, PassesOverSwappedPages) {
   PythonHeap heap;
   const auto texts = list_of_texts(heap, 1000);
-  heap.set_module("shop", {{heap.name("texts"), texts}});
+  heap.set_module("shop", "texts = list()", {{heap.name("texts"), texts}});
   for (Bytes offset = 64 * kKiB; offset < 128 * kKiB; offset += Memory::kPage)
     heap.memory.swap_out(PythonHeap::kStart + offset);
   const auto census = census_of(heap.memory, cpython::open_reader).value();

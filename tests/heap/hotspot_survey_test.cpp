@@ -172,5 +172,18 @@ TEST(HotSpotTables, OtherProgramsAreLeftAloneAndUnknownJvmsAreExplained) {
   EXPECT_THAT(open_reader(memory).error().message, HasSubstr("this version of HotSpot is unknown"));
 }
 
+TEST_P(HotSpotSurvey, NamesNoClassOrFieldThatWasMadeAtRunTime) {
+  jvm.add_loader(/*from_files=*/false);
+  jvm.define("secret/Rule", {"secret_field:L"}, "shop/Customer");
+  jvm.define("secret/Script", {"static secret_rules:L"});
+  const auto rule = jvm.make("secret/Rule");
+  jvm.set(rule, "secret/Rule", "secret_field", jvm.make_map(make("secret/Rule", 1000)));
+  jvm.set_static("secret/Script", "secret_rules", rule);
+  EXPECT_EQ(live_count("subclass of shop.Customer"), 1001);
+  const auto holder = survey().value().holders.at(0).holder;
+  EXPECT_EQ(holder.path, "[*][*]");
+  EXPECT_THAT(holder.entry_types, ::testing::Each(::testing::Not(HasSubstr("secret"))));
+}
+
 }  // namespace
 }  // namespace memscout::profile::hotspot

@@ -37,6 +37,7 @@ Address array_of_texts(NodeHeap& heap, std::size_t count) {
 TEST(NodeCensus, CountsInstancesButNotWhatWasSwept) {
   NodeHeap heap;
   const auto order = heap.shape_of("Order", {"id", "total"});
+  heap.set_script("[eval]", "new Order()", {});
   heap.prepare_to_free();
   const auto first_dead = heap.instance(order, {0, 0});
   for (int index = 0; index < 50; ++index) heap.instance(order, {0, 0});
@@ -53,7 +54,8 @@ TEST(NodeCensus, NamesAPropertyThatTheSourceHasButNoKey) {
   const auto shape = heap.shape_of("", {"token_in_a_string", "carts", "token_from_a_request"});
   const auto store =
       heap.instance(shape, {array_of_texts(heap, 100), array_of_texts(heap, 101), array_of_texts(heap, 102)});
-  heap.set_script("file:///srv/shop.mjs?token_in_a_query", "store.carts.push(store['token_in_a_string'])",
+  heap.memory.files["/my srv/shop.mjs"] = "";
+  heap.set_script("file:///my%20srv/shop.mjs?token_in_a_query", "store.carts.push(store['token_in_a_string'])",
                   {{"store", store}});
   const auto census = census_of(heap.memory, v8::open_reader).value();
   EXPECT_THAT(holders_of(census),
@@ -61,11 +63,24 @@ TEST(NodeCensus, NamesAPropertyThatTheSourceHasButNoKey) {
   EXPECT_EQ(amount_of(census, "Object {carts}").count, 1);
 }
 
-TEST(NodeCensus, TakesNoNamesFromEvaluatedText) {
+TEST(NodeCensus, TakesNoNamesFromTextThatIsNoFile) {
+  for (const auto* file : {"data:text/javascript,({token: []})", "evalmachine.<anonymous>", "/jobs/made_up.js"}) {
+    NodeHeap heap;
+    const auto store = heap.instance(heap.shape_of("Tenant", {"token"}), {array_of_texts(heap, 100)});
+    heap.set_script(file, "store = new Tenant({token: []})", {{"store", store}});
+    const auto census = census_of(heap.memory, v8::open_reader).value();
+    EXPECT_THAT(holders_of(census), ElementsAre("[*][*] 100")) << file;
+    EXPECT_THAT(census.types,
+                ::testing::Each(::testing::Field(&TypeAmount::name, ::testing::Not(HasSubstr("Tenant")))));
+  }
+}
+
+TEST(NodeCensus, TakesNoNamesFromAFileOfData) {
   NodeHeap heap;
+  heap.memory.files["/tmp/tenants.js"] = "";
   const auto store = heap.instance(heap.shape_of("", {"token"}), {array_of_texts(heap, 100)});
-  heap.set_script("data:text/javascript,({token: []})", "({token: []})", {{"store", store}});
-  EXPECT_THAT(holders_of(census_of(heap.memory, v8::open_reader).value()), ElementsAre("store[*] 100"));
+  heap.set_script("/tmp/tenants.js", "module.exports = {token: []}", {{"exports", store}});
+  EXPECT_THAT(holders_of(census_of(heap.memory, v8::open_reader).value()), ElementsAre("[*][*] in tenants.js 100"));
 }
 
 TEST(NodeCensus, RefusesLayoutsThatItDoesNotKnow) {

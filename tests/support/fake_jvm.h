@@ -47,7 +47,10 @@ class FakeJvm {
     memory.put(layout.heap.old_space, kHeap);
     memory.put(layout.classes.first_loader, loader_ = take(32));
 
-    define("java/lang/Class", {"name:L", "klass:J", "words:J"});
+    define("java/lang/Class", {"name:L", "klass:J", "words:J", "domain:J"});
+    define("java/security/ProtectionDomain", {"codesource:L"});
+    define("java/security/CodeSource", {"location:L"});
+    define("java/net/URL", {"path:L"});
     define("java/util/AbstractMap", {});
     define("java/util/HashMap", {"table:[", "size:I"}, "java/util/AbstractMap");
     define("java/util/HashMap$Node", {"value:L", "next:L"});
@@ -57,8 +60,11 @@ class FakeJvm {
     add_loader();
   }
 
-  /// Later classes belong to it.
-  void add_loader() {
+  /// Later classes belong to it. Without `from_files`, it makes them up.
+  void add_loader(bool from_files = true) {
+    const auto source = make("java/security/CodeSource");
+    if (from_files) set(source, "java/security/CodeSource", "location", make("java/net/URL"));
+    set(domain_ = make("java/security/ProtectionDomain"), "java/security/ProtectionDomain", "codesource", source);
     const auto older = std::exchange(loader_, take(32));
     memory.put(loader_ + layout.classes.loader_next, older);
     memory.put(loader_ + layout.classes.loader_object.offset, kHeap);
@@ -107,6 +113,7 @@ class FakeJvm {
     klass.mirror = make("java/lang/Class", 8 * Bytes{statics});
     memory.put(klass.mirror + layout.objects.mirrored_class, klass.address);
     memory.put(klass.address + at.mirror.offset, klass.mirror);
+    set(klass.mirror, "java/lang/Class", "domain", domain_);
   }
 
   Address make(const std::string& name, Bytes more = 0) {
@@ -149,7 +156,7 @@ class FakeJvm {
   Layout layout;
 
  private:
-  static constexpr Bytes kMirrorBytes = 40;
+  static constexpr Bytes kMirrorBytes = 48;
   struct Class {
     Address address = 0, mirror = 0;
     Bytes bytes = 16;
@@ -165,7 +172,7 @@ class FakeJvm {
   }
 
   std::map<std::string, Class> classes_;
-  Address metadata_top_ = kMetadata, top_ = kHeap, loader_ = 0, newest_class_ = 0;
+  Address metadata_top_ = kMetadata, top_ = kHeap, loader_ = 0, newest_class_ = 0, domain_ = 0;
 };
 
 /// A block of counters, as HotSpot lays it out.

@@ -42,7 +42,6 @@ class FakeMemory final : public Memory {
   std::string program_name;                        ///< The name of the region that `program` finds.
   std::map<std::string, Symbols> symbols_by_file;  ///< By the name of the region.
   std::map<std::string, std::string> files;        ///< By path.
-  std::string arguments;
 
   Symbols symbols(const Region* file, std::initializer_list<std::string_view> prefixes) override {
     Symbols found;
@@ -61,8 +60,6 @@ class FakeMemory final : public Memory {
       return content.copy(reinterpret_cast<char*>(into.data()), into.size(), std::min(offset, content.size()));
     });
   }
-
-  [[nodiscard]] std::string command_line() const override { return arguments; }
 
  private:
   Result<std::vector<Region>> load_regions() override { return declared_; }

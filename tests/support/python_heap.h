@@ -24,6 +24,7 @@ class PythonHeap {
     memory.symbols_by_file[memory.program_name] = {
         {"PyType_Type", type_type}, {"_PyRuntime", kRuntime}, {"Py_Version", kVersion}};
     memory.put<std::uint64_t>(kVersion, 0x030c01f0);
+    object_type_ = builtin("object", 16, 0, 0);
     str_type_ = builtin("str", 64, 0, 0);
     bytes_type_ = builtin("bytes", 33, 1, 0);
     tuple_type_ = builtin("tuple", 24, 8, kCollected);
@@ -65,8 +66,9 @@ class PythonHeap {
   Address dict(const Entries& entries) { return object(dict_type_, 48, {entries.size(), 0, keys(entries)}); }
 
   /// One whose code uses these names.
-  Address function(const std::vector<Address>& names) {
+  Address function(const std::vector<Address>& names, const std::string& file = "shop.py") {
     const auto code = object(code_type_, 192, {0, 0, tuple(names)});
+    memory.put(code + 112, text(file));
     return object(function_type_, 144, {0, 0, 0, 0, code});
   }
 
@@ -75,7 +77,10 @@ class PythonHeap {
     Entries shared;
     for (const auto attribute : attributes) shared.emplace_back(attribute, 0);
     memory.put(type + 264, dict({{name("__module__"), text(module)}}));
-    put_words(type + 872, {text(class_name), keys(shared)});
+    const auto own_name = text(class_name);
+    memory.put(type + 24, own_name + 40);
+    memory.put(type + 256, object_type_);
+    put_words(type + 856, {own_name, 0, own_name, keys(shared)});
     return type;
   }
 
@@ -87,9 +92,10 @@ class PythonHeap {
     return at;
   }
 
-  /// Makes `sys.modules` hold just this one.
-  void set_module(const std::string& module, Entries variables) {
-    variables.insert(variables.begin(), {name("__name__"), text(module)});
+  /// Makes `sys.modules` hold just this one, from /srv/shop.py. An empty `source` leaves that file out.
+  void set_module(const std::string& module, const std::string& source, Entries variables) {
+    if (!source.empty()) memory.files["/srv/shop.py"] = source;
+    variables.insert(variables.begin(), {{name("__name__"), text(module)}, {name("__file__"), text("/srv/shop.py")}});
     const auto modules = dict({{text(module), object(module_type_, 56, {dict(variables)})}});
     memory.put(interpreter_ + 352, dict({{name("__name__"), text("sys")}, {name("modules"), modules}}));
   }
@@ -149,7 +155,7 @@ class PythonHeap {
 
   Address next_ = kStart;
   Address interpreter_ = 0;
-  Address str_type_ = 0, bytes_type_ = 0, tuple_type_ = 0, list_type_ = 0, dict_type_ = 0;
+  Address object_type_ = 0, str_type_ = 0, bytes_type_ = 0, tuple_type_ = 0, list_type_ = 0, dict_type_ = 0;
   Address code_type_ = 0, function_type_ = 0, module_type_ = 0;
 };
 

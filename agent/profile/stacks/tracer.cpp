@@ -23,16 +23,15 @@ namespace {
 template <typename Skeleton>
 class MeteredProgram final : public NodeHook::Program {
  public:
-  /// Each of the two hooks may cost any other cgroup the whole of `slowdown`, and a suspect its `part` of that.
-  MeteredProgram(probes::Program<Skeleton> program, std::chrono::nanoseconds pass, double slowdown, double part)
+  MeteredProgram(probes::Program<Skeleton> program, std::chrono::nanoseconds pass, double slowdown, HookParts parts)
       : program_(std::move(program)) {
-    constexpr std::uint32_t kIdlePercentOfBystander = 5;  // for health checks, whose short life is mostly faults
+    constexpr std::uint32_t kIdlePercentOfBystander = 10;  // for health checks and scripts, which are mostly faults
     const auto per_million = [](double share) { return std::max(static_cast<std::uint32_t>(share * 1e6), 1U); };
     auto& terms = *program_->bss;
     terms.pass_ns = static_cast<std::uint32_t>(pass.count());
     terms.agent_pid = static_cast<std::uint32_t>(::getpid());
-    terms.suspect_ppm = per_million(slowdown * part);
-    terms.bystander_ppm = per_million(slowdown);
+    terms.suspect_ppm = per_million(slowdown * parts.of_suspect);
+    terms.bystander_ppm = per_million(slowdown * parts.of_bystander);
     terms.suspect_idle_percent = static_cast<std::uint32_t>(100 * kLeastCpuOfASuspect);
     terms.bystander_idle_percent = kIdlePercentOfBystander;
   }
@@ -123,13 +122,13 @@ void Tracer::share_maps(bpf_object* program) const {
 }
 
 Result<NodeHook*> Tracer::fault_hook() {
-  constexpr std::chrono::nanoseconds kPass{150};  // more than `scripts/bench hooks` has measured on any machine
+  constexpr std::chrono::nanoseconds kPass{200};  // the most that `scripts/bench hooks` has measured
   auto& hook = programs_->faults;
   if (hook) return &*hook;
   return load_stack_program<fault_stacks_bpf>(*this, probes::kFaultTracepoints).map([&](auto program) {
     programs_->fault_flags = program->bss->slot_is_watched;
     hook.emplace(
-        std::make_unique<MeteredProgram<fault_stacks_bpf>>(std::move(program), kPass, slowdown_, kPartForFaultHook));
+        std::make_unique<MeteredProgram<fault_stacks_bpf>>(std::move(program), kPass, slowdown_, kPartsForFaultHook));
     programs_->flag_watched();
     return &*hook;
   });
@@ -141,7 +140,7 @@ Result<NodeHook*> Tracer::descriptor_hook() {
   if (hook) return &*hook;
   return load_stack_program<descriptor_stacks_bpf>(*this, {"sys_exit"}).map([&](auto program) {
     return &hook.emplace(std::make_unique<MeteredProgram<descriptor_stacks_bpf>>(std::move(program), kPass, slowdown_,
-                                                                                 kPartForDescriptorHook));
+                                                                                 kPartsForDescriptorHook));
   });
 }
 

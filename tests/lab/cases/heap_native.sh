@@ -8,7 +8,7 @@ source "$ROOT/tests/lab/helpers/native.sh"
 prepare() { build_order_services; }
 
 main() {
-  start_agent "${SPED_UP[@]}"
+  start_agent --speedup 100 --profiling.census-cpu 0.1
   leak twins "$WORKLOADS/order_service" twins 1000
   leak rust "$OUT/in_rust" leaks 1000
   leak go "$OUT/in_go" objects 1000

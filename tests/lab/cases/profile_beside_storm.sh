@@ -5,6 +5,10 @@
 
 source "$ROOT/tests/lab/helpers/profile.sh"
 
+# Enough for the scripts of the cases that run beside this one, and too little for a storm.
+# shellcheck disable=SC2034 # start_agent reads it
+[[ ${DEFAULT_BOUNDS:-} == yes ]] || EASED_BOUNDS=(--profiling.slowdown 0.03)
+
 faults_cover() { holds "$1" report leaker '.profile.evidence[]? | select(.kind == "faults") | .duration_seconds'; }
 has_note() { holds 'x == "true"' report "$1" "any(.profile.notes[]?; contains(\"$2\"))"; }
 opener() { report "$1" '.profile.evidence[]? | select(.kind == "descriptors").stacks[0].blamed'; }

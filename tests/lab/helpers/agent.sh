@@ -7,6 +7,11 @@ export MEMSCOUT=$BUILD/memscout WORKLOADS=$BUILD/workloads
 AGENT_PID=''
 AGENT_WRAPPER=() # a command to start the agent through, such as setpriv
 
+# Cases run side by side, and one's storm would take the hooks off for another's profile. Most workloads are also too
+# idle to earn the samples that a few seconds need. DEFAULT_BOUNDS=yes is for a case that has the machine to itself.
+EASED_BOUNDS=(--profiling.slowdown 0.5)
+[[ ${DEFAULT_BOUNDS:-} != yes ]] || EASED_BOUNDS=()
+
 if [[ $OUT == /out && -z ${GUEST_INIT:-} ]]; then
   echo +cpuset +memory +pids > /sys/fs/cgroup/cgroup.subtree_control
 fi
@@ -58,7 +63,7 @@ start_agent() {
   [[ ! -e $OUT/agent.log ]] || mv --backup=numbered "$OUT/agent.log" "$OUT/earlier-agent.log"
   : > "$OUT/agent.log"
   "${AGENT_WRAPPER[@]}" "$MEMSCOUT" run --web.listen-address 127.0.0.1:0 --cgroup.subtree "${WATCH:-$SUBTREE}" \
-    --state.dir "$STATE_DIR" "$@" &>> "$OUT/agent.log" &
+    --state.dir "$STATE_DIR" "${EASED_BOUNDS[@]}" "$@" &>> "$OUT/agent.log" &
   AGENT_PID=$!
   await 180 agent_is_ready
 }

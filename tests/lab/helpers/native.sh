@@ -3,10 +3,6 @@
 
 source "$ROOT/tests/lab/helpers/profile.sh"
 
-# These workloads are nearly idle, so their budget for breakpoints is sped up too. Each burst is as short as by default.
-# shellcheck disable=SC2034 # the cases read it
-SPED_UP=(--speedup 100 --profiling.census-cpu 0.1 --profiling.slowdown 0.5)
-
 # build_order_services: the stripped C++ one, and those in Rust and Go.
 build_order_services() {
   strip -o "$OUT/stripped" "$WORKLOADS/order_service"

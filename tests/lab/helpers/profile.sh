@@ -20,7 +20,7 @@ leak_as_stranger() {
 # profile NAME SECONDS [FLAG...]: as a user would ask for one. PROFILE_WRAPPER is a command to run it through.
 profile() {
   "${PROFILE_WRAPPER[@]}" "$MEMSCOUT" explain "$(target_of "$1")" --cgroup.subtree "$SUBTREE" --profile "$2s" "${@:3}" \
-    --agent "$NO_AGENT" --output json 2> "$OUT/$1.log" | jq .profile > "$OUT/$1.json"
+    "${EASED_BOUNDS[@]}" --agent "$NO_AGENT" --output json 2> "$OUT/$1.log" | jq .profile > "$OUT/$1.json"
 }
 
 # found NAME JQ_FILTER

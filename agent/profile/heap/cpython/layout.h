@@ -18,9 +18,11 @@ struct Layout {
   struct {
     Bytes code, defaults;  ///< The keyword defaults and the closure follow the defaults.
   } function{};
-  struct {
+  struct Code {
     Bytes constants, names, name, argument_count, locals;
     Bytes free_variables;  ///< 0 where they are the last of the locals.
+
+    [[nodiscard]] Bytes file() const { return name - sizeof(Address); }
   } code{};
   struct {
     Bytes previous, code, locals;

@@ -129,4 +129,11 @@ std::string Objects::plain_name(const Type& type) {
   return memory_.read_text(memory_.pointer(type.address + kTypeName), kLongestText).value_or("");
 }
 
+bool Objects::is_written_in_c(const Type& type) {
+  if (!type.is_class()) return true;
+  // Python has a class use the letters of its `__name__`, which is two words before `__qualname__`.
+  const auto name = memory_.pointer(type.address + layout().type.qualname - 2 * kWord);
+  return !text_at(name).empty() && memory_.pointer(type.address + kTypeName) != name + layout().ascii_header;
+}
+
 }  // namespace memscout::profile::cpython

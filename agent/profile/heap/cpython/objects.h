@@ -96,6 +96,8 @@ class Objects {
   std::vector<Address> items_at(Address address);
   /// What the interpreter calls the type: "collections.deque", but "Order" for a class.
   std::string plain_name(const Type& type);
+  /// If so, its name is from a library's file. Any other class is named by a str, which may be data.
+  bool is_written_in_c(const Type& type);
 
  private:
   std::optional<Type> read_type(Address address);

@@ -117,7 +117,7 @@ std::vector<AddressRange> heap_ranges(const Memory& memory) {
 
 }  // namespace
 
-std::vector<TypeAmount> count_objects(Objects& objects, LargeObjects& large) {
+std::vector<TypeAmount> count_objects(Objects& objects, Names& names, LargeObjects& large) {
   TypeTally tally;
   const auto add = [&](const Object& object, const Size& size) {
     tally.add(object.type->address, static_cast<double>(size.block + size.table));
@@ -142,7 +142,7 @@ std::vector<TypeAmount> count_objects(Objects& objects, LargeObjects& large) {
     }
   }
   if (large.any_seen && !is_whole) count_long_objects(objects, std::move(headless), sample.weight, tally);
-  return tally.finish([&](std::uint64_t type) { return qualified_name(objects, type); });
+  return tally.finish([&](std::uint64_t type) { return names.of_type(type); });
 }
 
 }  // namespace memscout::profile::cpython

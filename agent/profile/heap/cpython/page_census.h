@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/profile/heap/census.h"
-#include "agent/profile/heap/cpython/objects.h"
+#include "agent/profile/heap/cpython/names.h"
 
 namespace memscout::profile::cpython {
 
@@ -21,6 +21,6 @@ struct LargeObjects {
 };
 
 /// Largest first.
-std::vector<TypeAmount> count_objects(Objects& objects, LargeObjects& large);
+std::vector<TypeAmount> count_objects(Objects& objects, Names& names, LargeObjects& large);
 
 }  // namespace memscout::profile::cpython

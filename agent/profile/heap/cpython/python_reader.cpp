@@ -4,6 +4,7 @@
 #include "agent/profile/heap/cpython/page_census.h"
 #include "agent/profile/heap/cpython/references.h"
 #include "agent/profile/heap/cpython/scopes.h"
+#include "agent/profile/heap/cpython/source_words.h"
 #include "agent/profile/heap/graph/holder_search.h"
 #include "agent/profile/heap/graph/survivors.h"
 
@@ -16,11 +17,21 @@ class PythonReader final : public HeapReader {
 
   Result<Census> take_census(Memory& memory) override {
     Objects objects(memory, interpreter_);
+    const auto state = memory.pointer(interpreter_.runtime + interpreter_.layout.state.interpreters);
+    const auto modules = find_modules(objects, state);
+    if (!words_.read(objects, state, modules)) return fail("the program's source is large, and is still being read");
+    Names names(objects, words_.code());
     Census census;
+    if (modules.empty())
+      census.notes.emplace_back("Python's modules were not found, so no class or holder can be named.");
     const bool collected = collector_.has_caught_up(memory, interpreter_);
     const bool searches = holders_.is_due();
-    if (searches) find_holders(objects, census);
-    census.types = count_objects(objects, large_);
+    if (searches) {
+      References references(objects, names);
+      holders_.search(memory, references, find_scopes(objects, state, modules, names), census);
+      large_.table_owners = references.table_owners();
+    }
+    census.types = count_objects(objects, names, large_);
     if (memory.spent()) return fail("reading it took more than one census may");
     if (census.types.empty()) return fail("no Python objects were found in its memory");
     survivors_.correct(census, holders_.holdings(), collected);
@@ -39,20 +50,11 @@ class PythonReader final : public HeapReader {
     return in_leaves <= kMostInLeaves * static_cast<double>(unproven);
   }
 
-  void find_holders(Objects& objects, Census& census) {
-    const auto scopes = find_scopes(objects, interpreter_.runtime, names_);
-    if (scopes.empty()) census.notes.emplace_back("Python's modules were not found, so no holder can be named.");
-    References references(objects, names_);
-    holders_.search(objects.memory(), references, scopes, census);
-    large_.table_owners = references.table_owners();
-    names_.forget_code();
-  }
-
   Interpreter interpreter_;
   graph::HolderSearch holders_;
   graph::Survivors survivors_;
   Collector collector_;
-  CodeNames names_;
+  SourceWords words_;
   LargeObjects large_;
 };
 

@@ -141,7 +141,6 @@ void References::add_function(Address function, graph::Object& into) {
   auto& memory = objects_.memory();
   const auto& layout = objects_.layout();
   const auto code = memory.pointer(function + layout.function.code);
-  names_.add_code(code);
   const auto [defaults, keyword_defaults, closure] =
       memory.read<std::array<Address, 3>>(function + layout.function.defaults).value_or(std::array<Address, 3>{});
   // Both defaults and captured variables go with the last of a list of names.
@@ -185,20 +184,13 @@ const std::vector<References::Slot>& References::slots_of(const Type& type) {
   return slots;
 }
 
-std::string References::type_name(std::uint64_t type) {
-  const auto [found, added] = type_names_.try_emplace(type);
-  if (added) found->second = qualified_name(objects_, type);
-  return found->second;
-}
-
 std::string References::name_of(Link link, Address name) {
   constexpr std::uint64_t kInterned = 3;
-  if (link == Link::slot) return identifier_or_nothing(objects_.memory().read_text(name).value_or(""));
+  if (link == Link::slot) return names_.of_member(objects_.memory().read_text(name).value_or(""));
   const auto text = objects_.at(name, Kind::text);
-  // The compiler interns every name, and `globals()[key] = value` does not. But `setattr` does.
+  // The compiler interns every name, and `globals()[key] = value` does not: such a key may be a word of the code too.
   if (!text || (text->head.rest[1] & kInterned) == 0) return {};
-  if (link == Link::field && !names_.is_in_code(objects_, name)) return {};
-  return identifier_or_nothing(objects_.text_at(name));
+  return names_.of_member(objects_.text_at(name));
 }
 
 }  // namespace memscout::profile::cpython

@@ -2,24 +2,22 @@
 
 // What each of Python's objects refers to.
 
-#include <map>
 #include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "agent/profile/heap/cpython/code_names.h"
-#include "agent/profile/heap/cpython/objects.h"
+#include "agent/profile/heap/cpython/names.h"
 #include "agent/profile/heap/graph/object_graph.h"
 
 namespace memscout::profile::cpython {
 
 class References final : public graph::ObjectGraph {
  public:
-  References(Objects& objects, CodeNames& names) : objects_(objects), names_(names) {}
+  References(Objects& objects, Names& names) : objects_(objects), names_(names) {}
 
   std::optional<graph::Object> describe(Address address, std::size_t elements) override;
-  std::string type_name(std::uint64_t type) override;
+  std::string type_name(std::uint64_t type) override { return names_.of_type(type); }
   std::string name_of(graph::Link link, Address name) override;
 
   /// Those described so far that own a large table.
@@ -38,9 +36,8 @@ class References final : public graph::ObjectGraph {
   const std::vector<Slot>& slots_of(const Type& type);
 
   Objects& objects_;
-  CodeNames& names_;
+  Names& names_;
   std::unordered_map<Address, std::vector<Slot>> slots_;
-  std::map<Address, std::string> type_names_;
   std::set<Address> table_owners_;
 };
 

@@ -93,17 +93,4 @@ bool is_part_of_instance(const Layout& layout, const Object& object) {
   return layout.minor < 11 && object.type->kind == Kind::dict && object.head.size > 0 && object.head.rest[2] != 0;
 }
 
-std::string qualified_name(Objects& objects, Address type) {
-  const auto* found = objects.type_at(type);
-  if (found == nullptr) return {};
-  auto name = objects.plain_name(*found);
-  if (!found->is_class() || name.empty() || name.find('.') != std::string::npos) return name;
-  // Both names must agree, or the class was freed while it was read.
-  auto qualified = objects.text_at(objects.memory().pointer(type + objects.layout().type.qualname));
-  if (qualified.ends_with(name)) name = std::move(qualified);
-  const auto dict = Table::of_dict(objects, found->dict);
-  const auto module = dict ? objects.text_at(dict->find(objects, "__module__")) : "";
-  return module.empty() || module == "builtins" ? name : module + "." + name;
-}
-
 }  // namespace memscout::profile::cpython

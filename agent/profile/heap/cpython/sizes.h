@@ -21,7 +21,4 @@ std::optional<Size> size_of(Objects& objects, const Object& object);
 /// Before 3.11 an instance's attributes are a dict of their own, which counts towards the instance.
 bool is_part_of_instance(const Layout& layout, const Object& object);
 
-/// "shop.orders.Order", "dict"; empty if no type is there.
-std::string qualified_name(Objects& objects, Address type);
-
 }  // namespace memscout::profile::cpython

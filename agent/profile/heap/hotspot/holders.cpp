@@ -11,18 +11,10 @@ namespace {
 constexpr std::size_t kMostHolders = 48, kMostEntryTypes = 6;
 constexpr float kFewestEntries = 4, kFewestHeldBytes = 32 * kKiB;
 
-/// As in source code. An anonymous collection goes by the class that it extends.
-std::string source_name(const Klass& klass) {
-  const bool is_anonymous = parse_number(std::string_view(klass.name).substr(klass.name.rfind('$') + 1)).has_value();
-  std::string name(without_package(is_anonymous && klass.is_collection() && klass.super != nullptr ? klass.super->name
-                                                                                                   : klass.name));
-  if (name.find("$$") == std::string::npos) std::ranges::replace(name, '$', '.');  // generated names stay as they are
-  return name;
-}
-
 class HolderSearch {
  public:
-  HolderSearch(Heap& heap, const LiveSet& live) : heap_(heap), paths_(live.paths), facts_(paths_.size()) {
+  HolderSearch(Heap& heap, ClassNames& names, const LiveSet& live)
+      : heap_(heap), names_(names), paths_(live.paths), facts_(paths_.size()) {
     for (PathIndex index = 0; index < paths_.size(); ++index) assign(index);
     for (auto index = paths_.size(); index-- > 0;) {
       facts_[index].bytes += paths_[index].bytes + paths_[index].direct_bytes;
@@ -103,10 +95,22 @@ class HolderSearch {
     entries = std::max(entries, path.is_linked ? path.count : path.entries);
   }
 
+  /// As in source code. An anonymous collection goes by the class that it extends.
+  [[nodiscard]] std::string source_name(const Klass& klass) const {
+    const bool is_anonymous = parse_number(std::string_view(klass.name).substr(klass.name.rfind('$') + 1)).has_value();
+    const auto shown =
+        names_.nearest_shown(is_anonymous && klass.is_collection() && klass.super != nullptr ? *klass.super : klass);
+    std::string name(without_package(shown));
+    if (name.find("$$") == std::string::npos) std::ranges::replace(name, '$', '.');  // generated names stay as they are
+    return name;
+  }
+
   [[nodiscard]] std::string step_to(const Path& path, bool goes_on) const {
     if (path.step == Step::class_loader) return ".getClass().getClassLoader()";
-    if (path.step == Step::field && !leaves_workings(path)) return "." + heap_.classes.field_name(path.field, false);
-    const bool worth_naming = goes_on && !path.klass->is_jdk();
+    if (path.step == Step::field && !leaves_workings(path)) {
+      return names_.is_code(*path.field.owner) ? "." + heap_.classes.field_name(path.field, false) : "[*]";
+    }
+    const bool worth_naming = goes_on && !path.klass->is_jdk() && names_.is_code(*path.klass);
     return fmt::format("[{}]", worth_naming ? source_name(*path.klass) : "*");
   }
 
@@ -116,10 +120,11 @@ class HolderSearch {
       holder.path = source_name(*root.klass);
       return true;
     }
-    const auto owner = source_name(*heap_.classes.describe(root.field.owner->address));
+    const auto& klass = *heap_.classes.describe(root.field.owner->address);
+    const auto owner = source_name(klass);
     const auto field = heap_.classes.field_name(root.field, true);
     holder.root = "the static field";
-    holder.path = fmt::format("{}.{}", owner, field);
+    holder.path = names_.is_code(klass) ? fmt::format("{}.{}", owner, field) : "[*]";
     return !owner.empty() && !field.empty();
   }
 
@@ -131,7 +136,7 @@ class HolderSearch {
       if (index != holder && (path.parent == kNoPath || !within[path.parent])) continue;
       within[index] = true;
       // A class loader stands for all that it holds.
-      bytes[type_name(*path.klass)] += path.klass->role == Role::loader ? facts_[index].bytes : path.bytes;
+      bytes[names_.of_type(*path.klass)] += path.klass->role == Role::loader ? facts_[index].bytes : path.bytes;
       if (path.direct_bytes > 0) bytes[std::string(kDirectMemoryType)] += path.direct_bytes;
     }
     std::vector<std::string> names;
@@ -143,18 +148,15 @@ class HolderSearch {
   }
 
   Heap& heap_;
+  ClassNames& names_;
   const std::deque<Path>& paths_;
   std::vector<Facts> facts_;
 };
 
 }  // namespace
 
-std::string type_name(const Klass& klass) {
-  return klass.role == Role::loader ? klass.name + " (class loader)" : klass.name;
-}
-
-std::vector<FoundHolder> find_holders(Heap& heap, const LiveSet& live) {
-  const HolderSearch search(heap, live);
+std::vector<FoundHolder> find_holders(Heap& heap, ClassNames& names, const LiveSet& live) {
+  const HolderSearch search(heap, names, live);
   std::vector<FoundHolder> holders;
   for (const auto index : search.largest()) {
     auto found = search.describe(index);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/profile/heap/census.h"
+#include "agent/profile/heap/hotspot/class_names.h"
 #include "agent/profile/heap/hotspot/live_set.h"
 
 namespace memscout::profile::hotspot {
@@ -14,11 +15,9 @@ struct FoundHolder {
   double instances = 0;  ///< How many collections are at its path.
 };
 
-/// What a census calls the objects of a class.
-std::string type_name(const Klass& klass);
 inline constexpr std::string_view kDirectMemoryType = "java.nio.DirectByteBuffer (direct memory)";
 
 /// Those that hold most, largest first.
-std::vector<FoundHolder> find_holders(Heap& heap, const LiveSet& live);
+std::vector<FoundHolder> find_holders(Heap& heap, ClassNames& names, const LiveSet& live);
 
 }  // namespace memscout::profile::hotspot

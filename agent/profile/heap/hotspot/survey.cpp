@@ -32,7 +32,7 @@ LoaderKinds loader_kinds(Heap& heap) {
 }
 
 /// All that a disposable class loader holds counts as that loader, since it goes when the loader does.
-std::vector<TypeAmount> types_of(const LiveSet& live, const LoaderKinds& kinds) {
+std::vector<TypeAmount> types_of(const LiveSet& live, const LoaderKinds& kinds, ClassNames& names) {
   std::unordered_map<const Klass*, TypeAmount> by_class;
   TypeAmount direct{.name = std::string(kDirectMemoryType)};
   std::vector<const Klass*> loader_above;
@@ -49,7 +49,7 @@ std::vector<TypeAmount> types_of(const LiveSet& live, const LoaderKinds& kinds) 
   }
   std::map<std::string, TypeAmount> by_name;  // several loaders may each have a class of one name
   for (const auto& [klass, amount] : by_class) {
-    auto& type = by_name[type_name(*klass)];
+    auto& type = by_name[names.of_type(*klass)];
     type.count += amount.count;
     type.bytes += amount.bytes;
     type.error_bytes += amount.error_bytes;
@@ -96,8 +96,9 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
 
   correct_by_sizes(live);
   correct_for_sharing(live, headers);
-  Survey survey{.types = types_of(live, kinds),
-                .holders = find_holders(heap, live),
+  ClassNames names(heap);
+  Survey survey{.types = types_of(live, kinds, names),
+                .holders = find_holders(heap, names, live),
                 .is_whole = live.is_whole && heap.classes.is_whole(),
                 .is_rough = live.is_rough};
   if (memory.spent()) return fail("reading it takes more than a census may");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 namespace memscout::profile::v8 {
 namespace {
@@ -21,6 +20,9 @@ constexpr Bytes kScopeFlags = 1, kScopeVariables = 3;
 constexpr std::uint64_t kNamesInTable = 75;
 constexpr std::uint64_t kMostVariables = 1 << 16;
 
+/// A private field's name begins with one.
+std::string_view without_hash(std::string_view name) { return name.substr(name.starts_with('#') ? 1 : 0); }
+
 Bytes past_numbers(Objects& objects, Address scope, Bytes index) {
   constexpr Bytes kMostNumbers = 4;
   const auto end = index + kMostNumbers;
@@ -29,11 +31,6 @@ Bytes past_numbers(Objects& objects, Address scope, Bytes index) {
 }
 
 }  // namespace
-
-bool is_identifier(const std::string& text) {
-  return std::ranges::all_of(
-      text, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter == '$'; });
-}
 
 Classified classify(const InstanceTypes& types, const Shape& shape) {
   const auto type = shape.type;
@@ -87,7 +84,7 @@ std::vector<Property> variables_of(Objects& objects, Address context) {
 
 std::string Names::of_property(Address name) {
   auto text = objects_.text_of(objects_.is(name, InstanceTypes::kSymbol) ? objects_.word(name, 2) : name);
-  return words_.contains(std::string_view(text).substr(text.starts_with('#') ? 1 : 0)) ? text : "";
+  return code_.has(without_hash(text)) ? text : "";
 }
 
 std::string Names::of_function(Address shared) {
@@ -99,8 +96,7 @@ std::string Names::of_function(Address shared) {
     if (count > 0) index = past_numbers(objects_, name, index) + (count < kNamesInTable ? count : 1) + count;
     name = objects_.word(name, past_numbers(objects_, name, index));
   }
-  auto text = objects_.text_of(name);
-  return is_identifier(text) ? text : "";
+  return of_variable(name);
 }
 
 std::string Names::of_class(const Shape& shape) {
@@ -124,7 +120,8 @@ std::string Names::of_shape(const Shape& shape) {
   std::size_t named = 0;
   for (const auto property : objects_.property_names(shape, kPropertiesTried)) {
     const auto name = of_property(property);
-    if (!name.empty() && named++ < kNamedProperties) properties += (properties.empty() ? "" : ", ") + name;
+    if (!name.empty() && code_.had_at_first(without_hash(name)) && named++ < kNamedProperties)
+      properties += (properties.empty() ? "" : ", ") + name;
   }
   return properties.empty() ? "Object" : "Object {" + properties + "}";
 }

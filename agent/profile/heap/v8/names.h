@@ -1,14 +1,14 @@
 #pragma once
 
-// What types, functions, properties and variables are called.
+// What types, functions, properties and variables are called, as far as the program's code has those names.
 
 #include <cstdint>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "agent/profile/heap/program_code.h"
 #include "agent/profile/heap/v8/objects.h"
-#include "agent/profile/heap/v8/source_words.h"
 
 namespace memscout::profile::v8 {
 
@@ -26,16 +26,15 @@ Classified classify(const InstanceTypes& types, const Shape& shape);
 /// The variables of a function's or a module's context.
 std::vector<Property> variables_of(Objects& objects, Address context);
 
-bool is_identifier(const std::string& text);
-
+/// Each name is empty unless the program's code has it.
 class Names {
  public:
-  Names(Objects& objects, const SourceWords& words) : objects_(objects), words_(words) {}
+  Names(Objects& objects, const ProgramCode& code) : objects_(objects), code_(code) {}
 
   /// "Order", "string", "Object {id, total}", "function onMessage".
   const std::string& of_type(TypeKey key);
-  /// Empty unless the program's source has it as an identifier.
   std::string of_property(Address name);
+  std::string of_variable(Address name) { return code_.shown(objects_.text_of(name)); }
   /// Of an object's class; empty for a plain object.
   std::string of_class(const Shape& shape);
 
@@ -44,7 +43,7 @@ class Names {
   std::string of_shape(const Shape& shape);
 
   Objects& objects_;
-  const SourceWords& words_;
+  const ProgramCode& code_;
   std::unordered_map<TypeKey, std::string> types_;
   std::unordered_map<Address, std::string> classes_;  ///< By prototype.
 };

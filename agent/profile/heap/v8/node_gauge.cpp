@@ -117,11 +117,11 @@ class NodeGauge final : public HeapGauge {
     Scopes scopes;
     scopes.add(objects, std::exchange(closures, {}));
     scopes.find_global_objects(objects, {heap_});
-    const SourceWords no_words;  // nothing here is shown, so nothing needs a name
-    Names names(objects, no_words);
+    const auto unshown = ProgramCode::with_every_word();
+    Names names(objects, unshown);
     References references(objects, names, scopes);
     Census unused;
-    holders_.search(memory, references, scopes.list(objects), unused);
+    holders_.search(memory, references, scopes.list(objects, unshown), unused);
     if (memory.spent()) return fail("the search took more than it may");
     return {};
   }

@@ -43,7 +43,7 @@ class NodeReader final : public HeapReader {
 
     Objects objects(memory, layout_);
     if (!words_.read(objects, isolates)) return fail("the program's source is large, and is still being read");
-    Names names(objects, words_);
+    Names names(objects, words_.code());
     Closures closures;
     auto counted = count_objects(objects, names, pages, closures);
     census.types = std::move(counted.types);
@@ -54,7 +54,7 @@ class NodeReader final : public HeapReader {
       scopes_.add(objects, std::exchange(closures, {}));
       scopes_.find_global_objects(objects, heaps);
       References references(objects, names, scopes_);
-      holders_.search(memory, references, scopes_.list(objects), census);
+      holders_.search(memory, references, scopes_.list(objects, words_.code()), census);
       scopes_.add(objects, references.closures());
     }
     if (memory.spent()) return fail("reading it took more than one census may");

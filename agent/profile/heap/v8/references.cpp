@@ -141,10 +141,7 @@ void References::add_internals(Address object, const Shape& shape, std::size_t w
 }
 
 std::string References::name_of(Link link, Address name) {
-  if (link == Link::field) return names_.of_property(name);
-  // A variable's name is code, unless it is one that V8 made up, such as ".generator_object".
-  auto text = objects_.text_of(name);
-  return is_identifier(text) ? text : "";
+  return link == Link::field ? names_.of_property(name) : names_.of_variable(name);
 }
 
 }  // namespace memscout::profile::v8

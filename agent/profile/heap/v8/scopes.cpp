@@ -90,7 +90,7 @@ void Scopes::find_global_objects(Objects& objects, const std::set<Address>& heap
   }
 }
 
-std::vector<graph::Scope> Scopes::list(Objects& objects) const {
+std::vector<graph::Scope> Scopes::list(Objects& objects, const ProgramCode& code) const {
   std::vector<std::tuple<std::uint8_t, std::string, Address>> ordered;
   ordered.reserve(contexts_.size());
   for (const auto& [address, context] : contexts_) {
@@ -111,7 +111,7 @@ std::vector<graph::Scope> Scopes::list(Objects& objects) const {
   std::size_t variables = 0;
   for (const auto& [delay, script, address] : ordered) {
     scopes.push_back({.kind = "the variable",
-                      .after = script.empty() ? "" : " in " + script,
+                      .after = code.has(script) ? " in " + script : "",
                       .delay = delay,
                       .variables = references_to(variables_of(objects, address), graph::Link::variable)});
     variables += scopes.back().variables.size();

@@ -6,6 +6,7 @@
 
 #include "agent/profile/heap/graph/object_graph.h"
 #include "agent/profile/heap/v8/page_census.h"
+#include "agent/profile/heap/v8/source_words.h"
 
 namespace memscout::profile::v8 {
 
@@ -20,7 +21,7 @@ class Scopes {
   void add(Objects& objects, const Closures& closures);
   /// A walk from these meets functions too, also where the census of a large heap met none.
   void find_global_objects(Objects& objects, const std::set<Address>& heaps);
-  [[nodiscard]] std::vector<graph::Scope> list(Objects& objects) const;
+  [[nodiscard]] std::vector<graph::Scope> list(Objects& objects, const ProgramCode& code) const;
   /// Whether a path that reaches this context should end, and leave its variables to their own scope.
   [[nodiscard]] bool is_module(Address context) const;
 

@@ -1,7 +1,9 @@
 #include "agent/profile/heap/v8/source_words.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <charconv>
+#include <string_view>
+#include <vector>
 
 #include "agent/profile/heap/v8/lexer.h"
 
@@ -11,15 +13,13 @@ namespace {
 // In a script, in words.
 constexpr Bytes kScriptSource = 1, kScriptName = 2, kScriptId = 8;
 
-constexpr Bytes kSourceBytesPerRound = 24 * kMiB;
-constexpr int kMostRounds = 4;
-constexpr std::size_t kMostWords = 250'000;
 constexpr std::uint64_t kMostScripts = 100'000;
 
 constexpr Address strong(Address weak) { return weak & ~Address{2}; }
 
-/// The isolate begins with V8's roots, and one of them lists every script, in the order of their ids.
-std::vector<Address> scripts_of(Objects& objects, Address isolate) {
+/// The isolate begins with V8's roots, and one of them lists every script, in the order of their ids. This gives
+/// those with an id above `last_id`.
+std::vector<Address> scripts_of(Objects& objects, Address isolate, std::uint64_t last_id) {
   constexpr std::size_t kRootWords = 2048;
   constexpr Bytes kFirstItem = 3;
   constexpr std::ptrdiff_t kItemsTried = 16;
@@ -30,62 +30,88 @@ std::vector<Address> scripts_of(Objects& objects, Address isolate) {
     std::ranges::transform(items, items.begin(), strong);
     const auto is_script = [&](Address item) { return objects.is(item, objects.types().script); };
     if (std::none_of(items.begin(), items.begin() + std::min(std::ssize(items), kItemsTried), is_script)) continue;
-    std::erase_if(items, [&](Address item) { return !is_script(item); });
-    return items;
+    std::vector<Address> newer;
+    for (auto item = items.rbegin(); item != items.rend(); ++item) {
+      if (!is_script(*item)) continue;
+      if (small_integer(objects.word(*item, kScriptId)) <= last_id) break;
+      newer.push_back(*item);
+    }
+    std::ranges::reverse(newer);
+    return newer;
   }
   return {};
 }
 
-void read_source(Memory& memory, const Letters& source, std::unordered_set<std::size_t>& hashes) {
+/// Up to the first piece that cannot be read, since what follows a gap might be the inside of a string.
+std::string text_of_source(Memory& memory, const Letters& source) {
   constexpr std::uint64_t kPiece = 64 * kKiB;
   constexpr std::uint16_t kLastAscii = 0x7f;
-  Lexer lexer([&](std::string_view word) {
-    if (hashes.size() < kMostWords) hashes.insert(std::hash<std::string_view>{}(word));
-  });
-  for (std::uint64_t done = 0; done < std::min(source.count, kSourceBytesPerRound); done += kPiece) {
+  std::string text;
+  for (std::uint64_t done = 0; done < std::min(source.count, ProgramCode::kSourceBytesPerRound) && done == text.size();
+       done += kPiece) {
     const auto count = std::min(kPiece, source.count - done);
-    std::vector<char> piece;
     if (source.wide) {
       for (const auto letter : memory.read_array<std::uint16_t>(source.start + 2 * done, count)) {
-        piece.push_back(static_cast<char>(std::min(letter, kLastAscii)));
+        text += static_cast<char>(std::min(letter, kLastAscii));
       }
     } else {
-      piece = memory.read_array<char>(source.start + done, count);
+      const auto piece = memory.read_array<char>(source.start + done, count);
+      text.append(piece.data(), piece.size());
     }
-    if (piece.empty()) return;  // what follows a gap might be the inside of a string
-    lexer.read({piece.data(), piece.size()});
   }
+  return text;
+}
+
+void find_identifiers(std::string_view text, const std::function<void(std::string_view)>& found) {
+  Lexer lexer(found);
+  lexer.read(text);
   lexer.read("\n");
+}
+
+/// Of a "file:" URL.
+std::string path_of(std::string_view url) {
+  url = url.substr(0, url.find_first_of("?#")).substr(std::string_view("file://").size());
+  std::string path;
+  for (std::size_t at = 0; at < url.size(); ++at) {
+    auto letter = static_cast<unsigned char>(url[at]);
+    if (letter == '%' && at + 2 < url.size()) {
+      std::from_chars(url.data() + at + 1, url.data() + at + 3, letter, 16);
+      at += 2;
+    }
+    path += static_cast<char>(letter);
+  }
+  return path;
 }
 
 }  // namespace
 
 bool SourceWords::read(Objects& objects, const std::set<Address>& isolates) {
-  if (done_) return true;
-  auto& memory = objects.memory();
-  const auto limit = memory.bytes_read() + kSourceBytesPerRound;
-  const auto may_go_on = [&] { return !memory.spent() && memory.bytes_read() < limit; };
-  std::unordered_set<std::size_t> hashes(hashes_.begin(), hashes_.end());
   for (const auto isolate : isolates) {
     auto& last_read = last_read_[isolate];
-    for (const auto script : scripts_of(objects, isolate)) {
-      const auto id = small_integer(objects.word(script, kScriptId));
-      if (id <= last_read || !may_go_on()) continue;
-      last_read = id;
-      // What `eval` is given may be data.
-      if (ScriptName::of(objects, script).text.empty()) continue;
-      if (const auto source = objects.letters_of(objects.word(script, kScriptSource)))
-        read_source(memory, *source, hashes);
+    for (const auto script : scripts_of(objects, isolate, last_read)) {
+      if (!code_.has_room() || !read_script(objects, script) || objects.memory().spent()) return code_.end_round(false);
+      last_read = small_integer(objects.word(script, kScriptId));
     }
   }
-  hashes_.assign(hashes.begin(), hashes.end());
-  std::ranges::sort(hashes_);
-  done_ = may_go_on() || ++rounds_ == kMostRounds;
-  return done_;
+  return code_.end_round(true);
 }
 
-bool SourceWords::contains(std::string_view word) const {
-  return std::ranges::binary_search(hashes_, std::hash<std::string_view>{}(word));
+/// An error means that it is worth another try.
+Result<void> SourceWords::read_script(Objects& objects, Address script) {
+  const auto name = ScriptName::of(objects, script);
+  if (name.text.empty()) return {};
+  if (!name.path.empty()) {
+    const auto file = objects.memory().open_file(name.path);
+    if (!file && file.error().transient()) return tl::unexpected(file.error());
+    // `vm` takes any name. A file that is there but cannot be opened, as inside a zip file or on FUSE, gives another
+    // error.
+    if (!file && file.error().code == ENOENT) return {};
+  }
+  code_.add_word(name.text);
+  if (const auto source = objects.letters_of(objects.word(script, kScriptSource))) {
+    code_.add_source(text_of_source(objects.memory(), *source), find_identifiers);
+  }
+  return {};
 }
 
 ScriptName ScriptName::of(Objects& objects, Address script) {
@@ -94,10 +120,11 @@ ScriptName ScriptName::of(Objects& objects, Address script) {
   if (name.starts_with("node:")) return {name, Origin::node};
   if (name == "[eval]" || name == "[stdin]") return {name};
   if (!name.starts_with('/') && !name.starts_with("file:///")) return {};
-  name = name.substr(0, name.find_first_of("?#"));
-  if (const auto at = name.rfind(kPackages); at != std::string::npos)
-    return {name.substr(at + kPackages.size()), Origin::package};
-  return {name.substr(name.rfind('/') + 1)};
+  const auto path = name.starts_with('/') ? name : path_of(name);
+  if (const auto at = path.rfind(kPackages); at != std::string::npos) {
+    return {path.substr(at + kPackages.size()), Origin::package, path};
+  }
+  return {path.substr(path.rfind('/') + 1), Origin::program, path};
 }
 
 }  // namespace memscout::profile::v8

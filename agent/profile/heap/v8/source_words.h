@@ -4,30 +4,29 @@
 #include <map>
 #include <set>
 #include <string>
-#include <string_view>
-#include <vector>
 
+#include "agent/profile/heap/program_code.h"
 #include "agent/profile/heap/v8/objects.h"
 
 namespace memscout::profile::v8 {
 
-/// The identifiers in a program's source. In V8's heap `order.total` and `sessions[token]` make the same kind of
-/// property, and only the source tells the name from the key.
+/// Gathers the identifiers in the scripts that a program has loaded from files. What `eval` or `vm` is given may be
+/// data.
 class SourceWords {
  public:
-  /// Reads on, and is true once it has read all that it will. Scripts that are loaded after that are not read: a type
-  /// that changed its name would look like one that grew.
+  /// Reads the scripts that are new since the last call. False if there is more to read before anything is named.
   bool read(Objects& objects, const std::set<Address>& isolates);
-  [[nodiscard]] bool contains(std::string_view word) const;
+  /// It also has each of those scripts' `ScriptName::text`.
+  [[nodiscard]] const ProgramCode& code() const { return code_; }
 
  private:
-  std::vector<std::size_t> hashes_;             ///< Sorted.
+  Result<void> read_script(Objects& objects, Address script);
+
+  ProgramCode code_;
   std::map<Address, std::uint64_t> last_read_;  ///< A script's id, by isolate.
-  int rounds_ = 0;
-  bool done_ = false;
 };
 
-/// "server.js", "express/lib/router.js", "node:events"; empty for code that came from no file.
+/// "server.js", "express/lib/router.js", "node:events"; empty for code that claims no file.
 struct ScriptName {
   enum class Origin : std::uint8_t { program, package, node };
 
@@ -35,6 +34,7 @@ struct ScriptName {
 
   std::string text;
   Origin origin = Origin::program;
+  std::string path;  ///< Of the file that it claims to be. Empty for Node's own, and for `-e` and standard input.
 };
 
 }  // namespace memscout::profile::v8

@@ -6,6 +6,6 @@ source "$ROOT/tests/lab/helpers/profile.sh"
 
 main() {
   leak twins "$WORKLOADS/order_service" twins 150
-  profile twins 40 --profiling.longest-pause 100ms --profiling.slowdown 0.5
+  profile twins 40 --profiling.longest-pause 100ms
   expect_blame twins survivors shop::remember_order
 }

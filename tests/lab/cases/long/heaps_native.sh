@@ -15,7 +15,7 @@ prepare() {
 
 main() {
   local service=$WORKLOADS/order_service name
-  start_agent "${SPED_UP[@]}"
+  start_agent --speedup 100 --profiling.census-cpu 0.1
 
   for name in objects twins strings; do leak "$name" "$service" "$name" 1000; done
   expect_type objects shop::Session 20
