@@ -16,6 +16,7 @@ tests:
       - {series: 'memscout_last_pass_timestamp_seconds{instance="stuck"}', values: 60x75}
       - {series: 'memscout_probe_up{instance="denied", probe="tasks"}', values: 0x75}
       - {series: 'memscout_probe_up{instance="denied", probe="oom"}', values: 0x75}
+      - {series: 'memscout_probe_up{instance="held_up", probe="heaps"}', values: 0x75}
       - {series: 'memscout_state_save_ok{instance="full"}', values: 0x75}
       - {series: 'memscout_config_applied{instance="mistyped"}', values: 1x50 0x24}
     promql_expr_test:
@@ -26,6 +27,7 @@ tests:
           - {labels: '{alertname="MemscoutAgentBlind", instance="empty", cause="no_targets"}', value: 1}
           - {labels: '{alertname="MemscoutAgentBlind", instance="stuck", cause="stuck"}', value: 1}
           - {labels: '{alertname="MemscoutProbesDown", instance="denied"}', value: 1}
+          - {labels: '{alertname="MemscoutProbesDown", instance="held_up"}', value: 1}
           - {labels: '{alertname="MemscoutHistoryNotSaved", instance="full"}', value: 1}
           - {labels: '{alertname="MemscoutConfigNotApplied"}', value: 1}
     alert_rule_test:

@@ -18,7 +18,7 @@ public class LineServer {
     int every = Integer.parseInt(arguments[0]);
     for (int request = 1; System.in.read() >= 0; ++request) {
       passing = makeObjects(2000);
-      if (request % every == 0) LEAKED.add(new byte[every * 1024]);
+      if (request % every == 0) LEAKED.add(new byte[every * 256]);
       System.out.println();
     }
   }

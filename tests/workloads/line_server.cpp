@@ -1,6 +1,6 @@
 // line_server EVERY: answers each line of input with an empty one, after making and dropping some hundred small
-// objects. Every EVERYth request leaks that many KiB. It holds a catalogue of 200,000 objects, so that a census has
-// work to do. The servers of this name in Go, Java, JavaScript and Python do the same.
+// objects. Every EVERYth request leaks EVERY times 256 bytes. It holds a catalogue of 200,000 objects, so that a census
+// has work to do. The servers of this name in Go, Java, JavaScript and Python do the same.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,7 +33,7 @@ int main(int count, char** arguments) {
   for (unsigned long request = 1; read(STDIN_FILENO, &line, 1) == 1; ++request) {
     make_objects(1000);
     map_and_unmap();
-    if (request % every == 0) leaked.emplace_back(every * 1024, 'x');
+    if (request % every == 0) leaked.emplace_back(every * 256, 'x');
     if (write(STDOUT_FILENO, &line, 1) != 1) return 1;
   }
 }

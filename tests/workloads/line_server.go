@@ -27,7 +27,7 @@ func main() {
 		}
 		passing = makeObjects(500)
 		if request%every == 0 {
-			leaked = append(leaked, bytes.Repeat([]byte{'x'}, every*1024))
+			leaked = append(leaked, bytes.Repeat([]byte{'x'}, every*256))
 		}
 		os.Stdout.Write(line)
 	}

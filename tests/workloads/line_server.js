@@ -9,6 +9,6 @@ const held = { catalogue: makeObjects(200_000), passing: [], leaked: [] };
 const line = Buffer.alloc(1);
 for (let request = 1; fs.readSync(0, line) > 0; ++request) {
   held.passing = makeObjects(1000);
-  if (request % every === 0) held.leaked.push(new Array(every * 128).fill(request));
+  if (request % every === 0) held.leaked.push(new Array(every * 32).fill(request));
   fs.writeSync(1, line);
 }

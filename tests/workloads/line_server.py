@@ -19,7 +19,7 @@ def main() -> None:
         request += 1
         make_objects(500)
         if request % every == 0:
-            LEAKED.append([request] * (every * 128))
+            LEAKED.append([request] * (every * 32))
         os.write(1, line)
 
 

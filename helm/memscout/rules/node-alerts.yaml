@@ -86,12 +86,12 @@ groups:
 
       # The other probes are off on purpose on some machines, and no alert rests on them.
       - alert: MemscoutProbesDown
-        expr: count by (cluster, instance, node) (memscout_probe_up{probe=~"tasks|threads|oom|limits"} == 0)
+        expr: count by (cluster, instance, node) (memscout_probe_up{probe=~"tasks|threads|oom|limits|heaps|profiler"} == 0)
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: memscout on {{ or $labels.node $labels.instance }} runs without some of its BPF probes.
-          description: Memory leaks are still found. Leaks of threads and descriptors, remote memory and OOM kills may be missed.
+          summary: memscout on {{ or $labels.node $labels.instance }} runs without some of its probes.
+          description: Memory leaks are still found. Leaks of threads, descriptors and heaps, remote memory and OOM kills may be missed.
           explain: *doctor
           runbook_url: docs/runbooks.md#memscoutprobesdown
 

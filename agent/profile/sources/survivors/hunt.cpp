@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "agent/base/files.h"
@@ -62,32 +63,39 @@ Hunt::Hunt(std::shared_ptr<Breakpoints> breakpoints, Bounds bounds, Process& pro
 
 Hunt::~Hunt() { breakpoints_->leave(this); }
 
+/// Entries that make only types which do not grow come last. The busiest of the others mostly leads, since a burst on
+/// entries that are never called costs as much and shows nothing.
+std::vector<Address> Hunt::choose_entries() {
+  constexpr unsigned kSurveysPerLongShot = 4;
+  auto& entries = keeper_->entries;
+  std::ranges::shuffle(entries, random_);
+  const auto unwanted = std::ranges::stable_partition(entries, [&](const AllocatorEntry& entry) {
+    return entry.only_type.empty() || growing_.contains(entry.only_type);
+  });
+  const auto busiest = std::ranges::max_element(entries.begin(), unwanted.begin(), {}, &AllocatorEntry::calls_seen);
+  if (busiest != unwanted.begin() && random_() % kSurveysPerLongShot != 0) std::iter_swap(entries.begin(), busiest);
+  std::vector<Address> chosen;
+  for (const auto& entry : entries | std::views::take(int{BURST_BREAKPOINTS})) chosen.push_back(entry.address);
+  return chosen;
+}
+
 BurstPlan Hunt::plan_burst(int thread) {
   constexpr unsigned kBurstsPerSurvey = 4;
-  const auto hits = bounds_.hits_per_burst;
-  BurstPlan plan{.thread = thread, .longest = longest_burst(threads_[thread].pace, hits)};
+  BurstPlan plan{.thread = thread, .longest = longest_burst(threads_[thread].pace, bounds_.hits_per_burst)};
+  std::vector<Address> places;
   if (sites_.empty() || !threads_[thread].surveyed || random_() % kBurstsPerSurvey == 0) {
-    auto& entries = keeper_->entries;
-    std::ranges::shuffle(entries, random_);
-    std::ranges::stable_partition(entries, [&](const AllocatorEntry& entry) {
-      return entry.only_type.empty() || growing_.contains(entry.only_type);
-    });
-    const auto chosen = static_cast<std::uint32_t>(std::min<std::size_t>(entries.size(), BURST_BREAKPOINTS));
-    for (const auto& entry : std::span(entries).first(chosen))
-      plan.breakpoints.push_back({entry.address, hits / chosen});
-    return plan;
+    places = choose_entries();
+  } else {
+    plan.stack_pieces = keeper_->stack_pieces;
+    plan.led_by_free = keeper_->free_function.has_value();
+    places = sites_.choose(thread, plan.led_by_free ? 1 : 2, random_);
+    if (keeper_->free_function) places.insert(places.begin(), *keeper_->free_function);
   }
-  plan.stack_pieces = keeper_->stack_pieces;
-  plan.led_by_free = keeper_->free_function.has_value();
-  if (keeper_->free_function) {
-    // `free` takes the blocks of every site, and the trial ends with its hits.
-    const auto of_site = std::max(hits / 4, kLeastHitsOfASite);
-    plan.breakpoints = {{*keeper_->free_function, hits - of_site},
-                        {sites_.choose(thread, 1, random_).front(), of_site}};
-    return plan;
-  }
-  for (const auto site : sites_.choose(thread, BURST_BREAKPOINTS, random_)) {
-    plan.breakpoints.push_back({site, hits / BURST_BREAKPOINTS});
+  // The burst ends with the leader's hits, and that is mostly the busier, as `free` is for the blocks of every site.
+  const auto of_follower = std::max(bounds_.hits_per_burst / 4, kLeastHitsOfASite);
+  for (const auto address : places) {
+    plan.breakpoints.push_back(
+        {address, plan.breakpoints.empty() ? bounds_.hits_per_burst - of_follower : of_follower});
   }
   return plan;
 }
@@ -130,6 +138,7 @@ void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const 
 
   if (running.plan.stack_pieces == 0) {
     const auto entry = std::ranges::find(keeper_->entries, hit.ip, &AllocatorEntry::address);
+    ++entry->calls_seen;
     return sites_.note_call(without_signature(hit.caller), running.plan.thread, entry->requested_bytes(hit));
   }
   if (hit.aged_block != 0) {

@@ -45,6 +45,7 @@ class Hunt {
  private:
   struct Running;
   Result<void> start_burst(int thread);
+  std::vector<Address> choose_entries();
   BurstPlan plan_burst(int thread);
   void receive(Running& running, const breakpoint_hit& hit, std::span<const std::uint64_t> stack);
   void end_burst(Running& running);

@@ -17,6 +17,7 @@ struct AllocatorEntry {
   Address address = 0;
   Bytes (*requested_bytes)(const breakpoint_hit& hit) = nullptr;
   std::string only_type;  ///< As the census names it, if all its blocks are of one size.
+  std::uint64_t calls_seen = 0;
 };
 
 /// What an allocator says of the block at an address.
