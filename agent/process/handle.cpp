@@ -14,6 +14,7 @@
 #include "agent/base/owned.h"
 #include "agent/base/text.h"
 #include "agent/process/mounts.h"
+#include "agent/process/reading_priority.h"
 
 namespace memscout {
 namespace {
@@ -42,6 +43,7 @@ RawFile paced_file(Descriptor descriptor, std::shared_ptr<ReadPacer> pacer, Byte
     while (done < into.size()) {
       const auto piece = into.subspan(done, std::min(into.size() - done, longest));
       pacer->admit(kCostOfACall + piece.size() * cost_per_byte);
+      const ReadingPriority priority;
       const auto count = read_at(*file, offset + done, piece);
       done += count;
       if (count < piece.size()) break;
@@ -152,6 +154,7 @@ Result<RawFile> ProcessHandle::open_paced(const char* name, Bytes cost_per_byte)
     if (!file) return tl::unexpected(file.error());
     // The reads that follow need not be guarded, so this one finds out whether the process's lock can be had.
     std::uint64_t first = 0;
+    const ReadingPriority priority;
     if (cost_per_byte != kCostOfMemory && ::pread(file->get(), &first, sizeof first, 0) < 0)
       return failure_to_open(name);
     return paced_file(std::move(*file), self->pacer_, cost_per_byte);

@@ -3,8 +3,8 @@
 // Reading a process's memory, page map or memory map takes the lock that its own mmap, munmap and brk need. The kernel
 // lets a reader that comes straight back take that lock again before a waiting writer, so reading flat out can hold up
 // one such call for tens of milliseconds. All reads of one process are therefore cut into short slices, with a rest
-// after each in which any waiting call goes first. The reader keeps its priority: one that is niced gets preempted
-// while it holds the lock, which is worse.
+// after each in which any waiting call goes first. Within a slice the reader must not be preempted
+// (reading_priority.h).
 
 #include <mutex>
 #include <thread>

@@ -27,6 +27,7 @@ kubeletCheckpoints:
   enabled: false
 profiling:
   # Grants SYS_PTRACE and DAC_READ_SEARCH, which can READ ANY POD'S MEMORY and files.
+  # Also SYS_NICE, so that a read is never preempted while it holds up the workload.
   # For naming the types, collections and code that hold a leak's memory.
   enabled: false
 uprobes:

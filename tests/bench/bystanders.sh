@@ -8,19 +8,21 @@
 source "$ROOT/tests/bench/figures.sh"
 source "$ROOT/tests/lab/helpers/profile.sh"
 
-BENCH_SECONDS=${BENCH_SECONDS:-30}
+BENCH_SECONDS=${BENCH_SECONDS:-20}
 
 # mean_over_median MODE
 mean_over_median() {
-  in_cgroup storm timeout "$BENCH_SECONDS" taskset -c 0 "$WORKLOADS/allocation_storm" "$1" < <(yes '') > "$OUT/rounds" || true
-  jq -s 'foreach (.[], 1e9) as $round ({rounds: [], sum: 0};
-           if .sum >= 1e9 then {rounds: [], sum: 0} end | .rounds += [$round] | .sum += $round; select(.sum >= 1e9))
-         | select(.rounds[-1] < 1e9) | .sum / (.rounds | sort | length * .[length / 2 | floor])' "$OUT/rounds" |
-    awk '{ sum += $1 } END { printf "%.4f\n", sum / NR }'
+  yes '' |
+    in_cgroup storm timeout "$BENCH_SECONDS" taskset -c 0 "$WORKLOADS/allocation_storm" "$1" > "$OUT/rounds" || true
+  awk '{ print int((total += $1) / 1e9), $1 }' "$OUT/rounds" | sort -k 1,1n -k 2,2n |
+    awk '{ rounds[$1, count[$1]++] = $2; taken += $2 }
+      END { for (second in count) at_median += count[second] * rounds[second, int(count[second] / 2)]
+            printf "%.4f\n", taken / at_median }'
 }
 
 main() {
   local mode
+  taskset -cp 1 $$ > /dev/null
   for mode in faults calls; do
     figure "$mode, control" "$(mean_over_median $mode)"
     spawn suspect prlimit --nofile=16000 "$WORKLOADS/hoard" pipes 20

@@ -1,6 +1,9 @@
 // latency_client SECONDS PID PID: asks two servers in turn, each 500 times a second, so that both meet the same noise.
-// A request is a line written to descriptor 3 or 5, and its answer a line read from 4 or 6. For each server it prints
-// the median, the 99.9th percentile and the longest request in microseconds, and the CPU seconds that the server used.
+// A request is a line written to descriptor 3 or 5, and its answer a line read from 4 or 6. For each server it prints:
+// - the median, the 99.9th percentile and the longest request, in microseconds;
+// - how many were late, which is a millisecond over the median;
+// - the time of all the others, over what they would take at the median of their own second;
+// - the CPU seconds that the server used.
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -11,6 +14,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <numeric>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -18,6 +23,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kGap{1};
+constexpr std::size_t kRequestsPerSecond = 500;
+constexpr double kLateMicroseconds = 1000;
 
 struct Server {
   int requests = 0, answers = 0;
@@ -42,10 +49,21 @@ struct Server {
   }
 
   void print() {
+    std::size_t late = 0;
+    double taken = 0, at_median = 0;
+    for (std::size_t first = 0; first + kRequestsPerSecond <= microseconds.size(); first += kRequestsPerSecond) {
+      const auto second = std::span(microseconds).subspan(first, kRequestsPerSecond);
+      std::ranges::sort(second);
+      const double median = second[second.size() / 2];
+      const auto first_late = std::ranges::upper_bound(second, median + kLateMicroseconds);
+      late += static_cast<std::size_t>(second.end() - first_late);
+      taken += std::accumulate(second.begin(), first_late, 0.0);
+      at_median += median * static_cast<double>(first_late - second.begin());
+    }
     std::ranges::sort(microseconds);
     const auto count = microseconds.size();
-    fmt::print("{:.0f} {:.0f} {:.0f} {:.6f} ", microseconds[count / 2], microseconds[count * 999 / 1000],
-               microseconds.back(), cpu_seconds() - cpu_at_start);
+    fmt::print("{:.0f} {:.0f} {:.0f} {} {:.6f} {:.6f} ", microseconds[count / 2], microseconds[count * 999 / 1000],
+               microseconds.back(), late, taken / at_median, cpu_seconds() - cpu_at_start);
   }
 };
 

@@ -7,8 +7,13 @@ const makeObjects = (count) => Array.from({ length: count }, (_, index) => ({ in
 const every = Number(process.argv[2]);
 const held = { catalogue: makeObjects(200_000), passing: [], leaked: [] };
 const line = Buffer.alloc(1);
-for (let request = 1; fs.readSync(0, line) > 0; ++request) {
+
+function serve(request) {
   held.passing = makeObjects(1000);
   if (request % every === 0) held.leaked.push(new Array(every * 32).fill(request));
+}
+
+for (let request = 1; fs.readSync(0, line) > 0; ++request) {
+  serve(request);
   fs.writeSync(1, line);
 }

@@ -62,7 +62,8 @@ Manifest profiler_container(const Manifest& agent, const ProfileRequest& request
   if (!request.image.empty()) container["image"] = request.image;
   container["args"] = profiler_arguments(agent, request);
   container["securityContext"]["capabilities"] = {
-      {"drop", {"ALL"}}, {"add", {"BPF", "PERFMON", "SYS_RESOURCE", "SYS_PTRACE", "DAC_READ_SEARCH", "SYS_ADMIN"}}};
+      {"drop", {"ALL"}},
+      {"add", {"BPF", "PERFMON", "SYS_RESOURCE", "SYS_PTRACE", "DAC_READ_SEARCH", "SYS_NICE", "SYS_ADMIN"}}};
   container["volumeMounts"] = volumes_to_profile(list_at(agent, "/volumeMounts"));
   // It requests nothing, so that a full node admits it, and it is the first to go if memory runs short.
   container["resources"] = {{"requests", {{"cpu", "0"}, {"memory", "0"}}}, {"limits", {{"memory", "512Mi"}}}};

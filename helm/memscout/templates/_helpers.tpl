@@ -105,7 +105,7 @@ labels: {{- include "memscout.labels" . | nindent 2 }}
 {{- $context := deepCopy (.Values.securityContext | default dict) -}}
 {{- $add := dig "capabilities" "add" list $context -}}
 {{- if .Values.oldKernels.enabled }}{{ $add = append $add "SYS_RESOURCE" }}{{ end -}}
-{{- if .Values.profiling.enabled }}{{ $add = concat $add (list "SYS_PTRACE" "DAC_READ_SEARCH") }}{{ end -}}
+{{- if .Values.profiling.enabled }}{{ $add = concat $add (list "SYS_PTRACE" "DAC_READ_SEARCH" "SYS_NICE") }}{{ end -}}
 {{- if .Values.uprobes.enabled -}}
 {{- if not .Values.profiling.enabled }}{{ fail "uprobes.enabled needs profiling.enabled, to read the programs it traces" }}{{ end -}}
 {{- $add = append $add "SYS_ADMIN" -}}

@@ -55,10 +55,10 @@ check_switches() {
   rendered "checkpoints add a read-only folder" '(pod.spec.volumes[-1].hostPath.path == "/data/kubelet") and
     (agent.volumeMounts[-1] | .mountPath == "/var/lib/kubelet" and .readOnly)'
   render --set profiling.enabled=true
-  rendered "profiling adds two capabilities" 'added[3:] == ["SYS_PTRACE", "DAC_READ_SEARCH"]'
+  rendered "profiling adds three capabilities" 'added[3:] == ["SYS_PTRACE", "DAC_READ_SEARCH", "SYS_NICE"]'
   render --set profiling.enabled=true,uprobes.enabled=true
   rendered "uprobes add SYS_ADMIN, and are switched on" \
-    'added[5:] == ["SYS_ADMIN"] and .ConfigMap[0].data["config.yaml"] == "profiling:\n  uprobes: true\n"'
+    'added[6:] == ["SYS_ADMIN"] and .ConfigMap[0].data["config.yaml"] == "profiling:\n  uprobes: true\n"'
 
   apparmor=(--set "appArmorProfile.type=Localhost,appArmorProfile.localhostProfile=mine")
   render "${apparmor[@]}" --kube-version 1.30.0

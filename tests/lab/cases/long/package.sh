@@ -34,7 +34,7 @@ main() {
   systemctl daemon-reload
   systemctl restart memscout
   await 180 api /readyz
-  expect_text $'CapEff:\t000000c000080004' "$(agent_status)" # and SYS_PTRACE and DAC_READ_SEARCH
+  expect_text $'CapEff:\t000000c000880004' "$(agent_status)" # and SYS_PTRACE, DAC_READ_SEARCH and SYS_NICE
 
   step "removing keeps the history, and purging deletes it"
   dpkg --remove memscout &>> "$OUT/dpkg.log"
