@@ -9,6 +9,7 @@
 #include "agent/output/html/svg_markup.h"
 #include "agent/output/json/answers.h"
 #include "agent/output/terminal/explanation_view.h"
+#include "agent/output/words/node_words.h"
 #include "agent/output/words/profile_words.h"
 
 namespace memscout::cli {
@@ -29,26 +30,33 @@ Result<void> show_explanation(const ExplainOutput& flags, const Explained& expla
   return write_result(flags.html_file, explained.page);
 }
 
+std::string terminal_text(const ExplainOutput& flags, const output::Explanation& explanation,
+                          const std::string& chart) {
+  return output::explanation_view(output::texts_of(flags.verbose ? explanation.all() : explanation.in_brief()), chart,
+                                  paragraph_columns());
+}
+
 Result<void> show_answer(const ExplainOutput& flags, const output::TargetAnswer& answer, const std::string& json,
                          bool just_profiled) {
   const auto chart = output::worst_resource_chart(answer.target, answer.report.time);
-  return show_explanation(
-      flags, {output::explanation_view(answer.explanation, chart, paragraph_columns()), output::indent_json(json),
-              output::target_page({answer.target, answer.report, just_profiled, /*saved=*/true})});
+  const auto explanation = output::explain({answer.target, answer.report, just_profiled});
+  return show_explanation(flags, {terminal_text(flags, explanation, chart), output::indent_json(json),
+                                  output::target_page({answer.target, answer.report, just_profiled, /*saved=*/true})});
 }
 
 Result<void> show_node(const ExplainOutput& flags, const output::NodeAnswer& answer, const std::string& json) {
   const auto& node = answer.report.node_itself;
   const auto chart =
       output::worst_resource_chart({.verdicts = node.verdicts, .charts = node.charts}, answer.report.time);
-  return show_explanation(flags, {output::explanation_view(answer.explanation, chart, paragraph_columns()),
+  return show_explanation(flags, {terminal_text(flags, output::explain_node(answer.report), chart),
                                   output::indent_json(json), output::node_page(answer.report, /*saved=*/true)});
 }
 
 Result<void> show_profile_alone(const ExplainOutput& flags, const Profile& profile) {
-  const output::ProfileAnswer answer{profile, output::texts_of(output::profile_alone(profile))};
-  return show_explanation(flags, {output::explanation_view(answer.explanation, "", paragraph_columns()),
-                                  output::write_json(answer, output::kIndented), output::profile_page(profile)});
+  const auto explanation = output::profile_alone(profile);
+  const output::ProfileAnswer answer{profile, output::texts_of(explanation.all())};
+  return show_explanation(flags, {terminal_text(flags, explanation, ""), output::write_json(answer, output::kIndented),
+                                  output::profile_page(profile)});
 }
 
 }  // namespace
@@ -57,6 +65,7 @@ void add_explain_output_options(CLI::App& command, ExplainOutput& flags) {
   command
       .add_option("--html", flags.html_file, "Save the target's page, to attach to a bug report; - is standard output")
       ->type_name("FILE");
+  command.add_flag("-v,--verbose", flags.verbose, "Also give the evidence, and the reasons for doubting some of it");
   add_output_option(command, flags.format);
 }
 

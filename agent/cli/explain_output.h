@@ -11,10 +11,11 @@ namespace memscout::cli {
 
 struct ExplainOutput {
   std::string html_file;
+  bool verbose = false;
   OutputFormat format = OutputFormat::text;
 };
 
-/// Adds --html and --output.
+/// Adds --html, --verbose and --output.
 void add_explain_output_options(CLI::App& command, ExplainOutput& flags);
 
 /// What to ask an agent for a target, or for the node.

@@ -73,7 +73,7 @@ TEST(Explanation, ZombiesComeFirstWhenTheyAreTheLeak) {
   EXPECT_THAT(explained(target),
               AllOf(StartsWith("shop/cart/app is leaking processes: +360 processes/h for 50 min (range 324 to 396). "
                                "It reaches the pid limit of 1024 in about 2 h. It has 300 zombies"),
-                    HasSubstr("Its memory is not leaking"), HasSubstr("wait for its children")));
+                    HasSubstr("As for its memory"), HasSubstr("wait for its children")));
 }
 
 TEST(Explanation, APostMortemTellsOnlyWhatIsKnown) {
@@ -115,7 +115,8 @@ TEST(Explanation, AfterARestartItSaysWhetherTheLeakIsFixed) {
   auto target = stable_target();
   target.verdicts[Resource::memory] = {
       .state = State::suspect, .shape = Shape::steady, .earlier_leak_per_second = 1e5, .restarts = 1};
-  EXPECT_THAT(explained(target), AllOf(HasSubstr("343 MiB/h before its last restart"), HasSubstr("too early to tell")));
+  EXPECT_THAT(explained(target),
+              AllOf(HasSubstr("343 MiB/h in its previous instance"), HasSubstr("too early to tell")));
   target.verdicts.at(Resource::memory).state = State::stable;
   target.verdicts.at(Resource::memory).shape = Shape::fixed;
   EXPECT_THAT(explained(target), StartsWith("shop/cart/app looks fixed: it leaked 343 MiB/h"));
@@ -163,6 +164,78 @@ TEST(Paragraph, OnlyTheFormatMarksCode) {
 
 TEST(Explanation, WrapsAtSpacesOnly) {
   EXPECT_EQ(wrap_paragraph("one two three unbreakable word", 7), "one two\nthree\nunbreakable\nword\n");
+}
+
+std::vector<std::string> in_brief(const TargetReport& target) {
+  return texts_of(explain({target, report_of()}).in_brief());
+}
+
+std::shared_ptr<const Profile> profile_that_ended(Seconds ago) {
+  auto profile = *profile_blaming("reload_config");
+  profile.started = report_of().time - ago - profile.duration;
+  profile.notes = {"Some of its cgroups are not traced."};
+  profile.processes = {{.pid = 7,
+                        .command = "cart",
+                        .growth_bytes = 6 * kMiB,
+                        .mappings = {{MappingKind::anonymous, "", 18 * kMiB}, {MappingKind::heap, "", 6 * kMiB}}}};
+  return std::make_shared<const Profile>(std::move(profile));
+}
+
+TEST(ShortAnswer, IsWhatIsWrongItsCauseAndWhatToDo) {
+  auto target = staircase_target();
+  target.profile = profile_that_ended(Seconds(5));
+  EXPECT_THAT(
+      in_brief(target),
+      ::testing::ElementsAre(
+          "shop/cart/app is leaking: +33 MiB every 60 s for 42 min (1.9 GiB/h, range 1.8 to 2.0). It has no "
+          "limit; the node runs out in about 6 h.",
+          AllOf(StartsWith("75% of the growth was first touched by reload_config"), Not(HasSubstr("not traced"))),
+          AllOf(StartsWith("What next: Start at the code"), ::testing::EndsWith(" `--verbose` shows the evidence."),
+                Not(HasSubstr("  ")))));
+  EXPECT_THAT(explained(target), HasSubstr("not traced"));
+}
+
+TEST(ShortAnswer, KeepsWhatIsUnseenAndWhyNothingIsBlamed) {
+  auto target = staircase_target();
+  target.blind_spots = {{"its Java heap", "it has no counters", ""}};
+  target.profile = std::make_shared<const Profile>(Profile{.started = report_of().time, .notes = {"It runs Ruby."}});
+  EXPECT_THAT(in_brief(target), ::testing::ElementsAre(HasSubstr("cannot see its Java heap"),
+                                                       HasSubstr("It runs Ruby."), StartsWith("What next:")));
+}
+
+TEST(Explanation, DoesNotTakeBackALeakInItsNextSentence) {
+  auto target = stable_target();
+  target.verdicts[Resource::threads] = {
+      .state = State::leaking, .shape = Shape::steady, .growth = Growth{1, 1, 1, Seconds(600)}};
+  EXPECT_THAT(explained(target), AllOf(HasSubstr("is leaking threads"), Not(HasSubstr("not leaking")),
+                                       HasSubstr("As for its memory as a whole, what it holds is level")));
+}
+
+TEST(Explanation, GivesNoAllClearBesideGrowth) {
+  auto drifting = stable_target();
+  drifting.verdicts.at(Resource::memory).drift_per_second = 2 * kMiB;
+  auto profiled = stable_target();
+  profiled.profile = profile_that_ended(Seconds(5));
+  for (const auto& target : {drifting, profiled}) {
+    EXPECT_THAT(explained(target),
+                AllOf(HasSubstr("What next:"), Not(HasSubstr("Nothing needs doing")), Not(HasSubstr("too slow"))));
+  }
+}
+
+TEST(Explanation, DatesTheProfileOfAnEarlierInstance) {
+  auto target = stable_target();
+  target.verdicts.at(Resource::memory).shape = Shape::fixed;
+  target.profile = profile_that_ended(Seconds(60));
+  target.endings = {{.time = report_of().time - Seconds(55), .exit_code = 0}};
+  EXPECT_THAT(explained(target), HasSubstr("From a profile that ended 60 s ago: 75% of the growth"));
+  EXPECT_THAT(in_brief(target), ::testing::Each(Not(HasSubstr("reload_config"))));
+}
+
+TEST(Explanation, NoPartOfAProcessesGrowthExceedsTheWhole) {
+  auto target = staircase_target();
+  target.profile = profile_that_ended(Seconds(5));
+  EXPECT_THAT(explained(target),
+              HasSubstr("grew by 6.0 MiB in 10 min: about 4.5 MiB in anonymous mappings, 1.5 MiB in"));
 }
 
 }  // namespace

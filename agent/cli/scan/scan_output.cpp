@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "agent/base/text.h"
@@ -38,10 +39,20 @@ std::string ranking_text(std::span<const ScannedWorkload> workloads) {
   return output::format_table(rows, std::string(kWordColumns, 'l') + std::string(kRankingHeadings.size(), 'r'));
 }
 
+/// One with a finding is not green, though it does not leak.
+std::string_view badge_colour(const ScannedWorkload& workload) {
+  if (!workload.running) return "ended";
+  return name_of(std::max(workload.outcome.verdict.state, workload.finding ? State::suspect : State::learning));
+}
+
 /// The first `linked` rows lead to their charts.
 std::string ranking_html(std::span<const ScannedWorkload> workloads, std::size_t linked) {
   if (workloads.empty()) return "";
-  const auto style = [](std::size_t column) { return column == 0 ? "name" : column < kWordColumns ? "" : "number"; };
+  // A phone has room for the name, the state and the time left. It hides the `extra` columns.
+  const auto style = [](std::size_t column) {
+    if (column < kWordColumns) return std::array{"name", "", "extra"}.at(column);
+    return kRankingHeadings[column] == "Time left" ? "number" : "number extra";
+  };
   std::string html = R"(<div class="wide"><table><tr>)";
   for (std::size_t column = 0; column < kRankingHeadings.size(); ++column) {
     html += fmt::format(R"(<th class="{}">{}</th>)", style(column), kRankingHeadings[column]);
@@ -50,8 +61,8 @@ std::string ranking_html(std::span<const ScannedWorkload> workloads, std::size_t
     auto cells = ranking_cells(workloads[rank]);
     for (auto& cell : cells) cell = output::escape_markup(cell);
     if (rank < linked) cells[0] = fmt::format(R"(<a href="#rank-{}">{}</a>)", rank + 1, cells[0]);
-    cells[1] =
-        fmt::format(R"(<span class="badge {}">{}</span>)", workloads[rank].running ? cells[1] : "ended", cells[1]);
+    cells[1] = fmt::format(R"(<span class="badge {}">{}</span>)", badge_colour(workloads[rank]), cells[1]);
+    std::ranges::replace(cells[2], '_', ' ');
     html += "</tr>\n<tr>";
     for (std::size_t column = 0; column < cells.size(); ++column) {
       html += fmt::format(R"(<td class="{}">{}</td>)", style(column), cells[column]);

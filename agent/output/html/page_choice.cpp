@@ -27,7 +27,11 @@ std::vector<const TargetReport*> targets_named_like(const Report& report, std::s
   };
   std::ptrdiff_t most = 0;
   for (const auto& target : report.targets) most = std::max(most, shared(target.sample.identity));
-  return targets_where(report, [&](const TargetIdentity& target) { return shared(target) == most; });
+  auto alike = targets_where(report, [&](const TargetIdentity& target) { return shared(target) == most; });
+  // A beginning that so many share, such as a namespace, singles none of them out.
+  constexpr std::size_t kMostAlike = 8;
+  if (most == 0 || alike.size() > kMostAlike) alike.clear();
+  return alike;
 }
 
 }  // namespace
@@ -36,14 +40,13 @@ std::string choice_page(const Report& report, std::string_view wanted) {
   const auto matches = targets_where(report, [wanted](const TargetIdentity& target) {
     return target.name.find(wanted) != std::string::npos || target.workload == wanted || target.cgroup == wanted;
   });
+  const auto choices = matches.empty() ? targets_named_like(report, wanted) : matches;
   const auto* title = matches.empty() ? "No such target" : "Which target?";
-  const auto words = matches.empty()
-                         ? say("Nothing on {} matches \"{}\". It may have ended, or run on another node.{}",
-                               report.node, wanted, report.targets.empty() ? "" : " These names come closest:")
-                         : say("Several on {} match \"{}\". The worst come first:", report.node, wanted);
-  return page_document(
-      title, fmt::format("{}<h1>{}</h1>{}{}", kLinkToIndex, title, page_paragraphs({words}),
-                         target_table(matches.empty() ? targets_named_like(report, wanted) : matches, report)));
+  const auto words = matches.empty() ? say("Nothing on {} matches \"{}\". It may have ended, or run on another node.{}",
+                                           report.node, wanted, choices.empty() ? "" : " These names come closest:")
+                                     : say("Several on {} match \"{}\". The worst come first:", report.node, wanted);
+  return page_document(title, fmt::format("{}<h1>{}</h1>{}{}", kLinkToIndex, title, page_paragraphs({words}),
+                                          target_table(choices, report)));
 }
 
 std::string refusal_page(std::string_view why) {

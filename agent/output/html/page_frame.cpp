@@ -36,8 +36,8 @@ std::string page_paragraphs(const std::vector<Paragraph>& paragraphs) {
   std::string html;
   for (const auto& paragraph : paragraphs) {
     html += "<p>";
-    for (const auto& [text, code] : paragraph.pieces()) {
-      html += code ? "<code>" + escape_markup(text) + "</code>" : escape_markup(text);
+    for (const auto& piece : paragraph.pieces()) {
+      html += piece.code ? "<code>" + escape_markup(piece.text) + "</code>" : escape_markup(piece.text);
     }
     html += "</p>\n";
   }

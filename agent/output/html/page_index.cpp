@@ -14,7 +14,7 @@ namespace {
 
 /// list.js brings these to life, and replaces what has the class "live".
 constexpr std::string_view kListControls =
-    R"(<form class="controls"><input type="search" id="filter" placeholder="Filter by name, state or reason" aria-label="Filter">)"
+    R"(<form class="controls"><input type="search" id="filter" placeholder="Filter by name, workload, state or reason" aria-label="Filter">)"
     R"(<label><input type="checkbox" id="refresh" checked> Refresh every 10 s</label>)"
     R"(<span id="shown" class="faint" role="status"></span><span id="stale" role="alert"></span></form>)";
 

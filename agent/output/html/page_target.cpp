@@ -58,14 +58,19 @@ class TargetPage {
 
   [[nodiscard]] std::string answer() const {
     std::string html;
-    for (const auto topic : {Topic::lead, Topic::verdict, Topic::finding, Topic::unseen}) html += paragraphs(topic);
+    for (const auto topic :
+         {Topic::asked_for, Topic::lead, Topic::verdict, Topic::finding, Topic::unseen, Topic::piles})
+      html += paragraphs(topic);
     if (!subject_.saved) html += workload_links(target_, subject_.report);
     if (death_is_news()) html += death();
-    html +=
+    const auto piles =
         piles_section(target_.piles.empty() && !target_.running() && target_.post_mortem ? target_.post_mortem->piles
                                                                                          : target_.piles);
-    html += page_section("What holds the growth",
-                         page_paragraphs(culprits_) + (profile() != nullptr ? types_table(*profile()) : ""));
+    const auto holders = page_section(
+        "What holds the growth", page_paragraphs(culprits_) + (profile() != nullptr ? types_table(*profile()) : ""));
+    // Mappings pile up with threads too, and are then only a symptom.
+    const bool piles_lead = !target_.verdicts.empty() && has_piles(worst_verdict(target_.verdicts).first);
+    html += piles_lead ? piles + holders : holders + piles;
     return html + fmt::format(R"(<div class="next">{}</div>)", paragraphs(Topic::next_step));
   }
 
@@ -101,8 +106,8 @@ std::string target_page(const Subject& subject) {
 }
 
 std::string profile_page(const Profile& profile) {
-  const auto section = page_section(
-      "What holds the growth", page_paragraphs(profile_alone(profile)) + types_table(profile) + flame_graphs(profile));
+  const auto section = page_section("What holds the growth", page_paragraphs(profile_alone(profile).all()) +
+                                                                 types_table(profile) + flame_graphs(profile));
   return page_document(profile.target, fmt::format("<h1>{}</h1>{}", escape_markup(profile.target), section));
 }
 

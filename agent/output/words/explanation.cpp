@@ -26,6 +26,26 @@ std::vector<Paragraph> Explanation::all() const {
   return all;
 }
 
+std::vector<Paragraph> Explanation::in_brief() const {
+  std::vector<Paragraph> brief;
+  bool has_more = false;
+  const auto add_paragraph = [&](std::initializer_list<Topic> topics) {
+    Paragraph joined;
+    for (const auto topic : topics) {
+      for (const auto& paragraph : about(topic)) {
+        joined += paragraph.without_details();
+        has_more = has_more || std::ranges::any_of(paragraph.pieces(), &Paragraph::Piece::is_detail);
+      }
+    }
+    if (!joined.empty()) brief.push_back(std::move(joined));
+  };
+  add_paragraph({Topic::lead, Topic::verdict, Topic::finding, Topic::numa, Topic::unseen});
+  add_paragraph({Topic::asked_for, Topic::post_mortem, Topic::piles, Topic::profile});
+  add_paragraph({Topic::next_step});
+  if (has_more && !brief.empty()) brief.back() += say("`--verbose` shows the evidence.");
+  return brief;
+}
+
 Explanation explain(const Subject& subject) {
   Explanation explanation;
   for (const auto tell : kTellers) tell(subject, explanation);
@@ -43,9 +63,16 @@ void tell_all_clear(const Subject& subject, Explanation& explanation) {
   const auto* memory = verdict_on(target.verdicts, Resource::memory);
   if (memory == nullptr || !target.running() || !target.numa.reasons().empty()) return;
   const auto told = [&explanation](Topic topic) { return !explanation.about(topic).empty(); };
-  if (std::ranges::any_of(std::array{Topic::lead, Topic::finding, Topic::unseen, Topic::next_step}, told)) return;
-  explanation.add(Topic::next_step,
-                  memory->state == State::learning ? "Ask again in a few minutes." : "Nothing needs doing.");
+  const std::array troubles{Topic::asked_for, Topic::lead, Topic::finding, Topic::unseen, Topic::next_step};
+  if (std::ranges::any_of(troubles, told)) return;
+  const auto drifts = [](const auto& entry) { return entry.second.drift_per_second && !entry.second.expected_size; };
+  if (memory->state == State::learning) {
+    explanation.add(Topic::next_step, "Ask again in a few minutes.");
+  } else if (std::ranges::any_of(target.verdicts, drifts)) {
+    explanation.add(Topic::next_step, "Nothing alerts: it becomes suspect if that rise goes on.");
+  } else {
+    explanation.add(Topic::next_step, "Nothing needs doing.");
+  }
 }
 
 }  // namespace memscout::output

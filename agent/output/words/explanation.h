@@ -12,11 +12,13 @@ namespace memscout::output {
 
 /// What a paragraph is about. A terminal shows them in this order, and a page sets its charts and tables between.
 enum class Topic {
-  lead,  ///< What is more urgent than any verdict.
+  asked_for,  ///< A profile that the reader has waited for.
+  lead,       ///< What is more urgent than any verdict.
   verdict,
   finding,  ///< Something else that is wrong.
   unseen,   ///< What could be going wrong without our knowing.
   post_mortem,
+  piles,  ///< Which descriptors, mappings or mounts they are.
   profile,
   numa,
   next_step,
@@ -37,6 +39,8 @@ class Explanation {
 
   [[nodiscard]] std::vector<Paragraph> about(Topic topic) const;
   [[nodiscard]] std::vector<Paragraph> all() const;
+  /// Three paragraphs at most, without their details: what is wrong and how long is left, the cause, and what to do.
+  [[nodiscard]] std::vector<Paragraph> in_brief() const;
 
  private:
   std::map<Topic, std::vector<Paragraph>> paragraphs_;

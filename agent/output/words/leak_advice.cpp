@@ -33,7 +33,8 @@ Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict
   const auto name = shell_word(target.sample.identity.name);
   if (!words.empty()) {
     if (subject.saved) return words;
-    return words + say("`memscout explain {} --html report.html` saves this with its charts, for a bug report.", name);
+    return words + Paragraph::detail(say(
+                       "`memscout explain {} --html report.html` saves this with its charts, for a bug report.", name));
   }
   if (subject.just_profiled) return "A longer profile may catch the growth that this one did not.";
   return say("To find the code that {}, run `memscout explain {} --profile` as root on the node.", resource->culprit,

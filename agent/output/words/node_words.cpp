@@ -59,8 +59,10 @@ Explanation explain_node(const Report& report) {
   bool learning = false;
   for (const auto& [resource, verdict] : verdicts_worst_first(node.verdicts)) {
     const auto who = explanation.about(Topic::verdict).empty() ? "The node " + report.node : "It";
-    explanation.add(Topic::verdict, node_verdict_words(who, resource, *verdict) + node_level_words(node, resource) +
-                                        piles_paragraph(node.piles, resource));
+    const auto words = node_verdict_words(who, resource, *verdict) + node_level_words(node, resource) +
+                       piles_paragraph(node.piles, resource);
+    const bool is_beside_the_point = verdict->state < State::suspect && !explanation.about(Topic::next_step).empty();
+    explanation.add(Topic::verdict, is_beside_the_point ? Paragraph::detail(words) : words);
     if (verdict->state >= State::suspect) explanation.add(Topic::next_step, node_advice(resource));
     learning = learning || verdict->state == State::learning;
   }

@@ -156,7 +156,10 @@ void tell_numa(const Subject& subject, Explanation& explanation) {
         say("The machine's NUMA nodes are unevenly full, and it holds {} more on the fullest than on the emptiest.",
             format_bytes(*target.skew_bytes)));
   }
-  for (auto& paragraph : paragraphs) explanation.add(Topic::numa, std::move(paragraph));
+  for (auto& paragraph : paragraphs) {
+    explanation.add(Topic::numa,
+                    target.reasons().empty() ? Paragraph::detail(std::move(paragraph)) : std::move(paragraph));
+  }
 }
 
 Advice restart_advice(const RestartPrediction& restart) {

@@ -31,6 +31,21 @@ Paragraph Paragraph::with_code(std::string_view text) {
   return paragraph;
 }
 
+Paragraph Paragraph::detail(Paragraph sentences) {
+  for (auto& piece : sentences.pieces_) piece.is_detail = true;
+  return sentences;
+}
+
+Paragraph Paragraph::without_details() const {
+  Paragraph brief;
+  for (const auto& piece : pieces_) {
+    const bool is_stray_space = piece.text == " " && (brief.empty() || brief.pieces_.back().text == " ");
+    if (!piece.is_detail && !is_stray_space) brief.pieces_.push_back(piece);
+  }
+  if (!brief.empty() && brief.pieces_.back().text == " ") brief.pieces_.pop_back();
+  return brief;
+}
+
 Paragraph& Paragraph::operator+=(const Paragraph& more) {
   if (!empty() && !more.empty()) pieces_.push_back({" "});
   pieces_.insert(pieces_.end(), more.pieces_.begin(), more.pieces_.end());

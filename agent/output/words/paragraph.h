@@ -15,6 +15,7 @@ class Paragraph {
   struct Piece {
     std::string text;
     bool code = false;  ///< A command, a flag or a setting.
+    bool is_detail = false;
   };
 
   Paragraph() = default;
@@ -25,6 +26,10 @@ class Paragraph {
 
   /// For words that the model carries as a string, such as a resource's advice: backquotes in them mark code.
   static Paragraph with_code(std::string_view text);
+
+  /// Marks sentences as evidence or background, which the short answer leaves out.
+  static Paragraph detail(Paragraph sentences);
+  [[nodiscard]] Paragraph without_details() const;
 
   /// Adds further sentences, after a space.
   Paragraph& operator+=(const Paragraph& more);

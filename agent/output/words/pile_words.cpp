@@ -138,12 +138,12 @@ Paragraph piles_advice(const ByResource<Piles>& all, Resource resource) {
 void tell_piles(const Subject& subject, Explanation& explanation) {
   const auto& target = subject.target;
   for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
-    if (verdict->state >= State::suspect) explanation.add(Topic::verdict, piles_paragraph(target.piles, resource));
+    if (verdict->state >= State::suspect) explanation.add(Topic::piles, piles_paragraph(target.piles, resource));
   }
   for (const auto& [resource, piles] : target.piles) {
     const auto words = is_suspected(target.verdicts, resource) ? Paragraph() : piles_paragraph(target.piles, resource);
     if (!words.empty())
-      explanation.add(Topic::verdict, say("Its {} were growing when it last ended.", resource->many) + words);
+      explanation.add(Topic::piles, say("Its {} were growing when it last ended.", resource->many) + words);
   }
 }
 

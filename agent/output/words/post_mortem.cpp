@@ -67,30 +67,31 @@ std::string other_death_words(const PostMortem& post_mortem, WallTime now) {
 }
 
 /// The worst verdict, and every other that was suspect or leaking.
-std::string last_verdict_words(const TargetVerdicts& verdicts) {
-  std::string text;
+Paragraph last_verdict_words(const TargetVerdicts& verdicts) {
+  Paragraph words;
   for (const auto& [resource, verdict] : verdicts_worst_first(verdicts)) {
-    if (!text.empty() && verdict->state < State::suspect && resource != Resource::memory) continue;
-    const bool usual = text.empty() && resource == Resource::memory;
-    text += fmt::format(" The verdict{} then was {}", usual ? "" : fmt::format(" on {}", resource->name),
-                        name_of(verdict->state));
+    if (!words.empty() && verdict->state < State::suspect && resource != Resource::memory) continue;
+    const bool usual = words.empty() && resource == Resource::memory;
+    auto text = fmt::format("The verdict{} then was {}", usual ? "" : fmt::format(" on {}", resource->name),
+                            name_of(verdict->state));
     if (verdict->growth) text += fmt::format(", at +{}", format_rate(resource, verdict->growth->per_second));
     if (const auto& end = verdict->exhaustion)
       text += fmt::format(", with {} to go until {}", format_time_left(end->left), bound_words(end->bound));
-    text += ".";
+    words += text + ".";
   }
-  return text;
+  return words;
 }
 
-std::string post_mortem_words(const PostMortem& post_mortem, WallTime now) {
-  auto text = post_mortem.oom_killed ? oom_kill_words(post_mortem, now) : other_death_words(post_mortem, now);
+Paragraph post_mortem_words(const PostMortem& post_mortem, WallTime now) {
+  const auto death = post_mortem.oom_killed ? oom_kill_words(post_mortem, now) : other_death_words(post_mortem, now);
+  Paragraph before;
   if (const auto& memory = post_mortem.memory) {
-    text += fmt::format(" At the last reading before, the target held {}{}.", held_by_type_words(*memory),
-                        memory->cache > 0 ? fmt::format(", beside {} of page cache", format_bytes(memory->cache)) : "");
+    before += say("At the last reading before, the target held {}{}.", held_by_type_words(*memory),
+                  memory->cache > 0 ? fmt::format(", beside {} of page cache", format_bytes(memory->cache)) : "");
   } else if (!post_mortem.kill.unwatched_since) {
-    text += " It was too young to have been measured.";
+    before += "It was too young to have been measured.";
   }
-  return text + last_verdict_words(post_mortem.verdicts);
+  return death + Paragraph::detail(before) + last_verdict_words(post_mortem.verdicts);
 }
 
 Paragraph post_mortem_advice(const PostMortem& post_mortem) {

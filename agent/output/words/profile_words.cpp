@@ -27,12 +27,15 @@ std::vector<Paragraph> evidence_paragraphs(const Profile& profile) {
   if (leading_evidence(profile) == nullptr) {
     Paragraph nothing = say("Nothing can be blamed after {} of profiling.", format_duration(profile.duration));
     for (const auto& set : profile.evidence) {
-      if (!set.doubt.empty()) nothing += say("What comes from {} is left out, because {}.", set.kind.basis, set.doubt);
+      if (!set.doubt.empty())
+        nothing += Paragraph::detail(say("What comes from {} is left out, because {}.", set.kind.basis, set.doubt));
     }
     paragraphs.push_back(std::move(nothing));
   }
   for (const auto& set : profile.evidence) {
-    if (set.doubt.empty()) paragraphs.emplace_back(evidence_paragraph(set, profile));
+    if (!set.doubt.empty()) continue;
+    const auto words = evidence_paragraph(set, profile);
+    paragraphs.push_back(paragraphs.empty() ? Paragraph(words) : Paragraph::detail(words));
   }
   return paragraphs;
 }
@@ -54,17 +57,27 @@ std::string mapping_words(const MappingGrowth& mapping) {
 }
 
 std::string process_paragraph(const ProcessGrowth& process, Seconds duration) {
-  std::string grew;
-  if (process.growth_bytes > 0) grew = format_bytes(static_cast<double>(process.growth_bytes));
+  // The kernel counts the process's growth, but not that of a tmpfs file which it only writes to.
+  auto whole = static_cast<Bytes>(std::max<std::int64_t>(process.growth_bytes, 0));
+  Bytes sampled = 0, in_files = 0;
+  for (const auto& mapping : process.mappings) {
+    (mapping.kind == MappingKind::shared_memory ? in_files : sampled) += mapping.growth;
+  }
+  whole = std::max(whole, in_files);
+  // The parts are from samples of new pages, so they know nothing of older pages that were given back.
+  const double scale =
+      sampled > whole - in_files ? static_cast<double>(whole - in_files) / static_cast<double>(sampled) : 1;
+  std::string grew = whole > 0 ? format_bytes(whole) : "";
   if (process.growth_threads > 0) {
     grew += (grew.empty() ? "" : " and ") + thread_count(process.growth_threads);
   }
   auto text = fmt::format("{} (pid {}) grew{}{} in {}", process.command, process.pid, grew.empty() ? "" : " by ", grew,
                           format_duration(duration));
-  for (std::size_t rank = 0; rank < std::min(process.mappings.size(), kMostListed); ++rank) {
-    const auto& mapping = process.mappings[rank];
-    text +=
-        fmt::format("{} {} in {}", rank == 0 ? ": about" : ",", format_bytes(mapping.growth), mapping_words(mapping));
+  std::size_t listed = 0;
+  for (const auto& mapping : process.mappings) {
+    const double part = static_cast<double>(mapping.growth) * (mapping.kind == MappingKind::shared_memory ? 1 : scale);
+    if (part < 1 || listed == kMostListed) continue;
+    text += fmt::format("{} {} in {}", listed++ == 0 ? ": about" : ",", format_bytes(part), mapping_words(mapping));
   }
   return text + ".";
 }
@@ -86,6 +99,17 @@ bool threads_matter(const Profile& profile) {
   const auto gained_many = [](const ProcessGrowth& process) { return process.growth_threads >= kMany; };
   return !profile.thread_groups.empty() &&
          (std::ranges::any_of(profile.processes, gained_many) || leading_evidence(profile) == nullptr);
+}
+
+/// How long ago the target's profile ended, if it has: it is of an earlier instance, or is no longer brought up to
+/// date.
+std::optional<Seconds> age_if_over(const Subject& subject) {
+  constexpr Seconds kLongestBetweenReports{120};
+  const auto& profile = *subject.target.profile;
+  const auto age = std::max(subject.report.time - (profile.started + profile.duration), Seconds::zero());
+  const auto& endings = subject.target.endings;
+  const bool has_restarted = !endings.empty() && endings.back().time > profile.started;
+  return has_restarted || age > kLongestBetweenReports ? std::optional(age) : std::nullopt;
 }
 
 }  // namespace
@@ -115,37 +139,51 @@ std::vector<Paragraph> profile_paragraphs(const Profile& profile) {
   const auto census = leading_evidence(profile) == nullptr ? last_census(profile) : "";
   // A target that was only near a bound had one census, and no time in which to grow.
   if (!census.empty() && profile.heaps.front().censuses == 1 && profile.evidence.empty()) paragraphs.clear();
-  for (const auto& text : {other_growing_holders(profile), census, growth_by_heap(profile)}) {
-    if (!text.empty()) paragraphs.emplace_back(text);
-  }
+  const auto add = [&paragraphs](const Paragraph& words, bool is_part_of_answer = false) {
+    if (!words.empty()) paragraphs.push_back(is_part_of_answer ? words : Paragraph::detail(words));
+  };
+  // With nothing to blame, the answer is what is largest, which process grows, and why no more can be said.
+  const bool blames_nothing = leading_evidence(profile) == nullptr;
+  add(other_growing_holders(profile));
+  add(census, true);
+  add(growth_by_heap(profile));
   for (const auto& process : std::span(profile.processes).first(std::min(profile.processes.size(), kMostListed))) {
-    paragraphs.emplace_back(process_paragraph(process, profile.duration));
+    add(process_paragraph(process, profile.duration), blames_nothing && &process == profile.processes.data());
   }
-  if (threads_matter(profile)) paragraphs.emplace_back(thread_groups_paragraph(profile.thread_groups));
-  if (profile.lost_samples > 0) {
-    paragraphs.push_back(say("Samples lost: {}. The amounts may be too low.", profile.lost_samples));
-  }
-  paragraphs.insert(paragraphs.end(), profile.notes.begin(), profile.notes.end());
+  if (threads_matter(profile)) add(thread_groups_paragraph(profile.thread_groups));
+  if (profile.lost_samples > 0) add(say("Samples lost: {}. The amounts may be too low.", profile.lost_samples));
+  for (const auto& note : profile.notes) add(note, blames_nothing);
   return paragraphs;
 }
 
-std::vector<Paragraph> profile_alone(const Profile& profile) {
-  auto paragraphs = profile_paragraphs(profile);
-  if (const auto step = profile_next_step(profile); !step.empty()) paragraphs.push_back("What next:" + step);
-  return paragraphs;
+Explanation profile_alone(const Profile& profile) {
+  Explanation explanation;
+  for (auto& paragraph : profile_paragraphs(profile)) explanation.add(Topic::profile, std::move(paragraph));
+  explanation.add(Topic::next_step, profile_next_step(profile));
+  return explanation;
 }
 
 void tell_profile(const Subject& subject, Explanation& explanation) {
-  if (!subject.target.profile) return;
-  auto paragraphs = profile_paragraphs(*subject.target.profile);
-  if (subject.just_profiled) paragraphs.front() = "Profiled just now:" + paragraphs.front();
-  // A reader who has waited for a profile gets it first.
-  for (auto& paragraph : paragraphs)
-    explanation.add(subject.just_profiled ? Topic::lead : Topic::profile, std::move(paragraph));
-  // The advice on a leak gives the profile's next step. Without a leak, nothing else would.
-  const auto& verdicts = subject.target.verdicts;
-  if (subject.just_profiled && (verdicts.empty() || worst_verdict(verdicts).second->state < State::suspect)) {
-    explanation.add(Topic::next_step, profile_next_step(*subject.target.profile));
+  const auto& target = subject.target;
+  if (!target.profile) return;
+  auto paragraphs = profile_paragraphs(*target.profile);
+  const bool is_calm = target.verdicts.empty() || worst_verdict(target.verdicts).second->state < State::suspect;
+  if (subject.just_profiled) {
+    paragraphs.front() = "Profiled just now:" + paragraphs.front();
+    for (auto& paragraph : paragraphs) explanation.add(Topic::asked_for, std::move(paragraph));
+    // The advice on a leak gives the profile's next step. Without a leak, nothing else would.
+    if (is_calm) explanation.add(Topic::next_step, profile_next_step(*target.profile));
+    return;
+  }
+  const auto age = age_if_over(subject);
+  if (age) paragraphs.front() = say("From a profile that ended {} ago:", format_duration(*age)) + paragraphs.front();
+  const bool is_history = age && is_calm && target.running();
+  for (auto& paragraph : paragraphs) {
+    explanation.add(Topic::profile, is_history ? Paragraph::detail(std::move(paragraph)) : std::move(paragraph));
+  }
+  if (!age && is_calm && leading_evidence(*target.profile) != nullptr && explanation.about(Topic::next_step).empty()) {
+    explanation.add(Topic::next_step,
+                    "That growth is from while it was suspect. The profile goes on for a while, in case it returns.");
   }
 }
 

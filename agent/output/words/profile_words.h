@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/output/words/paragraph.h"
+#include "agent/output/words/explanation.h"
 #include "memscout/profile.h"
 
 namespace memscout::output {
@@ -19,6 +19,6 @@ Paragraph profile_next_step(const Profile& profile);
 /// The whole profile: at least one paragraph.
 std::vector<Paragraph> profile_paragraphs(const Profile& profile);
 /// The same with its next step, for a reader who has no verdict to go with it.
-std::vector<Paragraph> profile_alone(const Profile& profile);
+Explanation profile_alone(const Profile& profile);
 
 }  // namespace memscout::output

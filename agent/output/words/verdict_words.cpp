@@ -52,7 +52,7 @@ std::string growing_sentences(std::string_view subject, Resource resource, const
   auto text = fmt::format("{} {} leaking", subject, verdict.state == State::leaking ? "is" : "may be");
   if (resource != Resource::memory) text += " " + what_leaks(resource, verdict);
   if (!verdict.growth && verdict.earlier_leak_per_second && verdict.shape != Shape::crash_loop) {
-    return fmt::format("{}: it grew by {} before its last restart, and it is too early to tell whether that is fixed.",
+    return fmt::format("{}: it grew by {} in its previous instance, and it is too early to tell whether that is fixed.",
                        text, format_rate(resource, *verdict.earlier_leak_per_second));
   }
   if (verdict.shape == Shape::crash_loop) {
@@ -65,7 +65,7 @@ std::string growing_sentences(std::string_view subject, Resource resource, const
   text += ".";
   if (verdict.growth && verdict.growth->paused) text += " The growth has stopped for now, so there is no forecast.";
   if (verdict.earlier_leak_per_second) {
-    text += fmt::format(" It also leaked before its last restart, at {}.",
+    text += fmt::format(" It also leaked in its previous instance, at {}.",
                         format_rate(resource, *verdict.earlier_leak_per_second));
   }
   if (verdict.state == State::suspect) {
@@ -75,11 +75,13 @@ std::string growing_sentences(std::string_view subject, Resource resource, const
   return text;
 }
 
+}  // namespace
+
 std::string calm_reason(Resource resource, const Verdict& verdict) {
   if (verdict.drift_per_second) {
     const auto* why = verdict.expected_size            ? "expected"
-                      : verdict.shape == Shape::cyclic ? "no news, since it held more before its last restart"
-                                                       : "too slow so far to count as a leak";
+                      : verdict.shape == Shape::cyclic ? "no news, since it held more in its previous instance"
+                                                       : "not yet enough growth to count as a leak";
     return fmt::format("{} by {}, which is {}", verdict.shape == Shape::sawtooth ? "its troughs rise" : "it rises",
                        format_rate(resource, *verdict.drift_per_second), why);
   }
@@ -106,15 +108,13 @@ std::string calm_reason(Resource resource, const Verdict& verdict) {
       return "it rises and falls back, as with batch jobs or a daily cycle";
     case Shape::fixed:
       return fmt::format(
-          "it leaked{} before its last restart, and has grown far more slowly or not at all since",
+          "it leaked{} in its previous instance, and has grown far more slowly or not at all since",
           verdict.earlier_leak_per_second ? " " + format_rate(resource, *verdict.earlier_leak_per_second) : "");
     case Shape::unknown:
       break;
   }
   return "it shows no lasting growth";
 }
-
-}  // namespace
 
 std::string format_amount(Resource resource, double amount) {
   if (resource->unit == Unit::bytes) return format_bytes(amount);
@@ -130,7 +130,7 @@ std::string verdict_sentences(std::string_view subject, Resource resource, const
   if (verdict.state >= State::suspect) return growing_sentences(subject, resource, verdict);
   if (verdict.state == State::learning) {
     return fmt::format("{} has not been seen for long enough{} to judge{}.", subject,
-                       verdict.restarts > 0 ? " since its last restart" : "",
+                       verdict.restarts > 0 ? " in this instance" : "",
                        verdict.shape == Shape::warm_up ? ", and is still warming up" : "");
   }
   const auto what = resource == Resource::memory ? std::string() : " " + what_leaks(resource, verdict);

@@ -22,4 +22,7 @@ std::string verdict_sentences(std::string_view subject, Resource resource, const
 /// "about 6 h", or "under a minute".
 std::string format_time_left(Seconds left);
 
+/// Why a `stable` verdict is no leak, as a clause: "it grew, then stopped".
+std::string calm_reason(Resource resource, const Verdict& verdict);
+
 }  // namespace memscout::output

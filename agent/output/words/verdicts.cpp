@@ -53,12 +53,12 @@ Paragraph explained_growth_words(std::string_view who, Resource resource, const 
 
 Paragraph restart_words(const Verdict& verdict) {
   if (verdict.restarts == 0 || verdict.shape == Shape::crash_loop) return {};
-  return say("It has been followed through {} restart{}.", verdict.restarts, verdict.restarts == 1 ? "" : "s");
+  return Paragraph::detail(
+      say("It has been followed through {} restart{}.", verdict.restarts, verdict.restarts == 1 ? "" : "s"));
 }
 
-Paragraph memory_paragraph(std::string_view who, const TargetSample& sample, const Verdict& verdict) {
-  Paragraph words = verdict_sentences(who, Resource::memory, verdict);
-  words += time_left_words(sample, Resource::memory, verdict);
+Paragraph held_memory_words(const TargetSample& sample, const Verdict& verdict) {
+  Paragraph words;
   // gVisor keeps all that its containers hold, their page cache too, in one shared file.
   if (verdict.growing_type && verdict.state >= State::suspect && sample.identity.kind != kSandboxKind) {
     words += say("The growth is {}, not page cache.", memory_type_words(*verdict.growing_type));
@@ -71,7 +71,20 @@ Paragraph memory_paragraph(std::string_view who, const TargetSample& sample, con
                    format_bytes(memory->cache));
     }
   }
-  return words + restart_words(verdict);
+  return words;
+}
+
+Paragraph memory_paragraph(std::string_view who, const TargetSample& sample, const Verdict& verdict) {
+  // Where nothing grows, what it holds answers for the graph that the reader has seen.
+  const auto held = held_memory_words(sample, verdict);
+  return verdict_sentences(who, Resource::memory, verdict) + time_left_words(sample, Resource::memory, verdict) +
+         (verdict.state >= State::suspect ? Paragraph::detail(held) : held) + restart_words(verdict);
+}
+
+/// "Is not leaking" would seem to take back the sentence before, which may be about a heap inside that memory.
+Paragraph calm_memory_beside_a_leak(const TargetSample& sample, const Verdict& verdict) {
+  return Paragraph::detail(say("As for its memory as a whole, {}.", calm_reason(Resource::memory, verdict)) +
+                           held_memory_words(sample, verdict) + restart_words(verdict));
 }
 
 Paragraph idle_thread_words(const TargetSample& sample) {
@@ -121,28 +134,33 @@ Paragraph eventful_paragraph(std::string_view who, const TargetSample& sample, R
   return words;
 }
 
+Paragraph calm_words(Resource resource, const Verdict& verdict) {
+  if (verdict.heap) return calm_heap_words(verdict);
+  const bool level = resource == Resource::threads && verdict.state == State::stable && verdict.shape == Shape::flat;
+  return level ? "Threads are level." : "";
+}
+
 std::vector<Paragraph> live_verdict_paragraphs(const TargetReport& target) {
   const auto& sample = target.sample;
+  const bool any_grows = worst_verdict(target.verdicts).second->state >= State::suspect;
   std::vector<Paragraph> paragraphs;
   for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
     const bool memory = resource == Resource::memory;
     const auto who = paragraphs.empty() ? sample.identity.name : memory ? "Its memory" : "It";
+    const bool is_beside_the_point = any_grows && (verdict->state < State::suspect || verdict->explained_by);
+    const auto add = [&](const Paragraph& words) {
+      paragraphs.push_back(is_beside_the_point && !paragraphs.empty() ? Paragraph::detail(words) : words);
+    };
     if (verdict->explained_by && verdict->growth) {
-      paragraphs.push_back(explained_growth_words(who, resource, *verdict));
-      continue;
-    }
-    if (memory || is_eventful(*verdict)) {
-      paragraphs.push_back(memory ? memory_paragraph(who, sample, *verdict)
-                                  : eventful_paragraph(who, sample, resource, *verdict));
-      continue;
-    }
-    const bool level =
-        resource == Resource::threads && verdict->state == State::stable && verdict->shape == Shape::flat;
-    const Paragraph calm = verdict->heap ? calm_heap_words(*verdict) : level ? "Threads are level." : "";
-    if (const auto details = resource_details(sample, resource); !details.empty()) {
-      paragraphs.push_back(calm + details);
+      add(explained_growth_words(who, resource, *verdict));
+    } else if (memory && any_grows && verdict->state == State::stable) {
+      add(calm_memory_beside_a_leak(sample, *verdict));
+    } else if (memory || is_eventful(*verdict)) {
+      add(memory ? memory_paragraph(who, sample, *verdict) : eventful_paragraph(who, sample, resource, *verdict));
+    } else if (const auto details = resource_details(sample, resource); !details.empty()) {
+      add(calm_words(resource, *verdict) + details);
     } else if (!paragraphs.empty()) {
-      paragraphs.back() += calm;
+      paragraphs.back() += Paragraph::detail(calm_words(resource, *verdict));
     }
   }
   return paragraphs;

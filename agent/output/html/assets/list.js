@@ -6,7 +6,8 @@ if (document.getElementById("filter")) {
     const words = filter.value.toLowerCase().split(" ").filter(Boolean);
     const rows = [...document.querySelectorAll(".targets tbody tr")];
     for (const row of rows) {
-      const text = [...row.querySelectorAll(".name, .state, .why")].map(cell => cell.textContent).join(" ").toLowerCase();
+      const cells = [...row.querySelectorAll(".name, .state, .why")].map(cell => cell.textContent);
+      const text = [row.dataset.workload, ...cells].join(" ").toLowerCase();
       row.hidden = !words.every(word => text.includes(word));
     }
     shown.textContent = words.length ? `${rows.filter(row => !row.hidden).length} of ${rows.length} shown` : "";

@@ -33,14 +33,14 @@ std::string target_row(const TargetReport& target, const Report& report) {
     if (verdict->exhaustion && !target.gone) left = format_duration(verdict->exhaustion->left);
   }
   return fmt::format(
-      R"(<tr><td class="name">{}</td><td class="state">{}</td><td class="number left">{}</td><td class="why">{}</td>)"
+      R"(<tr data-workload="{}"><td class="name">{}</td><td class="state">{}</td><td class="number left">{}</td><td class="why">{}</td>)"
       R"(<td>{}</td><td class="number">{}</td><td class="number held">{}</td><td class="number limit">{}</td>)"
       R"(<td class="number kills">{}</td><td class="number threads">{}</td></tr>)"
       "\n",
-      link_to_target(sample.identity.name), status_badges(target, report), left, status_reasons(target),
-      target_trend(target, report), growth, sample.memory ? format_bytes(sample.memory->held()) : "",
-      sample.limit ? format_bytes(*sample.limit) : "", oom_kills_summary(target, report),
-      sample.tasks ? std::to_string(sample.tasks->threads) : "");
+      escape_markup(sample.identity.workload), link_to_target(sample.identity.name), status_badges(target, report),
+      left, status_reasons(target), target_trend(target, report), growth,
+      sample.memory ? format_bytes(sample.memory->held()) : "", sample.limit ? format_bytes(*sample.limit) : "",
+      oom_kills_summary(target, report), sample.tasks ? std::to_string(sample.tasks->threads) : "");
 }
 
 }  // namespace
