@@ -1,4 +1,4 @@
-"""Leaks under names that it makes from $SECRET at run time, in each way that Python offers, and under one of its own."""
+"""Leaks under names that it makes from $SECRET at run time, in each way that Python has, and under one of its own."""
 
 import collections
 import dataclasses

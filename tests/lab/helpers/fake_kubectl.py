@@ -83,7 +83,8 @@ def forward(pod: Object, ports: str) -> None:
     behind = ports[1:] if is_a_job else pod["metadata"]["annotations"]["behind"]
     if behind == "silent":
         signal.pause()
-    if behind == "refused" or not (is_a_job or ports == f":{pod['spec']['containers'][0]['ports'][0]['containerPort']}"):
+    is_open = is_a_job or ports == f":{pod['spec']['containers'][0]['ports'][0]['containerPort']}"
+    if behind == "refused" or not is_open:
         sys.exit("error: error upgrading connection: the kubelet does not answer")
 
     class Handler(http.server.BaseHTTPRequestHandler):

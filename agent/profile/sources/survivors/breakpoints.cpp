@@ -21,7 +21,7 @@ constexpr Seconds kLongestSaved{4};  // of the agent's own share: enough for a q
 Result<std::uint32_t> BurstCosts::hits_within(Seconds longest_pause) const {
   constexpr double kMargin = 0.85;
   constexpr Seconds kWithColdCaches{2.5e-6};  // more than a hit took as it was timed
-  constexpr double kMostHits = 1024;  // the ring holds their stacks
+  constexpr double kMostHits = 1024;          // the ring holds their stacks
   const double hits = std::min((kMargin * longest_pause - setting_up()) / (hit + kWithColdCaches), kMostHits);
   if (hits >= BURST_BREAKPOINTS * kLeastHitsOfASite) return static_cast<std::uint32_t>(hits);
   return fail(

@@ -28,6 +28,7 @@ watch() {
 # is_named NAME: the test fails if any other function is.
 is_named() {
   local named seconds
+  # shellcheck disable=SC2016 # it is jq's
   read -r seconds named < <(MEMSCOUT_AGENT=${AGENTS[$1]} report "$1/app" '.profile | values | .duration_seconds as $taken
     | .evidence[] | select(.kind == "survivors" and (.doubt | not)) | "\($taken | round) \(.stacks[0].blamed)"') || return 1
   [[ $named == "${FUNCTIONS[$1]}" ]] || fail "$1: it named $named"
