@@ -99,7 +99,7 @@ __noinline int charge_for_passes(void) {
   const __u32 idle_percent = watch ? suspect_idle_percent : bystander_idle_percent;
   const __u64 counted_ns = bucket->counted_ns;
   const __u64 idle_ns = now > counted_ns ? (now - counted_ns) / 100 * idle_percent : 0;
-  const __s64 earned_ns = (ran_ns + idle_ns) / 1000 * ppm / 1000;
+  const __s64 earned_ns = (__s64)((ran_ns + idle_ns) / 1000 * ppm / 1000);
   __s64 credit_ns = bucket->credit_ns + earned_ns;
   if (credit_ns > MOST_CREDIT_NS) credit_ns = MOST_CREDIT_NS;
   credit_ns -= (__s64)cost_ns;

@@ -130,8 +130,7 @@ PerfFileProbe::~PerfFileProbe() = default;
 Result<void> PerfFileProbe::refresh(Jvm& jvm, std::span<std::byte> copy) {
   if (!loaded_ || (!loaded_->program && loaded_->program.error().transient())) loaded_ = std::make_unique<Loaded>();
   auto& program = loaded_->program;
-  const auto refreshed =
-      program ? refresh_counters(**program, jvm, copy) : Result<void>(tl::unexpected(program.error()));
+  auto refreshed = program ? refresh_counters(**program, jvm, copy) : Result<void>(tl::unexpected(program.error()));
   if (refreshed || refreshed.error().transient()) return refreshed;
   return tl::unexpected(
       Error{"the agent may not read other processes, and BPF does not reach the counters: " + refreshed.error().message,

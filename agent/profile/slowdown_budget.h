@@ -26,8 +26,9 @@ inline constexpr HookParts kPartsForFaultHook{0.5, 1.3};
 inline constexpr HookParts kPartsForDescriptorHook{0.2, 0.5};
 inline constexpr double kPartForStackCopies = 0.2;
 
-/// A suspect that uses less than this of one CPU is counted as using this much, or it could not be sampled at all.
-inline constexpr double kLeastCpuOfASuspect = 0.01;
+/// A suspect that uses less than this of one CPU is counted as using this much, which pays for a burst every few
+/// seconds. With less, its code would go unnamed for many minutes.
+inline constexpr double kLeastCpuOfASuspect = 0.03;
 
 /// The time that one target may still be made to lose.
 class SlowdownBudget {

@@ -28,7 +28,7 @@ Seconds lost_in_ten_minutes(double cpu_share) {
 }
 
 TEST(SlowdownBudget, IsAHundredthOfTheTargetsOwnCpuTimeAndNotOfACpu) {
-  for (const double cpu_share : {0.02, 0.07, 1.0}) {
+  for (const double cpu_share : {0.04, 0.07, 1.0}) {
     const double share_lost = lost_in_ten_minutes(cpu_share) / Seconds(600 * cpu_share);
     EXPECT_LT(share_lost, 0.01) << cpu_share;
     EXPECT_GT(share_lost, 0.007) << cpu_share;

@@ -35,7 +35,7 @@ def main() -> None:
 
     for number in range(6000):
         for pile in piles():
-            pile.extend((made_up_class(), made_up_tuple(number, number, number)) for _ in range(200))
+            pile.extend((made_up_class(), made_up_tuple._make([number] * 3)) for _ in range(200))
         print(time.time(), flush=True)
         time.sleep(0.1)
 

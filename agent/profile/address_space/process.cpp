@@ -19,10 +19,11 @@ Result<void> Process::refresh_map() {
   if (is_stuck) return tl::unexpected(Watchdog::stuck_error());
   if (Clock::now() < next_map_read_) return {};
   if (Clock::now() >= next_mounts_read_) {
-    auto mountinfo = handle_->open_entry("mountinfo", O_RDONLY);
+    const auto mountinfo =
+        handle_->open_entry("mountinfo", O_RDONLY).map([](Descriptor file) { return RawFile(std::move(file)); });
     if (!mountinfo && mountinfo.error().transient()) return tl::unexpected(mountinfo.error());
     tmpfs_allowance_.give_back();
-    tmpfs_ = TmpfsMounts::read(mountinfo ? RawFile(std::move(*mountinfo)) : RawFile(), tmpfs_allowance_);
+    tmpfs_ = TmpfsMounts::read(mountinfo.value_or(RawFile()), tmpfs_allowance_);
     next_mounts_read_ = Clock::now() + kMountsInterval;
   }
   const auto started = thread_cpu_time();  // CPU time, so that waiting on a busy node does not leave the map stale

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <set>
 #include <thread>
@@ -32,7 +33,7 @@ class MeteredProgram final : public NodeHook::Program {
     terms.agent_pid = static_cast<std::uint32_t>(::getpid());
     terms.suspect_ppm = per_million(slowdown * parts.of_suspect);
     terms.bystander_ppm = per_million(slowdown * parts.of_bystander);
-    terms.suspect_idle_percent = static_cast<std::uint32_t>(100 * kLeastCpuOfASuspect);
+    terms.suspect_idle_percent = static_cast<std::uint32_t>(std::lround(100 * kLeastCpuOfASuspect));
     terms.bystander_idle_percent = kIdlePercentOfBystander;
   }
 
