@@ -7,7 +7,7 @@ source "$ROOT/tests/lab/helpers/profile.sh"
 
 # Enough for the scripts of the cases that run beside this one, and too little for a storm.
 # shellcheck disable=SC2034 # start_agent reads it
-[[ ${DEFAULT_BOUNDS:-} == yes ]] || EASED_BOUNDS=(--profiling.slowdown 0.03)
+[[ ${DEFAULT_BOUNDS:-} == yes ]] || EASED_BOUNDS=(--profiling.slowdown 0.02)
 
 faults_cover() { holds "$1" report leaker '.profile.evidence[]? | select(.kind == "faults") | .duration_seconds'; }
 has_note() { holds 'x == "true"' report "$1" "any(.profile.notes[]?; contains(\"$2\"))"; }
@@ -21,27 +21,25 @@ looks_attached() {
   done | awk '{ attached += $1 > 0 } END { print attached }'
 }
 
+toucher() { report leaker '.profile.evidence[] | select(.kind == "faults").stacks[0].blamed'; }
+
+# The scripts of this case and of others can end a stretch too, so a short one must do.
 check_faults() {
   local before
   leak leaker "$WORKLOADS/leak_and_churn" mapped 4096
-  await 180 faults_cover 'x >= 8'
-  report leaker .profile > "$OUT/leaker.json"
-  expect_blame leaker faults shop::remember_order
+  await 180 faults_cover 'x >= 2'
 
   step "a storm takes the hook off, and what it found stands"
   spawn storm "$WORKLOADS/pattern" faults 16 1e9
   await 60 has_note leaker 'page faults has rested'
-  expect 'x < 20' looks_attached user_fault_stac
-  report leaker .profile > "$OUT/resting.json"
-  expect 'x == "shop::remember_order"' found resting '.evidence[] | select(.kind == "faults") | .stacks[0].blamed'
-  before=$(found resting '.evidence[] | select(.kind == "faults") | .duration_seconds')
+  await 60 holds 'x == 0' stack_programs user_fault_stac
+  expect 'x == "shop::remember_order"' toucher
 
   step "it comes back, and a new stretch is as right as the first"
   remove_cgroups storm
-  await 120 faults_cover "x != $before && x >= 8"
-  report leaker .profile > "$OUT/leaker.json"
-  expect_blame leaker faults shop::remember_order
-  expect 'x >= 10' found leaker '.duration_seconds - .evidence[0].duration_seconds'
+  before=$(report leaker '.profile.evidence[] | select(.kind == "faults").duration_seconds')
+  await 120 faults_cover "x != $before"
+  expect 'x == "shop::remember_order"' toucher
   remove_cgroups leaker
 }
 

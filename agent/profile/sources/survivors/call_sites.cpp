@@ -20,7 +20,16 @@ void CallSites::note_call(Address site, int thread, Bytes bytes) {
   if (known.threads.size() < kMostThreadsOfASite) known.threads.insert(thread);
 }
 
-void CallSites::note_trial(Address site, std::uint32_t hits) { sites_[site].trial_hits += hits; }
+void CallSites::note_trial(Address site, std::uint32_t hits) {
+  auto& known = sites_[site];
+  known.trial_hits += hits;
+  known.most_hits = std::max(known.most_hits, hits);
+}
+
+std::uint32_t CallSites::most_hits(Address site) const {
+  const auto known = sites_.find(site);
+  return known == sites_.end() ? 0 : known->second.most_hits;
+}
 
 void CallSites::aim(const std::set<std::string>& growing, const std::vector<Survivor>& survivors,
                     const Keeper& keeper) {

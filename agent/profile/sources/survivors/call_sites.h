@@ -18,6 +18,8 @@ class CallSites {
   /// A call, seen at the allocator's entry.
   void note_call(Address site, int thread, Bytes bytes);
   void note_trial(Address site, std::uint32_t hits);
+  /// The most hits that it has had in one trial.
+  [[nodiscard]] std::uint32_t most_hits(Address site) const;
   /// Favours the sites that ask for the sizes of `growing` types, or have survivors of them.
   void aim(const std::set<std::string>& growing, const std::vector<Survivor>& survivors, const Keeper& keeper);
 
@@ -30,6 +32,7 @@ class CallSites {
     std::set<Bytes> sizes;  ///< Some of them.
     std::set<int> threads;  ///< Likewise.
     std::uint64_t trial_hits = 0;
+    std::uint32_t most_hits = 0;
     bool promising = false;
   };
   std::map<Address, Site> sites_;

@@ -91,8 +91,10 @@ BurstPlan Hunt::plan_burst(int thread) {
     places = sites_.choose(thread, plan.led_by_free ? 1 : 2, random_);
     if (keeper_->free_function) places.insert(places.begin(), *keeper_->free_function);
   }
-  // The burst ends with the leader's hits, and that is mostly the busier, as `free` is for the blocks of every site.
-  const auto of_follower = std::max(bounds_.hits_per_burst / 4, kLeastHitsOfASite);
+  // The leader is mostly the busier, as `free` is for the blocks of every site. But one site may serve most of a
+  // program, as that in `operator new` does, and then gets half.
+  const auto quarter = std::max(bounds_.hits_per_burst / 4, kLeastHitsOfASite);
+  const auto of_follower = sites_.most_hits(places.back()) >= quarter ? bounds_.hits_per_burst / 2 : quarter;
   for (const auto address : places) {
     plan.breakpoints.push_back(
         {address, plan.breakpoints.empty() ? bounds_.hits_per_burst - of_follower : of_follower});

@@ -9,6 +9,8 @@ std::optional<int> ThreadTurns::next(const ProcessHandle& process, Clock::time_p
   constexpr std::size_t kMostThreads = 4096;
   constexpr std::size_t kMostLooks = 16;
   constexpr Seconds kListingInterval{5};
+  // A turn that came only just after a thread's work would end before the next spell of one that works now and then.
+  constexpr Seconds kLately{30};
   if (now >= next_listing_) {
     next_listing_ = after(now, kListingInterval);
     std::map<int, Thread> listed;
@@ -23,9 +25,11 @@ std::optional<int> ThreadTurns::next(const ProcessHandle& process, Clock::time_p
     const auto work = ThreadWork::read(process, id);
     const auto before = std::exchange(thread.work, work);
     if (!work) return id;  // a kernel without that file leaves every thread in the running
-    if (!before || work->ran <= before->ran) continue;
-    thread.pace = ThreadPace::between(*before, *work);
-    return id;
+    if (before && work->ran > before->ran) {
+      thread.pace = ThreadPace::between(*before, *work);
+      thread.seen_at_work = now;
+    }
+    if (thread.seen_at_work && now - *thread.seen_at_work < kLately) return id;
   }
   return std::nullopt;
 }

@@ -15,6 +15,7 @@ class ThreadTurns {
     bool quiet = false;              ///< Its last burst ended by time, and not by its hits.
     std::optional<ThreadWork> work;  ///< At the last look.
     std::optional<ThreadPace> pace;  ///< Between the last two looks that showed any work.
+    std::optional<Clock::time_point> seen_at_work;
   };
 
   /// The id of the next one; nothing if none of the next few has run.

@@ -5,7 +5,7 @@
 
 source "$ROOT/tests/lab/helpers/native.sh"
 
-PATIENCE=580 # the workloads end after ten minutes
+PATIENCE=1750 # the slowest workload ends after half an hour
 declare -A FUNCTIONS AGENTS
 
 prepare() {
