@@ -138,7 +138,9 @@ Paragraph piles_advice(const ByResource<Piles>& all, Resource resource) {
 void tell_piles(const Subject& subject, Explanation& explanation) {
   const auto& target = subject.target;
   for (const auto& [resource, verdict] : verdicts_worst_first(target.verdicts)) {
-    if (verdict->state >= State::suspect) explanation.add(Topic::piles, piles_paragraph(target.piles, resource));
+    if (verdict->state < State::suspect) continue;
+    const auto words = piles_paragraph(target.piles, resource);
+    explanation.add(Topic::piles, verdict->explained_by ? Paragraph::detail(words) : words);
   }
   for (const auto& [resource, piles] : target.piles) {
     const auto words = is_suspected(target.verdicts, resource) ? Paragraph() : piles_paragraph(target.piles, resource);
