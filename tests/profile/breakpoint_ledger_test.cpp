@@ -130,6 +130,18 @@ TEST_F(SurvivorLedger, ContentProvesNothingWhereOtherThreadsFreeTheBlocks) {
   EXPECT_THAT(believed(), IsEmpty());
 }
 
+TEST_F(SurvivorLedger, ContentProvesNothingIfTheThreadSleptBeforeItWasCopied) {
+  for (int round = 0; round < 20; ++round) {
+    const auto block = next_block += kBlockBytes;
+    memory.put(block, filled(round));  // by now it may be another thread's
+    ledger.allocated({burst, hits, now}, block, churn, exposure);
+    ledger.fingerprinted({burst, hits++ + FINGERPRINT_DELAY, after(now, Seconds(0.005))}, block, filled(round));
+    if (round % 2 == 0) keeper.freed.insert(block);
+  }
+  end_burst();
+  EXPECT_THAT(believed(), IsEmpty());
+}
+
 TEST_F(SurvivorLedger, ABoundedCacheIsSeenThroughInTime) {
   for (int round = 0; round < 10; ++round) allocate(churn, round);
   end_burst();

@@ -1,5 +1,5 @@
 // A paced service whose leak and garbage share one heap, and mostly one block size. Ten times a second it prints the
-// time and the bytes that it has leaked. It ends after half an hour.
+// time and the bytes that it has leaked. It ends after ten minutes.
 //
 //   order_service MODE KIB_PER_SECOND [PAGES_PER_ORDER [CATALOGUE_MIB]]
 //
@@ -146,7 +146,7 @@ void serve(const std::string& mode, double bytes_per_second, int pages, bool rep
   auto next_report = started;
   double due_bytes = 0;
   const auto batch = mode == "batches" ? static_cast<std::uint64_t>(bytes_per_second / 10 / kBlockBytes) + 1 : 1;
-  for (std::uint64_t number = 0; Clock::now() < started + std::chrono::minutes(30); ++number) {
+  for (std::uint64_t number = 0; Clock::now() < started + std::chrono::minutes(10); ++number) {
     mode == "twins" ? render_plain_page(pages) : render_page(number, pages);
     cache_price(number);
     const bool healthy = mode == "bounded" || mode == "fragments";

@@ -62,13 +62,12 @@ void Ledger::set_words(Sample& sample, const Fingerprint& words) {
 }
 
 void Ledger::fingerprinted(HitPlace place, Address block, const Fingerprint& words) {
-  constexpr Seconds kPrompt{0.01};  // hardly a collection starts, ends and hands the address on in less
   const auto found = samples_.find(block);
   if (found == samples_.end()) return;
   auto& sample = found->second;
   if (sample.born.burst != place.burst || sample.born.number + FINGERPRINT_DELAY != place.number) return;
   set_words(sample, words);
-  sample.words_are_prompt = place.time - sample.born.time < kPrompt;
+  sample.age_of_words = place.time - sample.born.time;
 }
 
 void Ledger::end_burst(std::uint32_t burst, std::uint32_t hits, bool cut_off) {

@@ -66,7 +66,7 @@ class Ledger {
     HitPlace born;
     std::optional<std::uint32_t> hits_watched;  ///< Known once its burst has ended.
     std::optional<Fingerprint> words;
-    bool words_are_prompt = false;
+    Seconds age_of_words = Seconds::max();  ///< Its age as they were copied, if that was in its burst.
     WordSet telling;  ///< Words that are unchanged, and differ from those of its origin's block before.
     Clock::time_point checked, due;
     Bytes bytes = 0;  ///< 0 until it has been checked.

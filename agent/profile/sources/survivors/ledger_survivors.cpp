@@ -40,6 +40,9 @@ struct Record {
 
 std::vector<Survivor> Ledger::survivors(Seconds age) const {
   constexpr std::size_t kLeastForARecord = 4;
+  // A block's words are its own if its address had no time to change hands before they were copied.
+  constexpr Seconds kSoonerThanACollection{0.01};
+  constexpr Seconds kWithinOneSpell{0.0003};  // while its thread sleeps, another may free the block and take its place
   std::map<const Origin*, Record> records;
   std::vector<const Sample*> old;
   for (const auto& [block, sample] : samples_) {
@@ -60,7 +63,9 @@ std::vector<Survivor> Ledger::survivors(Seconds age) const {
   for (const auto* sample : old) {
     const auto& origin = *sample->origin;
     const auto& record = records[&origin];
-    const bool words_are_its_own = sample->first_collection ? sample->words_are_prompt : !record.hands_blocks_over();
+    const bool words_are_its_own = sample->first_collection
+                                       ? sample->age_of_words < kSoonerThanACollection
+                                       : sample->age_of_words < kWithinOneSpell && !record.hands_blocks_over();
     const bool proven = sample->unbroken || (words_are_its_own && sample->telling.any());
     const bool left_behind = record.frees_soon_or_never() && sample->hits_watched > 2 * origin.longest_life &&
                              !types_with_a_keeper.contains(sample->type);

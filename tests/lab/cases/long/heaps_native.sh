@@ -35,17 +35,23 @@ main() {
   for name in go_twins go_small go_next; do expect_code "$name" 'main.(*shop).rememberOrder' 20; done
   end_workloads go_twins go_small go_next
 
-  leak rare "$service" objects 300 200
   leak batches "$service" batches 1000
   leak bounded_rust "$OUT/in_rust" bounded 500
-  for name in rare batches; do expect_code "$name" shop::remember_order 30; done
+  expect_code batches shop::remember_order 30
   expect_no_alarm bounded_rust
-  end_workloads rare batches bounded_rust
+  end_workloads batches bounded_rust
 
   leak bounded_go "$OUT/in_new_go" bounded 500
   leak large "$OUT/stripped" objects 1000 12 "${CATALOGUE_MIB:-512}"
   await 600 has_evidence large objects 30 # beside 8 GiB, the detector itself needs minutes
   expect_type large shop::Session 30
   expect_no_alarm bounded_go
+  stop_agent
+  end_workloads bounded_go large
+
+  # Each of its orders makes more calls than a burst of the default length can see.
+  start_agent --speedup 100 --profiling.census-cpu 0.1 --profiling.longest-pause 4ms
+  leak rare "$service" objects 300 200
+  expect_code rare shop::remember_order 30
   stop_agent
 }

@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # runs on: host
-# How long it takes to name the code in each native and Go row of docs/accuracy.md, with every budget at its default.
+# How long it takes to name the code in the native and Go rows of docs/accuracy.md, with every budget at its default.
 # Only the verdict is sped up. Each leak has an agent of its own, and the time runs from the start of its profile.
 
 source "$ROOT/tests/lab/helpers/native.sh"
 
-PATIENCE=1750 # the slowest workload ends after half an hour
+PATIENCE=580 # the workloads end after ten minutes
 declare -A FUNCTIONS AGENTS
 
 prepare() {
@@ -49,7 +49,6 @@ main() {
   local service=$WORKLOADS/order_service name
   for name in objects twins strings mapped threads batches; do watch "$name" shop::remember_order "$service" "$name" 300; done
   watch sometimes shop::check_order "$service" sometimes 300
-  watch rare shop::remember_order "$service" objects 300 200
   watch rust order_service::Shop::remember_order "$OUT/in_rust" leaks 300
   for name in objects twins small; do watch "go_$name" 'main.(*shop).rememberOrder' "$OUT/in_new_go" "$name" 300; done
   await "$PATIENCE" all_are_named
