@@ -18,7 +18,6 @@ class TokenBucket {
     return std::min<Seconds>(balance_ + (now - counted_) * rate_, capacity_);
   }
   [[nodiscard]] bool has_credit(Clock::time_point now) const { return balance(now) > Seconds::zero(); }
-  [[nodiscard]] bool is_full(Clock::time_point now) const { return balance(now) >= capacity_; }
 
   void spend(Seconds cost, Clock::time_point now) {
     balance_ = balance(now) - cost;

@@ -25,8 +25,7 @@ std::string unreadable_note(const Process& process, const Error& problem) {
   }
   return "The agent may not read this target's memory, so it cannot name types, mappings or code. The chart's "
          "profiling.enabled (CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH) adds those. If it is on, AppArmor or SELinux is "
-         "in "
-         "the way.";
+         "in the way.";
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "agent/base/files.h"
-#include "agent/profile/arch/machine.h"
 
 namespace memscout::profile::survivors {
 namespace {
@@ -141,7 +140,7 @@ void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const 
   if (running.plan.stack_pieces == 0) {
     const auto entry = std::ranges::find(keeper_->entries, hit.ip, &AllocatorEntry::address);
     ++entry->calls_seen;
-    return sites_.note_call(without_signature(hit.caller), running.plan.thread, entry->requested_bytes(hit));
+    return sites_.note_call(hit.caller, running.plan.thread, entry->requested_bytes(hit));
   }
   if (hit.aged_block != 0) {
     Fingerprint words;
