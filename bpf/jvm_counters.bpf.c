@@ -20,12 +20,12 @@ struct xarray {
   void* xa_head;
 };
 
-struct address_space {
+struct address_space___with_pages {
   struct xarray i_pages;
 };
 
 struct file___with_cache {
-  struct address_space* f_mapping;
+  struct address_space___with_pages* f_mapping;
 };
 
 struct vm_area_struct___with_range {

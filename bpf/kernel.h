@@ -52,6 +52,7 @@ struct page_counter {
 struct mem_cgroup {
   struct cgroup_subsys_state css;
   struct page_counter memory;
+  struct page_counter kmem;
   bool oom_group;
 };
 
@@ -74,9 +75,16 @@ struct percpu_counter {
   __s64 count;
 };
 
+typedef struct {
+  __s64 counter;
+} atomic64_t;
+
 struct mm_struct {
   struct percpu_counter rss_stat[4];
   int map_count;
+  atomic_long_t pgtables_bytes;
+  atomic64_t pinned_vm;
+  struct file* exe_file;
 };
 
 struct mm_rss_stat {
@@ -107,6 +115,7 @@ struct signal_struct {
   atomic_t live;
   int group_exit_code;
   int nr_threads;
+  unsigned long maxrss;
   struct rlimit rlim[16];
 };
 

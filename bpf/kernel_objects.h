@@ -24,12 +24,26 @@ struct file_system_type {
 struct super_block {
   struct file_system_type* s_type;
   unsigned long s_magic;
+  struct list_head s_list;
+  __u32 s_dev;
+  void* s_fs_info;
+};
+
+struct shmem_sb_info {
+  unsigned long max_blocks;
+  struct percpu_counter used_blocks;
+};
+
+struct address_space {
+  unsigned long nrpages;
 };
 
 struct inode {
   unsigned short i_mode;
   unsigned int i_nlink;
   struct super_block* i_sb;
+  struct address_space* i_mapping;
+  __s64 i_size;
 };
 
 struct qstr {

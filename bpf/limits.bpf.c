@@ -1,8 +1,10 @@
-// How near each process is to its limits on descriptors, mappings and mounts, and each user to those on inotify.
+// What each process holds, how near it is to its limits on descriptors, mappings and mounts, and how near each user is
+// to those on inotify.
 //
 // A function that is not static is verified once and by itself, so loops can nest through such functions.
 
 #include "bpf/pids.h"
+#include "bpf/resident.h"
 #include "memscout/bpf_holdings.h"
 
 enum {
@@ -72,11 +74,15 @@ int visit_process(struct bpf_iter__task* ctx) {
                                 .start_time_ns = task->group_leader->start_time,
                                 .mount_namespace = (__u64) namespace,
                                 .descriptor_limit = task->signal->rlim[LIMIT_ON_FILES].rlim_cur,
+                                .anon_pages = resident_pages(mm, RSS_ANON) + resident_pages(mm, RSS_SWAP),
+                                .shmem_pages = resident_pages(mm, RSS_SHMEM),
+                                .pinned_pages = mm->pinned_vm.counter,
                                 .pid = pid_of(task),
                                 .descriptors = count_descriptors((__u64)files),
                                 .mappings = mm->map_count,
                                 .mounts = count_mounts(namespace)};
   if (usage.descriptors == NOT_COUNTED) dropped++;
+  usage.runs_parents_program = mm->exe_file->f_inode == task->real_parent->mm->exe_file->f_inode;
   BPF_CORE_READ_STR_INTO(&usage.command, task, group_leader, comm);
   bpf_seq_write(ctx->meta->seq, &usage, sizeof usage);
   return 0;

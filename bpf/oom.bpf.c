@@ -6,10 +6,10 @@
 
 #include "bpf/pids.h"
 #include "bpf/policy.h"
+#include "bpf/resident.h"
 #include "memscout/bpf_shared.h"
 
 enum { SIGNAL_KILL = 9, SENT_BY_KERNEL = 1 };
-enum { RSS_FILE = 0, RSS_ANON = 1, RSS_SHMEM = 3 };
 
 struct killing {
   __u64 task;
@@ -34,15 +34,6 @@ __u64 dropped = 0;
 static __always_inline struct killing* this_cpus_killing(void) {
   const __u32 first = 0;
   return bpf_map_lookup_elem(&last_killed, &first);
-}
-
-static __always_inline __s64 resident_pages(struct mm_struct* mm, __u64 type) {
-  struct mm_struct___before_6_2* old = (void*)mm;
-  if (bpf_core_field_exists(old->rss_stat.count)) {
-    return (__s64)read_word((void*)&old->rss_stat.count + type * sizeof(__s64));
-  }
-  struct percpu_counter* counter = (void*)&mm->rss_stat + type * bpf_core_type_size(struct percpu_counter);
-  return BPF_CORE_READ(counter, count);
 }
 
 /// Returns the length of the names.
@@ -82,6 +73,7 @@ static __always_inline void describe_limits(struct task_struct* victim, struct o
       event->tightest_cgroup = cgroup_id(BPF_CORE_READ(css, cgroup));
       event->tightest_usage_pages = usage;
       event->tightest_limit_pages = limit;
+      event->tightest_kernel_pages = bpf_core_field_exists(group->kmem) ? BPF_CORE_READ(group, kmem.usage.counter) : 0;
     }
     css = BPF_CORE_READ(css, parent);
   }
@@ -121,6 +113,7 @@ int BPF_PROG(victim_marked, __u64 task_or_pid) {
   event->anon_pages = resident_pages(mm, RSS_ANON);
   event->file_pages = resident_pages(mm, RSS_FILE);
   event->shmem_pages = resident_pages(mm, RSS_SHMEM);
+  event->page_table_bytes = BPF_CORE_READ(mm, pgtables_bytes.counter);
   describe_limits(victim, event);
   describe_trigger(event);
 

@@ -1,4 +1,5 @@
-// Sorts the descriptors or the mappings of one suspect process into piles of like ones.
+// Sorts the descriptors or the mappings of one suspect process into piles of like ones, or picks out its
+// mappings of shared memory.
 //
 // A function that is not static is verified once and by itself, so loops can nest through such functions.
 
@@ -7,12 +8,17 @@
 #include <bpf/bpf_endian.h>
 
 #include "bpf/pids.h"
+#include "bpf/shared_memory.h"
 
 enum { FILE_TYPE = 0170000, TYPE_SOCKET = 0140000, TYPE_PIPE = 0010000 };  // S_IF* of inode(7)
 enum { FAMILY_IPV4 = 2, FAMILY_IPV6 = 10, PROTOCOL_TCP = 6, PROTOCOL_MULTIPATH_TCP = 262 };
 enum { ACCESS_BITS = 7, MAPPINGS_PER_STEP = 512, MOST_MAPPING_STEPS = 512 };
 
-__u32 wanted_pid = 0;  ///< Written by the agent before each run.
+// Written by the agent before each run.
+__u32 wanted_pid = 0;
+bool wants_shared_memory = false;
+bool has_walked = false;
+
 __u64 next_mapping = 0;
 
 static __always_inline void add_socket(struct socket* socket) {
@@ -69,6 +75,10 @@ int visit_descriptor(struct bpf_iter__task_file* ctx) {
 
 __noinline int add_mapping(__u64 address) {
   struct vm_area_struct* mapping = (void*)address;
+  if (wants_shared_memory) {
+    add_if_shared_memory(mapping);
+    return 0;
+  }
   struct file* file = BPF_CORE_READ(mapping, vm_file);
   if (file) return add_file((__u64)file);
   const struct pile_key key = {.kind = PILE_ANONYMOUS, .state = BPF_CORE_READ(mapping, vm_flags) & ACCESS_BITS};
@@ -96,9 +106,10 @@ __noinline int add_listed_mappings(void) {
 SEC("iter/task")
 int walk_mappings(struct bpf_iter__task* ctx) {
   struct task_struct* task = ctx->task;
-  if (!task || pid_of(task) != wanted_pid || piles_made) return 0;
+  if (!task || pid_of(task) != wanted_pid || has_walked) return 0;
   struct mm_struct___before_6_1* mm = (void*)BPF_CORE_READ(task, mm);
   next_mapping = (__u64)BPF_CORE_READ(mm, mmap);
+  has_walked = next_mapping != 0;  // a first thread that has ended leaves it to the next
   const __u32 steps = (__u32)BPF_CORE_READ((struct mm_struct*)mm, map_count) / MAPPINGS_PER_STEP + 1;
   for (__u32 step = 0; step < MOST_MAPPING_STEPS && step < steps; step++) add_listed_mappings();
   return 0;

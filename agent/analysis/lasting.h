@@ -17,15 +17,15 @@ class Lasting {
   /// Returns the latest evidence while the finding is raised.
   std::optional<Evidence> update(std::optional<Evidence> seen, Seconds elapsed, Seconds lasts) {
     elapsed = std::min(elapsed, lasts / 3);  // one reading after a stall is not a lasting condition
-    held_ = std::clamp(held_ + (seen ? elapsed : -5 * elapsed), Seconds{0}, lasts);
+    held_ = std::clamp(std::min(held_, lasts) + (seen ? elapsed : -5 * elapsed), Seconds{0}, lasts);
     if (!seen && held_ <= Seconds{0}) raised_.reset();
     if (seen && (raised_ || held_ >= lasts)) raised_ = std::move(seen);
     return raised_;
   }
 
   /// Starts as raised, as after a restart of the agent.
-  void resume(Evidence raised, Seconds lasts) {
-    held_ = lasts;
+  void resume(Evidence raised) {
+    held_ = Seconds::max();  // the next update cuts it down to its wait
     raised_ = std::move(raised);
   }
 

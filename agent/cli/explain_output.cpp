@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "agent/analysis/verdict/cause.h"
 #include "agent/cli/user_output.h"
 #include "agent/http/agent_client.h"
 #include "agent/output/html/pages.h"
@@ -88,8 +89,10 @@ Result<void> show_profile(const ExplainOutput& flags, const Profile& profile, co
     print_note("there is no verdict to show: " + (answer ? "the agent does not watch it" : answer.error().message));
     return show_profile_alone(flags, profile);
   }
-  answer->target.profile = std::make_shared<const Profile>(profile);
-  const output::Subject subject{.target = answer->target, .report = answer->report, .just_profiled = true};
+  auto& target = answer->target;
+  target.profile = std::make_shared<const Profile>(profile);
+  if (auto cause = analysis::cause_in(profile, target.verdicts, answer->report.time)) target.cause = std::move(*cause);
+  const output::Subject subject{.target = target, .report = answer->report, .just_profiled = true};
   answer->explanation = output::texts_of(output::explain(subject).all());
   return show_answer(flags, *answer, output::write_json(*answer), subject.just_profiled);
 }

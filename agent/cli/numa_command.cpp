@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "agent/analysis/findings/finding_judge.h"
 #include "agent/analysis/numa/numa_judge.h"
 #include "agent/cli/user_output.h"
 #include "agent/host/cgroup/target_reader.h"
@@ -47,7 +48,10 @@ ExitCode judge_numa_once(const NumaOptions& options) {
     report_error({"no targets are shown: " + read.error().message}, ExitCode::done);
   }
 
-  const auto machine = analysis::NumaJudge({.lasts = Seconds{0}}).judge(Time{}, sample, targets);
+  const NumaSettings at_once{.lasts = Seconds{0}};
+  auto machine = analysis::NumaJudge(at_once).judge(Time{}, sample, targets);
+  analysis::FindingJudge findings;
+  analysis::judge_placements(findings, {.numa = at_once}, targets, machine);
   const char* note = "";
   if (!options.checkpoint.empty() && machine.restart &&
       std::ranges::count(machine.restart->causes, RestartCause::machine_changed) > 0) {

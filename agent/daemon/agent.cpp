@@ -102,8 +102,11 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   if (!sample) return;
   take_kills(collector);  // a target that ended during the pass may have been killed
   reporter_.leave_out_excess(*sample);
+  sample->profiles = profiler.latest();
   heaps.exchange(sample->targets, [&](const TargetIdentity& target) {
-    return profile::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()), profiler.latest(target.name)};
+    const auto profile = sample->profiles.find(target.name);
+    return profile::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()),
+                                           profile != sample->profiles.end() ? profile->second : nullptr};
   });
 
   sample->probes.push_back(heaps.status());
@@ -111,7 +114,6 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
   collector.add_piles(now, *report);
   profiler.update(suspects_in(now.time, *report, collector.catalogue(), suspicions_));
-  for (auto& target : report->targets) target.profile = profiler.latest(target.sample.identity.name);
   report->state_problem = state_problem_;
   report->config_problem = config_watch_.problem();
   report->log_lines_dropped = log_lines_dropped();

@@ -64,6 +64,9 @@ struct StandingStates {
   WallTime time{};
   std::map<std::string, Documents> findings;
   std::map<std::string, ByResource<StoredChart>> charts;  ///< Of memory and of what was suspect, in dead targets.
+  std::map<std::string, std::string> placements;          ///< Only those with a finding.
+  std::map<std::string, std::string> causes;
+  std::map<std::string, std::string> profiles;  ///< Those that the causes are from.
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.targets);
@@ -71,6 +74,9 @@ struct StandingStates {
     codec(3, self.time);
     codec(4, self.findings);
     codec(5, self.charts);
+    codec(6, self.placements);
+    codec(7, self.causes);
+    codec(8, self.profiles);
   }
 };
 
@@ -80,6 +86,11 @@ StandingStates states_in(const Report& report) {
     const auto& name = target.sample.identity.name;
     for (const auto& [resource, verdict] : target.verdicts) states.targets[name][resource] = verdict.state;
     if (!target.findings.empty()) states.findings[name] = documents_of(target.findings);
+    if (!target.numa.reasons().empty()) states.placements[name] = output::write_json(target.numa);
+    if (target.cause) {
+      states.causes[name] = output::write_json(*target.cause);
+      states.profiles[name] = output::write_json(*target.profile);
+    }
     if (!target.gone || !target.post_mortem) continue;
     for (const auto& [resource, chart] : target.charts) {
       if (resource == Resource::memory || is_suspected(target.post_mortem->verdicts, resource))
@@ -97,6 +108,15 @@ Report report_with(const StandingStates& states) {
   for (const auto& [name, by_resource] : states.targets) {
     for (const auto& [resource, state] : by_resource) targets[name].verdicts[resource].state = state;
     if (states.findings.contains(name)) targets[name].findings = readable_among<Finding>(states.findings.at(name));
+  }
+  for (const auto& [name, text] : states.placements)
+    targets[name].numa = output::read_json<TargetNuma>(text).value_or(TargetNuma());
+  for (const auto& [name, text] : states.profiles) {
+    auto profile = output::read_json<Profile>(text);
+    auto cause = output::read_json<Cause>(states.causes.contains(name) ? states.causes.at(name) : "");
+    if (!profile || !cause) continue;
+    targets[name].profile = std::make_shared<const Profile>(std::move(*profile));
+    targets[name].cause = std::move(*cause);
   }
   for (const auto& [name, by_resource] : states.charts) {
     for (const auto& [resource, chart] : by_resource) targets[name].charts[resource] = chart;

@@ -17,8 +17,8 @@ struct AgentState {
   Moment saved;
   std::vector<PostMortem> post_mortems;
 
-  /// Only the states of the verdicts and the findings, so that those that stand make no event, and the charts of
-  /// dead targets, which the detector may have handed on. Format 1 did not keep them.
+  /// Only the states of the verdicts and the findings, so that those that stand make no event, the causes, and the
+  /// charts of dead targets, which the detector may have handed on. Format 1 did not keep them.
   std::shared_ptr<const Report> standing;
 
   std::map<std::string, std::vector<Ending>> endings;  ///< By target.

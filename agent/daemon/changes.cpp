@@ -76,6 +76,8 @@ std::vector<Event> changes_between(const Report& before, const Report& after) {
     const auto& name = target.sample.identity.name;
     const auto& earlier = *earlier_targets.try_emplace(name, &unknown).first->second;
     add_verdict_changes(name, earlier.verdicts, target.verdicts, events);
+    if (target.limit_change && target.limit_change->time == after.time)
+      events.emplace_back(LimitChanged{name, *target.limit_change});
     add_reason_changes<FindingChanged>(name, finding_reasons(earlier), finding_reasons(target), events);
     add_reason_changes<NumaFindingChanged>(name, earlier.numa.reasons(), target.numa.reasons(), events);
   }

@@ -6,7 +6,7 @@
 
 namespace memscout::daemon {
 
-/// An event for each problem, verdict and finding that differs between two reports.
+/// An event for each problem, verdict, limit and finding that differs between two reports.
 std::vector<Event> changes_between(const Report& before, const Report& after);
 
 }  // namespace memscout::daemon

@@ -5,6 +5,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include <memory>
+#include <unordered_map>
 #include "agent/daemon/agent_clock.h"
 #include "agent/daemon/config.h"
 #include "agent/daemon/holdings/pile_keeper.h"
@@ -25,6 +27,7 @@ struct NodeSample {
   std::optional<KillCounters> kill_counters;  ///< In the first pass, and in every pass if kills are not traced.
   std::vector<ProcessExit> exits;
   NodeUse node_itself;
+  ProfilesByTarget profiles;  ///< The latest of each target that has one.
 };
 
 /// Joins the BPF programs and the node's files into samples.

@@ -71,6 +71,13 @@ void write_to_log(const NumaFindingChanged& change) {
                           {{"target", change.target}, {"reason", std::string(name_of(change.reason))}});
 }
 
+void write_to_log(const LimitChanged& changed) {
+  const auto bytes = [](std::optional<Bytes> limit) { return limit ? std::to_string(*limit) : "none"; };
+  log_event(
+      Severity::info, "limit_changed",
+      {{"target", changed.target}, {"from_bytes", bytes(changed.change.from)}, {"to_bytes", bytes(changed.change.to)}});
+}
+
 void write_to_log(const ProblemChanged& change) {
   write_raised_or_cleared("problem", change.raised, {{"part", change.parts}, {"cause", change.cause}});
 }

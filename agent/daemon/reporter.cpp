@@ -11,11 +11,7 @@
 
 #include "agent/analysis/deaths/counted_kills.h"
 #include "agent/analysis/deaths/post_mortems.h"
-#include "agent/analysis/findings/blind_spots.h"
-#include "agent/analysis/findings/explained_growth.h"
-#include "agent/analysis/heap/garbage.h"
-#include "agent/analysis/holdings/heap_mappings.h"
-#include "agent/analysis/holdings/shared_rooms.h"
+#include "agent/analysis/verdict/cause.h"
 #include "agent/base/text.h"
 #include "agent/daemon/changes.h"
 
@@ -25,19 +21,16 @@ namespace {
 /// Real time, since Prometheus has to see it.
 constexpr Seconds kKillsOutliveTargets = std::chrono::hours(1);
 
-/// What only the last report has.
-void carry_over(const Report& last, std::span<TargetReport> targets) {
-  std::unordered_map<std::string_view, const TargetReport*> by_name;
-  for (const auto& earlier : last.targets) by_name.emplace(earlier.sample.identity.name, &earlier);
-  for (auto& target : targets) {
-    const auto earlier = by_name.find(target.sample.identity.name);
-    if (earlier == by_name.end()) continue;
-    // The profiler is asked only once the report has named its suspects, and some rules go by what it has seen.
-    target.profile = earlier->second->profile;
-    // The detector hands a dead target's history on to its successor, and the post-mortem still needs its chart.
-    const bool has_final_chart = earlier->second->gone && !earlier->second->charts.empty();
-    if (target.gone && (target.charts.empty() || has_final_chart)) target.charts = earlier->second->charts;
-  }
+/// On the detector's clock.
+double kernel_leak_per_second(const NodeReport& node, double speedup) {
+  const auto* leak = verdict_on(node.verdicts, Resource::kernel_memory);
+  const bool grows = leak != nullptr && leak->state == State::leaking && leak->growth && !leak->growth->paused;
+  return grows ? leak->growth->per_second / speedup : 0;
+}
+
+std::shared_ptr<const Profile> latest_profile(const NodeSample& sample, const std::string& target) {
+  const auto found = sample.profiles.find(target);
+  return found == sample.profiles.end() ? nullptr : found->second;
 }
 
 }  // namespace
@@ -54,7 +47,8 @@ Reporter::Reporter(const Config& config, EventSink tell)
       target_limit_(config.max_targets),
       leaks_(config.leaks),
       node_(config.leaks),
-      numa_(config.numa, config.speedup),
+      numa_settings_(config.numa),
+      numa_(config.numa),
       deaths_(kKillsOutliveTargets * config.speedup) {}
 
 void Reporter::record_kill(Time now, OomKill kill) {
@@ -94,41 +88,57 @@ void Reporter::record_deaths(const Moment& now, NodeSample& sample) {
   deaths_.count(now.time, samples, sample.kills_traced);
 }
 
-void Reporter::add_targets(const Moment& now, std::vector<TargetSample> samples, Report& report) {
+void Reporter::add_targets(const Moment& now, NodeSample& sample, Report& report) {
+  auto& samples = sample.targets;
   const auto live = samples.size();
+  spent_limits_.follow(now.time, samples);
   const auto judged = deaths_.add_gone(now, samples);
-  auto verdicts = leaks_.judge(now.time, std::span(samples).first(judged));
+  const auto evidence_about = [&](const TargetIdentity& target) {
+    return analysis::Evidence{latest_profile(sample, target.name).get(), spent_limits_.of(target.name)};
+  };
+  auto judgements =
+      leaks_.judge(now.time, std::span(samples).first(judged),
+                   {sample.exits, kernel_leak_per_second(report.node_itself, now.speedup), evidence_about});
+  judgements.resize(samples.size());
   const auto is_leaking = [](const auto& entry) { return entry.second.state == State::leaking; };
 
   report.targets.reserve(samples.size());
   for (std::size_t i = 0; i < samples.size(); ++i) {
-    auto& target = report.targets.emplace_back(TargetReport{.sample = std::move(samples[i]), .gone = i >= live});
+    auto judgement = std::move(judgements[i]);  // the next target reuses its room
+    auto& target = report.targets.emplace_back(
+        TargetReport{.sample = std::move(samples[i]), .gone = i >= live, .parts = judgement.parts});
     const auto& name = target.sample.identity.name;
-    if (!target.gone) target.numa = report.numa.targets[i];
-    if (i < judged && (!target.gone || std::ranges::any_of(verdicts[i], is_leaking)))
-      target.verdicts = now.real(std::exchange(verdicts[i], {}));  // the next target reuses its room
-    if (!target.running()) {
-      for (auto& [resource, verdict] : target.verdicts) verdict.exhaustion.reset();
+    if (!target.gone || std::ranges::any_of(judgement.verdicts, is_leaking))
+      target.verdicts = now.real(judgement.verdicts);
+    if (!target.gone) {
+      target.numa = report.numa.targets[i];
+      target.blind_spots = std::move(judgement.blind_spots);
     }
+    if (const auto& change = judgement.limit_change)
+      target.limit_change = LimitChange{now.real(change->time), change->from, change->to, change->was_growing};
     target.charts = leaks_.charts(name, now);
     target.endings = endings_.recent(name);
     if (const auto* post_mortem = deaths_.find(name)) target.post_mortem = *post_mortem;
-    analysis::add_blind_spots(target);
   }
 }
 
-/// The detector judges each series by itself. Each of these three steps takes a wider view, of what the last has left.
-void Reporter::revise_verdicts(const Moment& now, Report& report) {
-  // Is it a leak? These go by the target's other readings.
-  spent_limits_.overrule_verdicts(now, report.targets);
+/// These go on from the last report.
+void Reporter::add_conclusions(const Moment& now, const NodeSample& sample, Report& report) const {
+  std::unordered_map<std::string_view, const TargetReport*> by_name;
+  for (const auto& earlier : last_->targets) by_name.emplace(earlier.sample.identity.name, &earlier);
+  const TargetReport unknown;
   for (auto& target : report.targets) {
-    analysis::wait_for_collector(now.wall, target);
-    analysis::discount_heap_mappings(now.wall, target);
+    const auto& name = target.sample.identity.name;
+    const auto& earlier = by_name.contains(name) ? *by_name.at(name) : unknown;
+    auto [cause, profile] =
+        analysis::conclude(target, latest_profile(sample, name), {earlier.cause, earlier.profile}, now.wall);
+    target.cause = std::move(cause);
+    target.profile = std::move(profile);
+    if (!target.gone) continue;
+    // The detector hands a dead target's history on to its successor, and the post-mortem still needs its chart.
+    if (target.charts.empty() || (earlier.gone && !earlier.charts.empty())) target.charts = earlier.charts;
+    if (!target.limit_change) target.limit_change = earlier.limit_change;
   }
-  // How long is left? That depends on who else leaks.
-  analysis::shorten_time_left(report.node_itself, report.targets);
-  // Which of a target's leaks is the cause? That one takes over the others' forecasts.
-  for (auto& target : report.targets) analysis::explain_growth(target.verdicts);
 }
 
 Report Reporter::judge(const Moment& now, NodeSample sample) {
@@ -146,11 +156,12 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
                 .node_itself = node_.judge(now, sample.node_itself),
                 .numa = numa_.judge(now.time, sample.machine, sample.targets, deaths_.kills_at(Bound::numa_node)),
                 .probes = std::move(sample.probes)};
-  add_targets(now, std::move(sample.targets), report);
-  carry_over(*last_, report.targets);
-  revise_verdicts(now, report);
-  findings_.judge(now, report.targets);
-  shared_limits_.add_findings(now.wall, sample.node_itself.quotas, report.targets);
+  add_targets(now, sample, report);
+  add_conclusions(now, sample, report);
+  findings_.judge({now, {}, sample.node_itself.quotas, &report.numa.sample, numa_settings_}, report.targets);
+  for (std::size_t i = 0; i < report.numa.targets.size(); ++i) {
+    if (!report.targets[i].numa.reasons().empty()) report.numa.targets[i] = report.targets[i].numa;
+  }
   report.targets = worst_first(std::move(report.targets));
   return report;
 }

@@ -8,7 +8,6 @@
 #include "agent/analysis/deaths/ending_watch.h"
 #include "agent/analysis/findings/finding_judge.h"
 #include "agent/analysis/holdings/node_judge.h"
-#include "agent/analysis/holdings/shared_limits.h"
 #include "agent/analysis/holdings/spent_limits.h"
 #include "agent/analysis/leak/leak_judge.h"
 #include "agent/analysis/numa/numa_judge.h"
@@ -61,16 +60,16 @@ class Reporter {
   [[nodiscard]] TargetLimit::Names flagged() const;
   void record_counted_kills(Time now, KillCounters counters);
   void record_deaths(const Moment& now, NodeSample& sample);
-  void add_targets(const Moment& now, std::vector<TargetSample> samples, Report& report);
-  void revise_verdicts(const Moment& now, Report& report);
+  void add_targets(const Moment& now, NodeSample& sample, Report& report);
+  void add_conclusions(const Moment& now, const NodeSample& sample, Report& report) const;
 
   EventSink tell_;
   TargetLimit target_limit_;
   analysis::LeakJudge leaks_;
   analysis::NodeJudge node_;
   analysis::SpentLimits spent_limits_;
-  analysis::SharedLimits shared_limits_;
   analysis::FindingJudge findings_;
+  NumaSettings numa_settings_;
   analysis::NumaJudge numa_;
   analysis::DeathLog deaths_;
   analysis::EndingWatch endings_;

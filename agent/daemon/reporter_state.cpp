@@ -15,8 +15,7 @@ history::Sections Reporter::serialise(const Moment& now) const {
           {"leaks", leaks_.serialise()},
           {"node", node_.serialise()},
           {"findings", findings_.serialise()},
-          {"spent_limits", history::encode(spent_limits_)},
-          {"shared_limits", history::encode(shared_limits_)}};
+          {"spent_limits", history::encode(spent_limits_)}};
 }
 
 Result<Moment> Reporter::restore(const history::Sections& sections) {
@@ -31,9 +30,7 @@ Result<Moment> Reporter::restore(const history::Sections& sections) {
   auto findings = analysis::FindingJudge::restored(section("findings"), standing->targets);
   if (!findings) return tl::unexpected(findings.error());
   analysis::SpentLimits spent;
-  analysis::SharedLimits shared;
-  if (!history::decode(section("spent_limits"), spent) || !history::decode(section("shared_limits"), shared))
-    return fail("its record of limits is damaged");
+  if (!history::decode(section("spent_limits"), spent)) return fail("its record of limits is damaged");
   auto node = node_;
   if (auto restored = node.restore(section("node")); !restored) return tl::unexpected(restored.error());
   if (auto restored = leaks_.restore(section("leaks")); !restored) return tl::unexpected(restored.error());
@@ -41,7 +38,6 @@ Result<Moment> Reporter::restore(const history::Sections& sections) {
   node_ = std::move(node);
   findings_ = std::move(*findings);
   spent_limits_ = std::move(spent);
-  shared_limits_ = std::move(shared);
   for (auto& post_mortem : state->post_mortems) deaths_.restore(state->saved.time, std::move(post_mortem));
   for (const auto& [target, endings] : state->endings) {
     for (const auto& ending : endings) endings_.remember(target, ending);

@@ -5,10 +5,11 @@ namespace memscout {
 Verdict Moment::real(const DetectorVerdict& verdict) const {
   // Taken apart by position, so that a new field does not compile until it has a place here.
   const auto& [state, shape, since, heap, rise, steps, exhaustion, type, earlier_leak, plateau_rise, restarts,
-               recent_kills, burst_kills, drift, explained_by, expected_size] = verdict;
-  Verdict result{state,       shape, real(since),  heap,         rise,     steps,
-                 exhaustion,  type,  earlier_leak, plateau_rise, restarts, recent_kills,
-                 burst_kills, drift, explained_by, expected_size};
+               recent_kills, burst_kills, drift, explained_by, expected_size, part, doubt, filling, process, tmpfs] =
+      verdict;
+  Verdict result{state,        shape,         real(since),  heap,     rise,         steps,       exhaustion,
+                 type,         earlier_leak,  plateau_rise, restarts, recent_kills, burst_kills, drift,
+                 explained_by, expected_size, part,         doubt,    filling,      process,     tmpfs};
   if (auto& growth = result.growth) {
     growth->per_second *= speedup;
     growth->low_per_second *= speedup;
@@ -19,6 +20,7 @@ Verdict Moment::real(const DetectorVerdict& verdict) const {
   if (result.exhaustion) result.exhaustion->left /= speedup;
   if (result.earlier_leak_per_second) *result.earlier_leak_per_second *= speedup;
   if (result.drift_per_second) *result.drift_per_second *= speedup;
+  if (result.filling) result.filling->per_second *= speedup;
   return result;
 }
 

@@ -79,7 +79,24 @@ NameParts parts_of(std::string_view name) {
   return parts;
 }
 
+/// The number that follows the base name in the pod of a target "NAMESPACE/POD/CONTAINER", unless it is a time or a
+/// hash.
+std::string_view number_of_pod(std::string_view workload, std::string_view target) {
+  constexpr std::size_t kLongestNumber = 3;
+  const auto base = workload.substr(0, workload.rfind('/'));
+  if (base.size() == workload.size() || !target.starts_with(base) || !target.substr(base.size()).starts_with('-'))
+    return {};
+  auto number = target.substr(base.size() + 1);
+  number = number.substr(0, number.find_first_of("-/"));
+  const bool is_spark_executor = base.ends_with("-exec");  // each replacement takes the next number
+  return is_digits(number) && number.size() <= kLongestNumber && !is_spark_executor ? number : std::string_view();
+}
+
 }  // namespace
+
+bool may_replace(std::string_view workload, std::string_view one, std::string_view other) {
+  return number_of_pod(workload, one) == number_of_pod(workload, other);
+}
 
 std::string pod_base_name(std::string_view pod) {
   auto parts = parts_of(pod);

@@ -32,7 +32,9 @@ int ExitProbe::on_event(void* self, void* data, std::size_t /*size*/) {
   ProcessExit exit{.cgroup = event.cgroup,
                    .parent_cgroup = event.parent_cgroup,
                    .lived = nanoseconds(event.ended_ns - event.started_ns),
-                   .ending = {.time = std::chrono::system_clock::now() - ago}};
+                   .ending = {.time = std::chrono::system_clock::now() - ago},
+                   .pid = static_cast<int>(event.pid),
+                   .is_child = event.is_child != 0};
   const auto status = static_cast<int>(event.status);
   if (WIFEXITED(status)) {
     exit.ending.exit_code = WEXITSTATUS(status);

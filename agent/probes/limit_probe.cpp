@@ -4,6 +4,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include <unistd.h>
+#include <algorithm>
 #include "agent/base/text.h"
 #include "agent/probes/iterator.h"
 
@@ -16,6 +18,7 @@ Result<Program<limits_bpf>> load_limits(const LoadContext& context) {
 }
 
 ProcessUse use_from(const process_usage& usage) {
+  const auto bytes = [](__s64 pages) { return static_cast<Bytes>(std::max<__s64>(pages, 0)) * ::getpagesize(); };
   return {
       .cgroup = usage.cgroup,
       .pid = static_cast<int>(usage.pid),
@@ -25,7 +28,11 @@ ProcessUse use_from(const process_usage& usage) {
       .descriptor_limit = usage.descriptor_limit,
       .mappings = usage.mappings,
       .mount_namespace = usage.mount_namespace,
-      .mounts = usage.mounts};
+      .mounts = usage.mounts,
+      .anon = bytes(usage.anon_pages),
+      .is_worker = usage.runs_parents_program != 0,
+      .shared = bytes(usage.shmem_pages),
+      .pinned = bytes(usage.pinned_pages)};
 }
 
 std::vector<UserQuota> quotas_from(const std::vector<inotify_instance>& instances) {

@@ -39,10 +39,12 @@ int OomProbe::on_event(void* self, void* data, std::size_t size) {
                  .command = printable({event.command, ::strnlen(event.command, sizeof event.command)}),
                  .anon = bytes(event.anon_pages),
                  .shmem = bytes(event.shmem_pages),
-                 .file = bytes(event.file_pages)},
+                 .file = bytes(event.file_pages),
+                 .page_tables = event.page_table_bytes},
       .tightest_cgroup = event.tightest_cgroup,
       .tightest_usage = event.tightest_usage_pages * page_bytes,
       .tightest_limit = event.tightest_limit_pages * page_bytes,
+      .tightest_kernel = bytes(event.tightest_kernel_pages),
       .trigger_nodes = nodes_of_mask(event.trigger_nodes),
       .whole_group = event.whole_group != 0,
   };

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <span>
 
+#include <unistd.h>
 #include "agent/base/text.h"
 #include "agent/probes/iterator.h"
 #include "agent/probes/map_reader.h"
@@ -16,6 +17,15 @@ namespace {
 template <typename Options>
 void zero_with_padding(Options& options) {
   std::memset(&options, 0, sizeof options);
+}
+
+/// Runs a program that is attached to nothing, and gives what it returned.
+Result<bool> run_once(const bpf_program* program, std::string_view purpose) {
+  bpf_test_run_opts run;
+  zero_with_padding(run);
+  run.sz = sizeof run;
+  if (const int error = bpf_prog_test_run_opts(bpf_program__fd(program), &run)) return fail_errno(purpose, -error);
+  return run.retval != 0;
 }
 
 Result<Program<piles_bpf>> load_piles(const LoadContext& context, bool visits_one_process) {
@@ -58,16 +68,48 @@ Result<PileCounts> PileProbe::descriptors(int pid) {
       [&](piles_bpf* program) { return sort_into_piles(*program, program->progs.visit_descriptor, pid); });
 }
 
+const bpf_program* PileProbe::mapping_iterator(const piles_bpf& program) const {
+  return visits_one_process_ ? program.progs.visit_mapping : program.progs.walk_mappings;
+}
+
 Result<PileCounts> PileProbe::mappings(int pid) {
+  return piles_program().and_then(
+      [&](piles_bpf* program) { return sort_into_piles(*program, mapping_iterator(*program), pid); });
+}
+
+Result<SharedMemoryUse> PileProbe::shared_mappings(int pid) {
   return piles_program().and_then([&](piles_bpf* program) {
-    const auto& iterators = program->progs;
-    return sort_into_piles(*program, visits_one_process_ ? iterators.visit_mapping : iterators.walk_mappings, pid);
+    program->bss->wants_shared_memory = true;
+    const auto ran = visit(*program, mapping_iterator(*program), pid);
+    SharedMemoryUse use;
+    const auto read = read_map<__u64, shared_file>(bpf_map__fd(program->maps.shared_files), AfterReading::remove,
+                                                   [&](const __u64& /*inode*/, const shared_file& file) {
+                                                     use.mapped_size += file.size_bytes;
+                                                     use.mapped_resident += file.resident_pages * ::getpagesize();
+                                                   });
+    return (ran ? read : ran).map([&] { return use; });
   });
 }
 
-Result<PileCounts> PileProbe::sort_into_piles(piles_bpf& program, const bpf_program* iterator, int pid) const {
+Result<std::map<std::string, TmpfsUse>> PileProbe::tmpfs_file_systems() {
+  constexpr unsigned kMinorBits = 20;
+  const auto program = piles_program();
+  if (!program) return tl::unexpected(program.error());
+  const auto is_whole = run_once((*program)->progs.list_tmpfs, "listing the tmpfs file systems");
+  if (!is_whole) return tl::unexpected(is_whole.error());
+  if (!*is_whole) return fail("the file systems changed while they were listed");
+  const Bytes page_bytes = ::getpagesize();
+  std::map<std::string, TmpfsUse> found;
+  for (const auto& tmpfs : std::span((*program)->bss->tmpfs_found, (*program)->bss->tmpfs_count)) {
+    found[fmt::format("{}:{}", tmpfs.device >> kMinorBits, tmpfs.device % (1U << kMinorBits))] = {
+        .used = tmpfs.used_pages * page_bytes, .size = tmpfs.size_pages * page_bytes};
+  }
+  return found;
+}
+
+Result<void> PileProbe::visit(piles_bpf& program, const bpf_program* iterator, int pid) const {
   program.bss->wanted_pid = pid;
-  program.bss->piles_made = 0;
+  program.bss->has_walked = false;
   bpf_iter_link_info which;
   zero_with_padding(which);
   if (visits_one_process_) which.task.pid = pid;
@@ -79,7 +121,13 @@ Result<PileCounts> PileProbe::sort_into_piles(piles_bpf& program, const bpf_prog
   const Owned<bpf_link, bpf_link__destroy> link(bpf_program__attach_iter(iterator, &options));
   if (!link) return fail_errno("attaching an iterator");
 
-  const auto ran = run_iterator(link.get());
+  return run_iterator(link.get()).map([](const std::string& /*nothing*/) {});
+}
+
+Result<PileCounts> PileProbe::sort_into_piles(piles_bpf& program, const bpf_program* iterator, int pid) const {
+  program.bss->wants_shared_memory = false;
+  program.bss->piles_made = 0;
+  const auto ran = visit(program, iterator, pid);
   PileCounts counts;
   const auto read = read_map<pile_key, pile_count>(
       bpf_map__fd(program.maps.piles), AfterReading::remove,
@@ -91,13 +139,9 @@ Result<PileCounts> PileProbe::sort_into_piles(piles_bpf& program, const bpf_prog
 Result<PileCounts> PileProbe::slab_caches() {
   if (!slabs_) return tl::unexpected(slabs_.error());
   auto& program = **slabs_;
-  bpf_test_run_opts run;
-  zero_with_padding(run);
-  run.sz = sizeof run;
-  if (const int error = bpf_prog_test_run_opts(bpf_program__fd(program.progs.list_caches), &run)) {
-    return fail_errno("listing the slab caches", -error);
-  }
-  if (run.retval == 0) return fail("there are more than {} slab caches", int{MOST_SLAB_CACHES});
+  const auto is_whole = run_once(program.progs.list_caches, "listing the slab caches");
+  if (!is_whole) return tl::unexpected(is_whole.error());
+  if (!*is_whole) return fail("there are more than {} slab caches", int{MOST_SLAB_CACHES});
   PileCounts counts;
   for (const auto& cache : std::span(program.bss->caches, program.bss->caches_found)) {
     counts[{.kind = PileKind::slab, .type = printable(text_in(cache.name))}] += cache.bytes;

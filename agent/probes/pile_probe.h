@@ -19,6 +19,10 @@ class PileProbe {
   Result<PileCounts> descriptors(int pid);
   Result<PileCounts> mappings(int pid);
 
+  /// Without the file systems, which the next gives for the whole node.
+  Result<SharedMemoryUse> shared_mappings(int pid);
+  /// By device, as mountinfo writes it. Their paths are empty.
+  Result<std::map<std::string, TmpfsUse>> tmpfs_file_systems();
   /// The bytes of each cache that cannot be reclaimed.
   Result<PileCounts> slab_caches();
 
@@ -26,6 +30,8 @@ class PileProbe {
 
  private:
   Result<piles_bpf*> piles_program();
+  [[nodiscard]] const bpf_program* mapping_iterator(const piles_bpf& program) const;
+  Result<void> visit(piles_bpf& program, const bpf_program* iterator, int pid) const;
   Result<PileCounts> sort_into_piles(piles_bpf& program, const bpf_program* iterator, int pid) const;
 
   bool visits_one_process_;  ///< Otherwise an iterator visits all, and the program passes over the others.

@@ -154,6 +154,14 @@ Result<PileCounts> Probes::mapping_piles(int pid) {
   return loaded_.and_then([pid](auto& loaded) { return loaded->piles.mappings(pid); });
 }
 
+Result<SharedMemoryUse> Probes::shared_mappings(int pid) {
+  return loaded_.and_then([pid](auto& loaded) { return loaded->piles.shared_mappings(pid); });
+}
+
+Result<std::map<std::string, TmpfsUse>> Probes::tmpfs_file_systems() {
+  return loaded_.and_then([](auto& loaded) { return loaded->piles.tmpfs_file_systems(); });
+}
+
 Result<PileCounts> Probes::slab_caches() {
   return loaded_.and_then([](auto& loaded) { return loaded->piles.slab_caches(); });
 }

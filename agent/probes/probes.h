@@ -49,6 +49,8 @@ class Probes {
   Result<std::vector<UserQuota>> inotify_quotas();
   Result<PileCounts> descriptor_piles(int pid);
   Result<PileCounts> mapping_piles(int pid);
+  Result<SharedMemoryUse> shared_mappings(int pid);
+  Result<std::map<std::string, TmpfsUse>> tmpfs_file_systems();
   Result<PileCounts> slab_caches();
 
   /// When the rationed hooks next need `switch_if_due`.

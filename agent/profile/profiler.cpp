@@ -49,10 +49,11 @@ class Profiler::Worker {
     if (!suspects_.empty()) wanted_.notify_one();
   }
 
-  std::shared_ptr<const Profile> latest(const std::string& target) const {
+  ProfilesByTarget latest() const {
     const std::lock_guard lock(mutex_);
-    const auto found = profiles_.find(target);
-    return found == profiles_.end() ? nullptr : found->second.shown;
+    ProfilesByTarget latest;
+    for (const auto& [target, kept] : profiles_) latest.emplace(target, kept.shown);
+    return latest;
   }
 
   ProbeStatus status() const {
@@ -221,9 +222,7 @@ void Profiler::update(std::vector<Suspect> suspects) {
   if (worker_) worker_->update(std::move(suspects));
 }
 
-std::shared_ptr<const Profile> Profiler::latest(const std::string& target) const {
-  return worker_ ? worker_->latest(target) : nullptr;
-}
+ProfilesByTarget Profiler::latest() const { return worker_ ? worker_->latest() : ProfilesByTarget(); }
 
 std::optional<ProbeStatus> Profiler::status() const {
   return worker_ ? std::optional(worker_->status()) : std::nullopt;

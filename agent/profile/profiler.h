@@ -20,8 +20,8 @@ class Profiler {
   /// The suspects of this pass, the most urgent first. It does not wait for any profiling.
   void update(std::vector<Suspect> suspects);
 
-  /// Null if there is none. A profile is kept for half an hour after its target has gone or been cleared.
-  [[nodiscard]] std::shared_ptr<const Profile> latest(const std::string& target) const;
+  /// A profile is kept for half an hour after its target has gone or been cleared.
+  [[nodiscard]] ProfilesByTarget latest() const;
 
   /// As the probe "profiler": down while its thread is stuck, or rests after a failure. Nothing if profiling is off.
   [[nodiscard]] std::optional<ProbeStatus> status() const;

@@ -10,6 +10,8 @@ struct exit_event {
   __u64 started_ns;     ///< On the monotonic clock, like the next.
   __u64 ended_ns;
   __s64 status;  ///< As wait() gives it.
+  __u32 pid;
+  __u32 is_child;  ///< Its parent is in the same cgroup.
 };
 
-static_assert(sizeof(struct exit_event) == 40, "shared layout");
+static_assert(sizeof(struct exit_event) == 48, "shared layout");

@@ -16,6 +16,7 @@ enum {
   PILE_NAME_BYTES = 256,
   MOST_SLAB_CACHES = 1024,
   MOST_WATCHES_COUNTED = 256 * 256,
+  MOST_TMPFS_LISTED = 1024,
 };
 
 struct process_usage {
@@ -23,6 +24,10 @@ struct process_usage {
   __u64 start_time_ns;
   __u64 mount_namespace;  ///< Only tells one from another.
   __u64 descriptor_limit;
+  __s64 anon_pages;  ///< With those in swap.
+  __s64 shmem_pages;
+  __s64 pinned_pages;
+  __u64 runs_parents_program;
   __u32 pid;
   __s32 descriptors;  ///< Or NOT_COUNTED.
   __u32 mappings;
@@ -69,7 +74,22 @@ struct slab_cache {
   char name[40];
 };
 
-static_assert(sizeof(struct process_usage) == 64, "shared layout");
+/// A file of shared memory that a process maps: a shared anonymous mapping, a System V segment, a memfd or a tmpfs
+/// file.
+struct shared_file {
+  __u64 size_bytes;
+  __u64 resident_pages;
+};
+
+struct tmpfs_usage {
+  __u64 device;  ///< The kernel's own dev_t: the major number above 20 bits of the minor.
+  __u64 size_pages;
+  __u64 used_pages;
+};
+
+static_assert(sizeof(struct shared_file) == 16, "shared layout");
+static_assert(sizeof(struct tmpfs_usage) == 24, "shared layout");
+static_assert(sizeof(struct process_usage) == 96, "shared layout");
 static_assert(sizeof(struct inotify_instance) == 40, "shared layout");
 static_assert(sizeof(struct pile_key) == 48, "shared layout");
 static_assert(sizeof(struct pile_count) == 776, "shared layout");

@@ -65,11 +65,13 @@ struct oom_event {
   __u64 tightest_cgroup;      ///< Of those, the one with the least room under its limit.
   __u64 tightest_usage_pages;
   __u64 tightest_limit_pages;
-  __u64 trigger_cgroup;  ///< Of the task whose allocation failed; 0 for a kernel thread.
-  __u64 trigger_nodes;   ///< The first 64 nodes that it could take memory from, as bits.
+  __s64 tightest_kernel_pages;  ///< 0 on cgroup v2, which does not keep this count.
+  __u64 trigger_cgroup;         ///< Of the task whose allocation failed; 0 for a kernel thread.
+  __u64 trigger_nodes;          ///< The first 64 nodes that it could take memory from, as bits.
   __s64 anon_pages;
   __s64 file_pages;
   __s64 shmem_pages;
+  __u64 page_table_bytes;
   __u32 pid;
   __u16 levels;
   __u16 whole_group;  ///< One of the cgroups has memory.oom.group set.
@@ -81,4 +83,4 @@ static_assert(sizeof(struct cgroup_node_key) == 16, "shared layout");
 static_assert(sizeof(struct cgroup_counters) == 88, "shared layout");
 static_assert(sizeof(struct task_memory) == 32, "shared layout");
 static_assert(sizeof(struct task_totals) == 48, "shared layout");
-static_assert(sizeof(struct oom_event) == 2520, "shared layout");
+static_assert(sizeof(struct oom_event) == 2536, "shared layout");

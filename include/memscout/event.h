@@ -30,6 +30,11 @@ struct NumaFindingChanged {
   bool raised = true;
 };
 
+struct LimitChanged {
+  std::string target;
+  LimitChange change;
+};
+
 /// Something is wrong with the agent or the node.
 struct ProblemChanged {
   std::string parts;  ///< Those that it affects, with commas between them.
@@ -62,8 +67,8 @@ struct ProfilerNote {
   std::string message;
 };
 
-using Event = std::variant<VerdictChanged, FindingChanged, NumaFindingChanged, ProblemChanged, Died, PassFailed,
-                           StateSetAside, SettingsReloaded, ProfilerNote, PassFinished>;
+using Event = std::variant<VerdictChanged, FindingChanged, NumaFindingChanged, LimitChanged, ProblemChanged, Died,
+                           PassFailed, StateSetAside, SettingsReloaded, ProfilerNote, PassFinished>;
 
 using EventSink = std::function<void(const Event&)>;
 

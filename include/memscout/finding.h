@@ -8,6 +8,7 @@
 #include <string>
 #include <variant>
 
+#include "memscout/accounts.h"
 #include "memscout/names.h"
 #include "memscout/units.h"
 
@@ -33,6 +34,8 @@ struct NoHeadroom {
   Bytes limit = 0;
   Bytes suggested_limit = 0;
   std::optional<Bytes> heap_maximum;  ///< Set where it is a runtime's heap that would not fit, once it is full.
+  std::optional<Part> filling;        ///< Set where it is another part with a ceiling, and `peak` is yet to come.
+  std::optional<Seconds> time_left;   ///< Until that part meets the limit.
 };
 
 /// Killed by bursts, from a level floor.
@@ -66,16 +69,32 @@ struct SharedLimit {
   std::uint64_t largest_part = 0;
 };
 
-enum class FindingReason { throttled, thrashing, no_headroom, spikes, fragmentation, huge_page_bloat, shared_limit };
+/// What is alive in a runtime's heap leaves its collector no room to work in.
+struct HeapFull {
+  std::string runtime;
+  Bytes alive = 0;
+  Bytes maximum = 0;
+};
+
+enum class FindingReason {
+  throttled,
+  thrashing,
+  no_headroom,
+  spikes,
+  fragmentation,
+  huge_page_bloat,
+  shared_limit,
+  heap_full
+};
 constexpr auto names_of(FindingReason /*any*/) {
-  return std::to_array<std::string_view>(
-      {"throttled", "thrashing", "no_headroom", "spikes", "fragmentation", "huge_page_bloat", "shared_limit"});
+  return std::to_array<std::string_view>({"throttled", "thrashing", "no_headroom", "spikes", "fragmentation",
+                                          "huge_page_bloat", "shared_limit", "heap_full"});
 }
 
 /// Reported only while it lasts.
 struct Finding {
   /// In the order of FindingReason.
-  std::variant<Throttled, Thrashing, NoHeadroom, Spikes, Fragmentation, HugePageBloat, SharedLimit> figures;
+  std::variant<Throttled, Thrashing, NoHeadroom, Spikes, Fragmentation, HugePageBloat, SharedLimit, HeapFull> figures;
   WallTime since{};
 
   [[nodiscard]] FindingReason reason() const { return static_cast<FindingReason>(figures.index()); }

@@ -26,6 +26,10 @@ struct ProcessUse {
   std::uint64_t mappings = 0;
   std::uint64_t mount_namespace = 0;  ///< Only tells one from another.
   std::uint64_t mounts = 0;
+  Bytes anon = 0;  ///< As in ProcessSample, like the next.
+  bool is_worker = false;
+  Bytes shared = 0;
+  Bytes pinned = 0;
 };
 
 /// How much of a limit that is counted for each user one of them has taken.

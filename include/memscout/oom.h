@@ -17,6 +17,7 @@ struct OomVictim {
   Bytes anon = 0;
   Bytes shmem = 0;
   Bytes file = 0;
+  Bytes page_tables = 0;
 };
 
 struct OomKill {
@@ -30,6 +31,9 @@ struct OomKill {
   bool whole_group = false;         ///< Under memory.oom.group, where one kill ends every process of the cgroup.
   /// It came while no agent ran, at some moment between this and `time`.
   std::optional<WallTime> unwatched_since;
+  // Of the cgroup whose limit was reached, which may be the pod's.
+  std::optional<Bytes> shared_under_limit;
+  std::optional<Bytes> kernel_under_limit;
 };
 
 /// The kernel's own count of OOM victims in one cgroup.

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include <memory>
+#include <unordered_map>
 #include "memscout/resource.h"
 #include "memscout/sample.h"
 
@@ -171,5 +173,16 @@ struct Profile {
   std::vector<HeapSummary> heaps;
   std::string next_step;  ///< A sentence, when memory grew and no evidence is a place to start.
 };
+
+using ProfilesByTarget = std::unordered_map<std::string, std::shared_ptr<const Profile>>;
+
+/// Null unless the profile has a place to start.
+const StackSet* leading_evidence(const Profile& profile);
+/// The most trusted evidence on a leak of that resource. Null if there is none, or it is in doubt.
+const StackSet* evidence_on(Resource resource, const Profile& profile);
+/// The frame that is blamed for the most, over all the stacks that blame it.
+const Frame& leading_frame(const StackSet& set);
+/// The collection that holds the types that grow; null if none is known.
+const Collection* main_holder(const Profile& profile);
 
 }  // namespace memscout

@@ -41,6 +41,23 @@ inline bool is_suspected(const TargetVerdicts& verdicts, Resource resource) {
   return verdict != nullptr && verdict->state >= State::suspect;
 }
 
+/// The one name that stands for a leak where there is no room for more, as in an alert.
+struct Cause {
+  Resource resource;  ///< The leak that it accounts for.
+  std::string kind;   ///< "holder", "type" or "function".
+  std::string name;
+  WallTime since{};  ///< When it was first concluded.
+};
+
+/// What took up the limit at which a target was killed. The amounts add up to that limit.
+struct KillAccounts {
+  Bytes anon = 0;
+  Bytes shared = 0;  ///< With what earlier instances have left in a tmpfs.
+  Bytes kernel = 0;
+  Bytes neighbours = 0;  ///< The other containers of its pod.
+  Bytes unseen = 0;      ///< It came and went between two readings, and was not the victim's.
+};
+
 /// The latest OOM kill under a target's name, or its latest death during a leak, with what was known before it.
 struct PostMortem {
   OomKill kill;
@@ -54,7 +71,14 @@ struct PostMortem {
   std::optional<WallTime> last_oom_kill;  ///< Where that was an earlier death than this one.
   ByResource<Piles> piles;                ///< Of the resources that were suspect.
   std::vector<WallTime> oom_kill_times;   ///< Of the last few under its name, oldest first.
+  std::vector<Finding> findings;
+  std::optional<KillAccounts> accounts;  ///< Where it was killed at a cgroup's limit.
+  std::optional<TmpfsUse> tmpfs;         ///< The one that held much of `accounts->shared`.
 
+  /// From a third of the limit, a part of the accounts is what the reader has to deal with.
+  [[nodiscard]] bool took_much(Bytes part) const { return part > kill.limit.value_or(0) / 3; }
+  [[nodiscard]] bool was_filled_by_kernel() const { return accounts && took_much(accounts->kernel); }
+  [[nodiscard]] bool was_filled_by_tmpfs() const { return accounts && tmpfs && took_much(accounts->shared); }
   [[nodiscard]] std::optional<WallTime> time_of_last_oom_kill() const { return oom_killed ? kill.time : last_oom_kill; }
 };
 
@@ -62,6 +86,9 @@ struct TargetReport {
   TargetSample sample;      ///< Only the identity, if it is `gone`.
   bool gone = false;        ///< It has ended, and is reported for its post-mortem.
   TargetVerdicts verdicts;  ///< None if it is ignored, or gone and not in a crash loop.
+  Accounts parts;
+  Boxed<Cause> cause;               ///< Only while its resource is suspect or leaking. It is from `profile`.
+  Boxed<LimitChange> limit_change;  ///< The latest, for a day.
   TargetNuma numa;
   Boxed<PostMortem> post_mortem;
   std::shared_ptr<const Profile> profile;
@@ -79,6 +106,28 @@ struct TargetReport {
     return found == charts.end() ? Chart() : found->second();
   }
 };
+
+/// The cause that an alert may quote: a mere suspect's is not sent anywhere. Null if there is none.
+inline const Cause* cause_of_alarm(const TargetReport& target) {
+  const auto* verdict = target.cause ? verdict_on(target.verdicts, target.cause->resource) : nullptr;
+  return verdict != nullptr && verdict->state == State::leaking ? &*target.cause : nullptr;
+}
+
+/// How long ago the target's profile ended, if it has: it is of an earlier instance, or is no longer brought up to
+/// date.
+std::optional<Seconds> age_of_ended_profile(const TargetReport& target, WallTime now);
+
+/// What stands between a running target and an all-clear, the gravest first.
+enum class Standing {
+  troubled,       ///< It has a suspicion, a leak or a finding.
+  partly_unseen,  ///< It has a blind spot.
+  holder_grows,   ///< Its profile shows growth that no verdict does.
+  too_early,      ///< Some resource has not been judged yet.
+  rising,         ///< Something rises, by too little so far or ever more slowly.
+  clear,          ///< Every part has been judged, and is level or fills up to a ceiling that fits.
+};
+
+Standing standing_of(const TargetReport& target, WallTime now);
 
 /// By time left, then those with something to tell, then by size.
 std::vector<TargetReport> worst_first(std::vector<TargetReport> targets);

@@ -21,9 +21,11 @@ struct HeapPool {
   std::optional<Bytes> limit;
   Bytes reserved = 0;            ///< The part of `limit` that live objects can never fill.
   std::optional<Bytes> at_most;  ///< Only while survivors overflow to where they are mixed with garbage.
+  Bytes used = 0;                ///< With its garbage.
+  bool is_soft = false;          ///< At `limit` the collector works harder, and then lets the pool grow on.
 
   [[nodiscard]] std::optional<Room> room_above(Bytes alive, Bound bound) const {
-    if (!limit) return std::nullopt;
+    if (!limit || (is_soft && reserved + alive >= *limit)) return std::nullopt;
     return Room{bound, minus_or_zero(*limit, reserved + alive), *limit};
   }
 };
@@ -41,6 +43,7 @@ struct RuntimeHeap {
   std::map<Bound, HeapPool> pools;
   std::optional<TouchedHeap> touched;  ///< Of all the target's heaps together, like the next.
   std::optional<Bytes> maximum;
+  bool is_in_shared_memory = false;  ///< As ZGC keeps it, in one file of the heap's maximum size.
   std::optional<BlindSpot> blind_spot;
 };
 

@@ -10,7 +10,9 @@
 #include <string>
 #include <vector>
 
+#include "memscout/accounts.h"
 #include "memscout/names.h"
+#include "memscout/processes.h"
 #include "memscout/strain.h"
 #include "memscout/units.h"
 
@@ -63,11 +65,12 @@ enum class Bound {
   direct_memory,
   descriptors,
   mappings,
-  mounts
+  mounts,
+  tmpfs
 };
 constexpr auto names_of(Bound /*any*/) {
   return std::to_array<std::string_view>({"container", "pod", "node", "numa_node", "pids", "high", "eviction", "heap",
-                                          "metaspace", "direct_memory", "descriptors", "mappings", "mounts"});
+                                          "metaspace", "direct_memory", "descriptors", "mappings", "mounts", "tmpfs"});
 }
 
 /// How much more the target can hold before it meets a bound, in its resource's unit. What other members of a
@@ -140,6 +143,9 @@ struct TargetSample {
   std::optional<TaskCounts> tasks;
   std::optional<Bytes> heap;  ///< What a runtime's own heap holds after its collections.
   std::shared_ptr<const RuntimeHeap> runtime_heap;
+  std::optional<ProcessTable> processes;                 ///< Absent if it has none, or they cannot be seen.
+  std::shared_ptr<const SharedMemoryUse> shared_memory;  ///< Looked at only where there is much of it.
+  std::shared_ptr<const StockServer> server;
   std::optional<std::uint64_t> descriptors;  ///< Of the process that is nearest to its limit, like the next.
   std::optional<std::uint64_t> mappings;
   std::optional<std::uint64_t> mounts;

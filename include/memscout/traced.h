@@ -37,6 +37,7 @@ struct TracedOomKill {
   CgroupId tightest_cgroup = 0;  ///< The one with the least room under its limit.
   Bytes tightest_usage = 0;
   Bytes tightest_limit = 0;
+  Bytes tightest_kernel = 0;               ///< Only cgroup v1 has this count.
   std::optional<CgroupId> trigger_cgroup;  ///< Of the task whose allocation failed, unless it was the kernel's own.
   std::vector<int> trigger_nodes;          ///< Where that task could take memory from.
   bool whole_group = false;                ///< As in OomKill.

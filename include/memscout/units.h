@@ -23,4 +23,11 @@ using WallTime = std::chrono::time_point<std::chrono::system_clock, Seconds>;
 /// a - b, or 0 where two readings taken a moment apart would make it negative.
 constexpr std::uint64_t minus_or_zero(std::uint64_t a, std::uint64_t b) { return a > b ? a - b : 0; }
 
+/// Takes `wanted` out of `total`, or all that it has, and gives what was taken.
+constexpr Bytes take_from(Bytes& total, Bytes wanted) {
+  const Bytes taken = wanted < total ? wanted : total;
+  total -= taken;
+  return taken;
+}
+
 }  // namespace memscout

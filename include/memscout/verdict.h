@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "memscout/boxed.h"
 #include "memscout/names.h"
 #include "memscout/resource.h"
 #include "memscout/sample.h"
@@ -34,6 +35,7 @@ enum class Shape : std::uint8_t {
   cyclic,        ///< Rises and falls back.
   fixed,         ///< Leaked before its last restart, and now grows far more slowly or not at all.
   heap_filling,  ///< What grows is a runtime's heap, which has a maximum, and not what is alive in it.
+  filling,       ///< It grows toward a known ceiling.
 };
 
 /// The types of memory that count as held.
@@ -44,7 +46,7 @@ constexpr auto names_of(State /*any*/) {
 }
 constexpr auto names_of(Shape /*any*/) {
   return std::to_array<std::string_view>({"unknown", "flat", "steady", "staircase", "sawtooth", "crash_loop", "warm_up",
-                                          "plateau", "cache", "cyclic", "fixed", "heap_filling"});
+                                          "plateau", "cache", "cyclic", "fixed", "heap_filling", "filling"});
 }
 constexpr auto names_of(MemoryType /*any*/) {
   return std::to_array<std::string_view>({"anon", "shmem", "kernel", "swap"});
@@ -80,6 +82,29 @@ struct HeapLevel {
   bool may_be_garbage = false;  ///< Nothing has shown yet that the growth is alive.
 };
 
+/// Growth that ends by itself, at a size that is known.
+struct Filling {
+  Part part = Part::shared_mappings;
+  std::string setting;  ///< Of a server's cap.
+  double per_second = 0;
+  Bytes ceiling = 0;  ///< About all that the target will hold by then.
+};
+
+/// The processes of one name that hold most of the growth, in a target that has others too.
+struct GrowingProcess {
+  std::string command;
+  int pid = 0;  ///< Of the one that has grown most.
+  std::uint32_t count = 1;
+};
+
+/// Why growth that the detector takes for a leak is only `suspect`.
+enum class Doubt : std::uint8_t {
+  garbage,      ///< Censuses find objects that no collection has reached, and nothing alive that grows.
+  may_be_heap,  ///< It may be a runtime's heap, which does not say exactly which of its pages it has touched.
+};
+
+constexpr auto names_of(Doubt /*any*/) { return std::to_array<std::string_view>({"garbage", "may_be_heap"}); }
+
 /// Its durations and rates are on the same clock as `TimePoint`.
 template <typename TimePoint>
 struct BasicVerdict {
@@ -99,6 +124,11 @@ struct BasicVerdict {
   std::optional<double> drift_per_second;         ///< For `stable`: a rise that is too slow so far.
   std::optional<Resource> explained_by;           ///< The resource whose leak accounts for this one's growth.
   std::optional<double> expected_size;  ///< Of its settings, while it holds less and so is not judged by growth.
+  std::optional<Part> growing_part;     ///< Finer than `growing_type`, where the target's memory could be divided.
+  std::optional<Doubt> doubt;
+  Boxed<Filling> filling;         ///< For `filling`.
+  Boxed<GrowingProcess> process;  ///< Only while `suspect` or `leaking`, like the next.
+  Boxed<TmpfsUse> tmpfs;          ///< The one that grows with it.
 };
 
 /// As the detector makes it, on its own clock. A Moment turns it into a Verdict.
@@ -110,6 +140,20 @@ using Verdict = BasicVerdict<WallTime>;
 /// One for memory, and one for each other resource that has been read. None if the target is not judged.
 using DetectorVerdicts = ByResource<DetectorVerdict>;
 using TargetVerdicts = ByResource<Verdict>;
+
+/// A target's memory limit was raised, lowered, set or lifted, in place or by a redeploy.
+template <typename TimePoint>
+struct BasicLimitChange {
+  TimePoint time{};
+  std::optional<Bytes> from;
+  std::optional<Bytes> to;
+  bool was_growing = false;  ///< Its memory was suspect or leaking then.
+
+  [[nodiscard]] bool lowered() const { return to && (!from || *to < *from); }
+  /// Then kills that follow without any growth are the new limit's doing.
+  [[nodiscard]] bool squeezed_a_level_target() const { return lowered() && !was_growing; }
+};
+using LimitChange = BasicLimitChange<WallTime>;
 
 /// The least and the most that was held in a stretch of time that begins at `time`.
 struct ChartPoint {

@@ -14,6 +14,10 @@ inline constexpr std::string_view kSandboxKind = "k8s_sandbox";
 /// ends in its node's and never changes.
 std::string pod_base_name(std::string_view pod);
 
+/// Whether one target can have replaced another of the same workload. Pods with different numbers cannot: `proxy-80`
+/// and `proxy-443` are two programs, and a StatefulSet's pod or an indexed Job's comes back with its own number.
+bool may_replace(std::string_view workload, std::string_view one, std::string_view other);
+
 /// The kubelet gives a static pod a hash for a UID, where the API server gives a UUID.
 bool is_static_pod_uid(std::string_view uid);
 

@@ -1,19 +1,19 @@
-#include "agent/analysis/findings/explained_growth.h"
+#include "agent/analysis/verdict/explained_growth.h"
 
 #include <gtest/gtest.h>
 
 namespace memscout::analysis {
 namespace {
 
-Verdict growing_towards(Bound bound, double seconds_left, double per_second, State state = State::leaking) {
+DetectorVerdict growing_towards(Bound bound, double seconds_left, double per_second, State state = State::leaking) {
   return {.state = state,
           .growth = Growth{.per_second = per_second},
           .exhaustion = Exhaustion{bound, Seconds(seconds_left)}};
 }
 
-TargetVerdicts explained_with_a_thread_a_second(const Verdict& memory, State threads = State::leaking) {
-  TargetVerdicts verdicts{{Resource::memory, memory},
-                          {Resource::threads, growing_towards(Bound::pids, 7200, 1, threads)}};
+DetectorVerdicts explained_with_a_thread_a_second(const DetectorVerdict& memory, State threads = State::leaking) {
+  DetectorVerdicts verdicts{{Resource::memory, memory},
+                            {Resource::threads, growing_towards(Bound::pids, 7200, 1, threads)}};
   explain_growth(verdicts);
   return verdicts;
 }
@@ -43,9 +43,9 @@ TEST(ExplainedGrowth, MoreThanThreadsCostOrASurerLeakStandsAlone) {
 }
 
 TEST(ExplainedGrowth, AChainEndsAtItsFirstCause) {
-  TargetVerdicts verdicts{{Resource::memory, growing_towards(Bound::container, 60, 100 * kKiB)},
-                          {Resource::threads, growing_towards(Bound::pids, 7200, 1)},
-                          {Resource::processes, growing_towards(Bound::pids, 7200, 1)}};
+  DetectorVerdicts verdicts{{Resource::memory, growing_towards(Bound::container, 60, 100 * kKiB)},
+                            {Resource::threads, growing_towards(Bound::pids, 7200, 1)},
+                            {Resource::processes, growing_towards(Bound::pids, 7200, 1)}};
   explain_growth(verdicts);
   EXPECT_EQ(verdicts.at(Resource::memory).explained_by, Resource::processes);
   EXPECT_EQ(verdicts.at(Resource::threads).explained_by, Resource::processes);
@@ -53,8 +53,8 @@ TEST(ExplainedGrowth, AChainEndsAtItsFirstCause) {
 }
 
 TEST(ExplainedGrowth, TwoResourcesNeverExplainEachOther) {
-  TargetVerdicts verdicts{{Resource::memory, growing_towards(Bound::container, 600, kKiB)},
-                          {Resource::mappings, growing_towards(Bound::mappings, 7200, 1)}};
+  DetectorVerdicts verdicts{{Resource::memory, growing_towards(Bound::container, 600, kKiB)},
+                            {Resource::mappings, growing_towards(Bound::mappings, 7200, 1)}};
   verdicts.at(Resource::mappings).explained_by = Resource::memory;
   explain_growth(verdicts);
   EXPECT_FALSE(verdicts.at(Resource::memory).explained_by);

@@ -18,7 +18,7 @@ class JudgedHeap : public ::testing::Test {
     for (const auto end = minute + minutes; minute < end; ++minute) {
       script(minute);
       for (int pass = 0; pass < 6; ++pass)
-        verdicts = judge.judge(Time{Seconds(60 * minute + 10 * pass)}, std::vector{sample()}).front();
+        verdicts = judge.judge(Time{Seconds(60 * minute + 10 * pass)}, std::vector{sample()}).front().verdicts;
       alarmed += verdicts[Resource::memory].state == State::leaking || verdicts[Resource::heap].state == State::leaking
                      ? 1
                      : 0;

@@ -46,7 +46,7 @@ class JudgedTarget {
   }
   Verdict& verdict() { return target.verdicts.at(Resource::memory); }
 
-  Moment now;
+  Pass now;
   TargetReport target{.sample = {.identity = {.name = "cart", .id = 1}},
                       .verdicts = {{Resource::memory, {.state = State::stable, .shape = Shape::flat}}}};
 

@@ -66,10 +66,10 @@ class LeakNode {
       }
       samples.push_back(std::move(sample));
     }
-    const auto verdicts = judge.judge(Time{Seconds{now}}, samples);
+    const auto judgements = judge.judge(Time{Seconds{now}}, samples);
     for (std::size_t i = 0; i < samples.size(); ++i) {
       const auto& name = samples[i].identity.name;
-      for (const auto& [resource, verdict] : verdicts[i]) {
+      for (const auto& [resource, verdict] : judgements[i].verdicts) {
         if (resource == Resource::memory) memory[name].add(now, verdict);
         if (resource == Resource::threads) threads[name].add(now, verdict);
         if (resource == Resource::processes) processes[name].add(now, verdict);

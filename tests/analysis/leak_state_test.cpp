@@ -56,7 +56,7 @@ State state_after_upgrade(const TargetIdentity& before, const TargetIdentity& af
   const auto pass = [&judge](const TargetIdentity& identity, double now) {
     std::array samples{TargetSample{.identity = identity, .memory = MemoryUse{.anon = 100 * kMiB}}};
     leaks_at_reloads(now, samples[0]);
-    return judge.judge(Time{Seconds{now}}, samples).at(0).at(Resource::memory).state;
+    return judge.judge(Time{Seconds{now}}, samples).at(0).verdicts.at(Resource::memory).state;
   };
   constexpr int kPasses = 240;
   for (int count = 0; count < kPasses; ++count) pass(before, 10.0 * count);

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "agent/analysis/findings/finding_judge.h"
 #include "tests/support/numa_machines.h"
 
 namespace memscout::analysis {
@@ -24,6 +25,7 @@ class NumaVerdicts : public ::testing::Test {
       traced.pages_migrated = traced.pages_migrated.value_or(0) + pages_a_pass;
       traced.tasks_migrated = traced.tasks_migrated.value_or(0) + tasks_a_pass;
       result = judge.judge(now, machine, targets);
+      judge_placements(findings, {{.time = now, .speedup = speedup}}, targets, result);
     }
     return verdict().reasons();
   }
@@ -47,6 +49,8 @@ class NumaVerdicts : public ::testing::Test {
   std::uint64_t pages_a_pass = 0;
   std::uint64_t tasks_a_pass = 0;
   NumaJudge judge;
+  FindingJudge findings;
+  double speedup = 1;
   Time now;
   MachineNuma result;
 };
@@ -96,7 +100,8 @@ TEST_F(NumaVerdicts, WorkThatComesInBurstsOutweighsAHousekeepingThread) {
 TEST_F(NumaVerdicts, OneReadingAfterAStallIsNotRaised) {
   after_minutes(1);
   targets = {placed_target({{1, 128}}, {{0, 1}})};
-  EXPECT_EQ(judge.judge(now + Seconds{3600}, machine, targets).targets[0].reasons(), Reasons{});
+  now += Seconds{3600};
+  EXPECT_EQ(after_minutes(0.1), Reasons{});
 }
 
 TEST_F(NumaVerdicts, ARestartedOrVanishedTargetStartsAfresh) {
@@ -284,7 +289,7 @@ TEST_F(NumaVerdicts, TasksThatKeepMovingAreAStorm) {
 }
 
 TEST_F(NumaVerdicts, MigrationRatesAreInRealSeconds) {
-  judge = NumaJudge({}, 10);
+  speedup = 10;
   pages_a_pass = 2'560;
   ASSERT_EQ(after_minutes(30), Reasons{NumaReason::migration_storm});
   EXPECT_NEAR(verdict().migration_storm->bytes_per_second, 10 * kMiB, kKiB);

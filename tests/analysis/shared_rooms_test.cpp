@@ -1,51 +1,57 @@
-#include "agent/analysis/holdings/shared_rooms.h"
+#include "agent/analysis/verdict/shared_rooms.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace memscout::analysis::shared_rooms_test {
 
+struct Growing {
+  TargetSample sample;
+  DetectorVerdict memory;
+};
+
 /// With the forecast that the detector would make for it alone, at the first of its rooms.
-TargetReport grows(double per_second, const std::vector<Room>& rooms, const char* cgroup = "/pod/app") {
+Growing grows(double per_second, const std::vector<Room>& rooms, const char* cgroup = "/pod/app") {
   const Exhaustion alone{rooms.front().bound, Seconds(static_cast<double>(rooms.front().left) / per_second)};
-  return {.sample = {.identity = {.cgroup = cgroup}, .rooms = rooms},
-          .verdicts = {{Resource::memory,
-                        {.state = State::leaking, .growth = Growth{.per_second = per_second}, .exhaustion = alone}}}};
+  return {{.identity = {.cgroup = cgroup}, .rooms = rooms},
+          {.state = State::leaking, .growth = Growth{.per_second = per_second}, .exhaustion = alone}};
 }
 
 /// "BOUND SECONDS" of the first target.
-std::string forecast(std::vector<TargetReport> targets, const NodeReport& node = {}) {
-  shorten_time_left(node, targets);
-  const auto [bound, left] = targets.front().verdicts.at(Resource::memory).exhaustion.value();
+std::string forecast(std::vector<Growing> targets, double kernel_per_second = 0) {
+  Rivals rivals{.kernel_per_second = kernel_per_second};
+  for (auto& [sample, memory] : targets) {
+    sample.identity.cgroup += std::to_string(rivals.targets.size());
+    rivals.targets.push_back(
+        {sample.identity.cgroup, memory.state, memory.growth->per_second, memory.exhaustion->left});
+  }
+  std::ranges::sort(rivals.targets, {}, &Rival::left_alone);
+  const auto [bound, left] = forecast_among(rivals, targets.front().sample, targets.front().memory);
   return fmt::format("{} {:.0f}", name_of(bound), left.count());
-}
-
-NodeReport kernel_takes(double per_second, State state = State::leaking) {
-  return {.verdicts = {{Resource::kernel_memory, {.state = state, .growth = Growth{.per_second = per_second}}}}};
 }
 
 constexpr Room kNode{Bound::node, 1000};
 
 TEST(SharedRooms, ALeakingNodeShortensItsTargetsTimeLeft) {
   const auto limited = grows(1, {{Bound::container, 400}, kNode});
-  EXPECT_EQ(forecast({limited}, kernel_takes(3)), "node 250");
-  EXPECT_EQ(forecast({limited}, kernel_takes(1)), "container 400");
-  EXPECT_EQ(forecast({limited}, kernel_takes(3, State::suspect)), "container 400");
+  EXPECT_EQ(forecast({limited}, 3), "node 250");
+  EXPECT_EQ(forecast({limited}, 1), "container 400");
 }
 
 TEST(SharedRooms, PeaksStillTakeTheirPartOfTheRoom) {
   auto toothed = grows(1, {kNode});
-  toothed.verdicts.at(Resource::memory).exhaustion->left = Seconds(500);
+  toothed.memory.exhaustion->left = Seconds(500);
   EXPECT_EQ(forecast({toothed}), "node 500");
-  EXPECT_EQ(forecast({toothed}, kernel_takes(3)), "node 125");
+  EXPECT_EQ(forecast({toothed}, 3), "node 125");
 }
 
 TEST(SharedRooms, TheKernelsLeakBringsNoEvictionNearer) {
   const auto pod = grows(1, {{Bound::eviction, 300}, kNode});
-  EXPECT_EQ(forecast({pod}, kernel_takes(1)), "eviction 300");
-  EXPECT_EQ(forecast({pod}, kernel_takes(4)), "node 200");
+  EXPECT_EQ(forecast({pod}, 1), "eviction 300");
+  EXPECT_EQ(forecast({pod}, 4), "node 200");
 }
 
 TEST(SharedRooms, ReplicasThatLeakFillTheNodeTogether) {
@@ -67,7 +73,7 @@ TEST(SharedRooms, ANeighbourThatEndsFirstOrMayBeWarmingUpIsNoRival) {
   EXPECT_EQ(forecast({slow, grows(9, {kNode})}), "node 1000");
   EXPECT_EQ(forecast({grows(9, {kNode}), slow}), "node 100");
   auto warming = slow;
-  warming.verdicts.at(Resource::memory).state = State::suspect;
+  warming.memory.state = State::suspect;
   EXPECT_EQ(forecast({slow, warming}), "node 1000");
 }
 

@@ -81,6 +81,7 @@ inline TargetReport full_target() {
                  .skew_bytes = kGiB,
                  .remote = RemoteMemory{.ratio = 1, .memory_nodes = {0}, .cpu_nodes = {1}}};
   target.profile = full_profile();
+  target.cause = Cause{Resource::memory, "function", "keep"};
   target.post_mortem = PostMortem{.kill = {.target = sample.identity,
                                            .victim = OomVictim{7, "cart", 1, 2, 3},
                                            .bound = Bound::numa_node,

@@ -43,8 +43,12 @@ class ScriptedReporter : public ::testing::Test {
     exits_.push_back({.cgroup = target.identity.id, .lived = now_.time - target.started, .ending = ending});
     running_.erase(name);
   }
-  void oom_kill(const TargetIdentity& target) {
-    reporter_->record_kill(now_.time, {.target = target, .time = now_.wall + Seconds(1), .bound = Bound::container});
+  /// At its container's limit. `kill` has whatever else is known.
+  void oom_kill(const TargetIdentity& target, OomKill kill = {}) {
+    kill.target = target;
+    kill.time = now_.wall + Seconds(1);
+    kill.bound = Bound::container;
+    reporter_->record_kill(now_.time, std::move(kill));
   }
 
   void run(Seconds duration) {
@@ -62,6 +66,8 @@ class ScriptedReporter : public ::testing::Test {
                           .memory = MemoryUse{.anon = 100 * kMiB, .kernel = 0},
                           .tasks = TaskCounts{.threads = 4}};
       target.script(static_cast<std::uint64_t>((now_.time - target.started).count()), sample);
+      if (const auto& limit = sample.limit; limit && sample.rooms.empty())
+        sample.rooms.push_back({Bound::container, minus_or_zero(*limit, sample.memory->held()), *limit});
       sample.rooms.push_back({Bound::node, 64 * kGiB, 128 * kGiB});
       node.targets.push_back(std::move(sample));
     }

@@ -30,8 +30,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       sample.tasks = TaskCounts{.threads = minute * 10, .processes = 1};
       sample.rooms = {{Bound::node, kGiB, 4 * kGiB}};
     }
-    for (const auto& verdicts : judge.judge(Time{std::chrono::minutes{minute}}, samples)) {
-      for (const auto& [resource, verdict] : verdicts) {
+    for (const auto& judgement : judge.judge(Time{std::chrono::minutes{minute}}, samples)) {
+      for (const auto& [resource, verdict] : judgement.verdicts) {
         if (name_of(verdict.state).empty() || name_of(verdict.shape).empty()) std::abort();
       }
     }

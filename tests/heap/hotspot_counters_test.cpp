@@ -84,7 +84,7 @@ TEST_F(HotSpotCounters, TouchedPagesFollowTheHighestMarks) {
     const auto range = read(changes).touched.value();
     return std::pair(range.least, range.most);
   };
-  EXPECT_THAT(touched({{"generation.0.space.0.used", 100}}), ::testing::Pair(100, 1000));
+  EXPECT_THAT(touched({{"generation.0.space.0.used", 100}}), ::testing::Pair(100, 100));
   EXPECT_THAT(touched({{"collector.0.invocations", 1}, {"generation.1.space.0.used", 500}}),
               ::testing::Pair(1300, 1500));
   EXPECT_THAT(touched({{"generation.1.space.0.used", 50}}), ::testing::Pair(1300, 1500));

@@ -138,11 +138,10 @@ TEST(NodeGauge, FollowsWhatCollectionsGainPastATableThatDoubles) {
   v8::LiveEstimate live;
   live.follow(50 * kMiB, 50 * kMiB);
   EXPECT_EQ(live.take_search(0), std::nullopt);
-  for (Bytes reading = 1; reading <= 4; ++reading) live.follow((50 + 3 * reading) * kMiB, std::nullopt);
+  for (Bytes reading = 1; reading <= 4; ++reading) live.follow((50 + 2 * reading) * kMiB, std::nullopt);
   EXPECT_EQ(live.take_search(4 * kMiB), 54 * kMiB);
-  EXPECT_LT(live.follow(100 * kMiB, std::nullopt), 56 * kMiB);
-  EXPECT_EQ(live.take_search(3 * kMiB), std::nullopt);
-  EXPECT_EQ(live.follow(101 * kMiB, std::nullopt), 101 * kMiB);
+  live.follow(100 * kMiB, std::nullopt);
+  EXPECT_EQ(live.take_search(6 * kMiB), std::nullopt) << "a walk that explains little of the growth caps nothing";
 }
 
 TEST(NodeGauge, VouchesForNothingThatNoCollectionHasGained) {

@@ -81,6 +81,7 @@ std::size_t DeathLog::add_gone(const Moment& now, std::vector<TargetSample>& sam
                               (now.wall - death.kill.time) * now.speedup <= kLongestBackOff;
       if (sampled.contains(name) || may_return != those_that_may_return) continue;
       auto& sample = samples.emplace_back(TargetSample{.identity = death.kill.target});
+      if (death.oom_killed && death.kill.bound == Bound::container) sample.limit = death.kill.limit;
       if (death.kills > 0) sample.oom_kills = death.kills;
       sample.ran_out = std::exchange(entry.untold, false);
     }

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "agent/analysis/deaths/death_log.h"
+#include "memscout/workload.h"
 
 namespace memscout::analysis {
 namespace {
@@ -22,6 +23,7 @@ DeathLog::Entry* DeathLog::last_dead_of(const TargetIdentity& newcomer, WallTime
   for (auto& [name, entry] : entries_) {
     const auto& death = entry.post_mortem.kill;
     if (newcomer.workload.empty() || death.target.workload != newcomer.workload || name == newcomer.name) continue;
+    if (!may_replace(newcomer.workload, newcomer.name, name)) continue;
     // One that has died twice is restarted under its own name, and the newcomer is only another replica.
     if (entry.deaths > 1 || !entry.retried_as.empty() || death.time > before || runs_among(samples, name)) continue;
     if (last == nullptr || death.time > last->post_mortem.kill.time) last = &entry;

@@ -45,7 +45,7 @@ void EndingWatch::consider(CgroupId cgroup, const ProcessExit& exit) {
   if (!overlapped || start_of(exit) < start_of(likeliest)) likeliest = exit;
 }
 
-/// A pass that comes in the middle of an exit sees a fall, and the detector drops the growth that the death is due to.
+/// A pass that comes in the middle of an exit sees a fall, and not the memory that the death is due to.
 const TargetReport* EndingWatch::before_its_end(WallTime now, const TargetReport* last, const TargetSample* sample) {
   const auto id = last->sample.identity.id;
   if (!is_growing(*last)) return falling_.contains(id) ? &falling_.at(id).before : last;
@@ -73,6 +73,7 @@ std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& b
     if (target.running()) ran.emplace(target.sample.identity.id, &target);
   }
   for (const auto& exit : exits) {
+    if (exit.is_child) continue;
     const auto cgroup = ran.contains(exit.cgroup) || running.contains(exit.cgroup) ? exit.cgroup : exit.parent_cgroup;
     if (ran.contains(cgroup)) consider(cgroup, exit);
   }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <map>
 #include "agent/analysis/findings/finding_rule.h"
 #include "agent/analysis/lasting.h"
 #include "memscout/result.h"
@@ -16,9 +17,9 @@ namespace memscout::analysis {
 /// Puts every target before every rule, and raises what has lasted.
 class FindingJudge {
  public:
-  /// Call once a pass. Sets each target's `findings`, in the order of their reasons, and adds the rules' doubts to its
-  /// `blind_spots`. An ignored target gets neither.
-  void judge(const Moment& now, std::span<TargetReport> targets);
+  /// Call once a pass. Sets each target's `findings`, in the order of their reasons, and those in its `numa`, and adds
+  /// the rules' doubts to its `blind_spots`.
+  void judge(Pass now, std::span<TargetReport> targets);
 
   /// What the rules remember, as a section for the state file. The findings themselves are saved with the report.
   [[nodiscard]] std::string serialise() const;
@@ -35,14 +36,18 @@ class FindingJudge {
   struct Watched {
     Watched();
 
-    std::vector<Watch> watches;  ///< One for each row.
-    std::vector<Finding> findings;
+    std::vector<Watch> watches;                  ///< One for each row.
+    std::map<std::string_view, WallTime> since;  ///< Of each finding that is raised, by its reason.
+    std::optional<CgroupId> cgroup;
     std::optional<Time> judged;
   };
 
-  static void judge_one(Watched& watched, TargetReport& target, const Moment& now);
+  static void judge_one(Watched& watched, TargetReport& target, const Pass& now);
 
   std::unordered_map<std::string, Watched> targets_;
 };
+
+/// For a caller that has placements and no report: raises the findings on each in `machine.targets`.
+void judge_placements(FindingJudge& judge, Pass now, std::span<const TargetSample> samples, MachineNuma& machine);
 
 }  // namespace memscout::analysis

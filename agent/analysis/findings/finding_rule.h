@@ -8,22 +8,33 @@
 #include <string>
 #include <string_view>
 
+#include <variant>
 #include "agent/history/codec.h"
 #include "memscout/moment.h"
 #include "memscout/report.h"
 
 namespace memscout::analysis {
 
-using FindingFigures = decltype(Finding::figures);
+/// Every finding: those of Finding, and then those on NUMA placement, in the order of NumaReason.
+using FindingFigures = std::variant<Throttled, Thrashing, NoHeadroom, Spikes, Fragmentation, HugePageBloat, SharedLimit,
+                                    HeapFull, RemoteMemory, BrokenPromise, NodePressure, MigrationRates>;
+
+/// What a rule may know of a pass beside its own target.
+struct Pass : Moment {
+  std::span<const TargetReport> targets;
+  std::span<const UserQuota> quotas;    ///< With their parts by owner.
+  const NumaSample* machine = nullptr;  ///< Null where there is no placement to judge.
+  NumaSettings numa;
+};
 
 /// Looks for one finding in one target. Each target's name has an instance of its own, so it may remember.
 class FindingRule {
  public:
   virtual ~FindingRule() = default;
 
-  /// Called once a pass; returns the figures if the condition holds now. `target` has this pass's sample, verdicts and
-  /// charts, and the last pass's profile. It may be `gone`, or have a new cgroup id after a restart.
-  virtual std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) = 0;
+  /// Called once a pass; returns the figures if the condition holds now. `target` has this pass's sample, verdicts,
+  /// charts and profile. It may be `gone`, or have a new cgroup id after a restart.
+  virtual std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) = 0;
 
   /// What the last look saw that is no finding, but forbids an all-clear.
   [[nodiscard]] virtual std::optional<BlindSpot> doubt() const { return {}; }
@@ -52,6 +63,9 @@ struct FindingRuleRow {
   std::string_view name;  ///< In the state file.
   std::unique_ptr<FindingRule> (*make)();
   Seconds lasts;  ///< On the detector's clock, before it is raised. It clears in a fifth of that.
+  /// It is about NUMA placement. Then it waits as long as the settings say, starts afresh with each instance, and is
+  /// also asked about a target whose leaks are ignored.
+  bool is_of_placement = false;
 };
 
 /// Where two rules give one reason, the earlier is reported.

@@ -11,7 +11,7 @@ constexpr double kLeastStillHeld = 0.8;
 
 }  // namespace
 
-std::optional<FindingFigures> FragmentationRule::look(const TargetReport& target, const Moment& /*now*/) {
+std::optional<FindingFigures> FragmentationRule::look(const TargetReport& target, const Pass& /*now*/) {
   if (!target.profile || target.gone || !target.sample.memory) return std::nullopt;
   Fragmentation kept;
   Bytes free_growth = 0;

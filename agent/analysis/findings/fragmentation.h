@@ -10,7 +10,7 @@ namespace memscout::analysis {
 /// takes a census, so it is known only of a target that is being profiled.
 class FragmentationRule final : public FindingRule {
  public:
-  std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) override;
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
 };
 
 }  // namespace memscout::analysis

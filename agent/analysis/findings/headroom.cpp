@@ -62,7 +62,7 @@ void HeadroomRule::note_peak(Bytes taken, Time now) {
   peak_ = std::max(peak_, taken);
 }
 
-std::optional<FindingFigures> HeadroomRule::look(const TargetReport& target, const Moment& now) {
+std::optional<FindingFigures> HeadroomRule::look(const TargetReport& target, const Pass& now) {
   const auto& sample = target.sample;
   const auto* verdict = verdict_on(target.verdicts, Resource::memory);
   const auto room = sample.memory ? killing_room(sample) : std::nullopt;

@@ -16,7 +16,7 @@ Bytes limit_with_headroom(Bytes peak);
 /// `no_headroom`: the target is level, but its peaks come within a tenth of a limit that kills.
 class HeadroomRule final : public RememberingRule<HeadroomRule> {
  public:
-  std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) override;
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.cgroup_);

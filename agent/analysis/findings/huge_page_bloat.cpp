@@ -38,7 +38,7 @@ void HugePageBloatRule::account(const Reading& before, const Reading& after, Tim
   bloat_ = std::min(bloat_ + filled, static_cast<double>(after.huge.held));
 }
 
-std::optional<FindingFigures> HugePageBloatRule::look(const TargetReport& target, const Moment& now) {
+std::optional<FindingFigures> HugePageBloatRule::look(const TargetReport& target, const Pass& now) {
   const auto& sample = target.sample;
   if (!sample.memory || !sample.faults || !sample.huge_pages) return {};
   const Reading reading{sample.memory->anon + sample.memory->swap.value_or(0), sample.faults->total(),

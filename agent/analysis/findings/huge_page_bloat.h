@@ -11,7 +11,7 @@ namespace memscout::analysis {
 /// is at work on it was filled in. Faults that bring no lasting memory hide as much, so this errs low.
 class HugePageBloatRule final : public RememberingRule<HugePageBloatRule> {
  public:
-  std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) override;
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.cgroup_);

@@ -25,12 +25,14 @@ std::optional<Bytes> recent_floor(Chart chart) {
 
 }  // namespace
 
-std::optional<FindingFigures> SpikesRule::look(const TargetReport& target, const Moment& now) {
+std::optional<FindingFigures> SpikesRule::look(const TargetReport& target, const Pass& now) {
   const auto* verdict = verdict_on(target.verdicts, Resource::memory);
   if (verdict == nullptr) return now.time - last_running_ <= kLongestWaitForRestart ? while_running_ : std::nullopt;
   last_running_ = now.time;
   while_running_.reset();
-  if (verdict->burst_kills >= kLeastBurstKills && verdict->state != State::leaking) {
+  const auto& death = target.post_mortem;
+  const bool has_other_cause = death && (death->was_filled_by_kernel() || death->was_filled_by_tmpfs());
+  if (verdict->burst_kills >= kLeastBurstKills && !has_other_cause && verdict->state != State::leaking) {
     while_running_ = Spikes{verdict->burst_kills, recent_floor(target.chart(Resource::memory)), target.sample.limit};
   }
   return while_running_;

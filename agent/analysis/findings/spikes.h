@@ -9,7 +9,7 @@ namespace memscout::analysis {
 /// `spikes`: the target is killed again and again from a level floor. The leak detector tells such kills from a leak's.
 class SpikesRule final : public FindingRule {
  public:
-  std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) override;
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
 
  private:
   std::optional<FindingFigures> while_running_;

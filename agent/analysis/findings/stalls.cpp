@@ -129,7 +129,7 @@ void StallRule::count_window(std::optional<FindingFigures> stall) {
   }
 }
 
-std::optional<FindingFigures> StallRule::look(const TargetReport& target, const Moment& now) {
+std::optional<FindingFigures> StallRule::look(const TargetReport& target, const Pass& now) {
   const auto& sample = target.sample;
   if (sample.identity.id != cgroup_ || !sample.memory) {
     *this = StallRule();

@@ -11,7 +11,7 @@ namespace memscout::analysis {
 /// also loses its file pages, so only one of the two is given.
 class StallRule final : public RememberingRule<StallRule> {
  public:
-  std::optional<FindingFigures> look(const TargetReport& target, const Moment& now) override;
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
   [[nodiscard]] std::optional<BlindSpot> doubt() const override;
   void resume(const FindingFigures& raised) override { raised_ = raised; }
 

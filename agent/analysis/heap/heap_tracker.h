@@ -11,30 +11,15 @@
 
 namespace memscout::analysis {
 
-/// A state that differs from the detector's own needs its own account of when it began.
-struct ShownState {
-  State state = State::learning;
-  Time since{};
-
-  void show(State next, Time now, DetectorVerdict& verdict);
-
-  static void fields(auto& codec, auto& self) {
-    codec(1, self.state);
-    codec(2, self.since);
-  }
-};
-
 /// The verdict on one pool of a runtime's heap. Its level is partly a guess, and garbage piles up just as a leak does,
 /// so growth is only `suspect` until a check has found most of it alive.
 class PoolTracker {
  public:
   void observe(Time now, Bound bound, const HeapPool& pool, LeakTracker& curve, const LeakThresholds& thresholds);
-  DetectorVerdict verdict(Time now, const LeakTracker& curve);
+  DetectorVerdict verdict(const LeakTracker& curve);
 
-  static void fields(auto& codec, auto& self) {
-    codec(1, self.confirmed_);
-    codec(2, self.shown_);
-  }
+  // Tag 2 is retired.
+  static void fields(auto& codec, auto& self) { codec(1, self.confirmed_); }
 
  private:
   [[nodiscard]] bool refutes_guess(const HeapPool& pool) const;
@@ -54,18 +39,14 @@ class PoolTracker {
   double highest_guess_ = 0;  ///< Since the last check.
   bool redrawn_ = false;      ///< From two points, between which a cache may just as well have filled and stopped.
   bool confirmed_ = false;
-  ShownState shown_;
 };
 
-/// Judges a target's runtime heap, and keeps a heap that only fills up from passing for a leak of memory.
+/// Judges the pools of a target's runtime heap, and gives the gravest.
 class HeapTracker {
  public:
   /// `shown` is the target's tracker for the resource `heap`. It is given the curve of the gravest pool, so that
   /// charts, restarts and replacements follow that one.
   DetectorVerdict judge(Time now, const TargetSample& sample, LeakTracker& shown, const LeakThresholds& thresholds);
-
-  /// Takes from the verdict on memory what the heap accounts for.
-  void discount(Time now, const TargetSample& sample, DetectorVerdicts& verdicts);
 
   /// Whether the target has, or once had, a heap that can be read.
   [[nodiscard]] bool applies_to(const TargetSample& sample) const {
@@ -79,14 +60,10 @@ class HeapTracker {
     codec(4, self.runtime_);
     codec(5, self.pid_);
     codec(6, self.cgroup_);
-    codec(7, self.outside_);
-    codec(8, self.memory_);
-    codec(9, self.touched_);
+    // Tags 7 to 9 are retired.
   }
 
  private:
-  [[nodiscard]] bool accounts_for(const Growth& growth, Time now, const TargetSample& sample) const;
-
   std::map<Bound, PoolTracker> pools_;
   std::map<Bound, LeakTracker> other_curves_;
   Bound shown_pool_ = Bound::heap;
@@ -94,10 +71,6 @@ class HeapTracker {
   std::string runtime_;
   std::uint32_t pid_ = 0;
   CgroupId cgroup_ = 0;
-  history::History outside_{4};  ///< The most that the target can have held outside its heaps.
-  history::History touched_{4};  ///< The least that its heaps can have held.
-  bool memory_is_heap_ = false;
-  ShownState memory_;
 };
 
 }  // namespace memscout::analysis

@@ -15,18 +15,12 @@ bool is_all_but_full(const HeapPool& pool, double alive) {
   return pool.limit && alive >= kFull * static_cast<double>(minus_or_zero(*pool.limit, pool.reserved));
 }
 
-Time onset_of(const LeakTracker& curve, Time now) {
+Time onset_of_curve(const LeakTracker& curve, Time now) {
   const auto& growth = curve.verdict().growth;
   return growth ? now - growth->observed : now;
 }
 
 }  // namespace
-
-void ShownState::show(State next, Time now, DetectorVerdict& verdict) {
-  if (next != state) since = next == verdict.state && state == State::learning ? verdict.since : now;
-  verdict.state = state = next;
-  verdict.since = since;
-}
 
 bool PoolTracker::refutes_guess(const HeapPool& pool) const {
   const auto known = static_cast<double>(std::max(pool_.checked, pool.level));
@@ -45,14 +39,14 @@ LeakTracker PoolTracker::without_garbage(const LeakTracker& curve, double alive,
       guess = std::max(guess, value);
       value = std::min(alive, *base + (guess - *base) * (alive - *base) / (highest_guess_ - *base));
     }
-    corrected.observe({.time = bucket.begin, .value = value}, thresholds);
+    corrected.observe({.time = bucket.begin, .value = value, .restarts_known = true}, thresholds);
   }
   return corrected;
 }
 
 std::optional<CheckedLevels::Line> PoolTracker::checked_line(const LeakTracker& curve) const {
   const auto& growth = curve.verdict().growth;
-  const auto line = growth ? checks_.line(onset_of(curve, read_), read_) : std::nullopt;
+  const auto line = growth ? checks_.line(onset_of_curve(curve, read_), read_) : std::nullopt;
   if (!line) return std::nullopt;
   const auto [slower, faster] = std::minmax(line->per_second, growth->per_second);
   return faster <= kMostBentByGarbage * slower ? line : std::nullopt;
@@ -85,7 +79,8 @@ void PoolTracker::observe(Time now, Bound bound, const HeapPool& pool, LeakTrack
     if (redrawn_) curve = without_garbage(curve, value, thresholds);
     highest_guess_ = 0;
     checked_at_ = now;
-    if (pool.checks > 0 && !pool.at_most) checks_.add(now, static_cast<double>(pool.checked), onset_of(curve, now));
+    if (pool.checks > 0 && !pool.at_most)
+      checks_.add(now, static_cast<double>(pool.checked), onset_of_curve(curve, now));
   }
   highest_guess_ = std::max(highest_guess_, value);
   if (pool.at_most && value_ > 0) {
@@ -93,13 +88,15 @@ void PoolTracker::observe(Time now, Bound bound, const HeapPool& pool, LeakTrack
     const double going_on = value_ + rate_so_far(curve) * (now - read_).count();
     value = std::max(value, std::min(going_on, static_cast<double>(*pool.at_most)));
   }
-  curve.observe({.time = now, .value = value, .room = pool.room_above(static_cast<Bytes>(value), bound)}, thresholds);
+  curve.observe(
+      {.time = now, .value = value, .room = pool.room_above(static_cast<Bytes>(value), bound), .restarts_known = true},
+      thresholds);
   pool_ = pool;
   read_ = now;
   value_ = value;
 }
 
-DetectorVerdict PoolTracker::verdict(Time now, const LeakTracker& curve) {
+DetectorVerdict PoolTracker::verdict(const LeakTracker& curve) {
   auto verdict = curve.verdict();
   verdict.steps.reset();  // they are only the young collections
   if (const auto line = checked_line(curve)) forecast_from(*line, verdict);
@@ -115,7 +112,7 @@ DetectorVerdict PoolTracker::verdict(Time now, const LeakTracker& curve) {
   verdict.heap = {.level = static_cast<Bytes>(value_),
                   .limit = pool_.limit,
                   .may_be_garbage = growth && !is_checked && !confirmed_};
-  shown_.show(confirmed_ ? verdict.state : std::min(verdict.state, State::suspect), now, verdict);
+  if (!confirmed_) verdict.state = std::min(verdict.state, State::suspect);
   return verdict;
 }
 

@@ -41,6 +41,8 @@ std::unordered_map<CgroupId, NearestProcesses> nearest_processes(std::span<const
     if (owner == owners.end()) continue;
     auto& nearest = by_owner[owner->second];
     if (nearest.mappings == nullptr || process.mappings > nearest.mappings->mappings) nearest.mappings = &process;
+    if (nearest.shared_memory == nullptr || process.shared > nearest.shared_memory->shared)
+      nearest.shared_memory = &process;
     if (!process.descriptors) {
       uncounted.insert(owner->second);
     } else if (nearest.descriptors == nullptr ||

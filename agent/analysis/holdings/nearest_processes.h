@@ -13,7 +13,8 @@ namespace memscout::analysis {
 struct NearestProcesses {
   const ProcessUse* descriptors = nullptr;
   const ProcessUse* mappings = nullptr;
-  const ProcessUse* mounts = nullptr;  ///< The oldest in its namespace, which is never the host's.
+  const ProcessUse* mounts = nullptr;         ///< The oldest in its namespace, which is never the host's.
+  const ProcessUse* shared_memory = nullptr;  ///< The one that has touched most of it, or else any.
 };
 
 /// By owner. The result points into `processes`.

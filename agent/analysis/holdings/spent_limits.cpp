@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <utility>
+#include "memscout/holdings.h"
 
 namespace memscout::analysis {
 namespace {
-
-/// A burst of connections may touch the limit and pass.
-constexpr Seconds kShortestSpell = std::chrono::minutes(2);
 
 /// What innocent code opens and closes keeps the count moving a little under the limit.
 bool is_spent(const Room& room) {
@@ -21,20 +19,14 @@ constexpr std::uint64_t kLeastWorkingLimit = 64;
 
 }  // namespace
 
-void SpentLimits::overrule_verdicts(const Moment& now, std::span<TargetReport> targets) {
+void SpentLimits::follow(Time now, std::span<const TargetSample> samples) {
   auto before = std::exchange(since_, {});
-  for (auto& target : targets) {
-    for (auto& [resource, verdict] : target.verdicts) {
-      if (!has_piles(resource)) continue;
-      const auto room = nearest_room(target.sample, resource);
+  for (const auto& sample : samples) {
+    for (const auto resource : Resource::all()) {
+      const auto room = has_piles(resource) ? nearest_room(sample, resource) : std::nullopt;
       if (!room || room->limit < kLeastWorkingLimit || !is_spent(*room)) continue;
-      const auto& name = target.sample.identity.name;
-      const Time since = since_[name][resource] = before[name].try_emplace(resource, now.time).first->second;
-      if (verdict.state != State::leaking && now.time - since < kShortestSpell) continue;
-      if (verdict.state != State::leaking) verdict.since = now.real(since + kShortestSpell);
-      if (!verdict.growth) verdict.shape = Shape::plateau;
-      verdict.state = State::leaking;
-      verdict.exhaustion = {.bound = room->bound, .left = Seconds::zero()};
+      const auto& name = sample.identity.name;
+      since_[name][resource] = before[name].try_emplace(resource, now).first->second;
     }
   }
 }

@@ -4,16 +4,18 @@
 #include <span>
 #include <string>
 
-#include "memscout/moment.h"
-#include "memscout/report.h"
+#include "memscout/resource.h"
 
 namespace memscout::analysis {
 
-/// A process that runs out of descriptors, mappings or mounts is not killed: it lives on, and fails. Its count is then
-/// level, which the detector takes for the end of a leak. This keeps it `leaking` for as long as it is at the limit.
+/// Knows since when each target has had all the descriptors, mappings or mounts that it may.
 class SpentLimits {
  public:
-  void overrule_verdicts(const Moment& now, std::span<TargetReport> targets);
+  void follow(Time now, std::span<const TargetSample> samples);
+  [[nodiscard]] ByResource<Time> of(const std::string& target) const {
+    const auto found = since_.find(target);
+    return found == since_.end() ? ByResource<Time>() : found->second;
+  }
 
   static void fields(auto& codec, auto& self) { codec(1, self.since_); }
 

@@ -128,6 +128,24 @@ inline constexpr double kRunawayBytesPerSecond = 20 * kMiB;
 inline constexpr double kRunawayRise = 0.25;
 inline constexpr Seconds kRunawayTimeLeft = 1h;
 
+// --- Growth in steps, which no line follows until there are many
+
+/// A tread is a stretch in which the lasting floor rises by under this part of all the growth,
+inline constexpr double kRiseInTread = 1.0 / 32;
+/// for at least this part of the time, and this long. An even rise makes none, since it takes less time for as much.
+inline constexpr double kShortestTreadPart = 1.0 / 14;
+inline constexpr Seconds kShortestTread = 5min;
+/// The last tread only has to show that the last step was kept, and is not the top of a peak.
+inline constexpr Seconds kShortestLastTread = 150s;
+/// A pool or a heap that finds its size takes a step or two. This many make a suspect, and one more a leak.
+inline constexpr std::size_t kStepsToSuspect = 3;
+/// Records are broken ever more seldom and by ever less. A leak's last step is at least this part of the mean of the
+/// earlier ones, and its last tread at most this many times their mean.
+inline constexpr double kUnshrunkStep = 0.6;
+inline constexpr double kUnstretchedTread = 2;
+/// A leak in steps has ended after this many times its longest tread.
+inline constexpr double kTreadsToEnd = 3;
+
 // --- Growth that stops
 
 /// However noisy or uneven the growth, an alarm needs some of it in this last part of the window, or this time.
@@ -193,6 +211,11 @@ inline constexpr double kDeeperThanCollection = 0.4;
 inline constexpr Seconds kLongerThanCollection = 20h;
 /// A level held for less than this, as by a batch job, needs no restart to come down from.
 inline constexpr Seconds kSettledLevel = 15min;
+/// A process gives its memory back as it ends, and its exit comes last: systemd waits 90 s for it, and a pod's grace
+/// period may be minutes. A leak whose memory has gone stands for this long, to see whether its instance goes too.
+inline constexpr Seconds kLongestExit = 4min;
+/// Children that end with this part of a leak's growth end that leak, as a restart does.
+inline constexpr double kLostWithProcess = 0.5;
 /// A fall undoes growth if it leaves less than this part of it.
 inline constexpr double kUndoneTo = 1.0 / 3;
 /// An instance had come to rest if the last kRestingAge of its life added under kRestingRise of all that it gained.
@@ -277,6 +300,8 @@ inline constexpr double kEvenSteps = 0.25;
 inline constexpr double kBucketsInTread = 2.5;
 /// Peaks that stand above a tread by more than this part of a step make it a tooth.
 inline constexpr double kFlatTread = 1.0 / 3;
+/// Fewer say nothing of whether it is level.
+inline constexpr std::size_t kFewestBucketsInTread = 4;
 /// A period is claimed once it has stayed within kSamePeriod for kPeriodsToClaim more steps.
 inline constexpr double kSamePeriod = 0.1;
 inline constexpr double kPeriodsToClaim = 2;

@@ -16,7 +16,8 @@ LeakEpisode::LeakEpisode(const LeakFinding& finding, Seconds least_patience)
       found_rate_(finding.trend.rate),
       trend_(finding.trend),
       patience_(patience_for(finding.trend)),
-      least_patience_(least_patience) {}
+      least_patience_(least_patience),
+      longest_tread_(finding.longest_tread) {}
 
 void LeakEpisode::confirm(const LeakFinding& finding) {
   if (finding.state < state_) return;
@@ -31,13 +32,15 @@ void LeakEpisode::confirm(const LeakFinding& finding) {
     least_patience_ = patience();  // the slower leak may outlast this one
   }
   state_ = finding.state;
+  longest_tread_ = std::max(longest_tread_, finding.longest_tread);
   trend_ = finding.trend;
 }
 
 void LeakEpisode::measure(const history::History& history, Time now, Seconds spacing) {
   const Seconds whole =
       std::min(now - pace_since_, std::max(rule::kLongestMeasure, rule::kReadingsInMeasure * spacing));
-  const Seconds shortest = std::max(rule::kShortestMeasurePart * whole, rule::kShortestMeasure);
+  const Seconds shortest =
+      std::max({rule::kShortestMeasurePart * whole, rule::kShortestMeasure, rule::kTreadsToEnd * longest_tread_});
   std::optional<FloorTrend> chosen;
   for (Seconds length = whole; length >= shortest; length /= rule::kLengthStep) {
     const auto trend = fit_rising_trend(history, now - length, now, 0);
@@ -87,7 +90,7 @@ void LeakEpisode::watch_for_stop(const history::History& history, Time now, Seco
       .now = now,
       .rate = trend_.rate,
       .spacing = spacing,
-      .shortest = std::max(rule::kShortestStop, rule::kLongerThanStops * longest_stop_),
+      .shortest = std::max(rule::kShortestStop, rule::kLongerThanStops * std::max(longest_stop_, longest_tread_)),
       .longest = std::min({longest, std::max(patience(), rule::kShortestEnd), now - resumed_.value_or(onset_)})};
   if (const auto span = sudden_stop(history, scope)) stop_ = Stop{now - *span, history.buckets().back().peak, *span};
 }

@@ -31,12 +31,16 @@ class LeakEpisode {
   void describe(DetectorVerdict& verdict, Time now, double value, const std::optional<Room>& room) const;
 
   [[nodiscard]] State state() const { return state_; }
-  [[nodiscard]] Shape shape() const { return steps_ ? Shape::staircase : toothed_ ? Shape::sawtooth : Shape::steady; }
+  [[nodiscard]] Shape shape() const {
+    return steps_ || longest_tread_ > Seconds::zero() ? Shape::staircase : toothed_ ? Shape::sawtooth : Shape::steady;
+  }
   [[nodiscard]] Time onset() const { return onset_; }
   [[nodiscard]] Time pace_since() const { return pace_since_; }
   [[nodiscard]] double gained() const { return trend_.level - base_; }
   [[nodiscard]] const FloorTrend& trend() const { return trend_; }
-  [[nodiscard]] Seconds patience() const { return std::max(patience_, least_patience_); }
+  [[nodiscard]] Seconds patience() const {
+    return std::max({patience_, least_patience_, rule::kTreadsToEnd * longest_tread_});
+  }
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.state_);
@@ -53,6 +57,7 @@ class LeakEpisode {
     codec(12, self.stop_);
     codec(13, self.longest_stop_);
     codec(14, self.resumed_);
+    codec(15, self.longest_tread_);
     codec.require(self.trend_.rate > 0 && self.found_rate_ > 0);
   }
 
@@ -105,7 +110,8 @@ class LeakEpisode {
   bool toothed_ = false;
   std::optional<Stop> stop_;  ///< While it is set, there is no forecast.
   std::optional<Time> resumed_;
-  Seconds longest_stop_{};  ///< That growth has resumed after.
+  Seconds longest_stop_{};   ///< That growth has resumed after.
+  Seconds longest_tread_{};  ///< Only if it was found by its steps, whose treads are no stops.
 };
 
 }  // namespace memscout::analysis

@@ -14,9 +14,22 @@ bool is_worth_keeping(const TargetTracker& ended, Time now) {
   return now - ended.last_seen() <= rule::kEndedKeptFor && (!short_lived || ended.was_killed(now));
 }
 
+/// A cgroup's path has a Nomad task's name but not its job's, so two tasks of one workload may be different programs.
+bool is_a_guess(const std::string& workload) {
+  return workload.starts_with("nomad/") && std::ranges::count(workload, '/') == 1;
+}
+
+/// `command` is that of the newcomer's main process, or empty.
+bool can_follow(const std::string& name, const std::string& workload, const std::string& command,
+                const std::string& ended_name, const TargetTracker& ended) {
+  if (workload.empty() || ended.workload() != workload || !may_replace(workload, name, ended_name)) return false;
+  return !is_a_guess(workload) || command.empty() || ended.main_command().empty() || command == ended.main_command();
+}
+
 }  // namespace
 
-std::vector<DetectorVerdicts> LeakJudge::judge(Time now, std::span<const TargetSample> samples) {
+/// Gives each sample's name the tracker that it had, and moves the others to their successors or among the ended.
+void LeakJudge::sort_trackers(Time now, std::span<const TargetSample> samples) {
   // A history that lies in the future would hold back every sample until the clock caught up with it.
   if (last_pass_ > now) {
     live_.clear();
@@ -46,36 +59,52 @@ std::vector<DetectorVerdicts> LeakJudge::judge(Time now, std::span<const TargetS
       live_.insert(ended_.extract(sample.identity.name));
     }
   }
+}
 
-  std::vector<DetectorVerdicts> verdicts;
-  verdicts.reserve(samples.size());
+std::vector<Judgement> LeakJudge::judge(Time now, std::span<const TargetSample> samples, const NodeEvidence& evidence) {
+  sort_trackers(now, samples);
+  rivals_.kernel_per_second = evidence.kernel_leak_per_second;
+  std::vector<Judgement> judgements;
+  std::vector<Rival> growing;
+  judgements.reserve(samples.size());
   for (const auto& sample : samples) {
-    auto& verdict = verdicts.emplace_back();
-    if (is_ignored(sample.identity)) continue;
-    verdict =
-        tracker_for(now, sample.identity)
-            .observe(now, sample, settings_.for_target(sample.identity.name, sample.identity.workload), watching_);
+    auto& judgement = judgements.emplace_back();
+    const auto& identity = sample.identity;
+    if (is_ignored(identity)) continue;
+    judgement = tracker_for(now, sample)
+                    .observe(sample, {.now = now,
+                                      .settings = settings_.for_target(identity.name, identity.workload),
+                                      .kills_are_new = watching_,
+                                      .exits = evidence.exits,
+                                      .evidence = evidence.about ? evidence.about(identity) : Evidence(),
+                                      .rivals = &rivals_});
+    if (judgement.as_rival) growing.push_back(*judgement.as_rival);
   }
+  std::ranges::sort(growing, {}, &Rival::left_alone);
+  rivals_.targets = std::move(growing);
   forget_ended(now);
   watching_ = true;
-  return verdicts;
+  return judgements;
 }
 
 bool LeakJudge::is_ignored(const TargetIdentity& identity) const {
   return settings_.ignores(identity.name, identity.workload);
 }
 
-TargetTracker& LeakJudge::tracker_for(Time now, const TargetIdentity& identity) {
+TargetTracker& LeakJudge::tracker_for(Time now, const TargetSample& sample) {
+  const auto& identity = sample.identity;
   const auto [entry, is_new] = live_.try_emplace(identity.name);
   if (!is_new || identity.workload.empty()) return entry->second;
+  const auto command = sample.processes ? sample.processes->main.command : "";
   auto latest = ended_.end();
   for (auto ended = ended_.begin(); ended != ended_.end(); ++ended) {
-    if (ended->second.workload() != identity.workload) continue;
+    if (!can_follow(identity.name, identity.workload, command, ended->first, ended->second)) continue;
     if (latest == ended_.end() || ended->second.last_seen() > latest->second.last_seen()) latest = ended;
   }
   if (latest != ended_.end()) {
     entry->second = std::move(ended_.extract(latest).mapped());
     entry->second.hand_over(now, settings_.for_target(identity.name, identity.workload));
+    if (is_a_guess(identity.workload)) entry->second.doubt_predecessors();
   }
   return entry->second;
 }
@@ -86,7 +115,7 @@ bool LeakJudge::pass_on(Time now, const std::string& name, TargetTracker& ended)
   if (ended.workload().empty() || ended.last_seen() - ended.first_seen() < rule::kShortLife) return false;
   TargetTracker* successor = nullptr;
   for (auto& [replica_name, replica] : live_) {
-    const bool replaces = replica.workload() == ended.workload() &&
+    const bool replaces = can_follow(replica_name, replica.workload(), replica.main_command(), name, ended) &&
                           now - replica.first_seen() <= rule::kLongestOverlap &&
                           replica.first_seen() - ended.first_seen() >= rule::kShortLife / 2;
     if (replaces && (successor == nullptr || replica.first_seen() < successor->first_seen())) successor = &replica;
@@ -94,6 +123,7 @@ bool LeakJudge::pass_on(Time now, const std::string& name, TargetTracker& ended)
   if (successor == nullptr) return false;
   const auto& settings = settings_.for_target(name, ended.workload());
   successor->succeed(std::move(ended), settings);
+  if (is_a_guess(successor->workload())) successor->doubt_predecessors();
   return true;
 }
 

@@ -44,7 +44,8 @@ void LeakTracker::observe(const LeakReading& reading, const LeakThresholds& thre
     case Phase::starting:
       break;
     case Phase::running:
-      if (fell_from_limit(reading)) take_fall_from_limit(reading, thresholds);
+      if ((!reading.restarts_known || reading.infer_kills) && fell_from_limit(reading))
+        take_fall_from_limit(reading, thresholds);
       if (phase_ == Phase::starting || !has_fallen(reading)) break;
       phase_ = Phase::fall_in_doubt;
       doubted_ = reading;
@@ -70,7 +71,8 @@ void LeakTracker::record(const LeakReading& reading, const LeakThresholds& thres
   history_.add(reading.time, reading.value);
   latest_ = reading;
   if (std::exchange(judged_by_, thresholds).value_or(thresholds) != thresholds) reconsider(thresholds);
-  if (octaves == 0) return;
+  if (undone_at_) follow_fallen_leak(reading);
+  if (octaves == 0 || undone_at_) return;
 
   if (episode_) {
     follow_episode(octaves, thresholds);
@@ -100,7 +102,7 @@ std::optional<LeakFinding> LeakTracker::search(const SearchScope& scope, const L
 
 /// Keeping an episode takes less than finding one, so new thresholds would never end it by themselves.
 void LeakTracker::reconsider(const LeakThresholds& thresholds) {
-  if (!episode_) return;
+  if (!episode_ || undone_at_) return;
   const auto finding = search({}, thresholds);
   if (finding && finding->state >= episode_->state()) return;
   episode_.reset();
@@ -156,12 +158,14 @@ void LeakTracker::find_resting_shape(int octaves, const LeakThresholds& threshol
 void LeakTracker::publish(Time now, const LeakThresholds& thresholds) {
   DetectorVerdict next{.state = resting_.shape == Shape::unknown ? State::learning : State::stable,
                        .restarts = restarts_,
-                       .burst_kills = bursts_.kills(now)};
+                       .burst_kills = are_predecessors_in_doubt_ ? 0 : bursts_.kills(now)};
   const bool as_expected = latest_.value < thresholds.expected_level;
   if (as_expected) next.expected_size = thresholds.expected_level;
 
   if (episode_ && !as_expected) {
-    episode_->describe(next, latest_.time, latest_.value, latest_.room);
+    episode_->describe(next, latest_.time, latest_.value, undone_at_ ? std::nullopt : latest_.room);
+    if (undone_at_) next.growth->paused = true;
+    if (next.state == State::leaking) are_predecessors_in_doubt_ = false;
   } else if (earlier_ && earlier_->is_fixed()) {
     next.state = State::stable;
     next.shape = Shape::fixed;
@@ -170,12 +174,13 @@ void LeakTracker::publish(Time now, const LeakThresholds& thresholds) {
   }
   if (earlier_ && (earlier_->is_fixed() || earlier_->ended_by(past_.started) || phase_ == Phase::starting)) {
     next.earlier_leak_per_second = earlier_->rate();
-    if (earlier_->meanwhile() > std::max(next.state, State::stable) && !as_expected) {
+    if (earlier_->meanwhile() > std::max(next.state, State::stable) && !as_expected && !are_predecessors_in_doubt_) {
       next.state = earlier_->meanwhile();
       if (!episode_) next.shape = earlier_->shape();
     }
   }
-  if (const auto kills = crash_loop_.kills(now); kills >= std::max(thresholds.crash_loop_kills, 1U)) {
+  if (const auto kills = crash_loop_.kills(now);
+      kills >= std::max(thresholds.crash_loop_kills, 1U) && !are_predecessors_in_doubt_) {
     next.state = State::leaking;
     next.shape = Shape::crash_loop;
     next.recent_kills = kills;

@@ -17,8 +17,18 @@ namespace memscout::analysis {
 struct LeakReading {
   Time time{};
   double value = 0;
-  std::optional<Room> room;  ///< The nearest bound.
-  bool infer_kills = false;  ///< Nobody counts kills, so a fall from the edge of `room` is taken for one.
+  std::optional<Room> room;     ///< The nearest bound.
+  bool infer_kills = false;     ///< Nobody counts kills, so a fall from the edge of `room` is taken for one.
+  bool restarts_known = false;  ///< The tracker is told of each, so no fall is taken for one.
+};
+
+/// Large children of a target have ended, while its main process goes on.
+struct ProcessLoss {
+  double gained = 0;  ///< By them, since the target's growth began.
+  bool held_most = false;
+  bool failed = false;
+  bool was_killed = false;
+  bool were_workers = false;  ///< As in ProcessSample. Otherwise one was a service of its own, under a supervisor.
 };
 
 /// The verdict on one resource of one workload, through all its restarts.
@@ -45,6 +55,16 @@ class LeakTracker {
   /// The instance crashed or was evicted. If this resource was growing, that counts as a kill after a climb.
   void add_death(Time now, const LeakThresholds& thresholds);
 
+  /// Returns whether that ended a leak as a restart does, so that the next reading is of a new instance.
+  bool lose_processes(Time now, const ProcessLoss& loss, const LeakThresholds& thresholds);
+
+  /// Whether the growth that it sees has been settled to be no leak. Such growth leaves nothing to come back after a
+  /// restart, and a kill that it causes is no part of a crash loop.
+  void set_excused(bool is_excused) { is_excused_ = is_excused; }
+
+  /// The instances so far may have been another program's. Their alarms stay silent until this one earns them.
+  void doubt_predecessors() { are_predecessors_in_doubt_ = true; }
+
   /// Carries on from an instance that ended after this one began, as in a rolling update.
   void succeed(LeakTracker predecessor, const LeakThresholds& thresholds);
 
@@ -54,6 +74,7 @@ class LeakTracker {
   [[nodiscard]] const DetectorVerdict& verdict() const { return verdict_; }
   [[nodiscard]] const history::History& history() const { return history_; }
   [[nodiscard]] Time started() const { return past_.started; }
+  [[nodiscard]] bool is_growing() const { return static_cast<bool>(episode_); }
   [[nodiscard]] bool was_killed(Time now) const { return crash_loop_.kills(now) + bursts_.kills(now) > 0; }
 
   static void fields(auto& codec, auto& self) {
@@ -78,6 +99,7 @@ class LeakTracker {
     codec(17, self.verdict_.state);
     codec(18, self.verdict_.since);
     codec(19, self.bursts_);
+    codec(20, self.are_predecessors_in_doubt_);
     const auto buckets = self.history_.buckets();
     codec.require(buckets.empty() ? starting && !self.episode_ : buckets.back().begin <= self.latest_.time);
   }
@@ -98,6 +120,8 @@ class LeakTracker {
   [[nodiscard]] std::optional<double> resting_level(const LeakThresholds& thresholds) const;
   void take_fall_from_limit(const LeakReading& low, const LeakThresholds& thresholds);
   void take_fall(const LeakReading& low, const LeakThresholds& thresholds);
+  void take_fall_within_instance(const LeakReading& low);
+  void follow_fallen_leak(const LeakReading& reading);
   void end_instance(Time now, bool certain, const LeakThresholds& thresholds);
   void watch_earlier_leak(const LeakThresholds& thresholds);
 
@@ -123,6 +147,9 @@ class LeakTracker {
   Boxed<LeakEpisode> episode_;
   std::optional<EarlierLeak> earlier_;
   std::optional<Time> paused_since_;  ///< When the growth behind this instance's last alarm stopped.
+  std::optional<Time> undone_at_;     ///< When the leak's memory went, while it is not known whether its instance will.
+  bool is_excused_ = false;
+  bool are_predecessors_in_doubt_ = false;
   RestingShape resting_;
   KillRun crash_loop_{rule::kLongestLoopWait};
   KillRun bursts_{rule::kLongestBurstWait};

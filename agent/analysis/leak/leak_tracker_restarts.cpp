@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "agent/analysis/leak/leak_tracker.h"
 
 namespace memscout::analysis {
@@ -36,13 +37,38 @@ bool LeakTracker::has_climbed() const {
 }
 
 void LeakTracker::add_kill(Time now, const LeakThresholds& thresholds) {
-  (has_climbed() ? crash_loop_ : bursts_).add_kill(now);
+  are_predecessors_in_doubt_ = false;
+  if (!is_excused_) (has_climbed() ? crash_loop_ : bursts_).add_kill(now);
   publish(now, thresholds);
 }
 
 void LeakTracker::add_death(Time now, const LeakThresholds& thresholds) {
-  if (episode_) crash_loop_.add_kill(now);
+  if (episode_ && !is_excused_) {
+    crash_loop_.add_kill(now);
+    are_predecessors_in_doubt_ = false;
+  }
   publish(now, thresholds);
+}
+
+bool LeakTracker::lose_processes(Time now, const ProcessLoss& loss, const LeakThresholds& thresholds) {
+  const bool died_of_it = loss.was_killed && crash_loop_.last_kill() >= now - rule::kLongestExit;
+  const bool took_growth = episode_ && loss.gained >= rule::kLostWithProcess * episode_->gained();
+  if (phase_ == Phase::starting || (!died_of_it && !took_growth)) return false;
+  // A pool that replaces its workers when they have grown, and does so again, has them under control.
+  const bool came_back = earlier_ && earlier_->ended_by(past_.started) && !earlier_->is_fixed();
+  if (!loss.failed && loss.were_workers && (came_back || episode_->state() < State::leaking)) {
+    past_.usual_level = history::merged(history_.between(episode_->onset())).value_or(recent()).peak;
+    episode_.reset();
+    earlier_.reset();
+    undone_at_.reset();
+    resting_ = {.shape = Shape::sawtooth};
+    return false;
+  }
+  if (loss.failed && !died_of_it) add_death(now, thresholds);
+  end_instance(now, true, thresholds);
+  if (loss.were_workers || !loss.held_most) --restarts_;  // the target itself goes on
+  publish(now, thresholds);
+  return true;
 }
 
 void LeakTracker::take_fall_from_limit(const LeakReading& low, const LeakThresholds& thresholds) {
@@ -66,8 +92,34 @@ bool LeakTracker::is_restart(const LeakReading& low) const {
   return low.value < rule::kDeeperThanCollection * before.floor && above_noise;
 }
 
+/// A collection, the end of a job, or the first part of an exit. Only an alarm waits to see which.
+void LeakTracker::take_fall_within_instance(const LeakReading& low) {
+  if (!episode_ || undone_at_ || !episode_->is_undone_by(low.time, low.value)) return;
+  if (episode_->state() == State::leaking) {
+    undone_at_ = low.time;
+  } else {
+    episode_.reset();
+    resting_ = {.shape = Shape::sawtooth};
+  }
+}
+
+void LeakTracker::follow_fallen_leak(const LeakReading& reading) {
+  if (!episode_ || !episode_->is_undone_by(reading.time, reading.value)) {
+    undone_at_.reset();
+  } else if (reading.time - *undone_at_ > rule::kLongestExit) {
+    // Someone may have emptied a leaking cache, so the next climb is judged afresh. Climbs that keep ending so are a
+    // job.
+    if (!std::exchange(leak_has_ended_, true)) past_.relevant_since = *undone_at_;
+    undone_at_.reset();
+    episode_.reset();
+    resting_ = {.shape = Shape::sawtooth};
+  }
+}
+
 void LeakTracker::take_fall(const LeakReading& low, const LeakThresholds& thresholds) {
-  if (is_restart(low)) {
+  if (low.restarts_known) {
+    take_fall_within_instance(low);
+  } else if (is_restart(low)) {
     // The next such climb is not suspected anew.
     const bool may_be_tooth = episode_ && verdict_.state == State::suspect && !earlier_ &&
                               crash_loop_.kills(low.time) == 0 &&
@@ -100,7 +152,7 @@ std::optional<double> LeakTracker::resting_level(const LeakThresholds& threshold
 void LeakTracker::end_instance(Time now, bool certain, const LeakThresholds& thresholds) {
   if (phase_ == Phase::starting) return;
   const bool killed = crash_loop_.kills(now) > 0;
-  const bool leaked = episode_ && (episode_->state() == State::leaking || killed);
+  const bool leaked = episode_ && !is_excused_ && (episode_->state() == State::leaking || killed);
   if (leaked) {
     const bool came_back = earlier_ && earlier_->ended_by(past_.started) && !earlier_->is_fixed();
     const bool keep_alarm = verdict_.state == State::leaking && (came_back || killed);
@@ -119,6 +171,7 @@ void LeakTracker::end_instance(Time now, bool certain, const LeakThresholds& thr
   past_.cleared_level = 0;
   episode_.reset();
   paused_since_.reset();
+  undone_at_.reset();
   // A fall alone may be anything, so it does not take back what has been learnt.
   if (certain || leaked) resting_ = {};
   phase_ = Phase::starting;

@@ -84,9 +84,9 @@ MachineNuma NumaJudge::judge(Time now, const NumaSample& machine, std::span<cons
   for (const auto& target : targets) {
     const std::pair key(target.identity.id, target.identity.name);
     auto entry = known.extract(key);
-    const auto step = entry ? NumaStep{elapsed, elapsed / speedup_} : NumaStep{};
+    const auto step = entry ? elapsed : Seconds{0};
     if (entry) targets_.insert(std::move(entry));
-    result.targets.push_back(targets_[key].judge(machine, target, step, settings_));
+    result.targets.push_back(targets_[key].measure(machine, target, step));
   }
 
   result.skew = measure_skew(machine.nodes, result.targets, settings_.min_size);

@@ -6,15 +6,15 @@
 #include <span>
 #include <string>
 
+#include "agent/analysis/lasting.h"
 #include "agent/analysis/numa/numa_target.h"
 
 namespace memscout::analysis {
 
-/// Judges the machine's NUMA nodes, each target's placement, and the kubelet's next restart.
+/// Judges the machine's NUMA nodes and the kubelet's next restart, and measures each target's placement.
 class NumaJudge {
  public:
-  /// `speedup` is how much faster the times given to judge() run than the real time of the samples' counters.
-  explicit NumaJudge(NumaSettings settings = {}, double speedup = 1) : settings_(settings), speedup_(speedup) {}
+  explicit NumaJudge(NumaSettings settings = {}) : settings_(settings) {}
 
   /// Call once a pass with every live target: those left out are forgotten. `recent_kills` may be of any kind.
   MachineNuma judge(Time now, const NumaSample& machine, std::span<const TargetSample> targets,
@@ -24,9 +24,8 @@ class NumaJudge {
   std::optional<RestartPrediction> follow_restart(const NumaSample& machine);
 
   NumaSettings settings_;
-  double speedup_;
   std::optional<Time> previous_pass_;
-  std::map<std::pair<CgroupId, std::string>, TargetNumaJudge> targets_;
+  std::map<std::pair<CgroupId, std::string>, PlacementMeter> targets_;
   Lasting<bool> skewed_;
 
   // The latest replay, and what it was made from.

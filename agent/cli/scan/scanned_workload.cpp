@@ -45,8 +45,8 @@ std::optional<Finding> find_spikes(const ScannedWorkload& judged) {
       .sample = {.limit = judged.series.limit},
       .verdicts = {{Resource::memory, judged.outcome.verdict}},
       .charts = {{Resource::memory, [&judged] { return chart_of(judged.series, kStretchesOfFloor); }}}};
-  const auto figures = analysis::SpikesRule().look(report, Moment());
-  return figures ? std::optional(Finding{*figures, judged.outcome.verdict.since}) : std::nullopt;
+  const auto figures = analysis::SpikesRule().look(report, {});
+  return figures ? std::optional(Finding{std::get<Spikes>(*figures), judged.outcome.verdict.since}) : std::nullopt;
 }
 
 /// The part of its limit that its peaks take, if that is a finding. Spikes go past the limit.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "agent/analysis/holdings/nearest_processes.h"
+#include "agent/analysis/holdings/process_tables.h"
 #include "agent/base/files.h"
 #include "agent/host/node/dying_cgroups.h"
 #include "agent/host/node/kernel_memory.h"
@@ -29,7 +30,7 @@ HoldingsReader::HoldingsReader(const host::Catalogue& catalogue, probes::Probes&
 
 NodeUse HoldingsReader::read(Time now, std::span<TargetSample> targets) {
   NodeUse node{.boot = boot_, .targets = targets.size(), .charges_known = !catalogue_.hierarchy().v1};
-  follow_processes();
+  follow_processes(now, targets);
   mounts_pace_.run_if_due(now, [&] { read_mounts(node); });
   quotas_pace_.run_if_due(now, [&] { read_quotas(); });
   for (auto& target : targets) add_counts(target);
@@ -39,18 +40,25 @@ NodeUse HoldingsReader::read(Time now, std::span<TargetSample> targets) {
   return node;
 }
 
-void HoldingsReader::follow_processes() {
+void HoldingsReader::follow_processes(Time now, std::span<TargetSample> targets) {
   holders_.clear();
   most_mappings_ = read_sysctl(catalogue_.roots(), "vm/max_map_count");
   const auto processes = probes_.processes();
   saw_processes_ = processes.has_value();
   if (!processes) return;
+  auto tables = analysis::process_tables(*processes, catalogue_.owner_ids());
+  for (auto& target : targets) {
+    if (auto table = tables.extract(target.identity.id)) target.processes = std::move(table.mapped());
+  }
+  SharedMemoryReader::Viewpoints viewpoints;
   for (const auto& [owner, nearest] : analysis::nearest_processes(*processes, catalogue_.owner_ids())) {
     auto& holders = holders_[owner];
     if (nearest.descriptors != nullptr) holders[Resource::descriptors] = *nearest.descriptors;
     if (nearest.mappings != nullptr) holders[Resource::mappings] = *nearest.mappings;
     if (nearest.mounts != nullptr) holders[Resource::mounts] = *nearest.mounts;
+    if (nearest.shared_memory != nullptr && shared_memory_.is_due(now)) viewpoints[owner] = *nearest.shared_memory;
   }
+  shared_memory_.read(now, targets, viewpoints);
 }
 
 const ProcessUse* HoldingsReader::holder(CgroupId target, Resource resource) const {

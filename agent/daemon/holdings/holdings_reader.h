@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "agent/daemon/holdings/pacer.h"
+#include "agent/daemon/holdings/shared_memory_reader.h"
 #include "agent/host/cgroup/catalogue.h"
 #include "agent/host/node/mount_table.h"
 #include "agent/probes/probes.h"
@@ -16,12 +17,13 @@
 
 namespace memscout::daemon {
 
-/// Reads what targets, users and the node hold besides the targets' memory.
+/// Reads what processes, users and the node hold, which no cgroup's files say.
 class HoldingsReader {
  public:
   HoldingsReader(const host::Catalogue& catalogue, probes::Probes& probes);
 
-  /// Adds descriptors, mappings, mounts and their rooms to `targets`, which must be all that there are.
+  /// Adds processes, shared memory, descriptors, mappings, mounts and their rooms to `targets`, which must be all that
+  /// there are.
   NodeUse read(Time now, std::span<TargetSample> targets);
 
   /// The process that a target's last reading of a resource was taken from, or null.
@@ -45,7 +47,7 @@ class HoldingsReader {
     }
   };
 
-  void follow_processes();
+  void follow_processes(Time now, std::span<TargetSample> targets);
   void read_mounts(NodeUse& node);
   void read_quotas();
   void add_counts(TargetSample& target) const;
@@ -57,6 +59,7 @@ class HoldingsReader {
   probes::Probes& probes_;
   std::string boot_;
   bool sees_host_;  ///< Process 1 is the host's.
+  SharedMemoryReader shared_memory_{catalogue_.roots(), probes_};
   Pacer mounts_pace_{Seconds(30)};
   Pacer cgroups_pace_{Seconds(30)};
   Pacer quotas_pace_{Seconds(60)};

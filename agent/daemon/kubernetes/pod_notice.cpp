@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cctype>
 
+#include "agent/analysis/verdict/cause.h"
 #include "agent/base/text.h"
 #include "agent/output/words/endings.h"
+#include "agent/output/words/evidence_words.h"
 #include "agent/output/words/finding_words.h"
-#include "agent/output/words/leak_cause.h"
 #include "agent/output/words/memory_words.h"
 #include "agent/output/words/numa_words.h"
 #include "agent/output/words/verdict_words.h"
@@ -59,6 +60,11 @@ std::string kill_message(const PodContainer& pod, const OomKill& kill) {
   return text + ".";
 }
 
+std::string cause_message(const Cause& cause, const Profile& profile) {
+  const auto* evidence = evidence_on(cause.resource, profile);
+  return (evidence != nullptr ? output::evidence_clause(*evidence, profile) : "The cause is " + cause.name) + ".";
+}
+
 std::optional<PodNotice> death_notice(const PostMortem& death) {
   auto notice = notice_about(death.kill.target, death.kill.time);
   if (!notice || !(death.oom_killed || death.ran_out)) return std::nullopt;  // a rollout is no news
@@ -71,8 +77,9 @@ std::optional<PodNotice> death_notice(const PostMortem& death) {
     const auto [resource, verdict] = worst_verdict(death.verdicts);
     notice->message += fmt::format(" The verdict on {} then was {}.", name_of(resource), name_of(verdict->state));
   }
-  if (const auto cause = output::leading_cause({.verdicts = death.verdicts, .profile = death.profile}))
-    notice->message += " " + cause->sentence;
+  const auto cause = death.profile ? analysis::cause_in(*death.profile, death.verdicts, death.kill.time) : std::nullopt;
+  if (cause && death.verdicts.at(cause->resource).state == State::leaking)
+    notice->message += " " + cause_message(*cause, *death.profile);
   return notice;
 }
 
@@ -114,7 +121,8 @@ std::vector<PodNotice> standing_notices(const TargetReport& target, WallTime now
   for (const auto& [resource, verdict] : target.verdicts) {
     if (verdict.state == State::leaking) add("Leaking", name_of(resource), leak_message(blank->pod, resource, verdict));
   }
-  if (const auto cause = output::leading_cause(target)) add("LeakCause", name_of(cause->resource), cause->sentence);
+  if (const auto* cause = cause_of_alarm(target))
+    add("LeakCause", name_of(cause->resource), cause_message(*cause, *target.profile));
   for (auto finding : target.findings) {
     // Without another's larger part, the words name no pod of another tenant.
     if (auto* shared = std::get_if<SharedLimit>(&finding.figures)) shared->largest_part = 0;

@@ -72,6 +72,12 @@ std::optional<OomKill> explain_kill(const TracedOomKill& traced, Catalogue& cata
     const auto limiting = std::ranges::find(levels, traced.tightest_cgroup, &PathLevel::id);
     kill.bound = limiting == levels.end() ? Bound::pod : bound_of(limiting->path, owner->path);
     kill.limit = traced.tightest_limit;
+    if (catalogue.hierarchy().v1) kill.kernel_under_limit = traced.tightest_kernel;
+    // The victim's pages may be gone by now, but a tmpfs keeps its own.
+    const auto after = limiting == levels.end()
+                           ? MemoryStat()
+                           : CgroupFolder(catalogue.hierarchy(), limiting->path).memory_stat(false);
+    if (after.memory) kill.shared_under_limit = after.memory->shmem;
   } else if (traced.trigger_cgroup && room > traced.tightest_limit / 10) {
     kill.numa_nodes = confining_nodes(traced.trigger_nodes, nodes);
     kill.bound = kill.numa_nodes.empty() ? Bound::node : Bound::numa_node;

@@ -16,9 +16,11 @@ constexpr Bytes kMostMountinfoBytes = 32 * kMiB;
 constexpr std::size_t kMostNamedMounts = 4096;
 
 std::optional<Mount> parse_mount(std::string_view line) {
-  constexpr int kFieldsBeforePoint = 4;
-  for (int field = 0; field < kFieldsBeforePoint; ++field) take_until(line, ' ');
-  Mount mount{.point = std::string(take_until(line, ' '))};
+  take_until(line, ' ');  // its id
+  take_until(line, ' ');  // its parent's
+  Mount mount{.device = std::string(take_until(line, ' '))};
+  take_until(line, ' ');  // the folder of that device which is mounted
+  mount.point = take_until(line, ' ');
   take_until(line, ' ');  // its options
   for (auto tag = take_until(line, ' '); tag != "-"; tag = take_until(line, ' ')) {
     if (line.empty()) return {};

@@ -18,6 +18,7 @@ struct Mount {
   std::string type;
   std::optional<std::uint64_t> shared;  ///< The peer group that it sends mounts to and receives them from.
   std::optional<std::uint64_t> master;  ///< The one that it only receives from.
+  std::string device;                   ///< "0:27".
 };
 using MountTable = std::vector<Mount>;
 

@@ -35,6 +35,14 @@ void describe(Fields& fields, NoHeadroom& tight) {
   fields("limit_bytes", tight.limit);
   fields("suggested_limit_bytes", tight.suggested_limit);
   fields("heap_maximum_bytes", tight.heap_maximum);
+  fields("filling", tight.filling);
+  fields("seconds_left", tight.time_left);
+}
+
+void describe(Fields& fields, HeapFull& full) {
+  fields("runtime", full.runtime);
+  fields("alive_bytes", full.alive);
+  fields("maximum_bytes", full.maximum);
 }
 
 void describe(Fields& fields, Spikes& spikes) {

@@ -15,6 +15,8 @@ void describe(Fields& fields, TargetIdentity& identity);
 void describe(Fields& fields, MemoryUse& memory);
 void describe(Fields& fields, TargetSample& sample);
 void describe(Fields& fields, Verdict& verdict);
+void describe(Fields& fields, Cause& cause);
+void describe(Fields& fields, TmpfsUse& tmpfs);
 void describe(Fields& fields, ChartPoint& point);
 void describe(Fields& fields, Finding& finding);
 void describe(Fields& fields, Profile& profile);

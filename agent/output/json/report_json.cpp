@@ -12,6 +12,26 @@ void describe(Fields& fields, OomVictim& victim) {
   fields("anon_bytes", victim.anon);
   fields("shmem_bytes", victim.shmem);
   fields("file_bytes", victim.file);
+  fields.unless_empty("page_table_bytes", victim.page_tables);
+}
+
+void describe(Fields& fields, KillAccounts& accounts) {
+  fields("anon_bytes", accounts.anon);
+  fields("shared_bytes", accounts.shared);
+  fields("kernel_bytes", accounts.kernel);
+  fields("neighbours_bytes", accounts.neighbours);
+  fields("unseen_bytes", accounts.unseen);
+}
+
+void describe(Fields& fields, Accounts& accounts) {
+  for (const auto part : kAllParts) fields.unless_empty(name_of(part), accounts[part]);
+}
+
+void describe(Fields& fields, LimitChange& change) {
+  fields("time", change.time);
+  fields("from_bytes", change.from);
+  fields("to_bytes", change.to);
+  fields("was_growing", change.was_growing);
 }
 
 void describe(Fields& fields, Ending& ending) {
@@ -54,6 +74,9 @@ void describe_death(Fields& fields, PostMortem& post_mortem) {
   fields("last_oom_kill_time", post_mortem.last_oom_kill);
   fields.unless_empty("oom_kill_times", post_mortem.oom_kill_times);
   fields.unless_empty("piles", post_mortem.piles);
+  fields.unless_empty("findings", post_mortem.findings);
+  fields("accounts", post_mortem.accounts);
+  fields("tmpfs", post_mortem.tmpfs);
 
   // The verdict on memory also stands alone, and older documents have no other.
   const auto* known = verdict_on(post_mortem.verdicts, Resource::memory);
@@ -92,6 +115,9 @@ void describe(Fields& fields, TargetReport& target) {
   describe(fields, target.sample);
   fields("gone", target.gone);
   describe_verdicts(fields, target.verdicts);
+  fields("cause", target.cause);
+  fields.unless_empty("part_bytes", target.parts);
+  fields("limit_change", target.limit_change);
   fields.unless_empty("piles", target.piles);
   fields("findings", target.findings);
   fields.unless_empty("blind_spots", target.blind_spots);

@@ -55,6 +55,13 @@ void describe(Fields& fields, TracedCounts& traced) {
   fields("threads_exited", traced.threads_exited);
 }
 
+void describe(Fields& fields, StockServer& server) {
+  fields("name", server.name);
+  fields("lead", server.lead);
+  fields.unless_empty("cap_setting", server.cap_setting);
+  fields("cap_bytes", server.cap);
+}
+
 void describe(Fields& fields, TargetSample& sample) {
   describe(fields, sample.identity);
   fields("memory", sample.memory);
@@ -64,6 +71,7 @@ void describe(Fields& fields, TargetSample& sample) {
   fields("page_faults", sample.faults);
   fields.flattened("threads", sample.tasks);
   fields("heap_bytes", sample.heap);
+  fields("server", sample.server);
   fields("descriptors", sample.descriptors);
   fields("mappings", sample.mappings);
   fields("mounts", sample.mounts);

@@ -28,6 +28,32 @@ void describe(Fields& fields, HeapLevel& heap) {
   fields("may_be_garbage", heap.may_be_garbage);
 }
 
+void describe(Fields& fields, Filling& filling) {
+  fields("part", filling.part);
+  fields.unless_empty("setting", filling.setting);
+  fields("per_second", filling.per_second);
+  fields("ceiling_bytes", filling.ceiling);
+}
+
+void describe(Fields& fields, GrowingProcess& process) {
+  fields("command", process.command);
+  fields("pid", process.pid);
+  fields("count", process.count);
+}
+
+void describe(Fields& fields, TmpfsUse& tmpfs) {
+  fields("path", tmpfs.path);
+  fields("used_bytes", tmpfs.used);
+  fields("size_bytes", tmpfs.size);
+}
+
+void describe(Fields& fields, Cause& cause) {
+  fields("resource", cause.resource);
+  fields("kind", cause.kind);
+  fields("name", cause.name);
+  fields("since", cause.since);
+}
+
 void describe(Fields& fields, Verdict& verdict) {
   fields("state", verdict.state);
   fields("shape", verdict.shape);
@@ -45,6 +71,11 @@ void describe(Fields& fields, Verdict& verdict) {
   fields("drift_per_second", verdict.drift_per_second);
   fields("explained_by", verdict.explained_by);
   fields("expected_size", verdict.expected_size);
+  fields("growing_part", verdict.growing_part);
+  fields("doubt", verdict.doubt);
+  fields("filling", verdict.filling);
+  fields("process", verdict.process);
+  fields("tmpfs", verdict.tmpfs);
 }
 
 /// A list of three, since a chart has hundreds.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "agent/base/text.h"
 #include "agent/output/metrics/families.h"
 #include "agent/output/metrics/holdings_metrics.h"
 #include "agent/output/metrics/numa_metrics.h"
-#include "agent/output/words/leak_cause.h"
 
 namespace memscout::output {
 namespace {
@@ -89,10 +89,16 @@ class TargetSeries {
   }
 
   void add_cause() {
-    const auto cause = leading_cause(target_);
-    if (!cause) return;
+    // A C++ template's name can run to kilobytes, and some Prometheus services refuse a scrape for one long label.
+    constexpr std::size_t kLongestName = 160;
+    const auto* cause = cause_of_alarm(target_);
+    if (cause == nullptr) return;
     add(kLeakCauseInfo,
-        {workload(), {"resource", name_of(cause->resource)}, {"kind", cause->kind}, {"name", cause->name}}, 1);
+        {workload(),
+         {"resource", name_of(cause->resource)},
+         {"kind", cause->kind},
+         {"name", cut_end(cause->name, kLongestName)}},
+        1);
   }
 
   void add_info() {

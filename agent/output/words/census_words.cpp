@@ -26,13 +26,6 @@ std::string gain_words(const Collection& collection, const HeapSummary& heap) {
 
 }  // namespace
 
-/// The heaps come with the fastest growth first.
-const Collection* main_holder(const Profile& profile) {
-  if (profile.heaps.empty() || profile.heaps.front().holders.empty()) return nullptr;
-  const auto& first = profile.heaps.front().holders.front();
-  return first.holds_growth ? &first : nullptr;
-}
-
 std::string join_with_and(const std::vector<std::string>& parts) {
   std::string text;
   for (std::size_t index = 0; index < parts.size(); ++index) {

@@ -15,9 +15,7 @@ std::string join_with_and(const std::vector<std::string>& parts);
 /// "41,000": three digits are all that a sample is good for.
 std::string format_about(std::uint64_t count);
 
-/// The collection that holds the types that grow; null if none is known.
-const Collection* main_holder(const Profile& profile);
-/// That one as in "the static field Cart.all, a HashMap that gained 41,000 entries in 12 min", or else nothing.
+/// The main holder, as in "the static field Cart.all, a HashMap that gained 41,000 entries in 12 min", or else nothing.
 std::string holder_of_growth(const Profile& profile);
 /// A sentence on the other collections that grow; empty if there are none.
 std::string other_growing_holders(const Profile& profile);

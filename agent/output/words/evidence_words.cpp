@@ -126,11 +126,6 @@ std::string held_amount(const EvidenceKind& kind, std::uint64_t held) {
   return kind.counts_bytes() ? format_bytes(held) : fmt::format("{} {}{}", held, kind.counts, held == 1 ? "" : "s");
 }
 
-const Frame& leading_frame(const StackSet& set) {
-  const auto& stack = *find_culprits(set).front().stacks.front();
-  return stack.frames[stack.blamed];
-}
-
 std::string evidence_clause(const StackSet& set, const Profile& profile) {
   auto culprits = find_culprits(set);
   if (!names_types(set)) culprits.resize(1);

@@ -11,9 +11,6 @@ namespace memscout::output {
 /// "33 MiB", "7 threads".
 std::string held_amount(const EvidenceKind& kind, std::uint64_t held);
 
-/// The frame that is blamed for the most, over all the stacks that blame it.
-const Frame& leading_frame(const StackSet& set);
-
 /// "94% of the growth was allocated by main.reload (config.go:88)", without a full stop.
 std::string evidence_clause(const StackSet& set, const Profile& profile);
 

@@ -1,7 +1,6 @@
 #include "agent/output/words/explanation.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "agent/output/words/tellers.h"
@@ -60,18 +59,21 @@ void tell_blind_spots(const Subject& subject, Explanation& explanation) {
 
 void tell_all_clear(const Subject& subject, Explanation& explanation) {
   const auto& target = subject.target;
-  const auto* memory = verdict_on(target.verdicts, Resource::memory);
-  if (memory == nullptr || !target.running() || !target.numa.reasons().empty()) return;
-  const auto told = [&explanation](Topic topic) { return !explanation.about(topic).empty(); };
-  const std::array troubles{Topic::asked_for, Topic::lead, Topic::finding, Topic::unseen, Topic::next_step};
-  if (std::ranges::any_of(troubles, told)) return;
-  const auto drifts = [](const auto& entry) { return entry.second.drift_per_second && !entry.second.expected_size; };
-  if (memory->state == State::learning) {
-    explanation.add(Topic::next_step, "Ask again in a few minutes.");
-  } else if (std::ranges::any_of(target.verdicts, drifts)) {
-    explanation.add(Topic::next_step, "Nothing alerts: it becomes suspect if that rise goes on.");
-  } else {
-    explanation.add(Topic::next_step, "Nothing needs doing.");
+  if (!target.running() || !explanation.about(Topic::next_step).empty() || subject.just_profiled) return;
+  const auto advise = [&explanation](const Paragraph& words) { explanation.add(Topic::next_step, words); };
+  switch (standing_of(target, subject.report.time)) {
+    case Standing::troubled:
+    case Standing::partly_unseen:
+      return;
+    case Standing::holder_grows:
+      return advise(
+          "Nothing alerts, but its profile still shows growth. The profile goes on for a while, so ask again.");
+    case Standing::too_early:
+      return advise("Ask again in a few minutes.");
+    case Standing::rising:
+      return advise("Nothing alerts: it becomes suspect if that rise goes on.");
+    case Standing::clear:
+      return advise("Nothing needs doing.");
   }
 }
 

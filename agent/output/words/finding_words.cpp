@@ -5,8 +5,10 @@
 
 #include "agent/base/text.h"
 #include "agent/output/words/heap_words.h"
+#include "agent/output/words/memory_words.h"
 #include "agent/output/words/profile_words.h"
 #include "agent/output/words/tellers.h"
+#include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {
 namespace {
@@ -36,8 +38,22 @@ Advice advise_on(std::string_view subject, const Thrashing& thrashing) {
       "stay slow."};
 }
 
+Advice ceiling_fit_words(std::string_view subject, const NoHeadroom& tight) {
+  const auto* shrink = tight.filling == Part::server_cache ? "lower the size of its cache"
+                       : tight.filling == Part::unshared
+                           ? "run fewer workers"
+                           : "lower the size of its shared memory, as shared_buffers does for PostgreSQL";
+  return {say("{} will not fit: with {}, it needs up to {}, under a limit of {}. It gets there in {}.", subject,
+              part_words(*tight.filling), format_bytes(tight.peak), format_bytes(tight.limit),
+              format_time_left(tight.time_left.value_or(Seconds::zero()))),
+          say("Raise the limit to `{}Mi`, or {}.", tight.suggested_limit / kMiB, shrink)};
+}
+
+Advice advise_on(std::string_view subject, const HeapFull& full) { return heap_full_words(subject, full); }
+
 Advice advise_on(std::string_view subject, const NoHeadroom& tight) {
   if (tight.heap_maximum) return heap_fit_words(subject, tight);
+  if (tight.filling) return ceiling_fit_words(subject, tight);
   const double share = static_cast<double>(tight.peak) / static_cast<double>(std::max<Bytes>(tight.limit, 1));
   return {
       say("{} has no headroom: it does not leak, but its peaks of {} take {} of its limit of {}. A little more load "

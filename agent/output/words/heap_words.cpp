@@ -1,15 +1,16 @@
 #include "agent/output/words/heap_words.h"
 
+#include <algorithm>
 #include "agent/base/text.h"
 #include "agent/output/words/verdict_words.h"
 
 namespace memscout::output {
 namespace {
 
-const char* flag_for_limit(const HeapLevel& heap) {
-  if (heap.pool == Bound::metaspace) return "-XX:MaxMetaspaceSize";
-  if (heap.pool == Bound::direct_memory) return "-XX:MaxDirectMemorySize";
-  return heap.runtime == "Java" ? "-Xmx" : "--max-old-space-size";
+const char* flag_for_limit(std::string_view runtime, Bound pool) {
+  if (pool == Bound::metaspace) return "-XX:MaxMetaspaceSize";
+  if (pool == Bound::direct_memory) return "-XX:MaxDirectMemorySize";
+  return runtime == "Java" ? "-Xmx" : runtime == "Go" ? "GOMEMLIMIT" : "--max-old-space-size";
 }
 
 }  // namespace
@@ -30,7 +31,7 @@ Paragraph heap_details(const Verdict& verdict) {
   auto words = say("About {} survives collections{}.", format_bytes(heap.level), maximum);
   if (verdict.exhaustion && verdict.exhaustion->bound == heap.pool) {
     words += say("It runs out in {}, however much room its container has; a higher `{}` only puts that off.",
-                 format_time_left(verdict.exhaustion->left), flag_for_limit(heap));
+                 format_time_left(verdict.exhaustion->left), flag_for_limit(heap.runtime, heap.pool));
   }
   return words;
 }
@@ -48,9 +49,18 @@ Advice heap_fit_words(std::string_view subject, const NoHeadroom& tight) {
               "before its runtime noticed that memory is short.",
               subject, format_bytes(maximum), outside > 0 ? ", beside " + format_bytes(outside) + " outside it" : "",
               format_bytes(tight.limit)),
-          say("Lower the heap's maximum, with `-Xmx` or `-XX:MaxRAMPercentage` for Java and `--max-old-space-size` for "
-              "Node, or raise the limit to `{}Mi`.",
+          say("Lower the heap's maximum, with `-Xmx` or `-XX:MaxRAMPercentage` for Java, `--max-old-space-size` for "
+              "Node and `GOMEMLIMIT` for Go, or raise the limit to `{}Mi`.",
               tight.suggested_limit / kMiB)};
+}
+
+Advice heap_full_words(std::string_view subject, const HeapFull& full) {
+  return {
+      say("{} has a full {} heap: {} of its maximum of {} is alive. Its collector has no room to work in, so it runs "
+          "most of the time and the program hardly does.",
+          subject, full.runtime, format_bytes(std::min(full.alive, full.maximum)), format_bytes(full.maximum)),
+      say("Raise `{}` to about twice what is alive, and the container's limit with it, or make the program keep less.",
+          flag_for_limit(full.runtime, Bound::heap))};
 }
 
 }  // namespace memscout::output

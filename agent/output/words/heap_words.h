@@ -23,4 +23,6 @@ Paragraph calm_heap_words(const Verdict& verdict);
 /// For a heap whose maximum is more than its container allows.
 Advice heap_fit_words(std::string_view subject, const NoHeadroom& tight);
 
+Advice heap_full_words(std::string_view subject, const HeapFull& full);
+
 }  // namespace memscout::output

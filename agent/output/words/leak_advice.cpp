@@ -25,6 +25,15 @@ Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict
   if (resource == Resource::descriptors && openers_are_in_doubt(target)) {
     return "Go by what piles up to find the part of the program that opens them.";
   }
+  if (verdict.growing_part == Part::pinned) {
+    return say(
+        "Look for buffers that are registered with io_uring, RDMA or VFIO and never unregistered. `VmPin` in "
+        "/proc/PID/status shows which process has them.");
+  }
+  if (verdict.tmpfs) {
+    return say("Find what writes to {} and never deletes. Files there outlast a restart of the process.",
+               verdict.tmpfs->path);
+  }
   const auto advice = resource->advice != nullptr ? resource->advice(target.sample, verdict.growing_type) : "";
   // There is advice only for what no profile sees, such as mappings or the kernel's memory. The target may have a
   // profile all the same, of some other growth.
@@ -41,6 +50,22 @@ Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict
              name);
 }
 
+/// It is said apart from what was measured.
+Paragraph server_lead(const TargetSample& sample, Resource resource) {
+  if (!sample.server || resource->unit != Unit::bytes) return {};
+  return Paragraph::with_code(fmt::format("A lead, not a measurement: in {} the usual causes are {}.",
+                                          sample.server->name, sample.server->lead));
+}
+
+/// A cache that fills looks like a leak until it is full, and only its owner knows its size.
+Paragraph how_to_declare_a_cache(const TargetSample& sample, Resource resource, const Verdict& verdict) {
+  const bool may_be_cache = resource->unit == Unit::bytes && verdict.shape != Shape::crash_loop &&
+                            verdict.growing_part != Part::pinned && verdict.growing_type != MemoryType::kernel;
+  if (!may_be_cache || verdict.state != State::leaking) return {};
+  return say("If it is a cache with a bound, give its size as `expected_size` under `leaks.workloads`, for `{}`.",
+             sample.identity.workload);
+}
+
 Paragraph leak_advice(const Subject& subject, Resource resource, const Verdict& verdict) {
   if (!verdict.growth && verdict.state == State::suspect && verdict.earlier_leak_per_second) {
     return "Wait: it is reported as fixed once it has clearly grown less than before, and as leaking if it has not.";
@@ -50,6 +75,7 @@ Paragraph leak_advice(const Subject& subject, Resource resource, const Verdict& 
     steps += "Nothing alerts yet: this becomes leaking if the growth goes on, and clears if it stops.";
   }
   steps += piles_advice(subject.target.piles, resource);
+  steps += server_lead(subject.target.sample, resource);
   steps += where_to_look(subject, resource, verdict);
   if (verdict.steps) {
     steps += say("Ask what runs every {}: a reload, a sync or a garbage collection.",
@@ -63,7 +89,7 @@ Paragraph leak_advice(const Subject& subject, Resource resource, const Verdict& 
       steps += "Give it a memory limit, so that it cannot take its neighbours down.";
     }
   }
-  return steps;
+  return steps + how_to_declare_a_cache(subject.target.sample, resource, verdict);
 }
 
 }  // namespace

@@ -29,6 +29,27 @@ std::string held_by_type_words(const MemoryUse& memory) {
                         {memory.swap.value_or(0), memory_type_words(MemoryType::swap)}});
 }
 
+std::string_view part_words(Part part) {
+  return std::array{"its runtime's heap",
+                    "metaspace",
+                    "direct buffers",
+                    "its cache",
+                    "pages that its forked processes have copied",
+                    "mapped shared memory",
+                    "native memory",
+                    "pinned pages",
+                    "files in a tmpfs or other shared memory",
+                    "kernel memory"}
+      .at(static_cast<std::size_t>(part));
+}
+
+std::string held_by_part_words(const Accounts& parts) {
+  std::vector<std::pair<Bytes, std::string_view>> sizes;
+  for (const auto part : kAllParts) sizes.emplace_back(parts[part], part_words(part));
+  std::ranges::stable_sort(sizes, std::greater{}, [](const auto& size) { return size.first; });
+  return list_of_sizes(std::move(sizes));
+}
+
 const Room* exhausted_room(const TargetSample& sample, const Verdict& verdict) {
   if (!verdict.exhaustion) return nullptr;
   const auto room = std::ranges::find(sample.rooms, verdict.exhaustion->bound, &Room::bound);
@@ -48,7 +69,8 @@ std::string_view bound_words(Bound bound) {
                     "its maximum of direct memory",
                     "its limit on open files",
                     "vm.max_map_count",
-                    "fs.mount-max"}
+                    "fs.mount-max",
+                    "the size of its tmpfs"}
       .at(static_cast<std::size_t>(bound));
 }
 

@@ -17,7 +17,13 @@ std::string list_of_sizes(std::vector<std::pair<Bytes, std::string_view>> sizes)
 /// That list, for all that is held.
 std::string held_by_type_words(const MemoryUse& memory);
 
-/// "heap", "tmpfs or shared memory".
+/// The same by its parts, the largest first.
+std::string held_by_part_words(const Accounts& parts);
+
+/// "its runtime's heap", "native memory".
+std::string_view part_words(Part part);
+
+/// "anonymous memory", "tmpfs or shared memory".
 std::string_view memory_type_words(MemoryType type);
 
 /// "its limit", "the node's memory".

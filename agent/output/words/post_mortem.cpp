@@ -8,6 +8,8 @@
 
 #include "agent/base/text.h"
 #include "agent/output/words/endings.h"
+#include "agent/output/words/finding_words.h"
+#include "agent/output/words/kill_accounts.h"
 #include "agent/output/words/memory_words.h"
 #include "agent/output/words/numa_words.h"
 #include "agent/output/words/profile_words.h"
@@ -91,10 +93,11 @@ Paragraph post_mortem_words(const PostMortem& post_mortem, WallTime now) {
   } else if (!post_mortem.kill.unwatched_since) {
     before += "It was too young to have been measured.";
   }
-  return death + Paragraph::detail(before) + last_verdict_words(post_mortem.verdicts);
+  return death + accounts_words(post_mortem) + Paragraph::detail(before) + last_verdict_words(post_mortem.verdicts);
 }
 
-Paragraph post_mortem_advice(const PostMortem& post_mortem) {
+Paragraph post_mortem_advice(const TargetReport& target) {
+  const auto& post_mortem = *target.post_mortem;
   const auto& kill = post_mortem.kill;
   if (!post_mortem.oom_killed) {
     if (!post_mortem.ran_out) return {};
@@ -103,6 +106,18 @@ Paragraph post_mortem_advice(const PostMortem& post_mortem) {
         "does not mend a leak, so expect the same end again.");
   }
   if (kill.bound == Bound::numa_node) return say("Run `memscout numa` to see what fills those NUMA nodes.");
+  if (const auto& change = target.limit_change;
+      change && change->squeezed_a_level_target() && change->to == kill.limit) {
+    return say(
+        "It was level until its limit was lowered, so that is why it is killed. Put the limit back{}, or make it hold "
+        "less.",
+        change->from ? " to " + format_bytes(*change->from) : "");
+  }
+  if (auto advice = advice_from_accounts(post_mortem); !advice.empty()) return advice;
+  if (const auto* finding = heap_that_could_not_fit(post_mortem)) {
+    const bool is_told = std::ranges::count(target.findings, FindingReason::no_headroom, &Finding::reason) > 0;
+    return is_told ? Paragraph() : finding_words("It", *finding).remedy;
+  }
   if (is_suspected(post_mortem.verdicts, Resource::memory)) {
     return "It was growing when it was killed, so a higher limit would only put off the next kill." +
            (post_mortem.profile ? profile_next_step(*post_mortem.profile) : Paragraph());
@@ -130,7 +145,10 @@ void tell_post_mortem(const Subject& subject, Explanation& explanation) {
   const auto& post_mortem = subject.target.post_mortem;
   if (!post_mortem) return;
   explanation.add(Topic::post_mortem, post_mortem_words(*post_mortem, subject.report.time));
-  if (post_mortem->profile && post_mortem->profile != subject.target.profile) {
+  if (const auto* finding = heap_that_could_not_fit(*post_mortem)) {
+    explanation.add(Topic::post_mortem, say("Its heap's maximum of {} could not fit in that limit.",
+                                            format_bytes(*std::get<NoHeadroom>(finding->figures).heap_maximum)));
+  } else if (post_mortem->profile && post_mortem->profile != subject.target.profile) {
     const auto headline = profile_headline(*post_mortem->profile);
     if (!headline.empty())
       explanation.add(Topic::post_mortem, fmt::format("From the last profile before the {}: {}",
@@ -138,7 +156,7 @@ void tell_post_mortem(const Subject& subject, Explanation& explanation) {
   }
   const bool has_remedy = post_mortem->oom_killed &&
                           std::ranges::count(subject.target.findings, FindingReason::spikes, &Finding::reason) > 0;
-  if (!has_remedy) explanation.add(Topic::next_step, post_mortem_advice(*post_mortem));
+  if (!has_remedy) explanation.add(Topic::next_step, post_mortem_advice(subject.target));
 }
 
 }  // namespace memscout::output

@@ -16,11 +16,6 @@ constexpr std::size_t kMostListed = 3;
 
 std::string thread_count(std::uint64_t threads) { return held_amount({.counts = "thread"}, threads); }
 
-/// Null unless the profile has a place to start.
-const StackSet* leading_evidence(const Profile& profile) {
-  return !profile.evidence.empty() && profile.evidence.front().doubt.empty() ? &profile.evidence.front() : nullptr;
-}
-
 /// What is in doubt is not named at all: a reader in a hurry takes any name for the culprit.
 std::vector<Paragraph> evidence_paragraphs(const Profile& profile) {
   std::vector<Paragraph> paragraphs;
@@ -101,17 +96,6 @@ bool threads_matter(const Profile& profile) {
          (std::ranges::any_of(profile.processes, gained_many) || leading_evidence(profile) == nullptr);
 }
 
-/// How long ago the target's profile ended, if it has: it is of an earlier instance, or is no longer brought up to
-/// date.
-std::optional<Seconds> age_if_over(const Subject& subject) {
-  constexpr Seconds kLongestBetweenReports{120};
-  const auto& profile = *subject.target.profile;
-  const auto age = std::max(subject.report.time - (profile.started + profile.duration), Seconds::zero());
-  const auto& endings = subject.target.endings;
-  const bool has_restarted = !endings.empty() && endings.back().time > profile.started;
-  return has_restarted || age > kLongestBetweenReports ? std::optional(age) : std::nullopt;
-}
-
 }  // namespace
 
 std::string profile_headline(const Profile& profile) {
@@ -175,15 +159,11 @@ void tell_profile(const Subject& subject, Explanation& explanation) {
     if (is_calm) explanation.add(Topic::next_step, profile_next_step(*target.profile));
     return;
   }
-  const auto age = age_if_over(subject);
+  const auto age = age_of_ended_profile(target, subject.report.time);
   if (age) paragraphs.front() = say("From a profile that ended {} ago:", format_duration(*age)) + paragraphs.front();
   const bool is_history = age && is_calm && target.running();
   for (auto& paragraph : paragraphs) {
     explanation.add(Topic::profile, is_history ? Paragraph::detail(std::move(paragraph)) : std::move(paragraph));
-  }
-  if (!age && is_calm && leading_evidence(*target.profile) != nullptr && explanation.about(Topic::next_step).empty()) {
-    explanation.add(Topic::next_step,
-                    "That growth is from while it was suspect. The profile goes on for a while, in case it returns.");
   }
 }
 

@@ -48,6 +48,14 @@ std::string what_leaks(Resource resource, const Verdict& verdict) {
   return verdict.heap ? pool_words(*verdict.heap) : std::string(resource->many);
 }
 
+std::string_view why_only_suspect(const Verdict& verdict) {
+  if (verdict.doubt == Doubt::garbage)
+    return "It may all be garbage: no collection has reached the objects that pile up.";
+  if (verdict.doubt == Doubt::may_be_heap) return "It may only be touching more of its runtime's heap.";
+  return verdict.shape == Shape::warm_up ? "It began at a start, so it may only be warming up."
+                                         : "That is not yet enough to tell a leak from a cache that is filling.";
+}
+
 std::string growing_sentences(std::string_view subject, Resource resource, const Verdict& verdict) {
   auto text = fmt::format("{} {} leaking", subject, verdict.state == State::leaking ? "is" : "may be");
   if (resource != Resource::memory) text += " " + what_leaks(resource, verdict);
@@ -68,11 +76,20 @@ std::string growing_sentences(std::string_view subject, Resource resource, const
     text += fmt::format(" It also leaked in its previous instance, at {}.",
                         format_rate(resource, *verdict.earlier_leak_per_second));
   }
-  if (verdict.state == State::suspect) {
-    text += verdict.shape == Shape::warm_up ? " It began at a start, so it may only be warming up."
-                                            : " That is not yet enough to tell a leak from a cache that is filling.";
-  }
+  if (verdict.state == State::suspect) text += fmt::format(" {}", why_only_suspect(verdict));
   return text;
+}
+
+std::string filling_reason(const Filling& filling) {
+  const auto ceiling = format_bytes(filling.ceiling);
+  if (filling.part == Part::server_cache)
+    return fmt::format("its cache is filling up to the size that {} sets, and it will then hold about {}",
+                       filling.setting, ceiling);
+  if (filling.part == Part::unshared)
+    return fmt::format("its forked processes are copying the pages that they shared, which ends at about {} at most",
+                       ceiling);
+  return fmt::format("it is filling shared memory that it has mapped at a fixed size, which ends at about {} at most",
+                     ceiling);
 }
 
 }  // namespace
@@ -82,8 +99,11 @@ std::string calm_reason(Resource resource, const Verdict& verdict) {
     const auto* why = verdict.expected_size            ? "expected"
                       : verdict.shape == Shape::cyclic ? "no news, since it held more in its previous instance"
                                                        : "not yet enough growth to count as a leak";
-    return fmt::format("{} by {}, which is {}", verdict.shape == Shape::sawtooth ? "its troughs rise" : "it rises",
-                       format_rate(resource, *verdict.drift_per_second), why);
+    const bool fills = verdict.shape == Shape::filling || verdict.shape == Shape::heap_filling;
+    const auto* what = fills                              ? "beside what fills up to a ceiling, it rises"
+                       : verdict.shape == Shape::sawtooth ? "its troughs rise"
+                                                          : "it rises";
+    return fmt::format("{} by {}, which is {}", what, format_rate(resource, *verdict.drift_per_second), why);
   }
   switch (verdict.shape) {
     case Shape::flat:
@@ -104,6 +124,8 @@ std::string calm_reason(Resource resource, const Verdict& verdict) {
       return "what grows is page cache, which the kernel takes back when memory runs short";
     case Shape::heap_filling:
       return "what grows is its runtime's heap, which fills up to its maximum while what is alive in it does not grow";
+    case Shape::filling:
+      return verdict.filling ? filling_reason(*verdict.filling) : "it is filling up to a known ceiling";
     case Shape::cyclic:
       return "it rises and falls back, as with batch jobs or a daily cycle";
     case Shape::fixed:

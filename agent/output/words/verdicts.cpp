@@ -27,6 +27,11 @@ Paragraph time_left_words(const TargetSample& sample, Resource resource, const V
   if (bound == Bound::numa_node) return say("The NUMA nodes that it is bound to run out in {}.", left);
   if (bound == Bound::eviction)
     return say("The kubelet starts to evict pods in {}, before the node's memory is gone.", left);
+  if (bound == Bound::tmpfs) {
+    return verdict.exhaustion->left == Seconds::zero()
+               ? say("Its tmpfs is full, so writes there fail.")
+               : say("Its tmpfs is full in {}, and writes there then fail.", left);
+  }
   const bool of_its_own = std::ranges::count(resource->bounds, bound) > 0;
   std::string size;
   if (const auto* room = exhausted_room(sample, verdict)) {
@@ -57,14 +62,22 @@ Paragraph restart_words(const Verdict& verdict) {
       say("It has been followed through {} restart{}.", verdict.restarts, verdict.restarts == 1 ? "" : "s"));
 }
 
-Paragraph held_memory_words(const TargetSample& sample, const Verdict& verdict) {
+/// The kernel's types say less than the parts, unless the parts are just those.
+std::string held_words(const TargetReport& target) {
+  const auto is_news = [&](Part part) { return part < Part::tmpfs && part != Part::native && target.parts[part] > 0; };
+  return std::ranges::any_of(kAllParts, is_news) ? held_by_part_words(target.parts)
+                                                 : held_by_type_words(*target.sample.memory);
+}
+
+Paragraph held_memory_words(const TargetReport& target, const Verdict& verdict) {
+  const auto& sample = target.sample;
   Paragraph words;
   // gVisor keeps all that its containers hold, their page cache too, in one shared file.
   if (verdict.growing_type && verdict.state >= State::suspect && sample.identity.kind != kSandboxKind) {
     words += say("The growth is {}, not page cache.", memory_type_words(*verdict.growing_type));
   }
   if (const auto& memory = sample.memory) {
-    words += say("It holds {}{}.", held_by_type_words(*memory),
+    words += say("It holds {}{}.", held_words(target),
                  sample.limit && !verdict.exhaustion ? ", under a limit of " + format_bytes(*sample.limit) : "");
     if (memory->cache > memory->held() / 10 && memory->cache >= kMiB) {
       words += say("Another {} is page cache that the kernel can take back; most usage graphs include it.",
@@ -74,17 +87,17 @@ Paragraph held_memory_words(const TargetSample& sample, const Verdict& verdict) 
   return words;
 }
 
-Paragraph memory_paragraph(std::string_view who, const TargetSample& sample, const Verdict& verdict) {
+Paragraph memory_paragraph(std::string_view who, const TargetReport& target, const Verdict& verdict) {
   // Where nothing grows, what it holds answers for the graph that the reader has seen.
-  const auto held = held_memory_words(sample, verdict);
-  return verdict_sentences(who, Resource::memory, verdict) + time_left_words(sample, Resource::memory, verdict) +
+  const auto held = held_memory_words(target, verdict);
+  return verdict_sentences(who, Resource::memory, verdict) + time_left_words(target.sample, Resource::memory, verdict) +
          (verdict.state >= State::suspect ? Paragraph::detail(held) : held) + restart_words(verdict);
 }
 
 /// "Is not leaking" would seem to take back the sentence before, which may be about a heap inside that memory.
-Paragraph calm_memory_beside_a_leak(const TargetSample& sample, const Verdict& verdict) {
+Paragraph calm_memory_beside_a_leak(const TargetReport& target, const Verdict& verdict) {
   return Paragraph::detail(say("As for its memory as a whole, {}.", calm_reason(Resource::memory, verdict)) +
-                           held_memory_words(sample, verdict) + restart_words(verdict));
+                           held_memory_words(target, verdict) + restart_words(verdict));
 }
 
 Paragraph idle_thread_words(const TargetSample& sample) {
@@ -154,9 +167,9 @@ std::vector<Paragraph> live_verdict_paragraphs(const TargetReport& target) {
     if (verdict->explained_by && verdict->growth) {
       add(explained_growth_words(who, resource, *verdict));
     } else if (memory && any_grows && verdict->state == State::stable) {
-      add(calm_memory_beside_a_leak(sample, *verdict));
+      add(calm_memory_beside_a_leak(target, *verdict));
     } else if (memory || is_eventful(*verdict)) {
-      add(memory ? memory_paragraph(who, sample, *verdict) : eventful_paragraph(who, sample, resource, *verdict));
+      add(memory ? memory_paragraph(who, target, *verdict) : eventful_paragraph(who, sample, resource, *verdict));
     } else if (const auto details = resource_details(sample, resource); !details.empty()) {
       add(calm_words(resource, *verdict) + details);
     } else if (!paragraphs.empty()) {

@@ -24,7 +24,8 @@ void GaugedHeap::read(GaugedProcess& process) {
   const auto reading = gauge_->read(process);
   if (!reading) return note_failure(reading.error());
   failures_ = 0;
-  touched_ = reading->touched;
+  latest_ = *reading;
+  if (reading->pools.empty()) pools_.clear();
   for (const auto& [bound, pool] : reading->pools) pools_[bound].follow(pool);
 }
 
@@ -65,8 +66,9 @@ std::optional<RuntimeHeap> GaugedHeap::state() const {
   RuntimeHeap heap{.runtime = std::string(runtime_), .pid = pid_};
   if (!pools_.contains(Bound::heap)) return std::nullopt;
   for (const auto& [bound, pool] : pools_) heap.pools[bound] = pool.pool();
-  heap.touched = touched_;
-  heap.maximum = heap.pools[Bound::heap].limit;
+  heap.touched = latest_.touched;
+  heap.is_in_shared_memory = latest_.is_in_shared_memory;
+  if (latest_.fills_to_limit) heap.maximum = heap.pools[Bound::heap].limit;
   return heap;
 }
 

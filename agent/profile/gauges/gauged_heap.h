@@ -32,7 +32,7 @@ class GaugedHeap {
   std::string_view runtime_;
   std::unique_ptr<HeapGauge> gauge_;
   std::map<Bound, Survivors> pools_;
-  std::optional<TouchedHeap> touched_;
+  GaugeReading latest_;
   Error problem_;
   std::uint64_t censuses_ = 0;
   unsigned failures_ = 0;  ///< In a row.

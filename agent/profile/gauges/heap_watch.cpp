@@ -4,6 +4,7 @@
 
 #include "agent/profile/gauges/process_gauge.h"
 #include "agent/profile/gauges/runtime_finder.h"
+#include "agent/profile/servers/server_reader.h"
 
 namespace memscout::profile {
 namespace {
@@ -41,6 +42,7 @@ class HeapWatch::Worker {
     for (const auto& [id, wanted] : order) {
       auto& target = targets_[id];
       keep_up(target, wanted);
+      if (auto server = read_server(target, wanted)) readings[id].server = std::move(server);
       std::vector<RuntimeHeap> heaps;
       for (auto& [pid, gauge] : target.processes) {
         gauge.read(cpu_share_ / static_cast<double>(std::max<std::size_t>(gauges, 1)), wanted.target.profile.get());
@@ -52,7 +54,7 @@ class HeapWatch::Worker {
       auto combined = combine_heaps(heaps, target.judged_pid);
       if (!combined) continue;
       target.judged_pid = combined->pid;
-      readings[id] = std::make_shared<const RuntimeHeap>(std::move(*combined));
+      readings[id].heap = std::make_shared<const RuntimeHeap>(std::move(*combined));
     }
     return readings;
   }
@@ -77,7 +79,14 @@ class HeapWatch::Worker {
     int judged_pid = 0;
     std::optional<std::uint64_t> thread_changes;  ///< At the last look for runtimes.
     unsigned passes_between_looks = 0, passes_since_look = 0;
+    std::optional<ServerReader> server;
   };
+
+  std::shared_ptr<const StockServer> read_server(Target& target, const Wanted& wanted) {
+    if (!wanted.server) return nullptr;
+    if (!target.server || target.server->process() != wanted.server->id) target.server.emplace(procfs_, *wanted.server);
+    return target.server->read();
+  }
 
   /// Forgets the processes that have ended, and looks for new ones less and less often.
   void keep_up(Target& target, const Wanted& wanted) {
@@ -154,9 +163,10 @@ void HeapWatch::exchange(std::span<TargetSample> samples,
                          const std::function<Whereabouts(const TargetIdentity&)>& find) {
   Order order;
   for (const auto& sample : samples) {
-    if (sample.tasks && sample.tasks->threads < kFewestRuntimeThreads) continue;
+    auto server = sample.processes ? server_candidate(*sample.processes) : std::nullopt;
+    if (!server && sample.tasks && sample.tasks->threads < kFewestRuntimeThreads) continue;
     const auto changes = sample.traced.threads_started.value_or(sample.tasks ? sample.tasks->threads : 0);
-    order[sample.identity.id] = {find(sample.identity), changes};
+    order[sample.identity.id] = {find(sample.identity), changes, std::move(server)};
   }
   const std::scoped_lock lock(mutex_);
   if (order.empty() && readings_.empty()) return;
@@ -164,10 +174,12 @@ void HeapWatch::exchange(std::span<TargetSample> samples,
   for (auto& sample : samples) {
     const auto found = readings_.find(sample.identity.id);
     if (found == readings_.end() || !order.contains(sample.identity.id)) continue;
-    const auto& heap = *found->second;
+    sample.server = found->second.server;
+    if (!found->second.heap) continue;
+    const auto& heap = *found->second.heap;
     sample.runtime_heap =
         are_late ? std::make_shared<const RuntimeHeap>(unseen_heap(heap.runtime, heap.pid, {kGaugesAreLate}))
-                 : found->second;
+                 : found->second.heap;
     for (const auto& [bound, pool] : sample.runtime_heap->pools) {
       if (bound == Bound::heap) sample.heap = pool.level;
       if (const auto room = pool.room_above(pool.level, bound)) sample.rooms.push_back(*room);

@@ -31,7 +31,7 @@ class HeapWatch {
   /// With profiling turned off, only the runtimes' own accounts are read.
   HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings);
 
-  /// Fills in `heap`, `runtime_heap` and their rooms.
+  /// Fills in `heap`, `runtime_heap`, their rooms, and `server`.
   void exchange(std::span<TargetSample> samples, const std::function<Whereabouts(const TargetIdentity&)>& find);
 
   /// As the probe "heaps": down while some heap goes unread for a reason that is not the heap's own.
@@ -41,10 +41,15 @@ class HeapWatch {
   class Worker;
   struct Wanted {
     Whereabouts target;
-    std::uint64_t thread_changes = 0;  ///< Differs when threads have come or gone.
+    std::uint64_t thread_changes = 0;     ///< Differs when threads have come or gone.
+    std::optional<ProcessSample> server;  ///< It may be a stock server.
+  };
+  struct Reading {
+    std::shared_ptr<const RuntimeHeap> heap;
+    std::shared_ptr<const StockServer> server;
   };
   using Order = std::map<CgroupId, Wanted>;
-  using Readings = std::map<CgroupId, std::shared_ptr<const RuntimeHeap>>;
+  using Readings = std::map<CgroupId, Reading>;
 
   void work(const std::stop_token& stop, Worker& worker);
 

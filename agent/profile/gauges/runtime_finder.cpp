@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <charconv>
 #include "agent/base/files.h"
+#include "agent/process/handle.h"
 
 namespace memscout::profile {
 namespace {
@@ -10,7 +12,19 @@ namespace {
 constexpr std::size_t kMostProcessesLookedAt = 512;
 constexpr std::size_t kMostThreadsLookedAt = 128;  // a runtime starts its own first
 
-/// Null if it has none.
+/// Null if it has none, like the next.
+Result<const HeapGaugeRow*> gauge_by_signals(const std::filesystem::path& status_file) {
+  const auto status = read_file(status_file);
+  if (!status && status.error().transient()) return tl::unexpected(status.error());
+  const auto digits = status ? status_row(*status, "SigCgt") : "";
+  std::uint64_t caught = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), caught, 16);
+  for (const auto& row : heap_gauges()) {
+    if (row.is_own_signal_mask != nullptr && row.is_own_signal_mask(caught)) return &row;
+  }
+  return nullptr;
+}
+
 Result<const HeapGaugeRow*> gauge_for(const std::filesystem::path& tasks) {
   constexpr nlink_t kLinksOfAnEmptyFolder = 2;
   struct stat status {};
@@ -23,11 +37,11 @@ Result<const HeapGaugeRow*> gauge_for(const std::filesystem::path& tasks) {
     if (!text && text.error().transient()) return tl::unexpected(text.error());
     const auto name = text ? std::string_view(*text).substr(0, text->find('\n')) : "";
     for (const auto& row : heap_gauges()) {
-      if (row.is_own_thread(name)) return &row;
+      if (row.is_own_thread != nullptr && row.is_own_thread(name)) return &row;
     }
   }
   if (Error{.code = ended.value()}.transient()) return fail_errno(tasks.native(), ended.value());
-  return nullptr;
+  return gauge_by_signals(tasks.parent_path() / "status");
 }
 
 }  // namespace

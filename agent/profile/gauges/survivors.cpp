@@ -24,7 +24,8 @@ void Survivors::follow(const PoolReading& reading) {
   // While searches keep up, a collection that agrees with them only shows how much garbage it leaves.
   constexpr double kOverdue = 2;
   const auto limit = reading.limit.value_or(0);
-  if (was_searched_ && doubt() < kOverdue && collected_ >= level() && is_explained_by_garbage(collected_, level())) {
+  if (!reading.is_exact && was_searched_ && doubt() < kOverdue && collected_ >= level() &&
+      is_explained_by_garbage(collected_, level())) {
     if (limit > collected_)
       garbage_per_room_ = static_cast<double>(collected_ - level()) / static_cast<double>(limit - collected_);
     return;
@@ -82,7 +83,9 @@ HeapPool Survivors::pool() const {
           .checks = checks_,
           .limit = reading_.limit,
           .reserved = reading_.reserved,
-          .at_most = reading_.at_most};
+          .at_most = reading_.at_most,
+          .used = reading_.used,
+          .is_soft = reading_.is_soft};
 }
 
 }  // namespace memscout::profile

@@ -22,15 +22,19 @@ struct PoolReading {
   std::optional<Bytes> survived;
   Bytes leftover = 0;  ///< The garbage that such a collection is likely to leave in `survived`.
   std::optional<Bytes> limit;
-  Bytes reserved = 0;  ///< As in HeapPool, like the next.
+  Bytes reserved = 0;  ///< As in HeapPool, like the next two.
   std::optional<Bytes> at_most;
+  bool is_soft = false;
+  bool is_exact = false;  ///< Its collections count just what is reachable, so no search knows better.
 };
 
 using PoolAmounts = std::map<Bound, Bytes>;
 
 struct GaugeReading {
-  std::map<Bound, PoolReading> pools;  ///< Always has `heap`.
+  std::map<Bound, PoolReading> pools;  ///< It has `heap`, unless there is nothing to judge.
   std::optional<TouchedHeap> touched;  ///< With it, a heap that only fills up is not taken for a leak of memory.
+  bool is_in_shared_memory = false;    ///< As in RuntimeHeap.
+  bool fills_to_limit = true;          ///< Its collector may let garbage take all the room that the limit gives.
 };
 
 /// The ways in which a gauge may read its process, from the cheapest.
@@ -64,6 +68,8 @@ struct HeapGaugeRow {
   /// Whether a thread of this name marks its process as one of this runtime. Anyone may read threads' names.
   bool (*is_own_thread)(std::string_view name) = nullptr;
   std::unique_ptr<HeapGauge> (*make)() = nullptr;
+  /// For a runtime that names no thread: whether it may be the one that has handlers for this mask of signals.
+  bool (*is_own_signal_mask)(std::uint64_t caught) = nullptr;
 };
 
 /// The rows are in gauges.cpp.

@@ -59,6 +59,7 @@ TEST_F(PodsStory, TellsALeakThenItsCauseThenItsEndAndNoMereSuspicion) {
   EXPECT_EQ(told[0].pod_uid, "0a1b");
   EXPECT_THAT(pass(), IsEmpty());
   target.profile = output::profile_blaming("keep");
+  target.cause = Cause{Resource::memory, "function", "keep"};
   ASSERT_THAT(pass(), ElementsAre("LeakCause"));
   EXPECT_EQ(told[0].message, "75% of the growth was first touched by keep.");
   target.verdicts = output::stable_target().verdicts;

@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include "agent/analysis/leak/curve/step_search.h"
 
 namespace memscout::analysis {
 namespace {
 
 /// A fitted rise reaches back to the window's very beginning, so it can be a little more than the readings span.
 constexpr double kSpannedPartOfRise = 2.0 / 3;
+
+/// Steps are looked for as often as the windows of this octave are: every 80 s.
+constexpr int kOctavesForSteps = 3;
 
 /// The least rise that could make anything of a window, however clean its line.
 double least_telling_rise(const Window& window, Seconds length, double lowest, double most_rise,
@@ -73,7 +77,11 @@ std::optional<LeakFinding> search_for_leak(const SeriesView& series, const Searc
     const auto finding = window.judge(least_rise);
     if (finding && (!best || finding->state >= best->state)) best = finding;
   }
-  return best;
+  if ((best && best->state == State::leaking) || scope.known_length > Seconds::zero() ||
+      scope.octaves < kOctavesForSteps)
+    return best;
+  const auto steps = search_for_steps(series);
+  return steps && (!best || steps->state > best->state) ? steps : best;
 }
 
 }  // namespace memscout::analysis

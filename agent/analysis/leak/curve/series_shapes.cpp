@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include "agent/analysis/leak/curve/precedents.h"
 #include "agent/analysis/leak/curve/stalls.h"
 
 namespace memscout::analysis {
@@ -134,9 +135,12 @@ RestingShape resting_shape(const History& history, Time started, Time now, const
     return {.shape = Shape::sawtooth, .drift = even_rise(history, begin, now, notable_rise)};
   }
   for (Seconds length = now - begin; length >= rule::kShortestSuspicion; length /= rule::kLengthStep) {
-    if (const auto drift = even_rise(history, now - length, now, notable_rise)) {
+    const auto drift = even_rise(history, now - length, now, notable_rise);
+    // The rise of one tooth, up to where earlier ones have been, is no drift.
+    const double latest = history.buckets().back().floor;
+    if (drift && !was_held(history.between(begin, now - length), latest - rule::kNewPart * *drift * length.count(),
+                           length / rule::kTrendParts))
       return {.shape = Shape::steady, .drift = drift};
-    }
   }
   if (rise < std::max(notable_rise, rule::kTimesNoise * swings.floor_fall)) return {.shape = Shape::flat};
 

@@ -44,6 +44,7 @@ struct SeriesView {
 struct LeakFinding {
   State state = State::suspect;
   FloorTrend trend;
+  Seconds longest_tread{};  ///< Only for growth that was found by its steps.
 };
 
 /// One window that ends now.

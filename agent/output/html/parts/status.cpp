@@ -46,6 +46,8 @@ std::string_view shape_in_brief(const Verdict& verdict) {
       return "its leak is fixed";
     case Shape::heap_filling:
       return "its heap is filling up to its maximum";
+    case Shape::filling:
+      return "filling up to a known ceiling";
   }
   return "";
 }

@@ -59,8 +59,11 @@ std::optional<Span> read_span(Memory& memory, Address record, Spans::Layout layo
               generation / 2};
 }
 
-/// The words of the program's variables that start as zero: the end of its last writable region, and what follows.
-std::vector<Address> zeroed_variables(Memory& memory) {
+bool is_own_mapping(Address word) { return word != 0 && word % Memory::kPage == 0; }
+
+}  // namespace
+
+std::vector<Variables> zeroed_variables(Memory& memory) {
   const auto* program = memory.program();
   const Region* last = nullptr;
   for (const auto& region : memory.regions()) {
@@ -70,20 +73,21 @@ std::vector<Address> zeroed_variables(Memory& memory) {
   if (zeroed == nullptr) return {};
   // Large variables come last and are mostly untouched.
   constexpr Bytes kMostSearched = 64 * kMiB;
-  std::vector<Address> words;
+  std::vector<Variables> runs;
+  Bytes read = 0;
   auto page = zeroed->start - kPageBytes;
   for (const bool resident : memory.resident_pages({page, std::min(zeroed->end, page + kMostSearched)})) {
-    if (resident && words.size() < kMostVariableBytes / sizeof(Address)) {
-      std::ranges::copy(memory.read_array<Address>(page, Memory::kPage / sizeof(Address)), std::back_inserter(words));
+    if (resident && read < kMostVariableBytes) {
+      if (runs.empty() || runs.back().start + runs.back().words.size() * sizeof(Address) != page)
+        runs.push_back({page});
+      std::ranges::copy(memory.read_array<Address>(page, Memory::kPage / sizeof(Address)),
+                        std::back_inserter(runs.back().words));
+      read += Memory::kPage;
     }
     page += Memory::kPage;
   }
-  return words;
+  return runs;
 }
-
-bool is_own_mapping(Address word) { return word != 0 && word % Memory::kPage == 0; }
-
-}  // namespace
 
 bool is_go_program(Memory& memory) {
   constexpr std::string_view kBuildInfo = "\xff Go buildinf:";
@@ -100,7 +104,8 @@ Result<Spans> Spans::find(Memory& memory) {
   constexpr std::uint64_t kLeastCapacity = 8192;
   constexpr std::size_t kSpansTried = 32;
   constexpr int kMostTries = 64;
-  const auto words = zeroed_variables(memory);
+  std::vector<Address> words;
+  for (const auto& run : zeroed_variables(memory)) words.insert(words.end(), run.words.begin(), run.words.end());
   int tries = 0;
   for (std::size_t at = 0; at + 2 < words.size() && tries < kMostTries; ++at) {
     const auto length = words[at + 1];

@@ -23,6 +23,15 @@ struct Span {
 
 [[nodiscard]] bool is_go_program(Memory& memory);
 
+struct Variables {
+  Address start = 0;
+  std::vector<Address> words;
+};
+
+/// The resident runs of the program's variables that start as zero: the end of its last writable region, and what
+/// follows.
+std::vector<Variables> zeroed_variables(Memory& memory);
+
 class Spans {
  public:
   /// An error reads on from "because".

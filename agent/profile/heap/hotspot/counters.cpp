@@ -46,7 +46,8 @@ Result<GaugeReading> CounterHistory::read(const PerfData& counters, const JvmOpt
   const bool is_g1 = policy == "GarbageFirst";
   const bool has_fixed_generations = policy.find(':') != std::string_view::npos;  // "Copy:MSC", "ParScav:MSC"
 
-  GaugeReading reading;
+  // Only ZGC has collectors whose names begin so: "Z concurrent cycle pauses", "ZGC major collection pauses".
+  GaugeReading reading{.is_in_shared_memory = counters.text("sun.gc.collector.2.name").starts_with('Z')};
   auto& heap = reading.pools[Bound::heap];
   heap = {.used = *old + in_survivor_spaces(counters), .limit = old_max, .reserved = old_max / kHeapsPerWorkingRoom};
   if (has_fixed_generations) {
@@ -137,6 +138,10 @@ TouchedHeap CounterHistory::touched(const PerfData& counters, bool has_regions, 
   most_young_ = std::max(most_young_, eden + in_survivor_spaces(counters));
   most_young_capacity_ = std::max({most_young_capacity_, most_young_, gc_counter(counters, "generation.0.capacity")});
   most_old_ = std::max(most_old_, gc_counter(counters, "generation.1.space.0.used"));
+  // Until its first collection, a JVM has touched only what it has allocated. A collection updates what regions hold.
+  if (!has_regions &&
+      gc_counter(counters, "collector.0.invocations") + gc_counter(counters, "collector.1.invocations") == 0)
+    return {most_old_ + most_young_, most_old_ + most_young_};
   // When a heap of regions grows, its young generation moves to the new ones and leaves touched ones behind.
   const auto left_behind = has_regions ? minus_or_zero(committed, first_committed_) : 0;
   return {std::min(committed, most_old_ + most_young_),

@@ -5,25 +5,10 @@
 #include "agent/profile/heap/hotspot/counters.h"
 #include "agent/profile/heap/hotspot/direct_memory.h"
 #include "agent/profile/heap/hotspot/survey.h"
+#include "agent/profile/heap/look_again.h"
 
 namespace memscout::profile::hotspot {
 namespace {
-
-/// Looking again for what was not there yet costs milliseconds, so it waits twice as many readings each time.
-class LookAgain {
- public:
-  bool is_due() {
-    constexpr unsigned kLongestWait = 360;  // an hour of passes
-    if (++waited_ < wait_) return false;
-    waited_ = 0;
-    wait_ = std::min(2 * wait_, kLongestWait);
-    return true;
-  }
-
- private:
-  unsigned waited_ = 0;
-  unsigned wait_ = 1;
-};
 
 class HotSpotGauge final : public HeapGauge {
  public:

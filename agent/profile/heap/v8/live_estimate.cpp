@@ -9,23 +9,19 @@ namespace {
 
 /// Requests in flight come and go by this much.
 constexpr double kLeastGain = 128 * kKiB;
-/// With less of what has come in, a gain is not what fills the heap.
-constexpr double kLeastGainShare = 0.03;
-/// Room for the leak to speed up before the next search.
-constexpr double kRateMargin = 1.25;
+/// A walk finds only some of what is held, so its gain is a lower bound. It stands for the whole if the rest could be
+/// the tables that growing collections have cast off, which together are about as large as those in use.
+constexpr double kLeastGainShare = 0.5;
 
 }  // namespace
 
-Bytes LiveEstimate::follow(Bytes used, std::optional<Bytes> survived) {
+void LiveEstimate::follow(Bytes used, std::optional<Bytes> survived) {
   ++readings_;
   used_ = used;
   if (survived) {
     live_ = static_cast<double>(*survived);
     live_reading_ = readings_;
   }
-  if (!gain_per_reading_) return used;
-  const auto most = *live_ + kRateMargin * *gain_per_reading_ * (readings_ - live_reading_);
-  return static_cast<Bytes>(std::min(most, static_cast<double>(used)));
 }
 
 std::optional<Bytes> LiveEstimate::take_search(double gained) {
@@ -36,7 +32,6 @@ std::optional<Bytes> LiveEstimate::take_search(double gained) {
     live_ = used;
     live_reading_ = readings_;
   }
-  gain_per_reading_.reset();
   if (!(std::abs(gained - last_search_->gained) >= kLeastGain) || readings_ == last_search_->reading)
     return std::nullopt;
 
@@ -46,7 +41,6 @@ std::optional<Bytes> LiveEstimate::take_search(double gained) {
   live_ = std::clamp(*live_ + rate * (readings_ - live_reading_), 0.0, used);
   live_reading_ = readings_;
   if (gain < kLeastGainShare * static_cast<double>(minus_or_zero(used_, before.used))) return std::nullopt;
-  gain_per_reading_ = rate;
   return static_cast<Bytes>(*live_);
 }
 

@@ -10,8 +10,8 @@ namespace memscout::profile::v8 {
 /// What is in use is a poor guide there: each time a Map doubles, the old table stays as garbage.
 class LiveEstimate {
  public:
-  /// Takes each reading. Returns `used`, less what the last search shows to be garbage.
-  Bytes follow(Bytes used, std::optional<Bytes> survived);
+  /// Takes each reading.
+  void follow(Bytes used, std::optional<Bytes> survived);
   /// `gained` is the sum since the first search. It says nothing if that has risen by little: the rest of what has
   /// come in may be garbage, or held in some other way.
   std::optional<Bytes> take_search(double gained);
@@ -28,7 +28,6 @@ class LiveEstimate {
   std::optional<double> live_;  ///< At the last collection or search that told it, which came after this many readings.
   double live_reading_ = 0;
   std::optional<Search> last_search_;
-  std::optional<double> gain_per_reading_;
 };
 
 }  // namespace memscout::profile::v8

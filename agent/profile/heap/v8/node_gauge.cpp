@@ -38,11 +38,11 @@ class NodeGauge final : public HeapGauge {
       heap_ = 0;
       return fail("V8's heap is not laid out as that of Node {} should be", layout_->node);
     }
-    PoolReading pool{.limit = record->limit};
+    PoolReading pool{.used = old->used, .limit = record->limit, .is_exact = true};
     if (record->survived && std::exchange(collections_, record->collections) != record->collections) {
       pool.survived = record->survived;
     }
-    pool.used = live_.follow(old->used, pool.survived);
+    live_.follow(old->used, pool.survived);
     follow_young(process, *record);
     // Pages that a collection frees stay resident for a while.
     constexpr Bytes kReadingsToRelease = 16;

@@ -1,0 +1,58 @@
+#pragma once
+
+// The findings on where a target's memory is, on a machine with several NUMA nodes.
+
+#include <cstdint>
+#include <optional>
+
+#include "agent/analysis/findings/finding_rule.h"
+
+namespace memscout::analysis {
+
+/// `remote`: most of its memory is on other nodes than its threads.
+class RemoteRule final : public FindingRule {
+ public:
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
+};
+
+/// `outside_promise`: it is not where the kubelet's checkpoints say.
+class PromiseRule final : public FindingRule {
+ public:
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
+};
+
+/// `node_pressure`: it is bound to nodes that are nearly full, while another has room.
+class NodePressureRule final : public FindingRule {
+ public:
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
+};
+
+/// `migration_storm`: automatic balancing keeps moving its pages or its threads.
+class MigrationStormRule final : public FindingRule {
+ public:
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
+
+ private:
+  /// Follows one of automatic balancing's counters.
+  class Meter {
+   public:
+    /// `elapsed` is on the detector's clock, and rates are real.
+    void update(std::optional<std::uint64_t> count, Seconds elapsed, double speedup, double storm_per_second);
+    [[nodiscard]] double per_second() const { return per_second_; }
+    /// Balancing that settles moves each page or task about once, however fast. A storm goes on.
+    [[nodiscard]] bool is_storm(double storm_per_second, double population) const {
+      return per_second_ >= storm_per_second && moved_in_burst_ > 2 * population;
+    }
+
+   private:
+    std::optional<std::uint64_t> count_;
+    double per_second_ = 0;
+    double moved_in_burst_ = 0;
+  };
+
+  Meter pages_;
+  Meter tasks_;
+  std::optional<Time> last_look_;
+};
+
+}  // namespace memscout::analysis
