@@ -99,11 +99,14 @@ struct GrowingProcess {
 
 /// Why growth that the detector takes for a leak is only `suspect`.
 enum class Doubt : std::uint8_t {
-  garbage,      ///< Censuses find objects that no collection has reached, and nothing alive that grows.
-  may_be_heap,  ///< It may be a runtime's heap, which does not say exactly which of its pages it has touched.
+  garbage,           ///< Censuses find objects that no collection has reached, and nothing alive that grows.
+  may_be_heap,       ///< It may be a runtime's heap, which does not say exactly which of its pages it has touched.
+  workers_starting,  ///< Its pool of workers is still starting, so none is old enough to have been recycled.
 };
 
-constexpr auto names_of(Doubt /*any*/) { return std::to_array<std::string_view>({"garbage", "may_be_heap"}); }
+constexpr auto names_of(Doubt /*any*/) {
+  return std::to_array<std::string_view>({"garbage", "may_be_heap", "workers_starting"});
+}
 
 /// Its durations and rates are on the same clock as `TimePoint`.
 template <typename TimePoint>

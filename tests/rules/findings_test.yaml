@@ -50,6 +50,8 @@ tests:
         values: 1x5
       - series: memscout_finding_info{instance="n2", node="n2", namespace="shop", target="shop/cart-b/app", workload="shop/cart/app", reason="huge_page_bloat"}
         values: 1x5
+      - series: memscout_finding_info{instance="n2", node="n2", namespace="shop", target="shop/cart-b/app", workload="shop/cart/app", reason="heap_full"}
+        values: 1x5
       - series: memscout_finding_info{instance="n2", node="n2", namespace="shop", target="shop/cart-b/app", workload="shop/cart/app", reason="shared_limit"}
         values: 1x5
       - series: memscout_memory_stall_seconds_total{instance="n2", target="shop/cart-b/app"}
@@ -85,3 +87,4 @@ tests:
           - {labels: '{alertname="MemscoutFragmentation", reason="fragmentation"}', value: 1}
           - {labels: '{alertname="MemscoutHugePageBloat", reason="huge_page_bloat"}', value: 1}
           - {labels: '{alertname="MemscoutSharedLimit", reason="shared_limit"}', value: 1}
+          - {labels: '{alertname="MemscoutHeapFull", reason="heap_full"}', value: 1}

@@ -30,7 +30,7 @@ std::uint32_t claims_in(const TargetSample& sample) {
 
 bool AccountBook::is_needed_for(const TargetSample& sample) {
   return claims_in(sample) > 0 || sample.shared_memory || still_shared(sample) >= kLeastWorthABook ||
-         (sample.processes && sample.processes->pinned >= kLeastWorthABook);
+         pinned_and_unmapped(sample) >= kLeastWorthABook;
 }
 
 /// While no process comes or goes, what they share can fall only by being copied.

@@ -50,6 +50,19 @@ Bytes still_shared(const TargetSample& sample) {
   return minus_or_zero(sample.processes->anon, sample.memory->anon + sample.memory->swap.value_or(0));
 }
 
+Bytes pinned_and_unmapped(const TargetSample& sample) {
+  // The cgroup and its processes are read at different moments, so the two always differ a little.
+  constexpr Bytes kLeastDifference = 4 * kMiB, kHeldPerDifference = 10;
+  if (!sample.processes || !sample.memory) return 0;
+  const Bytes unmapped = minus_or_zero(sample.memory->anon, sample.processes->anon);
+  // The unmapped parts of a transparent huge page also stay charged, until the kernel splits it.
+  const bool has_huge_pages = sample.huge_pages && sample.huge_pages->held > 0;
+  // Recent kernels leave out of VmPin what io_uring pins for a privileged process.
+  const bool is_evident =
+      !has_huge_pages && unmapped >= std::max(kLeastDifference, sample.memory->anon / kHeldPerDifference);
+  return is_evident ? unmapped : std::min(unmapped, sample.processes->pinned);
+}
+
 Division divide(const TargetSample& sample, Bytes unshared) {
   const auto& memory = *sample.memory;
   Division division;
@@ -63,10 +76,7 @@ Division divide(const TargetSample& sample, Bytes unshared) {
     parts[Part::shared_mappings] = take_from(parts[Part::tmpfs], shared->mapped_resident);
     division.to_ceiling[Part::shared_mappings] = minus_or_zero(shared->mapped_size, shared->mapped_resident);
   }
-  if (const auto& processes = sample.processes) {
-    const Bytes unmapped = minus_or_zero(parts[Part::native], processes->anon);
-    parts[Part::pinned] = take_from(parts[Part::native], std::min(unmapped, processes->pinned));
-  }
+  parts[Part::pinned] = take_from(parts[Part::native], pinned_and_unmapped(sample));
   if (const auto& heap = sample.runtime_heap; heap && heap->touched) divide_runtime(*heap, division);
   if (sample.server && sample.server->cap && sample.processes)
     divide_server(*sample.server, *sample.processes, division);

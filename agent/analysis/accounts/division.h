@@ -22,4 +22,7 @@ Division divide(const TargetSample& sample, Bytes unshared);
 /// The pages that its processes still share after a fork, counted for each process beyond the first.
 Bytes still_shared(const TargetSample& sample);
 
+/// Anonymous pages that it is charged for and that none of its processes maps: only a pin keeps those.
+Bytes pinned_and_unmapped(const TargetSample& sample);
+
 }  // namespace memscout::analysis

@@ -16,9 +16,20 @@ constexpr double kLeastShareOfGrowth = 0.6;
 
 }  // namespace
 
+bool ProcessTracker::has_had_an_instance() const {
+  return main_ && main_->last_seen - main_->first_seen >= kShortestInstance;
+}
+
+bool ProcessTracker::is_starting_workers(Time now, Seconds warm_up) const {
+  const auto is_new_worker = [&](const Followed& process) {
+    return process.latest.is_worker && now - process.anon.buckets().front().begin < warm_up / 2;
+  };
+  return main_ && now - main_->first_seen < 2 * warm_up && std::ranges::any_of(followed_, is_new_worker);
+}
+
 bool ProcessTracker::has_restarted(const ProcessTable& table, Time last_kill) const {
   if (!main_ || table.main.id == ProcessId{static_cast<int>(main_->pid), main_->started}) return false;
-  if (main_->last_seen - main_->first_seen < kShortestInstance && last_kill < main_->first_seen) return false;
+  if (!has_had_an_instance() && last_kill < main_->first_seen) return false;
   Bytes survives = 0;
   for (const auto& process : table.large) {
     const auto is_same = [&](const Followed& known) { return known.latest.id == process.id; };

@@ -40,6 +40,10 @@ class ProcessTracker {
   [[nodiscard]] bool sees_processes(const TargetSample& sample) const {
     return sample.processes || (main_ && sample.vacant());
   }
+  /// Whether its main process has lasted, and so was no brief job.
+  [[nodiscard]] bool has_had_an_instance() const;
+  /// Whether a young instance's pool has gained workers lately. Nothing can show yet whether they are ever recycled.
+  [[nodiscard]] bool is_starting_workers(Time now, Seconds warm_up) const;
   /// Empty if it has never been seen.
   [[nodiscard]] std::string main_command() const { return main_ ? main_->command : ""; }
 

@@ -11,6 +11,10 @@ namespace {
 /// A rise that is no suspect has no onset. Its parts are looked at over this long.
 constexpr Seconds kSpanOfSlowRise = std::chrono::hours(1);
 
+/// A vacant cgroup that holds less than this share of its last reading has ended. One that only runs brief jobs is
+/// vacant at most readings, and the files that they leave behind may be a leak.
+constexpr double kKeptWithoutItsService = 0.98, kKeptBetweenJobs = 0.5;
+
 std::optional<Time> onset_of(const DetectorVerdict& verdict, Time now) {
   return verdict.growth ? std::optional(now - verdict.growth->observed) : std::nullopt;
 }
@@ -40,6 +44,7 @@ Judgement TargetTracker::observe(const TargetSample& sample, TargetPass pass) {
     if (curve) facts.curves.emplace(resource, std::move(*curve));
   }
   add_facts_of_growth(facts);
+  facts.pool_is_starting = facts.process && processes_.is_starting_workers(now, pass.settings.warm_up);
   facts.evidence = std::move(pass.evidence);
   facts.last_words = std::move(last_words_);
 
@@ -77,7 +82,7 @@ void TargetTracker::learn(const DetectorVerdicts& settled) {
   for (const auto& [resource, verdict] : settled) {
     const bool fills = verdict.shape == Shape::filling || verdict.shape == Shape::heap_filling;
     const bool is_in_heap = verdict.explained_by == Resource::heap;
-    last_words_[resource] = {verdict.state, verdict.since, fills || is_in_heap};
+    last_words_[resource] = {verdict.state, verdict.since, fills || is_in_heap, verdict.shape};
     // Garbage that a heap takes its time over is no leak either, even if it gets the target killed.
     const bool may_be_garbage =
         is_in_heap && settled.at(Resource::heap).heap && settled.at(Resource::heap).heap->may_be_garbage;
@@ -184,8 +189,9 @@ DetectorVerdict TargetTracker::judge_memory(const TargetSample& sample, const Ta
   const auto thresholds = thresholds_for(Resource::memory, pass.settings);
   // The cgroup of a target that has ended lingers for a while. Its fall counts when something runs there again.
   const auto buckets = tracker.history().buckets();
+  const double kept = processes_.has_had_an_instance() ? kKeptWithoutItsService : kKeptBetweenJobs;
   const bool ended = sample.vacant() && sample.memory && !buckets.empty() &&
-                     static_cast<float>(sample.memory->held()) < buckets.back().floor / 2;
+                     static_cast<double>(sample.memory->held()) < kept * buckets.back().floor;
   if (sample.memory && !ended && may_read) {
     tracker.observe({.time = now,
                      .value = static_cast<double>(sample.memory->held()),

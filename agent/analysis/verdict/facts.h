@@ -19,11 +19,13 @@ struct LastWord {
   State state = State::learning;
   Time since{};
   bool was_excused = false;  ///< Its growth was put down to parts that have a ceiling.
+  Shape shape = Shape::unknown;
 
   static void fields(auto& codec, auto& self) {
     codec(1, self.state);
     codec(2, self.since);
     codec(3, self.was_excused);
+    codec(4, self.shape);
   }
 };
 
@@ -77,6 +79,7 @@ struct Facts {
   std::optional<GrowthByPart> parts;  ///< Only while memory rises, in a target with a part that has a ceiling.
   std::optional<GrowingTmpfs> tmpfs;
   std::optional<GrowingProcess> process;
+  bool pool_is_starting = false;         ///< Its workers are what grows, and some of them have only just begun.
   double held_gained_with_mappings = 0;  ///< Over the time that its mappings have grown.
   Evidence evidence;
   const Rivals* rivals = nullptr;

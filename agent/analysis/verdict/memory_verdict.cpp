@@ -31,10 +31,10 @@ std::optional<Part> suspected_pool(const Facts& facts) {
 }
 
 /// How much other memory comes with each byte of a part. A filling heap brings the collector's tables, and any part its
-/// page tables. Leaked objects also own buffers and handles, and each class loader has tables in malloc that outweigh
-/// its classes.
+/// page tables. Leaked objects also own buffers and handles, and each class loader has tables in malloc: about
+/// 8 KiB, beside 1 KiB of metaspace for a small class.
 double most_beside(Part part, bool leaks) {
-  if (part == Part::metaspace) return leaks ? 4 : 1;
+  if (part == Part::metaspace) return leaks ? 12 : 1;
   if (is_of_a_runtime(part)) return leaks ? 1 : 0.25;
   return 0.1;
 }
@@ -56,7 +56,7 @@ Balance balance_of(const GrowthByPart& parts, std::optional<Part> leaking_pool) 
     if (rate > parts.per_second[fastest]) fastest = part;
     if (!has_ceiling(part) || rate <= 0) continue;
     balance.excusable += rate;
-    balance.beside += rate * most_beside(part, part == leaking_pool);
+    balance.beside += rate * most_beside(part, leaking_pool && (part == leaking_pool || part == Part::metaspace));
   }
   for (const auto part : kAllParts) {
     if (parts.per_second[part] >= kLeastGrowingShare * balance.excusable) balance.to_ceiling += parts.to_ceiling[part];
@@ -95,7 +95,8 @@ DetectorVerdict in_doubt(const Facts& facts, DetectorVerdict verdict, std::optio
   if (facts.last_word(Resource::memory).state == State::leaking || verdict.state < State::suspect) return verdict;
   verdict.state = State::suspect;
   verdict.doubt = doubt;
-  if (doubt == Doubt::garbage || heap_fits(facts.sample)) verdict.exhaustion.reset();
+  if (doubt == Doubt::garbage || (doubt != Doubt::workers_starting && heap_fits(facts.sample)))
+    verdict.exhaustion.reset();
   return verdict;
 }
 
@@ -103,7 +104,8 @@ DetectorVerdict excused_verdict(const Facts& facts, const Balance& balance) {
   auto verdict = facts.curves.at(Resource::memory);
   const auto& rates = facts.parts->per_second;
   const auto pool = suspected_pool(facts);
-  if (pool && verdict.growth && rates[*pool] >= kLeastGrowingShare * balance.excusable) {
+  const bool loads_classes = rates[Part::metaspace] >= kLeastGrowingShare * balance.excusable;
+  if (pool && verdict.growth && (loads_classes || rates[*pool] >= kLeastGrowingShare * balance.excusable)) {
     verdict.state = std::min(verdict.state, facts.curves.at(Resource::heap).state);
     verdict.explained_by = Resource::heap;
     verdict.growing_part = pool;
@@ -135,9 +137,22 @@ DetectorVerdict verdict_on_the_rest(const Facts& facts) {
   return verdict;
 }
 
+/// A target that has ended has no parts to show any more.
+DetectorVerdict still_excused(const Facts& facts) {
+  const auto last = facts.last_word(Resource::memory);
+  auto verdict = facts.curves.at(Resource::memory);
+  if (last.state < State::suspect) return {.state = last.state, .shape = last.shape, .restarts = verdict.restarts};
+  verdict.state = std::min(verdict.state, last.state);
+  if (verdict.growth && facts.curves.contains(Resource::heap)) verdict.explained_by = Resource::heap;
+  return verdict;
+}
+
 DetectorVerdict verdict_by_parts(const Facts& facts) {
   const auto& curve = facts.curves.at(Resource::memory);
-  if (!facts.parts || !facts.sample.memory || curve.shape == Shape::crash_loop) return curve;
+  if (curve.shape == Shape::crash_loop) return curve;
+  const bool is_running = facts.sample.memory && !facts.sample.vacant();
+  if (!is_running && facts.last_word(Resource::memory).was_excused) return still_excused(facts);
+  if (!facts.parts || !facts.sample.memory) return curve;
   const auto& parts = *facts.parts;
   if (parts.is_too_brief) return in_doubt(facts, curve, std::nullopt);
 
@@ -203,6 +218,10 @@ DetectorVerdict memory_verdict(const Facts& facts) {
   auto verdict = verdict_by_parts(facts);
   if (verdict.shape != Shape::crash_loop && verdict.growth && grows_by_garbage_alone(facts))
     verdict = in_doubt(facts, std::move(verdict), Doubt::garbage);
+  // A kill, or a leak in the instance before, settles what the first workers cannot.
+  if (facts.pool_is_starting && verdict.shape != Shape::crash_loop && !verdict.earlier_leak_per_second &&
+      !verdict.doubt)
+    verdict = in_doubt(facts, std::move(verdict), Doubt::workers_starting);
   if (facts.tmpfs) verdict = bound_by_tmpfs(facts, std::move(verdict));
   if (facts.process && verdict.state >= State::suspect) verdict.process = *facts.process;
   return verdict;

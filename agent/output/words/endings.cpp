@@ -31,9 +31,9 @@ void tell_endings(const Subject& subject, Explanation& explanation) {
     told.push_back(fmt::format("{} {} ago", ending_words(ending), format_duration(ago)));
   }
   if (told.empty()) return;
-  explanation.add(Topic::post_mortem,
-                  say("Recent {}: its main process {}.", subject.target.running() ? "restarts" : "ends",
-                      fmt::to_string(fmt::join(told, ", and "))));
+  const auto words = say("Recent {}: its main process {}.", subject.target.running() ? "restarts" : "ends",
+                         fmt::to_string(fmt::join(told, ", and ")));
+  explanation.add(Topic::post_mortem, post_mortem ? Paragraph::detail(words) : words);
   // An OutOfMemoryError in a burst, or a leak too quick to be judged, looks like any other crash.
   if (!post_mortem && subject.target.endings.back().failed() && explanation.about(Topic::next_step).empty()) {
     explanation.add(Topic::next_step,

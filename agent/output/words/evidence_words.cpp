@@ -104,20 +104,23 @@ std::string amounts_by_type(const StackSet& set) {
     parts.push_back(fmt::format("{} of {}{}", format_bytes(type.held), type.name,
                                 type.objects > 1 ? fmt::format(" ({} more)", format_about(type.objects)) : ""));
   }
-  return fmt::format(". That is {}, out of {} in {}.", join_with_and(parts), format_bytes(set.held),
+  return fmt::format("That is {}, out of {} in {}.", join_with_and(parts), format_bytes(set.held),
                      format_duration(set.duration));
 }
 
-std::string amounts_by_culprit(const StackSet& set) {
+std::string amount_of_first_culprit(const StackSet& set) {
+  const auto first = find_culprits(set).front();
+  return fmt::format("{}: {} of {} in {}.", set.kind.has_code ? callers_clause(first) : "",
+                     set.kind.counts_bytes() ? format_bytes(first.held) : std::to_string(first.held),
+                     held_amount(set.kind, set.held), format_duration(set.duration));
+}
+
+Paragraph runners_up(const StackSet& set) {
   const auto culprits = find_culprits(set);
-  const auto& first = culprits.front();
-  auto text = fmt::format("{}: {} of {} in {}.", set.kind.has_code ? callers_clause(first) : "",
-                          set.kind.counts_bytes() ? format_bytes(first.held) : std::to_string(first.held),
-                          held_amount(set.kind, set.held), format_duration(set.duration));
-  for (const auto& next : std::span(culprits).subspan(1)) {
-    text += fmt::format(" Then {} with {}.", blamed_place(next), share_of_held(next.held, set.held));
-  }
-  return text;
+  Paragraph words;
+  for (const auto& next : std::span(culprits).subspan(1))
+    words += say("Then {} with {}.", blamed_place(next), share_of_held(next.held, set.held));
+  return words;
 }
 
 }  // namespace
@@ -140,9 +143,10 @@ std::string evidence_clause(const StackSet& set, const Profile& profile) {
                      holder.empty() ? "" : ", held by " + holder);
 }
 
-std::string evidence_paragraph(const StackSet& set, const Profile& profile) {
-  return fmt::format("{}{} This comes from {}.", evidence_clause(set, profile),
-                     names_types(set) ? amounts_by_type(set) : amounts_by_culprit(set), set.kind.basis);
+Paragraph evidence_paragraph(const StackSet& set, const Profile& profile) {
+  const auto answer = evidence_clause(set, profile) + (names_types(set) ? "." : amount_of_first_culprit(set));
+  const auto more = names_types(set) ? Paragraph(amounts_by_type(set)) : runners_up(set);
+  return answer + Paragraph::detail(more + say("This comes from {}.", set.kind.basis));
 }
 
 }  // namespace memscout::output

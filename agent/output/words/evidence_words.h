@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "agent/output/words/paragraph.h"
 #include "memscout/profile.h"
 
 namespace memscout::output {
@@ -15,6 +16,6 @@ std::string held_amount(const EvidenceKind& kind, std::uint64_t held);
 std::string evidence_clause(const StackSet& set, const Profile& profile);
 
 /// The same with its amounts, the runners-up and where it comes from.
-std::string evidence_paragraph(const StackSet& set, const Profile& profile);
+Paragraph evidence_paragraph(const StackSet& set, const Profile& profile);
 
 }  // namespace memscout::output

@@ -27,8 +27,8 @@ Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict
   }
   if (verdict.growing_part == Part::pinned) {
     return say(
-        "Look for buffers that are registered with io_uring, RDMA or VFIO and never unregistered. `VmPin` in "
-        "/proc/PID/status shows which process has them.");
+        "Look for buffers that are registered with io_uring, RDMA or VFIO and never unregistered. A ring lists its own "
+        "in `/proc/PID/fdinfo`.");
   }
   if (verdict.tmpfs) {
     return say("Find what writes to {} and never deletes. Files there outlast a restart of the process.",
@@ -60,7 +60,8 @@ Paragraph server_lead(const TargetSample& sample, Resource resource) {
 /// A cache that fills looks like a leak until it is full, and only its owner knows its size.
 Paragraph how_to_declare_a_cache(const TargetSample& sample, Resource resource, const Verdict& verdict) {
   const bool may_be_cache = resource->unit == Unit::bytes && verdict.shape != Shape::crash_loop &&
-                            verdict.growing_part != Part::pinned && verdict.growing_type != MemoryType::kernel;
+                            verdict.growing_part != Part::pinned && !verdict.tmpfs &&
+                            verdict.growing_type != MemoryType::kernel;
   if (!may_be_cache || verdict.state != State::leaking) return {};
   return say("If it is a cache with a bound, give its size as `expected_size` under `leaks.workloads`, for `{}`.",
              sample.identity.workload);

@@ -43,7 +43,7 @@ std::string when_words(WallTime then, WallTime now) {
                      format_moment(then.time_since_epoch().count()));
 }
 
-std::string oom_kill_words(const PostMortem& post_mortem, WallTime now) {
+Paragraph oom_kill_words(const PostMortem& post_mortem, WallTime now) {
   const auto& kill = post_mortem.kill;
   const auto victim =
       kill.victim ? fmt::format("{} (pid {})", kill.victim->command, kill.victim->pid) : "one of its processes";
@@ -54,12 +54,10 @@ std::string oom_kill_words(const PostMortem& post_mortem, WallTime now) {
   auto text = fmt::format("The kernel killed {} for lack of memory {}", victim, when);
   text += post_mortem.kills > 1 ? fmt::format(", the last of {} kills. ", post_mortem.kills) : ". ";
   text += kill_cause_words(kill);
-  if (kill.victim && kill.victim->anon + kill.victim->shmem + kill.victim->file > 0) {
-    text += fmt::format(" The process had {}.", list_of_sizes({{kill.victim->anon, "anonymous memory"},
-                                                               {kill.victim->shmem, "shared memory"},
-                                                               {kill.victim->file, "mapped files"}}));
-  }
-  return text;
+  if (!kill.victim || kill.victim->anon + kill.victim->shmem + kill.victim->file == 0) return text;
+  return text + Paragraph::detail(say("The process had {}.", list_of_sizes({{kill.victim->anon, "anonymous memory"},
+                                                                            {kill.victim->shmem, "shared memory"},
+                                                                            {kill.victim->file, "mapped files"}})));
 }
 
 std::string other_death_words(const PostMortem& post_mortem, WallTime now) {
@@ -84,8 +82,10 @@ Paragraph last_verdict_words(const TargetVerdicts& verdicts) {
   return words;
 }
 
-Paragraph post_mortem_words(const PostMortem& post_mortem, WallTime now) {
-  const auto death = post_mortem.oom_killed ? oom_kill_words(post_mortem, now) : other_death_words(post_mortem, now);
+Paragraph post_mortem_words(const TargetReport& target, WallTime now) {
+  const auto& post_mortem = *target.post_mortem;
+  const auto death =
+      post_mortem.oom_killed ? oom_kill_words(post_mortem, now) : Paragraph(other_death_words(post_mortem, now));
   Paragraph before;
   if (const auto& memory = post_mortem.memory) {
     before += say("At the last reading before, the target held {}{}.", held_by_type_words(*memory),
@@ -93,7 +93,9 @@ Paragraph post_mortem_words(const PostMortem& post_mortem, WallTime now) {
   } else if (!post_mortem.kill.unwatched_since) {
     before += "It was too young to have been measured.";
   }
-  return death + accounts_words(post_mortem) + Paragraph::detail(before) + last_verdict_words(post_mortem.verdicts);
+  const auto then = last_verdict_words(post_mortem.verdicts);
+  return death + accounts_words(post_mortem) + Paragraph::detail(before) +
+         (target.verdicts.empty() ? then : Paragraph::detail(then));
 }
 
 Paragraph post_mortem_advice(const TargetReport& target) {
@@ -120,7 +122,8 @@ Paragraph post_mortem_advice(const TargetReport& target) {
   }
   if (is_suspected(post_mortem.verdicts, Resource::memory)) {
     return "It was growing when it was killed, so a higher limit would only put off the next kill." +
-           (post_mortem.profile ? profile_next_step(*post_mortem.profile) : Paragraph());
+           (post_mortem.profile && !(target.cause && target.running()) ? profile_next_step(*post_mortem.profile)
+                                                                       : Paragraph());
   }
   if (kill.unwatched_since) {
     return say(
@@ -144,15 +147,15 @@ Paragraph post_mortem_advice(const TargetReport& target) {
 void tell_post_mortem(const Subject& subject, Explanation& explanation) {
   const auto& post_mortem = subject.target.post_mortem;
   if (!post_mortem) return;
-  explanation.add(Topic::post_mortem, post_mortem_words(*post_mortem, subject.report.time));
+  explanation.add(Topic::post_mortem, post_mortem_words(subject.target, subject.report.time));
   if (const auto* finding = heap_that_could_not_fit(*post_mortem)) {
     explanation.add(Topic::post_mortem, say("Its heap's maximum of {} could not fit in that limit.",
                                             format_bytes(*std::get<NoHeadroom>(finding->figures).heap_maximum)));
   } else if (post_mortem->profile && post_mortem->profile != subject.target.profile) {
     const auto headline = profile_headline(*post_mortem->profile);
-    if (!headline.empty())
-      explanation.add(Topic::post_mortem, fmt::format("From the last profile before the {}: {}",
-                                                      post_mortem->oom_killed ? "kill" : "end", headline));
+    const auto words =
+        say("From the last profile before the {}: {}", post_mortem->oom_killed ? "kill" : "end", headline);
+    if (!headline.empty()) explanation.add(Topic::post_mortem, subject.target.cause ? Paragraph::detail(words) : words);
   }
   const bool has_remedy = post_mortem->oom_killed &&
                           std::ranges::count(subject.target.findings, FindingReason::spikes, &Finding::reason) > 0;

@@ -30,7 +30,7 @@ std::vector<Paragraph> evidence_paragraphs(const Profile& profile) {
   for (const auto& set : profile.evidence) {
     if (!set.doubt.empty()) continue;
     const auto words = evidence_paragraph(set, profile);
-    paragraphs.push_back(paragraphs.empty() ? Paragraph(words) : Paragraph::detail(words));
+    paragraphs.push_back(paragraphs.empty() ? words : Paragraph::detail(words));
   }
   return paragraphs;
 }
@@ -94,6 +94,17 @@ bool threads_matter(const Profile& profile) {
   const auto gained_many = [](const ProcessGrowth& process) { return process.growth_threads >= kMany; };
   return !profile.thread_groups.empty() &&
          (std::ranges::any_of(profile.processes, gained_many) || leading_evidence(profile) == nullptr);
+}
+
+/// Otherwise the profile is background: it is of growth that is over, or it blames nothing where the cause is known.
+bool bears_on_answer(const TargetReport& target, bool has_ended) {
+  const bool is_calm = target.verdicts.empty() || worst_verdict(target.verdicts).second->state < State::suspect;
+  if (leading_evidence(*target.profile) != nullptr) return !has_ended || !is_calm || !target.running();
+  const auto* memory = verdict_on(target.verdicts, Resource::memory);
+  const auto& death = target.post_mortem;
+  const bool has_other_cause = (memory != nullptr && (memory->tmpfs || memory->growing_part == Part::pinned)) ||
+                               (death && (death->was_filled_by_kernel() || death->was_filled_by_tmpfs()));
+  return !has_other_cause && !(is_calm && has_ended);
 }
 
 }  // namespace
@@ -161,7 +172,7 @@ void tell_profile(const Subject& subject, Explanation& explanation) {
   }
   const auto age = age_of_ended_profile(target, subject.report.time);
   if (age) paragraphs.front() = say("From a profile that ended {} ago:", format_duration(*age)) + paragraphs.front();
-  const bool is_history = age && is_calm && target.running();
+  const bool is_history = !bears_on_answer(target, age.has_value());
   for (auto& paragraph : paragraphs) {
     explanation.add(Topic::profile, is_history ? Paragraph::detail(std::move(paragraph)) : std::move(paragraph));
   }

@@ -52,6 +52,7 @@ std::string_view why_only_suspect(const Verdict& verdict) {
   if (verdict.doubt == Doubt::garbage)
     return "It may all be garbage: no collection has reached the objects that pile up.";
   if (verdict.doubt == Doubt::may_be_heap) return "It may only be touching more of its runtime's heap.";
+  if (verdict.doubt == Doubt::workers_starting) return "Its workers are still starting, so it may only be warming up.";
   return verdict.shape == Shape::warm_up ? "It began at a start, so it may only be warming up."
                                          : "That is not yet enough to tell a leak from a cache that is filling.";
 }
@@ -60,8 +61,10 @@ std::string growing_sentences(std::string_view subject, Resource resource, const
   auto text = fmt::format("{} {} leaking", subject, verdict.state == State::leaking ? "is" : "may be");
   if (resource != Resource::memory) text += " " + what_leaks(resource, verdict);
   if (!verdict.growth && verdict.earlier_leak_per_second && verdict.shape != Shape::crash_loop) {
-    return fmt::format("{}: it grew by {} in its previous instance, and it is too early to tell whether that is fixed.",
-                       text, format_rate(resource, *verdict.earlier_leak_per_second));
+    return fmt::format("{}: it grew by {} in its previous instance, and {}.", text,
+                       format_rate(resource, *verdict.earlier_leak_per_second),
+                       verdict.state == State::leaking ? "nothing shows yet that this is fixed"
+                                                       : "it is too early to tell whether that is fixed");
   }
   if (verdict.shape == Shape::crash_loop) {
     text += ": it grows until it is killed";

@@ -194,7 +194,11 @@ void tell_verdicts(const Subject& subject, Explanation& explanation) {
     explanation.add(Topic::verdict, Paragraph(verdict_sentences(name, resource, *verdict)) +
                                         (killed ? "It was killed, and is not running now." : "It is not running now."));
   } else {
-    for (auto& paragraph : live_verdict_paragraphs(target)) explanation.add(Topic::verdict, std::move(paragraph));
+    // Beside a finding, that nothing leaks is no news.
+    const bool is_background =
+        !target.findings.empty() && worst_verdict(target.verdicts).second->state < State::suspect;
+    for (auto& paragraph : live_verdict_paragraphs(target))
+      explanation.add(Topic::verdict, is_background ? Paragraph::detail(std::move(paragraph)) : std::move(paragraph));
   }
 }
 

@@ -95,3 +95,13 @@ groups:
           replicas: *replicas
           explain: *explain
           runbook_url: docs/runbooks.md#memscoutsharedlimit
+
+      - alert: MemscoutHeapFull
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="heap_full"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} has a heap so full that it does little but collect garbage."
+          description: *worst
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutheapfull
