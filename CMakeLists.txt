@@ -34,7 +34,7 @@ add_library(memscout_types INTERFACE)
 target_include_directories(memscout_types INTERFACE include "${PROJECT_SOURCE_DIR}")
 target_link_libraries(memscout_types INTERFACE fmt::fmt tl::expected)
 
-set(MEMSCOUT_FOLDERS model base history analysis probes host series process profile output http daemon cli)
+set(MEMSCOUT_FOLDERS model base history analysis probes host series process runtimes heaps profile output http daemon cli)
 foreach(folder ${MEMSCOUT_FOLDERS})
   add_subdirectory(agent/${folder})
 endforeach()

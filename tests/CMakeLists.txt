@@ -37,15 +37,15 @@ target_link_libraries(latency_client PRIVATE memscout_base)
 memscout_defaults(latency_client)
 
 add_executable(census tools/census.cpp)
-target_link_libraries(census PRIVATE memscout_heap)
+target_link_libraries(census PRIVATE memscout_runtimes)
 memscout_defaults(census)
 
 add_executable(bursts tools/bursts.cpp)
 target_link_libraries(bursts PRIVATE memscout_profile GTest::gtest_main)
 memscout_defaults(bursts)
 
-# One test program for each folder of agent/, and one for the heap readers.
-foreach(folder ${MEMSCOUT_FOLDERS} heap)
+# One test program for each folder of agent/.
+foreach(folder ${MEMSCOUT_FOLDERS})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(sources)
     add_executable(${folder}_test ${sources})
@@ -59,7 +59,7 @@ foreach(folder ${MEMSCOUT_FOLDERS} heap)
 endforeach()
 
 add_dependencies(cli_test memscout)
-add_dependencies(heap_test workloads)
+add_dependencies(runtimes_test workloads)
 add_dependencies(process_test workloads)
 
 # Each script under tests/lab/cases says where it runs in a line such as "# runs on: host 5.10 6.12".

@@ -54,7 +54,7 @@ void Agent::run(host::Catalogue catalogue, int stop) {
                                                  .cgroup_v1 = collector.catalogue().hierarchy().v1,
                                                  .speedup = config_.speedup,
                                                  .log = [this](const std::string& line) { tell(ProfilerNote{line}); }});
-  profile::HeapWatch heaps(config_.roots.procfs, config_.profiling);
+  heaps::HeapWatch heaps(config_.roots.procfs, config_.profiling);
   const auto interval = kPassInterval / config_.speedup;
   probes::SteadyTime next_pass = steady_clock::now();
   const auto next_wake = [&] {
@@ -90,7 +90,7 @@ void Agent::save_new_deaths(Collector& collector) {
   next_save_.reset();  // the next pass completes the post-mortem, with how the main process ended and its chart
 }
 
-void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profiler& profiler) {
+void Agent::pass(Collector& collector, heaps::HeapWatch& heaps, profile::Profiler& profiler) {
   const auto now = clock_.now();
   if (const auto settings = config_watch_.poll()) {
     reporter_.change_settings(*settings);
@@ -105,8 +105,8 @@ void Agent::pass(Collector& collector, profile::HeapWatch& heaps, profile::Profi
   sample->profiles = profiler.latest();
   heaps.exchange(sample->targets, [&](const TargetIdentity& target) {
     const auto profile = sample->profiles.find(target.name);
-    return profile::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()),
-                                           profile != sample->profiles.end() ? profile->second : nullptr};
+    return heaps::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()),
+                                         profile != sample->profiles.end() ? profile->second : nullptr};
   });
 
   sample->probes.push_back(heaps.status());

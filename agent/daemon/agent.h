@@ -10,9 +10,9 @@
 #include "agent/daemon/config_watch.h"
 #include "agent/daemon/reporter.h"
 #include "agent/daemon/suspects.h"
+#include "agent/heaps/gauges/heap_watch.h"
 #include "agent/history/state_file.h"
 #include "agent/http/routes.h"
-#include "agent/profile/gauges/heap_watch.h"
 #include "agent/profile/profiler.h"
 
 namespace memscout::daemon {
@@ -31,7 +31,7 @@ class Agent {
 
  private:
   std::optional<Moment> restore();
-  void pass(Collector& collector, profile::HeapWatch& heaps, profile::Profiler& profiler);
+  void pass(Collector& collector, heaps::HeapWatch& heaps, profile::Profiler& profiler);
   void take_kills(Collector& collector);
   void save_new_deaths(Collector& collector);
   void save(Collector& collector);

@@ -39,4 +39,9 @@ const Collection* main_holder(const Profile& profile) {
   return first.holds_growth ? &first : nullptr;
 }
 
+bool has_answer(const Profile& profile) {
+  const auto* set = leading_evidence(profile);
+  return set != nullptr && (set->kind.has_code || main_holder(profile) != nullptr);
+}
+
 }  // namespace memscout

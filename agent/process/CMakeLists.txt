@@ -1,1 +1,3 @@
-memscout_library(process memscout_base Threads::Threads)
+find_library(LIBIBERTY iberty REQUIRED)
+
+memscout_library(process memscout_base ${LIBIBERTY} Threads::Threads)

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "agent/base/text.h"
-#include "agent/profile/runtimes.h"
+#include "agent/profile/runtime_frames.h"
 
 namespace memscout::profile {
 namespace {

@@ -6,9 +6,9 @@
 #include <stop_token>
 #include <string>
 
+#include "agent/heaps/censuses/census_taker.h"
 #include "agent/profile/budget.h"
 #include "agent/profile/environment.h"
-#include "agent/profile/sources/objects/census_taker.h"
 #include "agent/profile/stacks/tracer.h"
 
 namespace memscout::profile {
@@ -20,9 +20,9 @@ class Breakpoints;
 /// Whole sentences for the user: what was missing, and what would add it.
 using Notes = std::set<std::string>;
 
-inline CensusPace census_pace(const ProfileSettings& settings, const Environment& environment) {
+inline heaps::CensusPace census_pace(const ProfileSettings& settings, const Environment& environment) {
   constexpr int kCensusesOnRequest = 7;  // enough to tell growth, with some to lose
-  CensusPace pace{.cpu_share = settings.census_cpu, .longest_interval = Seconds(30) / environment.speedup};
+  heaps::CensusPace pace{.cpu_share = settings.census_cpu, .longest_interval = Seconds(30) / environment.speedup};
   if (environment.wanted_within) pace.at_least_every = *environment.wanted_within / kCensusesOnRequest;
   return pace;
 }
@@ -42,7 +42,7 @@ struct Workbench {
   Allowance memory{kSessionsBudget};
   ModuleCache modules{memory};
   Tracer tracer;
-  CensusTaker censuses;
+  heaps::CensusTaker censuses;
   std::weak_ptr<survivors::Breakpoints> breakpoints;  ///< Loaded while some session uses them.
   std::uint64_t events_per_second = 0;                ///< The most for each stream of each session.
 };

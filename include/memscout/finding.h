@@ -36,6 +36,7 @@ struct NoHeadroom {
   std::optional<Bytes> heap_maximum;  ///< Set where it is a runtime's heap that would not fit, once it is full.
   std::optional<Part> filling;        ///< Set where it is another part with a ceiling, and `peak` is yet to come.
   std::optional<Seconds> time_left;   ///< Until that part meets the limit.
+  std::string heap_flag;              ///< What sets `heap_maximum`.
 };
 
 /// Killed by bursts, from a level floor.
@@ -74,6 +75,7 @@ struct HeapFull {
   std::string runtime;
   Bytes alive = 0;
   Bytes maximum = 0;
+  std::string limit_flag;
 };
 
 enum class FindingReason {

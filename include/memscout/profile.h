@@ -18,10 +18,10 @@
 namespace memscout {
 
 struct ProfileSettings {
-  bool enabled = true;          ///< Gather evidence on suspects, as far as the agent's privileges allow.
-  std::size_t max_targets = 8;  ///< Profiled at once; the rest wait their turn.
-  Seconds turn{30 * 60};        ///< How long a target keeps its place while others wait.
-  double census_cpu = 0.015;    ///< The share of one CPU that all heap readers together may take.
+  bool enabled = true;           ///< Gather evidence on suspects, as far as the agent's privileges allow.
+  std::size_t max_targets = 16;  ///< Profiled at once; the rest wait their turn.
+  Seconds turn{10 * 60};         ///< How long a target without an answer keeps its place while others wait.
+  double census_cpu = 0.02;      ///< The share of one CPU that all profiling together may take.
   /// The share of its CPU time that a profile may cost a suspect. Any other process may lose twice as much.
   double slowdown = 0.01;
   Seconds longest_pause{0.001};  ///< How long a burst of breakpoint hits may hold up a thread.
@@ -38,6 +38,16 @@ struct Suspect {
   std::vector<std::string> cgroup_folders;  ///< Absolute paths of the same cgroups, for cgroup.procs.
   std::set<Resource> resources;             ///< What is suspected of leaking.
   bool bursts = false;  ///< It has been killed from a level floor, and its next burst is to be caught.
+
+  /// How its memory or heap grows, in real time. Evidence is weighed against it.
+  struct Growth {
+    double per_second = 0;
+    Seconds observed{};
+    bool is_even = true;       ///< Otherwise much comes and goes beside it, as in peaks of traffic.
+    bool is_anonymous = true;  ///< It is not in shared or kernel memory.
+  };
+  std::optional<Growth> growth;
+  bool is_cleared = false;  ///< Its suspicion has ended a short while ago, and may return.
 
   /// Then it gets one census now and then.
   [[nodiscard]] bool only_near_a_bound() const { return resources.empty() && !bursts; }
@@ -137,7 +147,8 @@ struct Collection {
   std::string type;  ///< "HashMap".
   std::uint64_t entries = 0;
   std::uint64_t gained = 0;   ///< Entries, in its heap's `duration`; 0 unless it is judged to grow.
-  bool holds_growth = false;  ///< Its entries are of the types that grow.
+  bool holds_growth = false;  ///< Those entries keep much of the growth alive.
+  Bytes gained_bytes = 0;     ///< What they keep alive.
 };
 
 /// One heap of one process: its last census, and how its floors have moved. A growth is absent until there are enough
@@ -171,7 +182,8 @@ struct Profile {
   std::uint64_t lost_samples = 0;          ///< Of all kinds, including those that left no stack.
   std::vector<std::string> notes;          ///< Whole sentences: what was missing, and what would add it.
   std::vector<HeapSummary> heaps;
-  std::string next_step;  ///< A sentence, when memory grew and no evidence is a place to start.
+  std::string next_step;   ///< A sentence, when memory grew and no evidence is a place to start.
+  bool has_ended = false;  ///< It is no longer brought up to date.
 };
 
 using ProfilesByTarget = std::unordered_map<std::string, std::shared_ptr<const Profile>>;
@@ -182,7 +194,9 @@ const StackSet* leading_evidence(const Profile& profile);
 const StackSet* evidence_on(Resource resource, const Profile& profile);
 /// The frame that is blamed for the most, over all the stacks that blame it.
 const Frame& leading_frame(const StackSet& set);
-/// The collection that holds the types that grow; null if none is known.
+/// The collection that keeps the growth alive; null if none is known.
 const Collection* main_holder(const Profile& profile);
+/// Whether it names a holder or a function. A type alone says what to look for, but not where.
+bool has_answer(const Profile& profile);
 
 }  // namespace memscout

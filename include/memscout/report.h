@@ -92,6 +92,7 @@ struct TargetReport {
   TargetNuma numa;
   Boxed<PostMortem> post_mortem;
   std::shared_ptr<const Profile> profile;
+  std::optional<Seconds> profile_wait;  ///< How long it has waited for its turn to be profiled.
   std::vector<Finding> findings;
   std::vector<BlindSpot> blind_spots;
   std::vector<Ending> endings;  ///< The last few under its name, oldest first.

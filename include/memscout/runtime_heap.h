@@ -22,6 +22,7 @@ struct HeapPool {
   Bytes reserved = 0;            ///< The part of `limit` that live objects can never fill.
   std::optional<Bytes> at_most;  ///< Only while survivors overflow to where they are mixed with garbage.
   Bytes used = 0;                ///< With its garbage.
+  std::string_view limit_flag;   ///< What sets `limit`: "-Xmx".
   bool is_soft = false;          ///< At `limit` the collector works harder, and then lets the pool grow on.
 
   [[nodiscard]] std::optional<Room> room_above(Bytes alive, Bound bound) const {

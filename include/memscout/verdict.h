@@ -80,6 +80,7 @@ struct HeapLevel {
   Bytes level = 0;
   std::optional<Bytes> limit;
   bool may_be_garbage = false;  ///< Nothing has shown yet that the growth is alive.
+  std::string limit_flag;       ///< What sets `limit`: "-Xmx".
 };
 
 /// Growth that ends by itself, at a size that is known.

@@ -156,7 +156,13 @@ TEST_F(Ceilings, AHeapThatLeavesItsCollectorNoRoomIsFull) {
 TEST_F(Ceilings, GosLiveHeapLeaksTowardItsSoftLimit) {
   start("app", [](std::uint64_t age, TargetSample& sample) {
     const Bytes alive = age * 20 * kKiB;
-    has_heap(sample, {.level = alive, .checked = alive, .checks = age, .limit = 160 * kMiB, .is_soft = true},
+    has_heap(sample,
+             {.level = alive,
+              .checked = alive,
+              .checks = age,
+              .limit = 160 * kMiB,
+              .limit_flag = "GOMEMLIMIT",
+              .is_soft = true},
              160 * kMiB, "Go");
   });
   run(1h);

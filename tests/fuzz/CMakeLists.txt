@@ -1,6 +1,6 @@
 # Each NAME_fuzz.cpp is a libFuzzer target for scripts/fuzz. Other builds only compile them, so that they cannot rot.
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cpp)
-set(parsers memscout_host memscout_analysis memscout_series memscout_heap)
+set(parsers memscout_host memscout_analysis memscout_series memscout_runtimes)
 add_custom_target(fuzzers)
 foreach(source ${sources})
   cmake_path(GET source STEM name)

@@ -7,10 +7,11 @@
 #include <cstring>
 #include <span>
 
-#include "agent/profile/heap/reader.h"
+#include "agent/runtimes/core/reader.h"
+#include "agent/runtimes/runtimes.h"
 #include "tests/support/fake_memory.h"
 
-namespace memscout::profile {
+namespace memscout::runtimes {
 
 /// Each 6 bytes of the input change one word of `range`: to another of its words, to a pointer into it, or in a byte.
 inline void damage(FakeMemory& memory, AddressRange range, std::span<const std::uint8_t> input) {
@@ -31,7 +32,7 @@ inline void damage(FakeMemory& memory, AddressRange range, std::span<const std::
 }
 
 /// The heap is damaged between two censuses, as it would be by a program that goes on running.
-inline void read_while_damaged(FakeMemory& memory, decltype(HeapReaderRow::open) open, AddressRange range,
+inline void read_while_damaged(FakeMemory& memory, decltype(Runtime::open_reader) open, AddressRange range,
                                std::span<const std::uint8_t> input) {
   if (!memory.begin({.cpu = Seconds(20)})) std::abort();
   const auto reader = open(memory);
@@ -47,4 +48,4 @@ inline void read_while_damaged(FakeMemory& memory, decltype(HeapReaderRow::open)
   }
 }
 
-}  // namespace memscout::profile
+}  // namespace memscout::runtimes

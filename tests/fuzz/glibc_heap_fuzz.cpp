@@ -4,12 +4,12 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "agent/profile/heap/glibc/reader.h"
+#include "agent/runtimes/glibc/reader.h"
 #include "tests/support/fake_native_heaps.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace memscout;
-  using namespace memscout::profile;
+  using namespace memscout::runtimes;
   constexpr Address kThreadHeap = 0x7e00'0000'0000;
   constexpr Address kMapped = 0x7e80'0000'1000;
   constexpr std::array kPlaces{FakeGlibc::kHeap, FakeGlibc::kConstants, FakeGlibc::kVariables, kThreadHeap, kMapped};

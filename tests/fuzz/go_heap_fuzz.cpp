@@ -4,12 +4,12 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "agent/profile/heap/go/reader.h"
+#include "agent/runtimes/go/reader.h"
 #include "tests/support/fake_native_heaps.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace memscout;
-  using namespace memscout::profile;
+  using namespace memscout::runtimes;
   constexpr std::array kPlaces{FakeGo::kRecords, FakeGo::kVariables + Memory::kPage, FakeGo::kAllSpans, FakeGo::kArena};
 
   FakeGo process(size % 2 == 0 ? FakeGo::k122 : FakeGo::k119);

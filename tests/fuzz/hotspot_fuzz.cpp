@@ -4,13 +4,13 @@
 #include <cstring>
 
 #include "agent/base/text.h"
-#include "agent/profile/heap/hotspot/direct_memory.h"
-#include "agent/profile/heap/hotspot/survey.h"
+#include "agent/runtimes/hotspot/direct_memory.h"
+#include "agent/runtimes/hotspot/survey.h"
 #include "tests/support/fake_jvm.h"
 
 using namespace memscout;
-using namespace memscout::profile;
-using namespace memscout::profile::hotspot;
+using namespace memscout::runtimes;
+using namespace memscout::runtimes::hotspot;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   struct Change {

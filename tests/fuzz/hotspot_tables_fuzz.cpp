@@ -2,13 +2,13 @@
 
 #include <cstdlib>
 
-#include "agent/profile/heap/hotspot/counters.h"
-#include "agent/profile/heap/hotspot/hotspot_reader.h"
+#include "agent/runtimes/hotspot/counters.h"
+#include "agent/runtimes/hotspot/hotspot_reader.h"
 #include "tests/support/fake_memory.h"
 
 using namespace memscout;
-using namespace memscout::profile;
-using namespace memscout::profile::hotspot;
+using namespace memscout::runtimes;
+using namespace memscout::runtimes::hotspot;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const auto input = std::as_bytes(std::span(data, size));

@@ -1,11 +1,11 @@
 // A Node process's memory. The input is also its program's source.
 
-#include "agent/profile/heap/v8/node_reader.h"
+#include "agent/runtimes/v8/node_reader.h"
 #include "tests/fuzz/damaged_heap.h"
 #include "tests/support/node_heap.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace memscout::profile;
+  using namespace memscout::runtimes;
   if (size > 4096) return 0;
   NodeHeap heap;
   const auto order = heap.shape_of("Order", {"items", "note"});

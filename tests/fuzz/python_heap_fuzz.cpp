@@ -1,11 +1,11 @@
 // A Python process's memory.
 
-#include "agent/profile/heap/cpython/python_reader.h"
+#include "agent/runtimes/cpython/python_reader.h"
 #include "tests/fuzz/damaged_heap.h"
 #include "tests/support/python_heap.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace memscout::profile;
+  using namespace memscout::runtimes;
   PythonHeap heap(128 * memscout::kKiB);
   const auto items = heap.name("items");
   const auto order = heap.make_class("shop", "Order", {items, heap.name("note")});

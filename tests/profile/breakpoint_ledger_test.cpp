@@ -65,7 +65,7 @@ class SurvivorLedger : public ::testing::Test {
     return counts;
   }
 
-  FakeMemory memory;
+  runtimes::FakeMemory memory;
   DeclaredKeeper keeper;
   Ledger ledger;
   Origin leak, churn;

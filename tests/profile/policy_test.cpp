@@ -4,8 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include "agent/heaps/censuses/census_taker.h"
 #include "agent/profile/glances.h"
-#include "agent/profile/sources/objects/census_taker.h"
 #include "agent/profile/sources/probe_safety.h"
 #include "agent/profile/turns.h"
 

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "agent/base/files.h"
+#include "agent/process/demangle.h"
 #include "agent/process/workload_files.h"
 #include "agent/profile/arch/unwinder.h"
 #include "tests/profile/own_process.h"

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "agent/profile/heap/hotspot/layout.h"
+#include "agent/runtimes/hotspot/layout.h"
 #include "tests/support/fake_memory.h"
 
-namespace memscout::profile::hotspot {
+namespace memscout::runtimes::hotspot {
 
 class FakeJvm {
  public:
@@ -194,4 +194,4 @@ inline std::vector<std::byte> perf_block(const std::map<std::string, std::uint64
   return {bytes.begin(), bytes.end()};
 }
 
-}  // namespace memscout::profile::hotspot
+}  // namespace memscout::runtimes::hotspot

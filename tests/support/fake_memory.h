@@ -10,7 +10,7 @@
 
 #include "agent/process/memory.h"
 
-namespace memscout::profile {
+namespace memscout::runtimes {
 
 /// A process declared in place, for unit tests and fuzzers: `map` regions, `put` values, then `begin`.
 /// A page is resident once something is put in it.
@@ -89,4 +89,4 @@ class FakeMemory final : public Memory {
   std::set<Address> swapped_;
 };
 
-}  // namespace memscout::profile
+}  // namespace memscout::runtimes

@@ -8,7 +8,7 @@
 
 #include "tests/support/fake_memory.h"
 
-namespace memscout::profile {
+namespace memscout::runtimes {
 
 struct FakeGlibc {
   static constexpr Address kHeap = 0x5500'0000'0000;
@@ -97,4 +97,4 @@ struct FakeGo {
   }
 };
 
-}  // namespace memscout::profile
+}  // namespace memscout::runtimes

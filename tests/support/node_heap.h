@@ -7,7 +7,7 @@
 
 #include "tests/support/fake_memory.h"
 
-namespace memscout::profile {
+namespace memscout::runtimes {
 
 /// The memory of a Node 22 with one page of old objects, declared object by object. Addresses of objects are tagged.
 class NodeHeap {
@@ -171,4 +171,4 @@ class NodeHeap {
   std::map<std::uint64_t, Address> own_shapes_;
 };
 
-}  // namespace memscout::profile
+}  // namespace memscout::runtimes

@@ -6,7 +6,7 @@
 
 #include "tests/support/fake_memory.h"
 
-namespace memscout::profile {
+namespace memscout::runtimes {
 
 /// The memory of a CPython 3.12, declared object by object.
 class PythonHeap {
@@ -159,4 +159,4 @@ class PythonHeap {
   Address code_type_ = 0, function_type_ = 0, module_type_ = 0;
 };
 
-}  // namespace memscout::profile
+}  // namespace memscout::runtimes

@@ -8,12 +8,13 @@
 
 #include "agent/base/files.h"
 #include "agent/process/live_memory.h"
-#include "agent/profile/heap/reader.h"
+#include "agent/runtimes/core/reader.h"
+#include "agent/runtimes/runtimes.h"
 
 namespace {
 
 using namespace memscout;
-using namespace memscout::profile;
+using namespace memscout::runtimes;
 
 void print(const Census& census) {
   constexpr std::size_t kMostTypes = 25;
@@ -35,10 +36,11 @@ void print(const Census& census) {
 }
 
 /// False if the process has no such heap, or it could not be read.
-bool take_and_print(const HeapReaderRow& row, std::unique_ptr<HeapReader>& reader, Memory& memory) {
+bool take_and_print(const Runtime& row, std::unique_ptr<HeapReader>& reader, Memory& memory) {
+  if (row.open_reader == nullptr) return false;
   const auto cpu_before = thread_cpu_time();
   auto ready = memory.begin();
-  if (ready && !reader) ready = row.open(memory).map([&](auto opened) { reader = std::move(opened); });
+  if (ready && !reader) ready = row.open_reader(memory).map([&](auto opened) { reader = std::move(opened); });
   if (ready && !reader) return false;
   const auto census = ready.and_then([&] { return reader->take_census(memory); });
   fmt::print("heap\t{}\t{:.1f} ms\t{} KiB read{}\n", row.name, Seconds(thread_cpu_time() - cpu_before).count() * 1e3,
@@ -64,12 +66,12 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "{}\n", memory.error().message);
     return 1;
   }
-  std::vector<std::unique_ptr<HeapReader>> readers(heap_readers().size());
+  std::vector<std::unique_ptr<HeapReader>> readers(all_runtimes().size());
   bool any = false;
   for (std::uint64_t round = 0; round < argument(2); ++round) {
     if (round > 0) std::this_thread::sleep_for(std::chrono::seconds(argument(3).value_or(1)));
     for (std::size_t index = 0; index < readers.size(); ++index) {
-      any = take_and_print(heap_readers()[index], readers[index], **memory) || any;
+      any = take_and_print(all_runtimes()[index], readers[index], **memory) || any;
     }
     std::ignore = std::fflush(stdout);
   }

@@ -36,7 +36,9 @@ std::optional<FindingFigures> HeapFitRule::look(const TargetReport& target, cons
   }
   const Bytes needed = *heap->maximum + outside_;
   if (needed <= *sample.limit) return {};
-  return NoHeadroom{needed, *sample.limit, limit_with_headroom(needed), heap->maximum};
+  NoHeadroom tight{needed, *sample.limit, limit_with_headroom(needed), heap->maximum};
+  if (heap->pools.contains(Bound::heap)) tight.heap_flag = heap->pools.at(Bound::heap).limit_flag;
+  return tight;
 }
 
 std::optional<FindingFigures> CeilingFitRule::look(const TargetReport& target, const Pass& now) {
@@ -67,7 +69,7 @@ std::optional<FindingFigures> HeapFullRule::look(const TargetReport& target, con
   const Bytes alive = pool.at_most && keeps_collecting ? *pool.at_most : pool.checked;
   if (static_cast<double>(alive) < kFullHeap * static_cast<double>(minus_or_zero(*pool.limit, pool.reserved)))
     return {};
-  return HeapFull{heap->runtime, alive, *pool.limit};
+  return HeapFull{heap->runtime, alive, *pool.limit, std::string(pool.limit_flag)};
 }
 
 }  // namespace memscout::analysis

@@ -14,6 +14,13 @@ auto calmness(Bound pool, const DetectorVerdict& verdict) {
                     verdict.exhaustion ? verdict.exhaustion->left : Seconds::max(), pool);
 }
 
+LeakThresholds thresholds_of_pool(Bound pool, LeakThresholds thresholds) {
+  // Small classes in loaders of their own take this many times their metaspace in all.
+  constexpr double kMemoryPerMetaspace = 8;
+  if (pool == Bound::metaspace) thresholds.least_growth /= kMemoryPerMetaspace;
+  return thresholds;
+}
+
 }  // namespace
 
 DetectorVerdict HeapTracker::judge(Time now, const TargetSample& sample, LeakTracker& shown,
@@ -30,7 +37,8 @@ DetectorVerdict HeapTracker::judge(Time now, const TargetSample& sample, LeakTra
     }
     pid_ = pid;
     runtime_ = heap->runtime;
-    for (const auto& [bound, pool] : heap->pools) pools_[bound].observe(now, bound, pool, curve_of(bound), thresholds);
+    for (const auto& [bound, pool] : heap->pools)
+      pools_[bound].observe(now, bound, pool, curve_of(bound), thresholds_of_pool(bound, thresholds));
   }
 
   std::optional<DetectorVerdict> gravest;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "agent/analysis/accounts/floors.h"
 #include "agent/analysis/heap/heap_tracker.h"
 
 namespace memscout::analysis {
@@ -55,9 +56,9 @@ std::optional<CheckedLevels::Line> PoolTracker::checked_line(const LeakTracker& 
 double PoolTracker::rate_so_far(const LeakTracker& curve) const {
   if (const auto line = checked_line(curve)) return line->per_second;
   if (const auto& growth = curve.verdict().growth) return growth->per_second;
-  const auto life = curve.history().between(curve.started(), read_);
-  if (life.empty() || life.front().begin >= read_) return 0;
-  return std::max(0.0, value_ - life.front().floor) / (read_ - life.front().begin).count();
+  // What it gained as it started says nothing of what it gains now.
+  const Seconds age = read_ - curve.started();
+  return age < rule::kLearningTime ? 0 : std::max(0.0, floor_change(curve.history(), read_ - age / 2).per_second());
 }
 
 void PoolTracker::forecast_from(const CheckedLevels::Line& line, DetectorVerdict& verdict) const {
@@ -111,7 +112,8 @@ DetectorVerdict PoolTracker::verdict(const LeakTracker& curve) {
   if (verdict.state == State::leaking && (is_checked || verdict.shape == Shape::crash_loop)) confirmed_ = true;
   verdict.heap = {.level = static_cast<Bytes>(value_),
                   .limit = pool_.limit,
-                  .may_be_garbage = growth && !is_checked && !confirmed_};
+                  .may_be_garbage = growth && !is_checked && !confirmed_,
+                  .limit_flag = std::string(pool_.limit_flag)};
   if (!confirmed_) verdict.state = std::min(verdict.state, State::suspect);
   return verdict;
 }

@@ -35,6 +35,7 @@ void describe(Fields& fields, NoHeadroom& tight) {
   fields("limit_bytes", tight.limit);
   fields("suggested_limit_bytes", tight.suggested_limit);
   fields("heap_maximum_bytes", tight.heap_maximum);
+  fields.unless_empty("heap_flag", tight.heap_flag);
   fields("filling", tight.filling);
   fields("seconds_left", tight.time_left);
 }
@@ -43,6 +44,7 @@ void describe(Fields& fields, HeapFull& full) {
   fields("runtime", full.runtime);
   fields("alive_bytes", full.alive);
   fields("maximum_bytes", full.maximum);
+  fields.unless_empty("limit_flag", full.limit_flag);
 }
 
 void describe(Fields& fields, Spikes& spikes) {

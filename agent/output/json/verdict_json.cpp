@@ -26,6 +26,7 @@ void describe(Fields& fields, HeapLevel& heap) {
   fields("level_bytes", heap.level);
   fields("limit_bytes", heap.limit);
   fields("may_be_garbage", heap.may_be_garbage);
+  fields.unless_empty("limit_flag", heap.limit_flag);
 }
 
 void describe(Fields& fields, Filling& filling) {

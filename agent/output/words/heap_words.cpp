@@ -7,10 +7,9 @@
 namespace memscout::output {
 namespace {
 
-const char* flag_for_limit(std::string_view runtime, Bound pool) {
-  if (pool == Bound::metaspace) return "-XX:MaxMetaspaceSize";
-  if (pool == Bound::direct_memory) return "-XX:MaxDirectMemorySize";
-  return runtime == "Java" ? "-Xmx" : runtime == "Go" ? "GOMEMLIMIT" : "--max-old-space-size";
+/// A finding that an earlier release has stored does not have the flag.
+Paragraph raise_or_lower(std::string_view verb, const std::string& flag, std::string_view rest) {
+  return flag.empty() ? say("{} the heap's maximum{}", verb, rest) : say("{} `{}`{}", verb, flag, rest);
 }
 
 }  // namespace
@@ -30,8 +29,8 @@ Paragraph heap_details(const Verdict& verdict) {
   }
   auto words = say("About {} survives collections{}.", format_bytes(heap.level), maximum);
   if (verdict.exhaustion && verdict.exhaustion->bound == heap.pool) {
-    words += say("It runs out in {}, however much room its container has; a higher `{}` only puts that off.",
-                 format_time_left(verdict.exhaustion->left), flag_for_limit(heap.runtime, heap.pool));
+    words += say("It runs out in {}, however much room its container has.", format_time_left(verdict.exhaustion->left));
+    if (!heap.limit_flag.empty()) words += say("A higher `{}` only puts that off.", heap.limit_flag);
   }
   return words;
 }
@@ -49,9 +48,8 @@ Advice heap_fit_words(std::string_view subject, const NoHeadroom& tight) {
               "before its runtime noticed that memory is short.",
               subject, format_bytes(maximum), outside > 0 ? ", beside " + format_bytes(outside) + " outside it" : "",
               format_bytes(tight.limit)),
-          say("Lower the heap's maximum, with `-Xmx` or `-XX:MaxRAMPercentage` for Java, `--max-old-space-size` for "
-              "Node and `GOMEMLIMIT` for Go, or raise the limit to `{}Mi`.",
-              tight.suggested_limit / kMiB)};
+          raise_or_lower("Lower", tight.heap_flag, ".") +
+              say("Or raise the limit to `{}Mi`.", tight.suggested_limit / kMiB)};
 }
 
 Advice heap_full_words(std::string_view subject, const HeapFull& full) {
@@ -59,8 +57,9 @@ Advice heap_full_words(std::string_view subject, const HeapFull& full) {
       say("{} has a full {} heap: {} of its maximum of {} is alive. Its collector has no room to work in, so it runs "
           "most of the time and the program hardly does.",
           subject, full.runtime, format_bytes(std::min(full.alive, full.maximum)), format_bytes(full.maximum)),
-      say("Raise `{}` to about twice what is alive, and the container's limit with it, or make the program keep less.",
-          flag_for_limit(full.runtime, Bound::heap))};
+      raise_or_lower(
+          "Raise", full.limit_flag,
+          " to about twice what is alive, and the container's limit with it, or make the program keep less.")};
 }
 
 }  // namespace memscout::output

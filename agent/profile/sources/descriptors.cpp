@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "agent/profile/runtimes.h"
+#include "agent/profile/runtime_frames.h"
 #include "agent/profile/source.h"
 
 namespace memscout::profile {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "agent/profile/address_space/page_map.h"
-#include "agent/profile/runtimes.h"
+#include "agent/profile/runtime_frames.h"
 #include "agent/profile/source.h"
 #include "agent/profile/sources/allocator.h"
 #include "agent/profile/sources/grown_mappings.h"

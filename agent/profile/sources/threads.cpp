@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "agent/profile/runtimes.h"
+#include "agent/profile/runtime_frames.h"
 #include "agent/profile/source.h"
 #include "agent/profile/sources/thread_census.h"
 

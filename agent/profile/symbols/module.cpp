@@ -4,6 +4,7 @@
 
 #include "agent/base/descriptor_shares.h"
 #include "agent/base/text.h"
+#include "agent/process/demangle.h"
 
 namespace memscout::profile {
 namespace {

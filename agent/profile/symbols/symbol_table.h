@@ -13,9 +13,6 @@
 
 namespace memscout::profile {
 
-/// C++ and Rust names without their parameters or hashes; any other name as it is.
-std::string demangle(const std::string& name);
-
 /// The functions of an ELF file or of a JIT's perf map. The names stay in the file, which must outlive the table.
 class SymbolTable {
  public:

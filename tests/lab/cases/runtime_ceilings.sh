@@ -21,7 +21,7 @@ start_redis() {
   for ((key = 0; key < 2000; key++)); do
     echo "SETRANGE $key 50000 x"
     sleep 0.1
-  done | in_cgroup "$1-client" "$(redis)/redis-cli" -s "$socket" > /dev/null &
+  done | enter_and_run "$1-client" "$(redis)/redis-cli" -s "$socket" > /dev/null &
 }
 
 main() {
@@ -46,6 +46,6 @@ main() {
   expect_text maxmemory <(report uncapped .explanation)
   expect 'x == "filling"' verdict capped memory .shape
   expect 'x == 200 * 2 ^ 20' report capped .server.cap_bytes
-  expect 'x == 0' alarms capped
+  for name in capped full; do expect 'x == 0' alarms "$name"; done
   stop_agent
 }

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "agent/base/files.h"
-#include "agent/profile/heap/block_sizes.h"
-#include "agent/profile/heap/glibc/arenas.h"
-#include "agent/profile/heap/glibc/block_types.h"
-#include "agent/profile/heap/go/reader.h"
-#include "agent/profile/heap/go/spans.h"
+#include "agent/runtimes/core/block_sizes.h"
+#include "agent/runtimes/glibc/arenas.h"
+#include "agent/runtimes/glibc/block_types.h"
+#include "agent/runtimes/go/reader.h"
+#include "agent/runtimes/go/spans.h"
 
 namespace memscout::profile::survivors {
 namespace {
@@ -18,44 +18,44 @@ namespace {
 class GlibcKeeper final : public Keeper {
  public:
   std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& words) const override {
-    const auto header = memory.read<glibc::Header>(block - glibc::kHeaderBytes);
+    const auto header = memory.read<runtimes::glibc::Header>(block - runtimes::glibc::kHeaderBytes);
     if (!header || !header->plausible()) return std::nullopt;
-    const glibc::Chunk chunk{block - glibc::kHeaderBytes, header->bytes()};
+    const runtimes::glibc::Chunk chunk{block - runtimes::glibc::kHeaderBytes, header->bytes()};
     if (!header->mapped()) {
-      const auto next = memory.read<glibc::Header>(chunk.end());
-      if (!next || !next->previous_in_use() || glibc::is_cached(memory, chunk, words[0])) return std::nullopt;
+      const auto next = memory.read<runtimes::glibc::Header>(chunk.end());
+      if (!next || !next->previous_in_use() || runtimes::glibc::is_cached(memory, chunk, words[0])) return std::nullopt;
     }
-    return BlockState{glibc::usable_bytes(chunk.bytes)};
+    return BlockState{runtimes::glibc::usable_bytes(chunk.bytes)};
   }
 
   std::string type_of(Memory& memory, const BlockState& state, const Fingerprint& words) const override {
-    glibc::BlockTypes types(memory);
-    return types.name_of(types.type_of(glibc::chunk_bytes_for(state.bytes), words));
+    runtimes::glibc::BlockTypes types(memory);
+    return types.name_of(types.type_of(runtimes::glibc::chunk_bytes_for(state.bytes), words));
   }
 
   [[nodiscard]] std::string type_for_request(Bytes bytes) const override {
-    return size_class_name(glibc::usable_bytes(glibc::chunk_bytes_for(bytes)), "blocks");
+    return runtimes::size_class_name(runtimes::glibc::usable_bytes(runtimes::glibc::chunk_bytes_for(bytes)), "blocks");
   }
 };
 
 class GoKeeper final : public Keeper {
  public:
-  explicit GoKeeper(go::Spans spans) : spans_(spans) {}
+  explicit GoKeeper(runtimes::go::Spans spans) : spans_(spans) {}
 
   std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& /*words*/) const override {
     const auto span = spans_.span_at(memory, block);
     if (!span) return std::nullopt;
-    return BlockState{span->object_bytes, span->sweeps, go::is_marked(memory, *span, block)};
+    return BlockState{span->object_bytes, span->sweeps, runtimes::go::is_marked(memory, *span, block)};
   }
 
   std::string type_of(Memory& /*memory*/, const BlockState& state, const Fingerprint& /*words*/) const override {
-    return go::object_name(state.bytes);
+    return runtimes::go::object_name(state.bytes);
   }
 
   [[nodiscard]] std::string type_for_request(Bytes /*bytes*/) const override { return {}; }
 
  private:
-  go::Spans spans_;
+  runtimes::go::Spans spans_;
 };
 
 /// From Go 1.27 the compiler calls a function of its own for each small size that it knows. Nothing for any other.
@@ -79,7 +79,7 @@ Result<std::unique_ptr<Keeper>> find_glibc_keeper(Memory& memory) {
   const Size second = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[1]; };
   const Size product = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0] * hit.arguments[1]; };
   const auto symbols =
-      memory.symbols(glibc::c_library(memory), {"malloc", "calloc", "realloc", "aligned_alloc", "free"});
+      memory.symbols(runtimes::glibc::c_library(memory), {"malloc", "calloc", "realloc", "aligned_alloc", "free"});
   auto keeper = std::make_unique<GlibcKeeper>();
   for (const auto& [name, size] :
        {std::pair{"malloc", first}, {"calloc", product}, {"realloc", second}, {"aligned_alloc", second}}) {
@@ -96,7 +96,7 @@ Result<std::unique_ptr<Keeper>> find_glibc_keeper(Memory& memory) {
 }
 
 Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process) {
-  const auto spans = go::Spans::find(memory);
+  const auto spans = runtimes::go::Spans::find(memory);
   if (!spans) return tl::unexpected(spans.error());
   auto keeper = std::make_unique<GoKeeper>(*spans);
   const auto program = process.handle().read_link("exe");
@@ -110,7 +110,7 @@ Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process)
     if (!size && name != "runtime.mallocgc") continue;
     const auto in_first_register = [](const breakpoint_hit& hit) -> Bytes { return hit.result; };
     keeper->entries.push_back(
-        {range.start + address - code.address, in_first_register, size ? go::object_name(*size) : ""});
+        {range.start + address - code.address, in_first_register, size ? runtimes::go::object_name(*size) : ""});
   }
   if (keeper->entries.empty()) return fail("its runtime has no mallocgc");
   return keeper;

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "agent/profile/ranking.h"
-#include "agent/profile/runtimes.h"
+#include "agent/profile/runtime_frames.h"
 #include "agent/profile/source.h"
 #include "agent/profile/sources/survivors/hunt.h"
 #include "agent/profile/sources/survivors/sharing.h"
@@ -28,7 +28,7 @@ const HeapSummary* heap_to_search(const Draft& draft, int pid) {
   const HeapSummary* found = nullptr;
   const auto rank = [](const HeapSummary& heap) { return std::pair(heap.used_growth.value_or(0), heap.managed); };
   for (const auto& heap : draft.profile.heaps) {
-    const bool has_keeper = heap.name == "Go" || heap.name == "glibc";
+    const bool has_keeper = runtimes::runtime_named(heap.name)->has_sampled_allocator;
     if (heap.pid == pid && has_keeper && (found == nullptr || rank(heap) > rank(*found))) found = &heap;
   }
   return found;

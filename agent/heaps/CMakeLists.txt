@@ -1,0 +1,1 @@
+memscout_library(heaps memscout_runtimes memscout_probes Threads::Threads)

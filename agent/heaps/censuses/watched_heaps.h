@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "agent/heaps/growth/census_history.h"
+#include "agent/process/watchdog.h"
+#include "agent/runtimes/runtimes.h"
+
+namespace memscout::heaps {
+
+/// All the heaps of one process. One thread takes their censuses, and any may ask what they have shown.
+class WatchedHeaps {
+ public:
+  WatchedHeaps(int pid, std::string command, std::unique_ptr<Memory> memory, std::span<const runtimes::Runtime> rows,
+               Watchdog watchdog = {});
+
+  /// Censuses are taken under this.
+  [[nodiscard]] const Watchdog& watchdog() const { return watchdog_; }
+
+  /// For a round that could not be taken at all: no census is given as current until the next that can.
+  void withhold(const Error& reason);
+
+  /// One of each heap.
+  void take_censuses(const ReadBudget& budget);
+
+  /// Whether one of the last round was lost to what may be a moment's collection. For the thread that takes them.
+  [[nodiscard]] bool was_torn() const;
+
+  struct Findings {
+    bool looked = false;  ///< There has been a first round.
+    std::vector<HeapFindings> heaps;
+    std::vector<std::string> notes;  ///< On those that cannot be read.
+    bool has_refusal = false;        ///< One of the notes is about a runtime's own heap, or about all.
+  };
+  [[nodiscard]] Findings findings() const;
+
+ private:
+  struct Heap {
+    const runtimes::Runtime* row = nullptr;
+    std::unique_ptr<runtimes::HeapReader> reader;
+    CensusHistory history;
+    std::string problem;
+    int failures = 0;  ///< In a row.
+  };
+  void take_census(Heap& heap);
+  [[nodiscard]] Findings judge() const;
+
+  int pid_;
+  std::string command_;
+  std::unique_ptr<Memory> memory_;
+  Watchdog watchdog_;
+  std::optional<Error> file_problem_;  ///< At the last look for heaps.
+  std::vector<Heap> heaps_;
+  std::uint64_t rounds_ = 0;
+  mutable std::mutex mutex_;
+  Findings findings_;
+};
+
+}  // namespace memscout::heaps

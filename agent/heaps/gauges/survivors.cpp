@@ -1,0 +1,91 @@
+#include "agent/heaps/gauges/survivors.h"
+
+#include <algorithm>
+
+namespace memscout::heaps {
+namespace {
+
+/// A collection leaves garbage in regions that are mostly alive, and a search misses what only native code holds. Up to
+/// this ratio between the two the search is believed, and beyond it the collection.
+constexpr double kMostLeftByCollection = 1.5;
+
+bool is_explained_by_garbage(Bytes collected, Bytes searched) {
+  return static_cast<double>(collected) <= kMostLeftByCollection * static_cast<double>(searched);
+}
+
+}  // namespace
+
+void Survivors::follow(const runtimes::PoolReading& reading) {
+  if (checks_ == 0 && reading_.used == 0) checked_ = reading_.used = reading.used;
+  came_in_ += minus_or_zero(reading.used, reading_.used);
+  reading_ = reading;
+  if (!reading.survived) return;
+  collected_ = *reading.survived;
+  // While searches keep up, a collection that agrees with them only shows how much garbage it leaves.
+  constexpr double kOverdue = 2;
+  const auto limit = reading.limit.value_or(0);
+  if (!reading.is_exact && was_searched_ && doubt() < kOverdue && collected_ >= level() &&
+      is_explained_by_garbage(collected_, level())) {
+    if (limit > collected_)
+      garbage_per_room_ = static_cast<double>(collected_ - level()) / static_cast<double>(limit - collected_);
+    return;
+  }
+  // A collector leaves less garbage as its room runs out.
+  const auto room = static_cast<double>(minus_or_zero(limit, collected_));
+  const auto garbage = garbage_per_room_ ? static_cast<Bytes>(*garbage_per_room_ * room) : reading.leftover;
+  check(std::max(minus_or_zero(collected_, garbage), std::min(checked_, collected_)));
+  was_searched_ = false;
+}
+
+void Survivors::take_search(Bytes reachable) {
+  if (checks_ == 0) came_in_ = 0;  // nothing says how much of the first reading was alive
+  was_searched_ = is_explained_by_garbage(collected_, reachable);
+  if (!was_searched_) garbage_per_room_.reset();
+  check(std::min(was_searched_ ? reachable : collected_, reading_.used));
+}
+
+void Survivors::check(Bytes survived) {
+  constexpr double kWeightOfThePast = 0.5;
+  recently_came_in_ = kWeightOfThePast * recently_came_in_ + static_cast<double>(came_in_);
+  recently_survived_ = kWeightOfThePast * recently_survived_ +
+                       static_cast<double>(std::min(minus_or_zero(survived, checked_), came_in_));
+  ++checks_;
+  checked_ = survived;
+  came_in_ = 0;
+}
+
+double Survivors::surviving_share() const {
+  constexpr double kPresumed = kMiB;  // until more than this has been seen to die, it all survives
+  return (recently_survived_ + kPresumed) / (recently_came_in_ + kPresumed);
+}
+
+Bytes Survivors::level() const {
+  if (checks_ == 0) return reading_.used;
+  return std::min(reading_.used, checked_ + static_cast<Bytes>(surviving_share() * static_cast<double>(came_in_)));
+}
+
+double Survivors::doubt() const {
+  constexpr double kLeastShare = 0.1;  // even where all has been garbage so far, a leak may have begun
+  constexpr Bytes kLevelsPerSearch = 10;
+  if (checks_ == 0) return static_cast<double>(reading_.used) / kMiB;
+  const double guessed = std::max(surviving_share(), kLeastShare) * static_cast<double>(came_in_);
+  return guessed / static_cast<double>(std::max(kMiB, checked_ / kLevelsPerSearch));
+}
+
+bool Survivors::welcomes_search() const {
+  constexpr Bytes kLevelsPerFreeSearch = 20;  // a search is right to about 5%
+  return !reading_.at_most && came_in_ > std::max(kMiB, checked_ / kLevelsPerFreeSearch);
+}
+
+HeapPool Survivors::pool() const {
+  return {.level = level(),
+          .checked = checks_ > 0 ? checked_ : 0,
+          .checks = checks_,
+          .limit = reading_.limit,
+          .reserved = reading_.reserved,
+          .at_most = reading_.at_most,
+          .used = reading_.used,
+          .is_soft = reading_.is_soft};
+}
+
+}  // namespace memscout::heaps

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/heaps/growth/rise.h"
+#include "agent/runtimes/core/census.h"
+#include "memscout/profile.h"
+
+namespace memscout::heaps {
+
+/// What one heap's censuses add up to. Every name in it is `printable`.
+struct HeapFindings {
+  HeapSummary summary;
+  std::vector<TypeSize> growing;  ///< By how much each type's floor rose, most first.
+  std::vector<std::string> notes;
+};
+
+/// The censuses of one heap, in bounded memory: its largest types and collections, at a few dozen even times.
+class CensusHistory {
+ public:
+  /// `time` is on any clock that does not go back.
+  void add(Seconds time, runtimes::Census census);
+  /// Without the names of the process and the heap.
+  [[nodiscard]] HeapFindings judge() const;
+
+ private:
+  struct Amount {
+    float bytes = 0;
+    float error_bytes = 0;
+  };
+  struct Totals {
+    double time = 0;
+    float cutoff_bytes = 0;  ///< Types smaller than this were not kept.
+    std::optional<Bytes> used_bytes, kept_free_bytes;
+  };
+  struct TypeHistory {
+    std::vector<Amount> amounts;  ///< One for each of `totals_`.
+    double first_count = 0, first_bytes = 0, last_count = 0, last_bytes = 0;
+  };
+  struct HolderHistory {
+    runtimes::Holder last;
+    std::vector<Reading> entries;
+  };
+
+  void add_types(const std::vector<runtimes::TypeAmount>& types);
+  void add_holders(double time, std::vector<runtimes::Holder> holders);
+  [[nodiscard]] std::vector<TypeSize> growing_types() const;
+  [[nodiscard]] std::vector<Collection> collections(const std::vector<TypeSize>& growing) const;
+  [[nodiscard]] std::optional<Bytes> rise_of(std::optional<Bytes> Totals::*total) const;
+
+  std::uint64_t taken_ = 0;
+  std::optional<Bytes> most_unproven_;
+  runtimes::Census last_;
+  std::vector<Totals> totals_;
+  std::map<std::string, TypeHistory> types_;
+  std::map<std::string, HolderHistory> holders_;
+};
+
+}  // namespace memscout::heaps

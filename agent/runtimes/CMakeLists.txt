@@ -1,0 +1,1 @@
+memscout_library(runtimes memscout_process)

@@ -1,0 +1,66 @@
+#pragma once
+
+// How full a runtime's heap is. Unlike a census, a gauge is read at every pass, in every process of its runtime.
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "agent/process/memory.h"
+#include "memscout/runtime_heap.h"
+
+namespace memscout::runtimes {
+
+struct PoolReading {
+  Bytes used = 0;  ///< Without the young generation's garbage, but with the old one's.
+  /// Set in the first reading after a collection of all that `used` counts. A runtime that cannot tell sets it to
+  /// `used` every time, and is judged on its floors.
+  std::optional<Bytes> survived;
+  Bytes leftover = 0;  ///< The garbage that such a collection is likely to leave in `survived`.
+  std::optional<Bytes> limit;
+  Bytes reserved = 0;  ///< As in HeapPool, like the next two.
+  std::optional<Bytes> at_most;
+  bool is_soft = false;
+  bool is_exact = false;  ///< Its collections count just what is reachable, so no search knows better.
+};
+
+using PoolAmounts = std::map<Bound, Bytes>;
+
+struct GaugeReading {
+  std::map<Bound, PoolReading> pools;  ///< It has `heap`, unless there is nothing to judge.
+  std::optional<TouchedHeap> touched;  ///< With it, a heap that only fills up is not taken for a leak of memory.
+  bool is_in_shared_memory = false;    ///< As in RuntimeHeap.
+  bool fills_to_limit = true;          ///< Its collector may let garbage take all the room that the limit gives.
+};
+
+/// The ways in which a gauge may read its process, from the cheapest.
+class GaugedProcess {
+ public:
+  virtual ~GaugedProcess() = default;
+
+  /// Overwrites those parts of `copy` whose pages are resident, with two system calls. It does not look at the
+  /// regions, so `address` must have been found by `look`.
+  virtual Result<void> refresh(Address address, std::span<std::byte> copy) = 0;
+  /// The same for a JVM's counters, wherever they are. It needs only CAP_BPF and CAP_PERFMON.
+  virtual Result<void> refresh_perf_file(std::span<std::byte> copy) = 0;
+  /// Runs `reader` between `begin` and `end`, which costs about a millisecond. The error is EACCES without privileges.
+  virtual Result<void> look(const std::function<Result<void>(Memory&)>& reader) = 0;
+};
+
+class HeapGauge {
+ public:
+  virtual ~HeapGauge() = default;
+
+  /// An error reads on from "because", and makes the heap a blind spot. All gauges share a quarter of a percent of a
+  /// CPU, and one that is dear is read less often.
+  virtual Result<GaugeReading> read(GaugedProcess& process) = 0;
+  /// How much of each pool is reachable, if the gauge can find that out. It is asked when `used` has grown for long
+  /// without a collection.
+  virtual PoolAmounts reachable(GaugedProcess& /*process*/) { return {}; }
+};
+
+}  // namespace memscout::runtimes

@@ -1,0 +1,29 @@
+#pragma once
+
+// The one interface to the heaps of runtimes and allocators. Each has a folder here, and a row in runtimes.cpp.
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "agent/process/memory.h"
+#include "agent/runtimes/core/census.h"
+#include "memscout/result.h"
+
+namespace memscout::runtimes {
+
+/// Reads one heap of one process. It lives as long as the profile, so it may keep layouts and names between censuses.
+///
+/// The program runs meanwhile and may have put anything in its memory: validate every pointer and bound every loop.
+/// Write straight-line code. `Memory` pauses it to keep the CPU budget, and fails every read once the budget is spent
+/// or the agent stops.
+class HeapReader {
+ public:
+  virtual ~HeapReader() = default;
+
+  /// An error reads on from "because". If `memory.spent()`, give only what is whole: half a sample looks like a heap
+  /// that shrank.
+  virtual Result<Census> take_census(Memory& memory) = 0;
+};
+
+}  // namespace memscout::runtimes

@@ -1,0 +1,44 @@
+#pragma once
+
+// What each of Python's objects refers to.
+
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "agent/runtimes/core/graph/object_graph.h"
+#include "agent/runtimes/cpython/names.h"
+
+namespace memscout::runtimes::cpython {
+
+class References final : public graph::ObjectGraph {
+ public:
+  References(Objects& objects, Names& names) : objects_(objects), names_(names) {}
+
+  std::optional<graph::Object> describe(Address address, std::size_t elements) override;
+  std::string type_name(std::uint64_t type) override { return names_.of_type(type); }
+  std::string name_of(graph::Link link, Address name) override;
+
+  /// Those described so far that own a large table.
+  [[nodiscard]] const std::set<Address>& table_owners() const { return table_owners_; }
+
+ private:
+  /// A pointer at a fixed place in all objects of a type.
+  struct Slot {
+    Bytes offset = 0;
+    Address name = 0;  ///< 0 in a type written in C.
+  };
+
+  void add_elements(const Object& object, std::size_t wanted, graph::Object& into);
+  void add_attributes(const Object& object, std::size_t wanted, graph::Object& into);
+  void add_function(Address function, graph::Object& into);
+  const std::vector<Slot>& slots_of(const Type& type);
+
+  Objects& objects_;
+  Names& names_;
+  std::unordered_map<Address, std::vector<Slot>> slots_;
+  std::set<Address> table_owners_;
+};
+
+}  // namespace memscout::runtimes::cpython

@@ -1,0 +1,96 @@
+#include "agent/runtimes/cpython/sizes.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "agent/runtimes/cpython/dicts.h"
+
+namespace memscout::runtimes::cpython {
+namespace {
+
+constexpr std::uint64_t kMostItems = std::uint64_t{1} << 36;
+constexpr Bytes kAlignment = 16;
+
+/// A larger dict's table is read. Reading each small one's would cost a page for every 64 bytes of the sample.
+constexpr std::uint64_t kMostEstimatedEntries = 42;
+
+constexpr Bytes aligned(Bytes bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
+
+Bytes dict_table_bytes(Objects& objects, const Head& dict) {
+  if (dict.size == 0 || dict.rest[2] != 0) return 0;  // its keys are shared
+  if (dict.size > kMostEstimatedEntries) {
+    const auto table = Table::of_keys(objects, dict.rest[1], 0);
+    return table ? table->bytes() : 0;
+  }
+  const auto size = std::max<std::uint64_t>(8, std::bit_ceil((dict.size * 3 + 1) / 2));
+  return objects.layout().minor < 11 ? 5 * kWord + size + size * 2 / 3 * 3 * kWord
+                                     : 4 * kWord + size + size * 2 / 3 * 2 * kWord;
+}
+
+/// Only the body and the table.
+std::optional<Size> unrounded_size(Objects& objects, const Object& object) {
+  const auto& head = object.head;
+  const auto& type = *object.type;
+  const auto& layout = objects.layout();
+  const auto with_table = [&](std::uint64_t items, Bytes each) {
+    return items < kMostItems ? std::optional(Size{.body = type.basic_bytes, .table = items * each}) : std::nullopt;
+  };
+  const auto with_items = [&](std::uint64_t items) {
+    return items < kMostItems ? std::optional(Size{.body = type.basic_bytes + items * type.item_bytes}) : std::nullopt;
+  };
+  switch (type.kind) {
+    case Kind::text: {
+      const auto state = head.rest[1];
+      const auto width = state >> 2 & 7;
+      const bool compact = (state & 0x20) != 0;
+      const bool ascii = (state & 0x40) != 0;
+      if (head.size >= kMostItems || !std::has_single_bit(width)) return std::nullopt;
+      if (!compact) return with_table(head.size + 1, width);
+      return Size{.body = (ascii ? layout.ascii_header : layout.compact_header) + (head.size + 1) * width};
+    }
+    case Kind::integer:  // the sign is that of the size, or from 3.12 in its low bits
+      return with_items(layout.minor >= 12 ? head.size >> 3 : std::min(head.size, -head.size));
+    case Kind::bytes:
+    case Kind::tuple:
+    case Kind::code:
+    case Kind::type:
+      return with_items(type.item_bytes == 0 ? 0 : head.size);
+    case Kind::list:
+      return head.size <= head.rest[1] ? with_table(head.rest[1], kWord) : std::nullopt;
+    case Kind::bytearray:
+      return head.size <= head.rest[0] ? with_table(head.rest[0], 1) : std::nullopt;
+    case Kind::set:  // eight entries fit in the set itself
+      if (!std::has_single_bit(head.rest[1] + 1)) return std::nullopt;
+      return with_table(head.rest[1] < 8 ? 0 : head.rest[1] + 1, 2 * kWord);
+    case Kind::deque:  // in blocks of 64, each with two links
+      return with_table(head.size / 64 + 1, 66 * kWord);
+    case Kind::dict:
+      return with_table(dict_table_bytes(objects, head), 1);
+    default:
+      return with_items(0);
+  }
+}
+
+}  // namespace
+
+std::optional<Size> size_of(Objects& objects, const Object& object) {
+  auto size = unrounded_size(objects, object);
+  if (!size) return std::nullopt;
+  if (size->body + size->table > Memory::kPage) {
+    // Two words that only look like a head rarely go with a size that fits.
+    const auto* region = objects.memory().region_at(object.address);
+    if (region == nullptr || size->body > region->end - object.address) return std::nullopt;
+    // In a freed `(bytes, str)`, the length, the first item and the second read as the head of a huge bytes.
+    if (objects.at(object.head.size)) return std::nullopt;
+  }
+  const auto& type = *object.type;
+  size->block = aligned(size->body + (type.is_collected() ? 2 * kWord : 0) + (type.has_managed_dict() ? 2 * kWord : 0));
+  size->table = aligned(size->table + (type.kind == Kind::other ? type.attribute_bytes : 0));
+  return size;
+}
+
+bool is_part_of_instance(const Layout& layout, const Object& object) {
+  return layout.minor < 11 && object.type->kind == Kind::dict && object.head.size > 0 && object.head.rest[2] != 0;
+}
+
+}  // namespace memscout::runtimes::cpython

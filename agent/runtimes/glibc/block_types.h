@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <unordered_map>
+
+#include "agent/process/memory.h"
+
+namespace memscout::runtimes::glibc {
+
+/// Tells blocks apart by their C++ class, where a virtual table leads to its type information, and else by size.
+/// Stripping leaves that information in place. It holds addresses, so it lasts no longer than one look at a process.
+class BlockTypes {
+ public:
+  /// Enough to reach the value in a node of a tree whose key is a string.
+  static constexpr std::size_t kWordsUsed = 9;
+
+  explicit BlockTypes(Memory& memory) : memory_(memory) {}
+
+  /// A number for the type of a block that starts with `words`.
+  std::uint64_t type_of(Bytes chunk_bytes, std::span<const std::uint64_t> words);
+  [[nodiscard]] std::string name_of(std::uint64_t type) const;
+
+ private:
+  bool is_virtual_table(Address address);
+  std::string type_name(Address type_info);
+
+  Memory& memory_;
+  std::unordered_map<Address, std::string> classes_;  ///< Empty for an address in a file that is no virtual table.
+};
+
+}  // namespace memscout::runtimes::glibc

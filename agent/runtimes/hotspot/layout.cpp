@@ -1,0 +1,158 @@
+#include "agent/runtimes/hotspot/layout.h"
+
+#include <bit>
+
+namespace memscout::runtimes::hotspot {
+namespace {
+
+constexpr unsigned kBitsOfShift = 63;
+constexpr std::uint64_t kMostRegions = 1 << 16;  // G1 aims at 2,048
+
+class LayoutReader {
+ public:
+  LayoutReader(Memory& memory, VmStructs& tables)
+      : memory_(memory), tables_(tables), heap_(memory.pointer(tables.need({"Universe::_collectedHeap"}))) {}
+
+  [[nodiscard]] bool is_on(std::string_view flag) const { return read_switch(memory_, tables_, flag).value_or(false); }
+
+  ObjectLayout objects() {
+    const auto reserved = heap_ + need({"CollectedHeap::_reserved"});
+    const auto start = memory_.pointer(reserved + need({"MemRegion::_start"}));
+    ObjectLayout layout{.heap = {start, start + memory_.pointer(reserved + need({"MemRegion::_word_size"})) * 8},
+                        .alignment = int_at(need({"-XX:ObjectAlignmentInBytes"})),
+                        .mirrored_class = int_at(need({"java_lang_Class::_klass_offset"})),
+                        .mirror_words = int_at(need({"java_lang_Class::_oop_size_offset"}))};
+    if (is_on("-XX:UseCompressedOops")) layout.references = compression("CompressedOops", "_narrow_oop");
+    if (read_switch(memory_, tables_, "-XX:UseCompressedClassPointers").value_or(true)) {
+      layout.classes = compression("CompressedKlassPointers", "_narrow_klass");
+    }
+    if (layout.classes && is_on("-XX:UseCompactObjectHeaders")) {
+      layout.class_in_mark = static_cast<unsigned>(need({"markWord::klass_shift"}) & kBitsOfShift);
+    }
+    return layout;
+  }
+
+  ClassLayout classes() {
+    ClassLayout layout{
+        .first_loader = need({"ClassLoaderDataGraph::_head"}),
+        .loader_next = need({"ClassLoaderData::_next"}),
+        .loader_classes = need({"ClassLoaderData::_klasses"}),
+        .loader_is_hidden = need({"ClassLoaderData::_has_class_mirror_holder", "ClassLoaderData::_is_anonymous",
+                                  "ClassLoaderData::_is_unsafe_anonymous"}),
+        .loader_object = root_field("ClassLoaderData::_class_loader"),
+        .mirror = root_field("Klass::_java_mirror"),
+        .next = need({"Klass::_next_link"}),
+        .name = need({"Klass::_name"}),
+        .super = need({"Klass::_super"}),
+        .layout_helper = need({"Klass::_layout_helper"}),
+        .static_references = need({"InstanceKlass::_static_oop_field_count"}),
+        .constants = need({"InstanceKlass::_constants"}),
+        .first_constant = need({"ConstantPool"}),
+        .symbol_length = need({"Symbol::_length"}),
+        .symbol_text = need({"Symbol::_body"}),
+        .fields = need({"InstanceKlass::_fieldinfo_stream", "InstanceKlass::_fields"}),
+        .field_count = tables_.find({"InstanceKlass::_java_fields_count"})};
+    if (layout.field_count) return layout;
+    for (const char* part : {"initialized", "generic", "contended"}) {
+      layout.optional_field_parts |= 1U << need({fmt::format("FieldInfo::FieldFlags::_ff_{}", part)}) % 32;
+    }
+    return layout;
+  }
+
+  HeapLayout g1() {
+    const auto table = heap_ + need({"G1CollectedHeap::_hrm"}) +
+                       need({"G1HeapRegionManager::_regions", "HeapRegionManager::_regions"});
+    const auto count = memory_.pointer(table + need({"G1HeapRegionTable::_length"}));
+    const auto young_mask = need({"G1HeapRegionType::YoungMask", "HeapRegionType::YoungMask"});
+    return {
+        .space = {need({"G1HeapRegion::_bottom", "HeapRegion::_bottom", "Space::_bottom"}),
+                  need({"G1HeapRegion::_top", "HeapRegion::_top", "G1ContiguousSpace::_top"})},
+        .regions = RegionLayout{.table = memory_.pointer(table + need({"G1HeapRegionTable::_base"})),
+                                .count = count <= kMostRegions ? count : 0,
+                                .bytes = memory_.pointer(need({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"})),
+                                .type = need({"G1HeapRegion::_type", "HeapRegion::_type"}),
+                                .young_mask = static_cast<std::uint32_t>(young_mask)}};
+  }
+
+  HeapLayout serial() {
+    const auto old = memory_.pointer(heap_ + need({"SerialHeap::_old_gen", "GenCollectedHeap::_old_gen"}));
+    return {.space = {need({"ContiguousSpace::_bottom", "Space::_bottom"}), need({"ContiguousSpace::_top"})},
+            .old_space = memory_.pointer(old + need({"TenuredGeneration::_the_space"}))};
+  }
+
+  HeapLayout parallel() {
+    // A static field in some versions, whose address is larger than any offset.
+    const auto place = need({"ParallelScavengeHeap::_old_gen"});
+    const auto old = memory_.pointer(place < Memory::kPage ? heap_ + place : place);
+    return {.space = {need({"MutableSpace::_bottom", "ImmutableSpace::_bottom"}), need({"MutableSpace::_top"})},
+            .old_space = memory_.pointer(old + need({"PSOldGen::_object_space"}))};
+  }
+
+  Address collections() { return heap_ + need({"CollectedHeap::_total_collections"}); }
+  Address is_collecting() { return heap_ + need({"CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"}); }
+
+  ThreadLayout threads() {
+    ThreadLayout layout{.list = tables_.find({"ThreadsSMRSupport::_java_thread_list"}),
+                        .object = root_field("JavaThread::_threadObj"),
+                        .stack_base = need({"JavaThread::_stack_base", "Thread::_stack_base"}),
+                        .stack_pointer = need({"JavaThread::_anchor"}) + need({"JavaFrameAnchor::_last_Java_sp"})};
+    if (layout.list) {
+      layout.list_length = need({"ThreadsList::_length"});
+      layout.list_threads = need({"ThreadsList::_threads"});
+    } else {
+      layout.first = need({"Threads::_thread_list"});
+      layout.next = need({"JavaThread::_next"});
+    }
+    return layout;
+  }
+
+ private:
+  std::uint64_t need(VmStructs::Names names) { return tables_.need(names); }
+  std::uint32_t int_at(Address address) { return memory_.read<std::uint32_t>(address).value_or(0); }
+  RootField root_field(std::string_view name) { return {need({name}), tables_.is_handle(name)}; }
+
+  Compression compression(std::string_view type, std::string_view member) {
+    const auto part = [&](std::string_view name) {
+      return need({fmt::format("{}::{}", type, name), fmt::format("{}::{}.{}", type, member, name),
+                   fmt::format("Universe::{}.{}", member, name)});
+    };
+    return {memory_.pointer(part("_base")), int_at(part("_shift")) & kBitsOfShift};
+  }
+
+  Memory& memory_;
+  VmStructs& tables_;
+  Address heap_;
+};
+
+}  // namespace
+
+std::optional<bool> read_switch(Memory& memory, const VmStructs& tables, std::string_view flag) {
+  const auto address = tables.find({flag});
+  return address ? std::optional(memory.read<std::uint8_t>(*address) == 1) : std::nullopt;
+}
+
+Result<Layout> read_layout(Memory& memory, VmStructs& tables) {
+  LayoutReader reader(memory, tables);
+  Layout layout;
+  if (reader.is_on("-XX:UseG1GC")) {
+    layout.heap = reader.g1();
+  } else if (reader.is_on("-XX:UseSerialGC")) {
+    layout.heap = reader.serial();
+  } else if (reader.is_on("-XX:UseParallelGC")) {
+    layout.heap = reader.parallel();
+  } else if (tables.missing().empty()) {
+    return fail("objects can be read only under the G1, Serial and Parallel collectors");
+  }
+  layout.heap.collections = reader.collections();
+  layout.heap.is_collecting = reader.is_collecting();
+  layout.objects = reader.objects();
+  layout.classes = reader.classes();
+  layout.threads = reader.threads();
+  if (!tables.missing().empty()) return fail("this version of HotSpot is unknown: it has no {}", tables.missing());
+  if (!std::has_single_bit(layout.objects.alignment) || layout.objects.mirrored_class == 0) {
+    return tl::unexpected(Error{"the JVM has not finished starting", EAGAIN});
+  }
+  return layout;
+}
+
+}  // namespace memscout::runtimes::hotspot

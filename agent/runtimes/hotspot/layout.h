@@ -1,0 +1,102 @@
+#pragma once
+
+// Where one JVM keeps things, and how it encodes them. All of it comes from that JVM's own tables and flags.
+
+#include <cstdint>
+#include <optional>
+
+#include "agent/runtimes/hotspot/vm_structs.h"
+
+namespace memscout::runtimes::hotspot {
+
+using Offset = std::uint64_t;
+
+/// How a compressed pointer becomes an address.
+struct Compression {
+  Address base = 0;
+  unsigned shift = 0;
+
+  [[nodiscard]] Address expand(std::uint64_t narrow) const { return narrow == 0 ? 0 : base + (narrow << shift); }
+};
+
+/// A field that holds a reference, or else the address of one.
+struct RootField {
+  Offset offset = 0;
+  bool is_handle = false;
+
+  /// Where the reference is kept, which stays the same as its object moves.
+  [[nodiscard]] Address slot(Memory& memory, Address holder) const {
+    return is_handle ? memory.pointer(holder + offset) : holder + offset;
+  }
+  [[nodiscard]] Address object(Memory& memory, Address holder) const { return memory.pointer(slot(memory, holder)); }
+};
+
+struct ObjectLayout {
+  AddressRange heap;
+  std::optional<Compression> references;
+  std::optional<Compression> classes;
+  std::optional<unsigned> class_in_mark;  ///< With compact headers: the lowest bit of the class in the first word.
+  Bytes alignment = 8;
+  Offset mirrored_class = 0;  ///< In a java.lang.Class, like the next.
+  Offset mirror_words = 0;
+
+  [[nodiscard]] Bytes reference_bytes() const { return references ? 4 : 8; }
+  /// Also where an array has its length.
+  [[nodiscard]] Bytes header_bytes() const { return class_in_mark ? 8 : classes ? 12 : 16; }
+};
+
+struct ClassLayout {
+  Address first_loader = 0;  ///< The address of the pointer to it.
+  Offset loader_next = 0, loader_classes = 0, loader_is_hidden = 0;
+  RootField loader_object, mirror;
+  Offset next = 0, name = 0, super = 0, layout_helper = 0, static_references = 0;
+  Offset constants = 0, first_constant = 0, symbol_length = 0, symbol_text = 0;
+  Offset fields = 0;
+  std::optional<Offset> field_count;       ///< Until JDK 20. After it, the fields are a stream that counts itself.
+  std::uint32_t optional_field_parts = 0;  ///< The flags that each add a number to a field in that stream.
+};
+
+/// A part of the heap that is filled from its bottom to its top.
+struct SpaceLayout {
+  Offset bottom = 0, top = 0;
+};
+
+struct RegionLayout {
+  Address table = 0;  ///< Of pointers to regions.
+  std::uint64_t count = 0;
+  Bytes bytes = 0;
+  Offset type = 0;
+  std::uint32_t young_mask = 0;
+};
+
+struct HeapLayout {
+  SpaceLayout space;
+  std::optional<RegionLayout> regions;  ///< For G1.
+  Address old_space = 0;                ///< For Serial and Parallel.
+  Address collections = 0;              ///< Of their count.
+  Address is_collecting = 0;            ///< Of a flag that is set during a pause.
+};
+
+struct ThreadLayout {
+  std::optional<Address> list;  ///< Of the pointer to an array of threads. JDK 11 links them instead.
+  Offset list_length = 0, list_threads = 0;
+  Address first = 0;
+  Offset next = 0;
+  RootField object;
+  Offset stack_base = 0, stack_pointer = 0;
+};
+
+struct Layout {
+  ObjectLayout objects;
+  ClassLayout classes;
+  HeapLayout heap;
+  ThreadLayout threads;
+};
+
+/// An error for a collector other than G1, Serial or Parallel, and for tables that lack anything.
+Result<Layout> read_layout(Memory& memory, VmStructs& tables);
+
+/// The value of a boolean flag such as "-XX:UseG1GC"; nothing if this JVM has no such flag.
+std::optional<bool> read_switch(Memory& memory, const VmStructs& tables, std::string_view flag);
+
+}  // namespace memscout::runtimes::hotspot

@@ -1,0 +1,265 @@
+#include "agent/runtimes/hotspot/live_set.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "agent/runtimes/hotspot/seen_objects.h"
+
+namespace memscout::runtimes::hotspot {
+namespace {
+
+// A crowd is searched whole up to the size of a large application's table of beans, any one of which may hold the
+// leak. Beyond that, a sample of this size is right to about 5%.
+constexpr std::size_t kWholeCrowd = 6144, kCrowdSample = 512;
+constexpr std::size_t kWholeSlots = 8192, kSlotSample = 1024;
+
+// What one search may take: about 20 MiB. A quarter is kept for the samples, which are followed last.
+constexpr std::size_t kMostLeads = 500'000, kMostPaths = 150'000, kWidestLevel = 80'000;
+constexpr Bytes kMostSearchBytes = 200 * kMiB;
+constexpr double kShareBeforeSamples = 0.75;
+constexpr int kDeepestPath = 200;
+
+/// How an object was come by.
+struct Trail {
+  float weight = 1;          ///< How many objects it stands for.
+  std::uint32_t sample = 0;  ///< Which choice of a sample it descends from; 0 for none.
+  float list_length = 0;     ///< What the list that it begins says of its length.
+};
+
+/// A reference that has not been followed yet.
+struct Lead {
+  Address address = 0;
+  Reference field;
+  PathIndex from = kNoPath;
+  Step step = Step::field;
+  Trail trail;
+};
+
+struct Found {
+  Object object;
+  PathIndex path = 0;
+  int bulk = 0;  ///< The order of its size, so that one large collection is not lost in a sample of small ones.
+  Trail trail;
+};
+
+class LiveSearch {
+ public:
+  LiveSearch(Heap& heap, const HeaderSample& headers) : heap_(heap), headers_(headers) {}
+
+  /// All that needs no sample comes first. An object that a sample shares with the rest then counts once.
+  void search(const std::vector<Root>& roots) {
+    for (const auto& root : roots) add_lead({root.object, root.field, kNoPath, root.step});
+    follow_leads(kShareBeforeSamples);
+    // One sample at a time, so that its pages stay in the cache.
+    auto samples = std::exchange(sampled_leads_, {});
+    std::ranges::stable_sort(samples, {}, &Lead::from);
+    following_samples_ = true;
+    for (auto first = samples.begin(); first != samples.end();) {
+      const auto next = std::ranges::upper_bound(samples, first->from, {}, &Lead::from);
+      leads_.assign(std::exchange(first, next), next);
+      follow_leads(1);
+    }
+    following_samples_ = false;
+  }
+
+  LiveSet finish() && { return std::move(live_); }
+
+ private:
+  [[nodiscard]] bool is_over(double share) const {
+    const auto over = [&](std::uint64_t used, std::uint64_t most) {
+      return static_cast<double>(used) > share * static_cast<double>(most);
+    };
+    return heap_.memory.spent() || over(lead_count_, kMostLeads) || over(live_.paths.size(), kMostPaths) ||
+           over(heap_.memory.bytes_read(), kMostSearchBytes);
+  }
+
+  void add_lead(const Lead& lead) {
+    if (lead.address == 0 || seen_.contains(lead.address)) return;
+    auto& leads = lead.trail.weight > 1 && !following_samples_ ? sampled_leads_ : leads_;
+    live_.is_whole = live_.is_whole && leads.size() < kWidestLevel;
+    if (leads.size() < kWidestLevel) leads.push_back(lead);
+    ++lead_count_;
+  }
+
+  /// Breadth first, so that each object gets its shortest path.
+  void follow_leads(double share) {
+    for (int depth = 0; !leads_.empty(); ++depth) {
+      auto leads = std::exchange(leads_, {});
+      std::ranges::stable_sort(leads, {}, &Lead::address);  // neighbours share pages
+      for (auto lead = leads.begin(); lead != leads.end();) {
+        if (depth == kDeepestPath || is_over(share)) {
+          live_.is_whole = false;
+          break;
+        }
+        auto first = *lead;
+        for (; lead != leads.end() && lead->address == first.address; ++lead) {
+          // What two members of a sample both point to is shared, and there are no more like it.
+          if (lead->trail.sample != first.trail.sample) first.trail.weight = 1;
+        }
+        follow(first);
+      }
+      children_.clear();
+      expand_found();
+    }
+  }
+
+  void follow(const Lead& lead) {
+    const auto object = heap_.object_at(lead.address);
+    if (!object) live_.lost += lead.trail.weight;
+    if (!object || seen_.contains(object->address)) return;
+    const auto* from = lead.from == kNoPath ? nullptr : live_.paths[lead.from].klass;
+    if (from == object->klass && lead.step == Step::field && from->role == Role::plain)
+      return follow_list(lead, *object);
+
+    seen_.insert(object->address);
+    const auto key = std::tuple(lead.from, lead.step, lead.field.owner, lead.field.offset, object->klass);
+    const auto [child, is_new] = children_.try_emplace(key, static_cast<PathIndex>(live_.paths.size()));
+    if (is_new)
+      live_.paths.push_back({.parent = lead.from, .step = lead.step, .field = lead.field, .klass = object->klass});
+    auto trail = lead.trail;
+    if (from == nullptr || from->role != Role::collection) trail.list_length = 0;
+    count(*object, child->second, trail);
+  }
+
+  /// Objects that link to others of their class are run through at once, like the elements of an array.
+  void follow_list(const Lead& lead, Object node) {
+    constexpr std::size_t kLongestBucket = 32, kLongestWalk = 200'000;
+    constexpr Bytes kMostWalkBytes = 16 * kMiB;
+    const bool is_sampled = lead.trail.weight > 1;
+    const bool is_counted = lead.trail.list_length > 0;
+    const auto longest = is_sampled ? kLongestBucket : is_counted ? kCrowdSample : kLongestWalk;
+    const auto most_bytes = heap_.memory.bytes_read() + kMostWalkBytes;
+    std::vector<Address> nodes;
+    std::optional<Object> next = node;
+    bool is_open = false;
+    while (next && next->klass == node.klass && !is_open && seen_.insert(next->address)) {
+      nodes.push_back(next->address);
+      next = heap_.object_at(heap_.reference_at(next->address + lead.field.offset));
+      is_open = next && (nodes.size() == longest || heap_.memory.bytes_read() > most_bytes);
+    }
+    lead_count_ += std::min(nodes.size(), kWholeCrowd);
+    // A member of a sample that leads on to its like, as in a cache's order of use, already stands for them.
+    if (is_sampled && !is_counted && next && next->klass == node.klass) return;
+
+    auto length = static_cast<double>(nodes.size());
+    if (is_open) length = std::max<double>(length, is_counted ? lead.trail.list_length : headers_.count(*node.klass));
+    live_.is_rough = live_.is_rough || (is_open && !is_counted);
+    live_.paths[lead.from].is_linked = true;
+    const auto kept = nodes.size() > kWholeCrowd ? kCrowdSample : nodes.size();
+    for (std::size_t index = 0; index < kept; ++index) {
+      count({nodes[pick(index, kept, nodes.size())], node.klass}, lead.from,
+            sampled({lead.trail.weight, lead.trail.sample}, length / static_cast<double>(kept)));
+    }
+  }
+
+  void count(const Object& object, PathIndex index, Trail trail) {
+    const auto& klass = *object.klass;
+    const auto size = heap_.size_of(object);
+    const auto bytes = trail.weight * static_cast<float>(size);
+    auto& path = live_.paths[index];
+    if (headers_.is_old(object.address)) path.old_count += trail.weight;
+    path.count += trail.weight;
+    path.bytes += bytes;
+    path.variance += bytes * (bytes - static_cast<float>(size));
+    path.waste += trail.weight * static_cast<float>(heap_.footprint_of(size) - size);
+    if (klass.role == Role::direct_buffer) {
+      path.direct_bytes += trail.weight * static_cast<float>(heap_.direct_bytes_of(object));
+    }
+    const auto entries = klass.is_collection() ? heap_.entries_of(object).value_or(0) : 0;
+    path.entries += trail.weight * static_cast<float>(entries);
+    if (klass.role == Role::collection) trail.list_length = static_cast<float>(entries);
+    if (klass.is_object_array() || !klass.references.empty() || klass.loader->is_disposable) {
+      found_.push_back({object, index, static_cast<int>(std::bit_width(entries + object.length) / 4), trail});
+    }
+  }
+
+  /// Makes leads of the references in what was just found, or in a sample where a crowd was.
+  void expand_found() {
+    auto found = std::exchange(found_, {});
+    const auto crowd_of = [](const Found& each) { return std::pair(each.path, each.bulk); };
+    std::ranges::stable_sort(found, {}, crowd_of);
+    for (auto first = found.begin(); first != found.end();) {
+      const std::span crowd(first, std::ranges::upper_bound(found, crowd_of(*first), {}, crowd_of));
+      const auto kept =
+          crowd.size() > (following_samples_ ? 2 * kCrowdSample : kWholeCrowd) ? kCrowdSample : crowd.size();
+      for (std::size_t index = 0; index < kept; ++index) {
+        auto member = crowd[pick(index, kept, crowd.size())];
+        member.trail = sampled(member.trail, static_cast<double>(crowd.size()) / static_cast<double>(kept));
+        if (member.object.klass->is_object_array()) {
+          expand_array(member, kept);
+        } else {
+          expand_instance(member);
+        }
+      }
+      first += std::ssize(crowd);
+    }
+  }
+
+  void expand_array(const Found& array, std::size_t arrays) {
+    const std::size_t fewest = array.trail.weight > 1 ? 8 : 32;
+    const std::size_t length = array.object.length;
+    const auto kept =
+        length <= std::max(fewest, kWholeSlots / arrays) ? length : std::max(fewest, kSlotSample / arrays);
+    for (std::size_t index = 0; index < kept; ++index) {
+      const auto element = heap_.reference_at(heap_.element_slot(array.object, pick(index, kept, length)));
+      if (element == 0) continue;
+      const auto trail =
+          sampled({array.trail.weight, array.trail.sample}, static_cast<double>(length) / static_cast<double>(kept));
+      live_.paths[array.path].entries += trail.weight;
+      add_lead({element, {}, array.path, Step::element, trail});
+    }
+  }
+
+  void expand_instance(const Found& found) {
+    const auto& [address, klass, length] = found.object;
+    for (const auto& field : klass->references) {
+      add_lead({heap_.reference_at(address + field.offset), field, found.path, Step::field, found.trail});
+    }
+    if (klass->loader->is_disposable) {
+      const auto loader = heap_.layout.classes.loader_object.object(heap_.memory, klass->loader->data);
+      add_lead({loader, {}, found.path, Step::class_loader, found.trail});
+    }
+    if (klass->role != Role::mirror) return;
+    const auto* mirrored = heap_.classes.find(heap_.memory.pointer(address + heap_.layout.objects.mirrored_class));
+    std::vector<Root> statics;
+    if (mirrored != nullptr && mirrored->loader->is_disposable) add_static_fields(heap_, *mirrored, statics);
+    for (const auto& root : statics) add_lead({root.object, {}, found.path, Step::element, found.trail});
+  }
+
+  Trail sampled(Trail trail, double stands_for) {
+    if (stands_for <= 1) return trail;
+    return {trail.weight * static_cast<float>(stands_for), ++samples_, trail.list_length};
+  }
+
+  /// The `index`th of `kept` among `total`: one from each stretch. The choice looks random but is always the same, so
+  /// that a collection that does not change does not seem to.
+  static std::size_t pick(std::size_t index, std::size_t kept, std::size_t total) {
+    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    return (index * total + (index * kGoldenRatio >> 32) % total) / kept;
+  }
+
+  Heap& heap_;
+  const HeaderSample& headers_;
+  LiveSet live_;
+  SeenObjects seen_;
+  std::vector<Lead> leads_, sampled_leads_;
+  std::vector<Found> found_;
+  std::map<std::tuple<PathIndex, Step, const Klass*, std::uint32_t, const Klass*>, PathIndex> children_;
+  std::size_t lead_count_ = 0;
+  std::uint32_t samples_ = 0;
+  bool following_samples_ = false;
+};
+
+}  // namespace
+
+LiveSet find_live_set(Heap& heap, const HeaderSample& headers) {
+  LiveSearch search(heap, headers);
+  search.search(named_roots(heap));
+  for (const auto& roots : local_variables(heap)) search.search(roots);
+  return std::move(search).finish();
+}
+
+}  // namespace memscout::runtimes::hotspot

@@ -1,0 +1,118 @@
+#include "agent/runtimes/hotspot/survey.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "agent/runtimes/hotspot/corrections.h"
+
+namespace memscout::runtimes::hotspot {
+namespace {
+
+/// The loaders of one class.
+struct LoaderKind {
+  double loaders = 0;
+  double disposable = 0;
+  double disposable_classes = 0;
+};
+using LoaderKinds = std::unordered_map<const Klass*, LoaderKind>;
+
+LoaderKinds loader_kinds(Heap& heap) {
+  LoaderKinds kinds;
+  for (const auto& loader : heap.classes.loaders()) {
+    const auto object = heap.object_at(heap.layout.classes.loader_object.object(heap.memory, loader.data));
+    if (!object || loader.is_hidden) continue;
+    auto& kind = kinds[object->klass];
+    ++kind.loaders;
+    kind.disposable += loader.is_disposable ? 1 : 0;
+    kind.disposable_classes += loader.is_disposable ? loader.classes : 0;
+  }
+  std::erase_if(kinds, [](const auto& kind) { return kind.second.disposable == 0; });
+  return kinds;
+}
+
+/// All that a disposable class loader holds counts as that loader, since it goes when the loader does.
+std::vector<TypeAmount> types_of(const LiveSet& live, const LoaderKinds& kinds, ClassNames& names) {
+  std::unordered_map<const Klass*, TypeAmount> by_class;
+  TypeAmount direct{.name = std::string(kDirectMemoryType)};
+  std::vector<const Klass*> loader_above;
+  for (const auto& path : live.paths) {
+    const auto* loader = path.parent == kNoPath ? nullptr : loader_above[path.parent];
+    if (kinds.contains(path.klass)) loader = path.klass;
+    loader_above.push_back(loader);
+    auto& type = by_class[loader != nullptr ? loader : path.klass];
+    type.count += loader == nullptr || loader == path.klass ? path.count : 0;
+    type.bytes += path.bytes;
+    type.error_bytes += path.variance;
+    direct.count += path.direct_bytes > 0 ? path.count : 0;
+    direct.bytes += path.direct_bytes;
+  }
+  std::map<std::string, TypeAmount> by_name;  // several loaders may each have a class of one name
+  for (const auto& [klass, amount] : by_class) {
+    auto& type = by_name[names.of_type(*klass)];
+    type.count += amount.count;
+    type.bytes += amount.bytes;
+    type.error_bytes += amount.error_bytes;
+  }
+  std::vector<TypeAmount> types;
+  if (direct.bytes > 0) types.push_back(direct);
+  for (const auto& [name, sums] : by_name) types.push_back({name, sums.count, sums.bytes, std::sqrt(sums.error_bytes)});
+  std::ranges::stable_sort(types, std::greater{}, &TypeAmount::bytes);
+  return types;
+}
+
+/// Whether a collection has cut the search off from much of the heap.
+bool is_torn(const LiveSet& live) {
+  constexpr double kMostLostShare = 0.05;
+  constexpr float kLargeCollection = 1000;
+  std::vector<float> reached(live.paths.size());
+  double all = 0;
+  for (auto index = live.paths.size(); index-- > 0;) {
+    const auto& path = live.paths[index];
+    const bool empty_handed = path.entries >= kLargeCollection * path.count && reached[index] == 0;
+    if (path.klass->is_collection() && empty_handed && live.is_whole && live.lost > 0) return true;
+    if (path.parent != kNoPath) reached[path.parent] += path.count;
+    all += path.count;
+  }
+  return live.lost > kMostLostShare * all;
+}
+
+}  // namespace
+
+Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
+  Heap heap(memory, layout);
+  if (!heap.classes.is_whole()) return fail("it has loaded more classes than a census may hold");
+  if (!heap.makes_sense()) return fail("its objects are not laid out as its own tables say");
+  const auto before = heap.collections();  // early, since one is counted as it begins
+  if (heap.is_collecting()) return fail("its collector is moving its objects");
+  const auto kinds = loader_kinds(heap);
+  const HeaderSample headers(heap);
+
+  auto live = find_live_set(heap, headers);
+  // A full collection moves old objects too, which can cut a list short and leave no sign of it.
+  const auto after = heap.collections();
+  if (after.full != before.full || (after.all != before.all && is_torn(live)))
+    return fail("a collection moved its objects meanwhile");
+
+  correct_by_sizes(live);
+  correct_for_sharing(live, headers);
+  ClassNames names(heap);
+  Survey survey{.types = types_of(live, kinds, names),
+                .holders = find_holders(heap, names, live),
+                .is_whole = live.is_whole && heap.classes.is_whole(),
+                .is_rough = live.is_rough};
+  if (memory.spent()) return fail("reading it takes more than a census may");
+  std::unordered_map<const Klass*, double> live_loaders;
+  for (const auto& path : live.paths) {
+    if (kinds.contains(path.klass)) live_loaders[path.klass] += path.count;
+    survey.live_bytes += path.bytes + path.waste;
+    survey.live_direct_bytes += path.direct_bytes;
+  }
+  for (const auto& [klass, kind] : kinds) {
+    const double dead_share = std::clamp((kind.loaders - live_loaders[klass]) / kind.disposable, 0.0, 1.0);
+    survey.live_class_share -= dead_share * kind.disposable_classes / static_cast<double>(heap.classes.all().size());
+  }
+  return survey;
+}
+
+}  // namespace memscout::runtimes::hotspot

@@ -1,0 +1,135 @@
+#include "agent/runtimes/runtimes.h"
+
+#include <algorithm>
+
+#include "agent/runtimes/cpython/python_reader.h"
+#include "agent/runtimes/glibc/reader.h"
+#include "agent/runtimes/go/go_gauge.h"
+#include "agent/runtimes/go/reader.h"
+#include "agent/runtimes/hotspot/hotspot_gauge.h"
+#include "agent/runtimes/hotspot/hotspot_reader.h"
+#include "agent/runtimes/v8/node_gauge.h"
+#include "agent/runtimes/v8/node_reader.h"
+
+namespace memscout::runtimes {
+namespace {
+
+/// OpenJ9 and PyPy come before the runtimes whose names they share.
+std::vector<Runtime>& runtime_table() {
+  static std::vector<Runtime> rows{
+      {.name = "Java on OpenJ9",
+       .libraries = {"libj9"},
+       .next_step = "Compare two runs of `jcmd PID GC.class_histogram`, some minutes apart."},
+      {.name = "Java",
+       .programs = {"java"},
+       .libraries = {"libjvm."},
+       .next_step = "Compare two runs of `jcmd PID GC.class_histogram`, some minutes apart. Each pauses the JVM.",
+       .is_own_thread = hotspot::is_jvm_thread,
+       .make_gauge = hotspot::make_gauge,
+       .limit_flags = {{Bound::heap, "-Xmx"},
+                       {Bound::metaspace, "-XX:MaxMetaspaceSize"},
+                       {Bound::direct_memory, "-XX:MaxDirectMemorySize"}},
+       .open_reader = hotspot::open_reader},
+      {.name = "PyPy",
+       .programs = {"pypy"},
+       .libraries = {"libpypy"},
+       .next_step = "Compare two results of `gc.dump_rpy_heap`, some minutes apart."},
+      {.name = "Python",
+       .programs = {"python"},
+       .libraries = {"libpython"},
+       .functions = {"_Py", "PyObject_", "PyUnicode_"},
+       .next_step = "Compare two snapshots of `tracemalloc`, some minutes apart.",
+       .open_reader = cpython::open_reader},
+      {.name = "JavaScript",
+       .programs = {"node", "nodejs"},
+       .libraries = {"libnode."},
+       .functions = {"v8::", "Builtins_"},
+       .next_step =
+           "Start it with `--heapsnapshot-signal=SIGUSR2`, and compare two heap snapshots in Chrome's DevTools.",
+       .is_own_thread = v8::is_own_thread,
+       .make_gauge = v8::make_gauge,
+       .limit_flags = {{Bound::heap, "--max-old-space-size"}},
+       .open_reader = v8::open_reader},
+      {.name = "Go",
+       .functions = {"runtime.gc"},
+       .is_own_signal_mask = go::is_own_signal_mask,
+       .make_gauge = go::make_gauge,
+       .limit_flags = {{Bound::heap, "GOMEMLIMIT"}},
+       .open_reader = go::open_reader,
+       .has_sampled_allocator = true},
+      {.name = "glibc", .kind = HeapKind::native, .open_reader = glibc::open_reader, .has_sampled_allocator = true},
+      {.name = "malloc", .kind = HeapKind::native, .open_reader = glibc::refuse_other_malloc},
+
+      {.name = "Deno",
+       .programs = {"deno"},
+       .next_step = "Start it with `--inspect`, and compare two heap snapshots in Chrome's DevTools."},
+      {.name = "Bun",
+       .programs = {"bun"},
+       .next_step = "Compare two results of `heapStats` from `bun:jsc`, some minutes apart."},
+      {.name = "Ruby",
+       .programs = {"ruby"},
+       .libraries = {"libruby"},
+       .functions = {"rb_"},
+       .next_step = "Require `objspace`, and compare two results of `ObjectSpace.dump_all`, some minutes apart."},
+      {.name = ".NET",
+       .programs = {"dotnet"},
+       .libraries = {"libcoreclr.", "libclrjit.", "libclrgc"},
+       .next_step = "Compare two runs of `dotnet-gcdump collect`, some minutes apart."},
+      {.name = "Mono",
+       .programs = {"mono", "mono-sgen"},
+       .libraries = {"libmonosgen"},
+       .next_step = "Start it with `--profile=log:heapshot`, and compare the shots."},
+      {.name = "PHP",
+       .programs = {"php", "php-fpm", "php-cgi"},
+       .libraries = {"libphp"},
+       .functions = {"zend_"},
+       .next_step = "Log `memory_get_usage()` after each request or job, to find the one that keeps memory."},
+      {.name = "Erlang",
+       .programs = {"beam.smp"},
+       .next_step = "Compare two results of `erlang:memory()`, and of `recon:proc_count(memory, 10)`."},
+      {.name = "Perl",
+       .programs = {"perl"},
+       .next_step = "Compare two heap dumps from `Devel::MAT`, some minutes apart."},
+      {.name = "Lua",
+       .programs = {"lua", "luajit"},
+       .libraries = {"libluajit"},
+       .functions = {"luaM_", "lj_"},
+       .next_step = "Log `collectgarbage(\"count\")` around the work that you suspect."},
+      {.name = "Julia",
+       .programs = {"julia"},
+       .libraries = {"libjulia"},
+       .next_step = "Compare two results of `Profile.take_heap_snapshot()`."},
+  };
+  return rows;
+}
+
+/// "python3.12" is "python".
+bool is_file_of(const Runtime& runtime, std::string_view path) {
+  auto file = path.substr(path.rfind('/') + 1);
+  file = file.substr(0, file.find(" (deleted)"));
+  return std::ranges::count(runtime.programs, file.substr(0, file.find_last_not_of("0123456789.") + 1)) > 0 ||
+         std::ranges::any_of(runtime.libraries, [&](std::string_view library) { return file.starts_with(library); });
+}
+
+const Runtime* first_runtime(const auto& suits) {
+  const auto found = std::ranges::find_if(runtime_table(), suits);
+  return found == runtime_table().end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::span<const Runtime> all_runtimes() { return runtime_table(); }
+
+void define_runtime(Runtime row) { runtime_table().push_back(std::move(row)); }
+
+const Runtime* runtime_named(std::string_view name) {
+  return first_runtime([name](const Runtime& runtime) { return runtime.name == name; });
+}
+
+const Runtime* runtime_with_files(std::span<const std::string> paths) {
+  return first_runtime([paths](const Runtime& runtime) {
+    return std::ranges::any_of(paths, [&](const std::string& path) { return is_file_of(runtime, path); });
+  });
+}
+
+}  // namespace memscout::runtimes

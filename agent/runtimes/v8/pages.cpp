@@ -1,0 +1,124 @@
+#include "agent/runtimes/v8/pages.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace memscout::runtimes::v8 {
+namespace {
+
+constexpr std::size_t kHeaderWords = 11;
+constexpr std::size_t kMostSpaces = 12;
+
+std::optional<Page> page_with_header(Memory& memory, const Layout& layout, Address header) {
+  const auto words = memory.read<std::array<std::uint64_t, kHeaderWords>>(header);
+  if (!words) return std::nullopt;
+  const auto& at = layout.page;
+  Page page{.heap = (*words)[at.heap],
+            .objects = {(*words)[at.start], (*words)[at.end]},
+            .allocated = (*words)[at.allocated]};
+  const auto address = page.objects.start - page.objects.start % kHeapPage;
+  if (page.objects.end <= page.objects.start || page.objects.end - address > (*words)[at.size] ||
+      page.objects.start % kWord != 0 ||
+      header != (at.header ? memory.pointer(address + *at.header * kWord) : address)) {
+    return std::nullopt;
+  }
+  const auto space = (*words)[at.space];
+  const auto number = memory.read<std::uint32_t>(space + kSpaceNumber * kWord).value_or(0);
+  page.is_large = number == layout.space.large;
+  if (memory.pointer(space + kSpaceHeap * kWord) != page.heap) return std::nullopt;
+  if (!page.is_large && (number != kOldSpace || (*words)[at.size] > kHeapPage)) return std::nullopt;
+  page.allocated = std::min(page.allocated, page.objects.end - page.objects.start);
+  return page;
+}
+
+/// Adds a sample of `places` that depends on nothing but their addresses and, in powers of two, their number.
+void add_sample(Memory& memory, const Layout& layout, const std::vector<Address>& places, std::size_t count,
+                std::vector<Page>& pages) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  const auto one_in = std::bit_ceil((places.size() + count - 1) / count);
+  for (const auto place : places) {
+    if ((place / kHeapPage * kGoldenRatio >> 32) % one_in != 0) continue;
+    const auto header = layout.page.header ? memory.pointer(place + *layout.page.header * kWord) : place;
+    auto page = page_with_header(memory, layout, header);
+    if (!page || page->objects.start - place >= kHeapPage) continue;
+    page->weight = static_cast<double>(one_in);
+    pages.push_back(*page);
+  }
+}
+
+/// Where a header points to the next, which depends on the size of the C library's locks; 0 if there is no next.
+Bytes find_link(Memory& memory, const Layout& layout, Address first) {
+  constexpr Bytes kSearched = 64 * kWord;
+  for (auto offset = kHeaderWords * kWord; offset < kSearched; offset += kWord) {
+    const auto next = memory.pointer(first + offset);
+    if (next != first && memory.pointer(next + offset + kWord) == first && page_with_header(memory, layout, next))
+      return offset;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::vector<Page> sample_old_pages(Memory& memory, const Layout& layout, std::size_t count) {
+  constexpr std::size_t kMostPlaces = 1 << 18;  // 64 GiB
+  // V8 maps each page at an address of its own, so a large one nearly always starts a region.
+  std::vector<Address> ordinary;
+  std::vector<Address> large;
+  for (const auto& region : memory.regions()) {
+    if (!region.writable || region.shared || region.inode != 0 || region.name == "[heap]") continue;
+    for (auto place = (region.start + kHeapPage - 1) / kHeapPage * kHeapPage;
+         place < region.end && ordinary.size() < kMostPlaces; place += kHeapPage) {
+      const bool starts_large = place == region.start && region.bytes() > kHeapPage;
+      (starts_large ? large : ordinary).push_back(place);
+    }
+  }
+  std::vector<Page> pages;
+  add_sample(memory, layout, large, count, pages);
+  add_sample(memory, layout, ordinary, count, pages);
+  return pages;
+}
+
+std::vector<Page> old_space_pages(Memory& memory, const Layout& layout, Address heap, From from, std::size_t count,
+                                  std::size_t skipped) {
+  const auto space = memory.pointer(heap + (layout.heap.spaces + kOldSpace) * kWord);
+  const auto link = find_link(memory, layout, memory.pointer(space + kSpaceFirstPage * kWord));
+  auto header = memory.pointer(space + (from == From::oldest ? kSpaceFirstPage : kSpaceLastPage) * kWord);
+  std::vector<Page> pages;
+  for (std::size_t index = 0; index < skipped + count && header != 0; ++index) {
+    if (index >= skipped) {
+      const auto page = page_with_header(memory, layout, header);
+      if (!page) break;
+      pages.push_back(*page);
+    }
+    header = link == 0 ? 0 : memory.pointer(header + link + (from == From::oldest ? 0 : kWord));
+  }
+  return pages;
+}
+
+bool is_young(Memory& memory, const Layout& layout, Address object) {
+  constexpr std::uint64_t kYoungFlags = 0x18;
+  return (memory.pointer(object - object % kHeapPage + layout.page.flags * kWord) & kYoungFlags) != 0;
+}
+
+std::optional<HeapRecord> HeapRecord::parse(const Layout& layout, std::span<const std::uint64_t> words) {
+  const auto& at = layout.heap;
+  if (words.size() <= at.survived) return std::nullopt;
+  // The limit on all memory is always twice that on the old generation.
+  const auto limit = words[at.old_limit];
+  if (limit < kMiB || words[at.old_limit + 2] / 2 != limit) return std::nullopt;
+  const auto spaces = words.subspan(at.spaces, kMostSpaces);
+  HeapRecord record{.isolate = words[at.isolate],
+                    .limit = limit,
+                    .collections = static_cast<std::uint32_t>(words[at.collections]),
+                    .all_collections = static_cast<std::uint32_t>(words[at.collections] >> 32),
+                    .spaces = {spaces.begin(), spaces.end()}};
+  if (const auto survived = words[at.survived]; survived >= kMiB && survived / 2 < limit) record.survived = survived;
+  return record;
+}
+
+std::optional<HeapRecord> HeapRecord::read(Memory& memory, const Layout& layout, Address heap) {
+  return parse(layout, memory.read_array<std::uint64_t>(heap, words(layout)));
+}
+
+}  // namespace memscout::runtimes::v8
