@@ -11,12 +11,10 @@
 #include "agent/cli/user_output.h"
 #include "agent/daemon/suspects.h"
 #include "agent/http/agent_client.h"
-#include "agent/profile/profiler.h"
+#include "agent/profile/on_request.h"
 
 namespace memscout::cli {
 namespace {
-
-constexpr Seconds kDefaultProfileDuration{30};
 
 struct ExplainFlags {
   std::string target;
@@ -33,12 +31,28 @@ Result<std::string> ask_about_target(const ExplainFlags& flags, const std::strin
   return http::ask_agent(flags.agent_url, report_route(target));
 }
 
-Result<Profile> profile_on_request(const ExplainFlags& flags) {
+/// A line now and then, so that a long wait does not look like a hang.
+auto progress_notes() {
+  return [next = Seconds(10)](const Profile& profile) mutable {
+    constexpr double kLongerEachTime = 1.5;
+    if (profile.duration < next) return;
+    next = profile.duration * kLongerEachTime;
+    const auto* found = has_answer(profile)                    ? "confirming an answer"
+                        : leading_evidence(profile) != nullptr ? "some types grow; looking for what holds them"
+                                                               : "nothing to blame yet";
+    print_note(fmt::format("after {}: {}", format_duration(profile.duration), found));
+  };
+}
+
+Result<Profile> take_profile(const ExplainFlags& flags) {
   const auto bad_input = [](const Error& error) { return tl::unexpected(Error{error.message, EINVAL}); };
-  const auto duration =
-      flags.profile_duration.empty() ? kDefaultProfileDuration : parse_duration(flags.profile_duration);
-  if (!duration) return bad_input({"--profile: " + duration.error().message});
-  if (*duration < Seconds(1)) return bad_input({"--profile needs at least 1s"});
+  std::optional<Seconds> duration;
+  if (!flags.profile_duration.empty()) {
+    const auto given = parse_duration(flags.profile_duration);
+    if (!given) return bad_input({"--profile: " + given.error().message});
+    if (*given < Seconds(1)) return bad_input({"--profile needs at least 1s"});
+    duration = *given;
+  }
   auto config = flags.load_config();
   if (!config) return bad_input(config.error());
   auto catalogue = host::Catalogue::open(config->roots, config->subtree);
@@ -49,15 +63,19 @@ Result<Profile> profile_on_request(const ExplainFlags& flags) {
   if (!suspect) return bad_input(suspect.error());
 
   config->profiling.uprobes |= flags.uprobes;
-  print_note(fmt::format("profiling {} for {}", suspect->name, format_duration(*duration)));
-  return profile::profile_once(
-             *suspect, *duration, config->profiling,
-             {.procfs = config->roots.procfs, .cgroup_v1 = catalogue->hierarchy().v1, .log = print_note})
+  print_note(fmt::format("profiling {} {} {}", suspect->name, duration ? "for" : "until there is an answer, for up to",
+                         format_duration(duration.value_or(profile::kLongestProfileOnRequest))));
+  return profile::profile_on_request(
+             *suspect, duration, config->profiling,
+             {.procfs = config->roots.procfs, .cgroup_v1 = catalogue->hierarchy().v1, .log = print_note},
+             [&duration, note = progress_notes()](const Profile& so_far) mutable {
+               if (!duration) note(so_far);
+             })
       .map_error([](const Error& error) { return Error{error.message}; });
 }
 
 Result<void> explain_with_profile(const ExplainFlags& flags) {
-  const auto profile = profile_on_request(flags);
+  const auto profile = take_profile(flags);
   if (!profile) return tl::unexpected(profile.error());
   if (flags.hands_over) return hand_over(*profile);
   return show_profile(flags.output, *profile, ask_about_target(flags, profile->target));
@@ -87,9 +105,9 @@ Command add_explain_command(CLI::App& app) {
       ->type_name("");
   add_agent_option(command, flags->agent_url);
   add_explain_output_options(command, flags->output);
-  auto* profile =
-      command.add_option("--profile", flags->profile_duration,
-                         "Also find what holds its growth, watching for 30s unless given. Needs root, but no agent");
+  auto* profile = command.add_option(
+      "--profile", flags->profile_duration,
+      "Also find what holds its growth, for as long as given or until it is found. Needs root, but no agent");
   flags->profile = profile->expected(0, 1)->type_name("[DURATION]");
   command.add_flag("--uprobes", flags->uprobes, "Also probe malloc and free, which slows the target down")
       ->needs(profile);

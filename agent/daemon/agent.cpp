@@ -50,11 +50,13 @@ std::optional<Moment> Agent::restore() {
 
 void Agent::run(host::Catalogue catalogue, int stop) {
   Collector collector(config_, std::move(catalogue));
+  const auto cpu_budget = std::make_shared<heaps::CpuBudget>(config_.profiling.census_cpu);
   profile::Profiler profiler(config_.profiling, {.procfs = config_.roots.procfs,
                                                  .cgroup_v1 = collector.catalogue().hierarchy().v1,
                                                  .speedup = config_.speedup,
-                                                 .log = [this](const std::string& line) { tell(ProfilerNote{line}); }});
-  heaps::HeapWatch heaps(config_.roots.procfs, config_.profiling);
+                                                 .log = [this](const std::string& line) { tell(ProfilerNote{line}); },
+                                                 .cpu_budget = cpu_budget});
+  heaps::HeapWatch heaps(config_.roots.procfs, config_.profiling, cpu_budget);
   const auto interval = kPassInterval / config_.speedup;
   probes::SteadyTime next_pass = steady_clock::now();
   const auto next_wake = [&] {
@@ -103,6 +105,7 @@ void Agent::pass(Collector& collector, heaps::HeapWatch& heaps, profile::Profile
   take_kills(collector);  // a target that ended during the pass may have been killed
   reporter_.leave_out_excess(*sample);
   sample->profiles = profiler.latest();
+  sample->profile_waits = profiler.waits();
   heaps.exchange(sample->targets, [&](const TargetIdentity& target) {
     const auto profile = sample->profiles.find(target.name);
     return heaps::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()),

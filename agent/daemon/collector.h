@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
-#include <memory>
-#include <unordered_map>
 #include "agent/daemon/agent_clock.h"
 #include "agent/daemon/config.h"
 #include "agent/daemon/holdings/pile_keeper.h"
@@ -28,6 +28,7 @@ struct NodeSample {
   std::vector<ProcessExit> exits;
   NodeUse node_itself;
   ProfilesByTarget profiles;  ///< The latest of each target that has one.
+  std::map<std::string, Seconds> profile_waits;
 };
 
 /// Joins the BPF programs and the node's files into samples.

@@ -157,7 +157,7 @@ std::vector<Setting> make_settings() {
               &ProfileSettings::max_targets),
       setting("profiling.turn", duration, "How long one keeps its place while others wait", &Config::profiling,
               &ProfileSettings::turn),
-      setting("profiling.census_cpu", ratio, "Share of a CPU for reading heaps; 0 reads none", &Config::profiling,
+      setting("profiling.census_cpu", ratio, "Share of a CPU for all profiling; 0 reads no heap", &Config::profiling,
               &ProfileSettings::census_cpu),
       setting("profiling.slowdown", ratio, "Share of its CPU time that a profile may cost a suspect",
               &Config::profiling, &ProfileSettings::slowdown),

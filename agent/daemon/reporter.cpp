@@ -134,6 +134,7 @@ void Reporter::add_conclusions(const Moment& now, const NodeSample& sample, Repo
         analysis::conclude(target, latest_profile(sample, name), {earlier.cause, earlier.profile}, now.wall);
     target.cause = std::move(cause);
     target.profile = std::move(profile);
+    if (sample.profile_waits.contains(name)) target.profile_wait = sample.profile_waits.at(name);
     if (!target.gone) continue;
     // The detector hands a dead target's history on to its successor, and the post-mortem still needs its chart.
     if (target.charts.empty() || (earlier.gone && !earlier.charts.empty())) target.charts = earlier.charts;

@@ -31,6 +31,19 @@ bool is_near_a_bound(const TargetSample& sample) {
   });
 }
 
+/// A heap's own verdict leaves out the room that its collector takes, so it is the better measure.
+std::optional<Suspect::Growth> growth_to_explain(const TargetVerdicts& verdicts) {
+  const auto* memory = verdict_on(verdicts, Resource::memory);
+  const auto* heap = verdict_on(verdicts, Resource::heap);
+  const bool is_outside_heap = memory != nullptr && memory->growth && !memory->explained_by;
+  const auto* verdict = heap != nullptr && heap->growth && !is_outside_heap ? heap : memory;
+  if (verdict == nullptr || !verdict->growth) return std::nullopt;
+  return Suspect::Growth{.per_second = verdict->growth->per_second,
+                         .observed = verdict->growth->observed,
+                         .is_even = verdict->shape != Shape::staircase || verdict->steps.has_value(),
+                         .is_anonymous = verdict->growing_type.value_or(MemoryType::anon) == MemoryType::anon};
+}
+
 }  // namespace
 
 std::vector<std::string> cgroup_folders(const TargetIdentity& target, const host::Catalogue& catalogue) {
@@ -74,7 +87,12 @@ std::vector<Suspect> suspects_in(Time now, const Report& report, const host::Cat
     const bool bursts = memory != nullptr && memory->burst_kills > 0;
     if (!suspected.empty() || bursts || (memory != nullptr && is_near_a_bound(target.sample))) {
       suspects.push_back(suspect_from(target.sample.identity, catalogue, std::move(suspected)));
-      suspects.back().bursts = bursts;
+      auto& suspect = suspects.back();
+      suspect.bursts = bursts;
+      suspect.growth = growth_to_explain(target.verdicts);
+      const auto is_still_suspected = [&](Resource resource) { return is_suspected(target.verdicts, resource); };
+      suspect.is_cleared =
+          !bursts && !suspect.resources.empty() && std::ranges::none_of(suspect.resources, is_still_suspected);
     }
   }
   return suspects;

@@ -26,7 +26,7 @@ std::optional<Seconds> age_of_ended_profile(const TargetReport& target, WallTime
   const auto& profile = *target.profile;
   const auto age = std::max(now - (profile.started + profile.duration), Seconds::zero());
   const bool has_restarted = !target.endings.empty() && target.endings.back().time > profile.started;
-  return has_restarted || age > kLongestBetweenReports ? std::optional(age) : std::nullopt;
+  return profile.has_ended || has_restarted || age > kLongestBetweenReports ? std::optional(age) : std::nullopt;
 }
 
 Standing standing_of(const TargetReport& target, WallTime now) {

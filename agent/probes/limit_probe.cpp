@@ -6,6 +6,7 @@
 
 #include <unistd.h>
 #include <algorithm>
+
 #include "agent/base/text.h"
 #include "agent/probes/iterator.h"
 

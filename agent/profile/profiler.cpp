@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "agent/base/text.h"
+#include "agent/profile/answers.h"
 #include "agent/profile/glances.h"
 #include "agent/profile/sessions.h"
 #include "agent/profile/turns.h"
@@ -13,14 +14,10 @@
 namespace memscout::profile {
 namespace {
 
-constexpr std::chrono::milliseconds kEventWait{100};
 constexpr Seconds kGlanceInterval{300};  // many a healthy service stays near its limit for ever
 
-/// Reports on a large target are spaced out until they take no more than a fiftieth of one CPU.
-Clock::time_point next_report_time(Seconds interval, Clock::duration cpu_time_before) {
-  constexpr int kRestFactor = 50;
-  return after(Clock::now(), std::max<Seconds>(interval, (thread_cpu_time() - cpu_time_before) * kRestFactor));
-}
+/// Without savings, reports wait so much longer that the censuses get most of the budget.
+constexpr int kRestWhenShort = 16;
 
 Bytes bytes_of_stacks(const Profile& profile) {
   Bytes bytes = 0;
@@ -36,12 +33,17 @@ class Profiler::Worker {
       : settings_(settings),
         environment_(std::move(environment)),
         glances_(kGlanceInterval / environment_.speedup),
+        answers_(environment_.speedup),
         thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
   void update(std::vector<Suspect> suspects) {
     constexpr std::chrono::minutes kKeptFor{30};
     const std::lock_guard lock(mutex_);
     suspects_ = std::move(suspects);
+    answers_.follow(suspects_);
+    std::erase_if(waiting_since_, [this](const auto& entry) {
+      return std::ranges::count(suspects_, entry.first, &Suspect::name) == 0;
+    });
     std::erase_if(profiles_, [&](const auto& entry) {
       return Clock::now() > entry.second.written + kKeptFor &&
              std::ranges::count(suspects_, entry.first, &Suspect::name) == 0;
@@ -54,6 +56,13 @@ class Profiler::Worker {
     ProfilesByTarget latest;
     for (const auto& [target, kept] : profiles_) latest.emplace(target, kept.shown);
     return latest;
+  }
+
+  std::map<std::string, Seconds> waits() const {
+    const std::lock_guard lock(mutex_);
+    std::map<std::string, Seconds> waits;
+    for (const auto& [target, since] : waiting_since_) waits[target] = Clock::now() - since;
+    return waits;
   }
 
   ProbeStatus status() const {
@@ -85,8 +94,12 @@ class Profiler::Worker {
 
   /// With the lock held, like the next.
   bool has_work() {
-    const auto suspected = [](const Suspect& suspect) { return !suspect.only_near_a_bound(); };
-    return std::ranges::any_of(suspects_, suspected) || next_glance() != nullptr;
+    return std::ranges::any_of(suspects_, [this](const Suspect& suspect) { return wants_place(suspect); }) ||
+           next_glance() != nullptr;
+  }
+
+  bool wants_place(const Suspect& suspect) const {
+    return !suspect.only_near_a_bound() && !answers_.is_resting(suspect.name, Clock::now());
   }
 
   const Suspect* next_glance() { return glances_.choose(suspects_, Clock::now()); }
@@ -118,6 +131,7 @@ class Profiler::Worker {
     std::map<std::string, Clock::time_point> next_reports;
     while (!stop.stop_requested()) {
       const auto suspects = choose(turns);
+      const auto cpu_time_at_start = thread_cpu_time();
       if (suspects.empty()) return;
       sessions.assign(suspects);
       std::erase_if(next_reports,
@@ -129,28 +143,68 @@ class Profiler::Worker {
         }
         if (Clock::now() < next_reports[suspect.name] || stop.stop_requested()) continue;
         const auto cpu_time = thread_cpu_time();
-        if (auto profile = sessions.report(suspect.name)) publish(suspect.name, std::move(*profile));
-        next_reports[suspect.name] = next_report_time(interval, cpu_time);
+        if (auto profile = sessions.report(suspect.name)) publish_report(suspect, std::move(*profile));
+        const Seconds cost = (thread_cpu_time() - cpu_time) * (sessions.cpu_budget().has_plenty() ? 1 : kRestWhenShort);
+        next_reports[suspect.name] = after(Clock::now(), rest_after_report(cost, interval));
       }
       sessions.work(kEventWait);
       for (const auto& suspect : suspects) publish_news(suspect.name, sessions.take_news(suspect.name));
       if (auto ended = sessions.keep_to_budget(Clock::now())) publish(ended->first, std::move(ended->second));
+      sessions.cpu_budget().spend(thread_cpu_time() - cpu_time_at_start);
     }
   }
 
+  /// Places go to those that need an answer, in turns. Those that have one, or are cleared, get what is left.
   std::vector<Suspect> choose(Turns& turns) {
     const std::lock_guard lock(mutex_);
-    round_began_ = Clock::now();
+    const auto now = Clock::now();
+    round_began_ = now;
+    const auto needs_answer = [this](const Suspect& suspect) {
+      return wants_place(suspect) && !suspect.is_cleared && !answers_.is_answered(suspect.name);
+    };
     std::vector<std::string> names;
     for (const auto& suspect : suspects_) {
-      if (!suspect.only_near_a_bound()) names.push_back(suspect.name);
+      if (needs_answer(suspect)) names.push_back(suspect.name);
     }
-    const auto chosen = turns.choose(names, Clock::now());
-    std::vector<Suspect> suspects;
-    std::ranges::copy_if(suspects_, std::back_inserter(suspects),
-                         [&](const Suspect& next) { return chosen.contains(next.name); });
-    if (const auto* glance = next_glance()) suspects.push_back(*glance);
-    return suspects;
+    auto places = turns.choose(names, now);
+    std::vector<Suspect> chosen;
+    for (const auto& suspect : suspects_) {
+      const auto& name = suspect.name;
+      if (wants_place(suspect) && !needs_answer(suspect) && places.size() < settings_.max_targets) places.insert(name);
+      if (needs_answer(suspect) && !places.contains(name)) {
+        waiting_since_.try_emplace(name, now);
+        continue;
+      }
+      waiting_since_.erase(name);
+      if (!places.contains(name)) continue;
+      auto& next = chosen.emplace_back(suspect);
+      next.rank = static_cast<unsigned>(chosen.size());
+      next.is_answered = answers_.is_answered(name);
+    }
+    for (const auto& name : std::exchange(places_, places)) {
+      if (!places.contains(name)) end_profile(name, now);
+    }
+    if (const auto* glance = next_glance()) chosen.emplace_back(*glance).rank = static_cast<unsigned>(suspects_.size());
+    return chosen;
+  }
+
+  /// With the lock held.
+  void end_profile(const std::string& target, Clock::time_point now) {
+    if (answers_.is_answered(target) && !answers_.is_resting(target, now)) answers_.rest(target, now);
+    const auto kept = profiles_.find(target);
+    if (kept == profiles_.end()) return;
+    auto ended = std::make_shared<Profile>(*kept->second.profile);
+    ended->has_ended = true;
+    kept->second.profile = std::move(ended);
+    kept->second.show();
+  }
+
+  void publish_report(const Suspect& suspect, Profile profile) {
+    {
+      const std::lock_guard lock(mutex_);
+      answers_.note(suspect, profile, Clock::now());
+    }
+    publish(suspect.name, std::move(profile));
   }
 
   void end_glance(const std::string& target, std::optional<Profile> profile) {
@@ -173,7 +227,9 @@ class Profiler::Worker {
     // What an earlier session found, perhaps just before an OOM kill, stands until this one has as good a basis.
     if (kept.profile && kept.profile->started != profile.started && !kept.profile->evidence.empty()) {
       const auto enough = std::min(kept.profile->duration, Seconds(300) / environment_.speedup);
-      if (profile.evidence.empty() || profile.duration < enough) return;
+      if (profile.evidence.empty() ||
+          (profile.duration < enough && (has_answer(*kept.profile) || !has_answer(profile))))
+        return;
     }
     // A census is better than a new session's first report, which has nothing yet.
     if (kept.profile && !kept.profile->heaps.empty() && profile.heaps.empty() && profile.evidence.empty() &&
@@ -207,6 +263,9 @@ class Profiler::Worker {
   std::optional<Clock::time_point> round_began_;  ///< Absent while it has no work.
   std::optional<std::string> failure_;
   Glances glances_;
+  Answers answers_;
+  std::set<std::string> places_;
+  std::map<std::string, Clock::time_point> waiting_since_;
   std::map<std::string, Kept> profiles_;
   std::jthread thread_;  ///< Last, so that it stops before what it uses is destroyed.
 };
@@ -224,32 +283,12 @@ void Profiler::update(std::vector<Suspect> suspects) {
 
 ProfilesByTarget Profiler::latest() const { return worker_ ? worker_->latest() : ProfilesByTarget(); }
 
-std::optional<ProbeStatus> Profiler::status() const {
-  return worker_ ? std::optional(worker_->status()) : std::nullopt;
+std::map<std::string, Seconds> Profiler::waits() const {
+  return worker_ ? worker_->waits() : std::map<std::string, Seconds>();
 }
 
-Result<Profile> profile_once(const Suspect& suspect, Seconds duration, const ProfileSettings& settings,
-                             const Environment& environment) {
-  auto waiting = environment;
-  waiting.wanted_within = duration;
-  Sessions sessions(settings, waiting, {});
-  sessions.assign({suspect});
-  const auto end = after(Clock::now(), duration);
-  std::optional<Profile> last;
-  // Reports on the way keep what was found should the process die, and show which threads are idle.
-  for (auto next_report = Clock::now();; sessions.work(kEventWait)) {
-    const bool over = Clock::now() >= end;
-    if (!over && Clock::now() < next_report) continue;
-    const auto cpu_time = thread_cpu_time();
-    auto profile = sessions.report(suspect.name);
-    if (!profile) break;
-    if (over) return *profile;
-    last = std::move(profile);
-    next_report = std::min(next_report_time(Seconds(1), cpu_time), after(Clock::now(), duration / 4));
-  }
-  if (!last) return fail("{} could not be profiled", printable(suspect.name));
-  last->notes.push_back(fmt::format("The process that was growing ended after {}.", format_duration(last->duration)));
-  return *last;
+std::optional<ProbeStatus> Profiler::status() const {
+  return worker_ ? std::optional(worker_->status()) : std::nullopt;
 }
 
 }  // namespace memscout::profile

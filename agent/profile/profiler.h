@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,6 +24,9 @@ class Profiler {
   /// A profile is kept for half an hour after its target has gone or been cleared.
   [[nodiscard]] ProfilesByTarget latest() const;
 
+  /// The suspects that have no answer and no place, with how long each has waited.
+  [[nodiscard]] std::map<std::string, Seconds> waits() const;
+
   /// As the probe "profiler": down while its thread is stuck, or rests after a failure. Nothing if profiling is off.
   [[nodiscard]] std::optional<ProbeStatus> status() const;
 
@@ -30,9 +34,5 @@ class Profiler {
   class Worker;
   std::unique_ptr<Worker> worker_;
 };
-
-/// Profiles one target for `duration` on the calling thread, or until the process that was growing has gone.
-Result<Profile> profile_once(const Suspect& suspect, Seconds duration, const ProfileSettings& settings,
-                             const Environment& environment);
 
 }  // namespace memscout::profile

@@ -57,6 +57,7 @@ bool Session::follow(const Suspect& suspect) {
   constexpr Seconds kLeastBetweenStarts{5};
   if (stacks_.is_worth_another_try() && Clock::now() - started_ > kLeastBetweenStarts) return false;
   const auto before = std::exchange(suspect_, suspect);
+  if (!suspect_.growth) suspect_.growth = before.growth;
   suspect_.resources.insert(before.resources.begin(), before.resources.end());  // what has been gathered stays of use
   stacks_.set_cgroups(suspect_.cgroup_ids);
   if (suspect_.resources != before.resources || suspect_.bursts != before.bursts) start_sources();

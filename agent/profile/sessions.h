@@ -8,6 +8,12 @@
 
 namespace memscout::profile {
 
+/// For `Sessions::work`.
+inline constexpr std::chrono::milliseconds kEventWait{100};
+
+/// Reports on a large target are spaced out until they take no more than a fiftieth of one CPU.
+inline Seconds rest_after_report(Seconds cost, Seconds least) { return std::max(least, cost * 50); }
+
 /// The sessions that run at one time, and what they share. For one thread.
 class Sessions {
  public:
@@ -22,6 +28,7 @@ class Sessions {
   std::optional<Profile> report(const std::string& target);
   std::vector<StackSet> take_news(const std::string& target);
   [[nodiscard]] bool busy(const std::string& target) const;
+  [[nodiscard]] heaps::CpuBudget& cpu_budget() const { return *bench_.cpu; }
 
   /// While the profiler is over its budget, ends the least urgent session and lets its target rest for a while.
   /// Gives that target's name and its last report, which says so.

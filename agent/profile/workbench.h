@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <set>
@@ -20,11 +21,15 @@ class Breakpoints;
 /// Whole sentences for the user: what was missing, and what would add it.
 using Notes = std::set<std::string>;
 
-inline heaps::CensusPace census_pace(const ProfileSettings& settings, const Environment& environment) {
-  constexpr int kCensusesOnRequest = 7;  // enough to tell growth, with some to lose
-  heaps::CensusPace pace{.cpu_share = settings.census_cpu, .longest_interval = Seconds(30) / environment.speedup};
-  if (environment.wanted_within) pace.at_least_every = *environment.wanted_within / kCensusesOnRequest;
-  return pace;
+inline heaps::CensusPace census_pace(const Environment& environment) {
+  constexpr Seconds kShortest{20}, kLongest{120}, kShortestAtAnySpeedup{0.25};
+  if (const auto within = environment.wanted_within) {
+    constexpr int kLeastCensuses = 8;  // enough to tell growth, with some to lose
+    constexpr Seconds kShortestOnRequest{2};
+    return {std::min(kShortestOnRequest, *within / kLeastCensuses), *within / kLeastCensuses, /*is_awaited=*/true};
+  }
+  return {std::max(kShortest / environment.speedup, kShortestAtAnySpeedup),
+          std::max(kLongest / environment.speedup, kShortestAtAnySpeedup)};
 }
 
 /// What all sessions share.
@@ -34,7 +39,8 @@ struct Workbench {
         environment(std::move(surroundings)),
         stop(std::move(stop_token)),
         tracer(environment.cgroup_v1, settings.slowdown),
-        censuses(census_pace(settings, environment)) {}
+        cpu(environment.cpu_budget ? environment.cpu_budget : std::make_shared<heaps::CpuBudget>(settings.census_cpu)),
+        censuses(census_pace(environment), *cpu) {}
 
   ProfileSettings settings;
   Environment environment;
@@ -42,6 +48,7 @@ struct Workbench {
   Allowance memory{kSessionsBudget};
   ModuleCache modules{memory};
   Tracer tracer;
+  std::shared_ptr<heaps::CpuBudget> cpu;
   heaps::CensusTaker censuses;
   std::weak_ptr<survivors::Breakpoints> breakpoints;  ///< Loaded while some session uses them.
   std::uint64_t events_per_second = 0;                ///< The most for each stream of each session.

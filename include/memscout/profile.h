@@ -5,13 +5,13 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include <memory>
-#include <unordered_map>
 #include "memscout/resource.h"
 #include "memscout/sample.h"
 
@@ -48,6 +48,9 @@ struct Suspect {
   };
   std::optional<Growth> growth;
   bool is_cleared = false;  ///< Its suspicion has ended a short while ago, and may return.
+  // The profiler sets these.
+  unsigned rank = 0;  ///< The lower, the more urgent.
+  bool is_answered = false;
 
   /// Then it gets one census now and then.
   [[nodiscard]] bool only_near_a_bound() const { return resources.empty() && !bursts; }

@@ -72,16 +72,18 @@ TEST(LastingRise, ACacheThatHasFilledIsNoGrowth) {
 /// Orders leak into a map; buffers are garbage, and thirty times as much.
 runtimes::Census shop_census(int time) {
   const double orders = 1000 + 100 * time;
-  return {.types = {{"Order", orders, orders * 1000}, {"Buffer", 50, (1 + time % 3) * 3 * kMega}},
-          .holders = {{"the static field", "Shop.catalogue", "ArrayList", 900'000, {"Item"}, 90 * kMega},
-                      {"the static field",
-                       "Shop.orders",
-                       "HashMap",
-                       static_cast<std::uint64_t>(orders),
-                       {"Order"},
-                       orders * 1000}},
-          .used_bytes = static_cast<Bytes>(orders * 1000),
-          .kept_free_bytes = kMiB};
+  return {
+      .types = {{"Order", orders, orders * 1000}, {"Buffer", 50, (1 + time % 3) * 3 * kMega}},
+      .holders =
+          {{"the static field", "Shop.catalogue", "ArrayList", 900'000, {{"Item", 900'000, 90 * kMega}}, 90 * kMega},
+           {"the static field",
+            "Shop.orders",
+            "HashMap",
+            static_cast<std::uint64_t>(orders),
+            {{"Order", orders, orders * 1000}},
+            orders * 1000}},
+      .used_bytes = static_cast<Bytes>(orders * 1000),
+      .kept_free_bytes = kMiB};
 }
 
 TEST(CensusHistory, BlamesWhatLastsAndFindsItsHolder) {
@@ -104,9 +106,11 @@ TEST(CensusHistory, AHolderOfManySmallEntriesOfTheLeakedTypeIsNotBlamed) {
     CensusHistory history;
     for (std::uint64_t time = 0; time <= 20; ++time) {
       const auto pages = static_cast<double>(time) * kMega;
-      runtimes::Census census{.types = {{"str", 1000, kMega + pages}},
-                              .holders = {{"the variable", "words", "set", 100 + 1000 * time, {"str"}, pages / 50}}};
-      if (is_found) census.holders.push_back({"the variable", "pages", "list", 1 + 10 * time, {"str"}, pages});
+      runtimes::Census census{
+          .types = {{"str", 1000, kMega + pages}},
+          .holders = {{"the variable", "words", "set", 100 + 1000 * time, {{"str", 1, pages / 50}}, pages / 50}}};
+      if (is_found)
+        census.holders.push_back({"the variable", "pages", "list", 1 + 10 * time, {{"str", 1, pages}}, pages});
       history.add(Seconds(time), census);
     }
     const auto holders = history.judge().summary.holders;

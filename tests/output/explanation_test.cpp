@@ -190,7 +190,7 @@ TEST(ShortAnswer, IsWhatIsWrongItsCauseAndWhatToDo) {
           "shop/cart/app is leaking: +33 MiB every 60 s for 42 min (1.9 GiB/h, range 1.8 to 2.0). It has no "
           "limit; the node runs out in about 6 h.",
           AllOf(StartsWith("75% of the growth was first touched by reload_config"), Not(HasSubstr("not traced"))),
-          AllOf(StartsWith("What next: Start at the code"), ::testing::EndsWith(" `--verbose` shows the evidence."),
+          AllOf(StartsWith("What next: Start at reload_config, "), ::testing::EndsWith(" `--verbose` shows the evidence."),
                 Not(HasSubstr("  ")))));
   EXPECT_THAT(explained(target), HasSubstr("not traced"));
 }

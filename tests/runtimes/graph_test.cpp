@@ -82,11 +82,12 @@ TEST(HolderSearch, GainsNeitherWhatIsSharedNorAnyEntryTwice) {
   Shop shop;
   shop.search();
   shop.orders += 5000;
-  EXPECT_THAT(shop.search().holders.front().entry_types, ElementsAre("order", "items"));
+  EXPECT_THAT(shop.search().holders.front().contents,
+              ElementsAre(::testing::Field(&TypeAmount::name, "order"), ::testing::Field(&TypeAmount::name, "items")));
   const auto& holdings = shop.holders.holdings();
   EXPECT_NEAR(holdings.at("order").gained.count, 5000, 1);
   EXPECT_NEAR(holdings.at("items").gained.bytes, 5000 * 80, 100);
-  EXPECT_LT(holdings.at("catalogue").gained.count, 1);
+  EXPECT_FALSE(holdings.contains("catalogue"));
 }
 
 /// What is reported of one type, in MiB, when the heap has `live(n)` and gains 10 MiB of garbage at each census.

@@ -54,7 +54,7 @@ TEST_P(HotSpotSurvey, NamesTheWayThroughASingleton) {
   const auto& holder = holders.front().holder;
   EXPECT_EQ(holder.root + " " + holder.path + " " + holder.type, "the static field Checkout.second.unpaid HashMap");
   EXPECT_EQ(holder.entries, 1000);
-  EXPECT_EQ(holder.entry_types.front(), "shop.Order");
+  EXPECT_EQ(holder.contents.front().name, "shop.Order");
 }
 
 TEST_P(HotSpotSurvey, ALargeMapIsSampledAndWhatItsEntriesShareIsNotMultiplied) {
@@ -182,7 +182,8 @@ TEST_P(HotSpotSurvey, NamesNoClassOrFieldThatWasMadeAtRunTime) {
   EXPECT_EQ(live_count("subclass of shop.Customer"), 1001);
   const auto holder = survey().value().holders.at(0).holder;
   EXPECT_EQ(holder.path, "[*][*]");
-  EXPECT_THAT(holder.entry_types, ::testing::Each(::testing::Not(HasSubstr("secret"))));
+  EXPECT_THAT(holder.contents,
+              ::testing::Each(::testing::Field(&TypeAmount::name, ::testing::Not(HasSubstr("secret")))));
 }
 
 }  // namespace

@@ -28,8 +28,8 @@ void print(const Census& census) {
     fmt::print("type\t{:.0f}\t+-{:.0f}\t{:.0f}\t{}\n", type.bytes, type.error_bytes, type.count, type.name);
   }
   for (const auto& holder : census.holders) {
-    fmt::print("holder\t{}\t{}\t{}\t{}", holder.entries, holder.root, holder.path, holder.type);
-    for (const auto& type : holder.entry_types) fmt::print("\t{}", type);
+    fmt::print("holder\t{}\t{}\t{}\t{}\t{:.0f}", holder.entries, holder.root, holder.path, holder.type, holder.bytes);
+    for (const auto& type : holder.contents) fmt::print("\t{}", type.name);
     fmt::print("\n");
   }
   for (const auto& note : census.notes) fmt::print("note\t{}\n", note);

@@ -1,8 +1,8 @@
 #include "agent/analysis/accounts/division.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "memscout/runtime_heap.h"
 
 namespace memscout::analysis {

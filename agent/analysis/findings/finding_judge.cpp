@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <utility>
+
 #include "agent/analysis/findings/finding_figures.h"
 
 namespace memscout::analysis {

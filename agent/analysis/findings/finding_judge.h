@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -7,7 +8,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include <map>
 #include "agent/analysis/findings/finding_rule.h"
 #include "agent/analysis/lasting.h"
 #include "memscout/result.h"

@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-
 #include <variant>
+
 #include "agent/history/codec.h"
 #include "memscout/moment.h"
 #include "memscout/report.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "memscout/holdings.h"
 
 namespace memscout::analysis {

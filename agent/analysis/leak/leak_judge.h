@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -7,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include <functional>
 #include "agent/analysis/leak/target_tracker.h"
 #include "memscout/result.h"
 #include "memscout/sample.h"

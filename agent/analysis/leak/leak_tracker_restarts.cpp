@@ -1,8 +1,8 @@
 // The part of LeakTracker that deals with falls, kills and the end of an instance.
 
 #include <algorithm>
-
 #include <utility>
+
 #include "agent/analysis/leak/leak_tracker.h"
 
 namespace memscout::analysis {

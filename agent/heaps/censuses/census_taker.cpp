@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "agent/heaps/censuses/watched_heaps.h"
 
@@ -10,27 +11,22 @@ namespace memscout::heaps {
 
 namespace {
 
+/// Three show a collection that grows, and the fourth a type.
+constexpr unsigned kRoundsForAnAnswer = 4;
+/// Even in a burst, censuses take no more than a third of a CPU.
+constexpr int kRestPerCost = 2;
+
 struct CensusRound {
   Seconds cost{};
   bool was_torn = false;
 };
 
-/// It may be left behind, so it pays from a copy of the credit. With `may_rest` it sleeps while that is far overdrawn.
-CensusRound take_round(const std::weak_ptr<WatchedHeaps>& watched, TokenBucket credit, bool may_rest,
-                       const std::stop_token& stop) {
-  constexpr Seconds kMostDebt{1};
-  constexpr std::chrono::milliseconds kNap{50};  // short, so that it notices a stop and the watchdog sees it run
+/// It does not rest for the budget, since a pause in the middle lets the heap change under it.
+CensusRound take_round(const std::weak_ptr<WatchedHeaps>& watched, const std::stop_token& stop) {
   const auto heaps = watched.lock();
   if (!heaps) return {};
   const auto started = thread_cpu_time();
-  auto counted = started;
-  const auto is_wanted = [&] { return !stop.stop_requested() && heaps.use_count() > 1; };
-  heaps->take_censuses({.pause = [&] {
-    const auto cpu = thread_cpu_time();
-    credit.spend(cpu - std::exchange(counted, cpu), Clock::now());
-    while (may_rest && is_wanted() && credit.balance(Clock::now()) < -kMostDebt) std::this_thread::sleep_for(kNap);
-    return is_wanted();
-  }});
+  heaps->take_censuses({.pause = [&] { return !stop.stop_requested() && heaps.use_count() > 1; }});
   return {thread_cpu_time() - started, heaps->was_torn()};
 }
 
@@ -43,36 +39,48 @@ void CensusTaker::watch(const std::shared_ptr<WatchedHeaps>& heaps) {
   added_.notify_one();
 }
 
-/// Often at first, so that a short profile has enough. A dear heap waits longer, and leaves room for cheap ones.
-Clock::time_point CensusTaker::wanted_at(const Job& job) const {
-  constexpr Seconds kShortest{0.25};
-  constexpr int kCensusesInItsAge = 16;
-  constexpr int kLeastRestFactor = 4;
-  const auto interval =
-      job.was_torn ? kShortest : std::min<Seconds>((job.last - job.added) / kCensusesInItsAge, pace_.longest_interval);
-  return after(job.last, std::max({interval, kShortest, job.cost * kLeastRestFactor}));
+Clock::time_point CensusTaker::due_at(const Job& job) const {
+  constexpr Seconds kAfterACollection{0.25};
+  constexpr int kIntervalsInItsAge = 4;
+  if (job.rounds == 0 || job.was_torn) return after(job.last, kAfterACollection);
+  return after(job.last, std::clamp<Seconds>((job.last - job.added) / kIntervalsInItsAge, pace_.shortest_interval,
+                                             pace_.longest_interval));
 }
 
-/// A census starts once it can be paid for, since a pause in the middle lets the heap change under it.
-Clock::time_point CensusTaker::allowed_at(const Job& job) const {
-  auto paid = credit_.time_of(job.cost);
-  if (pace_.at_least_every) paid = std::min(paid, after(job.last, *pace_.at_least_every));
-  return std::max(wanted_at(job), paid);
+CensusTaker::Choice CensusTaker::choose(Clock::time_point now) const {
+  enum Need { kFirstRounds, kAnAnswer, kNone };
+  using Order = std::tuple<bool, Need, double>;
+  std::optional<std::pair<Order, Choice>> best;
+  for (std::size_t index = 0; index < jobs_.size(); ++index) {
+    const auto& job = jobs_[index];
+    const auto heaps = job.heaps.lock();
+    if (!heaps) continue;
+    const auto brief = heaps->brief();
+    const auto due = std::max(due_at(job), now);
+    const auto need = brief.can_wait ? kNone : job.rounds < kRoundsForAnAnswer ? kFirstRounds : kAnAnswer;
+    const auto start = pace_.is_awaited ? due : std::max(due, budget_.time_to_afford(job.cost, brief.can_wait));
+    // One that is due and waits for the budget goes before any other, or cheaper ones would starve it.
+    const bool is_later = need == kNone ? start > now : due > now;
+    const auto order = is_later ? Order(true, kNone, Seconds(start - now).count())
+                                : Order(false, need, need == kFirstRounds ? brief.rank : job.spent.count());
+    if (!best || order < best->first) best = {order, {index, std::max(start, rests_until_)}};
+  }
+  return best ? best->second : Choice{.start = after(now, Seconds(1))};
 }
 
 void CensusTaker::take(Job& job, const std::stop_token& stop) {
   std::optional<Watchdog> watchdog;
   if (const auto heaps = job.heaps.lock()) watchdog = heaps->watchdog();
   if (!watchdog) return;
-  const auto started = Clock::now();
-  const auto round = watchdog->ask([heaps = job.heaps, credit = credit_, may_rest = !pace_.at_least_every, stop] {
-    return Result<CensusRound>(take_round(heaps, credit, may_rest, stop));
-  });
+  const auto round = watchdog->ask([heaps = job.heaps, stop] { return Result<CensusRound>(take_round(heaps, stop)); });
   if (const auto heaps = job.heaps.lock(); heaps && !round) heaps->withhold(round.error());
   job.cost = round.value_or(CensusRound()).cost;
   job.was_torn = round && round->was_torn;
   job.last = Clock::now();
-  credit_.spend(job.cost, started);  // what it earned meanwhile may have been waited for
+  job.spent += job.cost;
+  if (!job.was_torn) ++job.rounds;
+  budget_.spend(job.cost);
+  if (!pace_.is_awaited) rests_until_ = after(job.last, kRestPerCost * job.cost);
 }
 
 void CensusTaker::run(const std::stop_token& stop) {
@@ -86,9 +94,14 @@ void CensusTaker::run(const std::stop_token& stop) {
       added_.wait(lock, stop, has_new_job);
       continue;
     }
-    const auto next =
-        std::ranges::min_element(jobs_, {}, [&](const Job& job) { return wanted_at(job); }) - jobs_.begin();
-    if (added_.wait_until(lock, stop, allowed_at(jobs_[next]), has_new_job) || stop.stop_requested()) continue;
+    // Briefs change meanwhile, so a long wait ends in a new choice.
+    constexpr Seconds kLongestWait{2};
+    const auto now = Clock::now();
+    const auto [next, start] = choose(now);
+    if (start > now) {
+      added_.wait_until(lock, stop, std::min(start, after(now, kLongestWait)), has_new_job);
+      continue;
+    }
     auto job = jobs_[next];  // the list may grow meanwhile
     lock.unlock();
     take(job, stop);

@@ -74,7 +74,7 @@ void WatchedHeaps::take_censuses(const ReadBudget& budget) {
 WatchedHeaps::Findings WatchedHeaps::judge() const {
   Findings found{.looked = true};
   for (const auto& heap : heaps_) {
-    auto judged = heap.history.judge();
+    auto judged = heap.history.judge(brief().expected_per_second);
     // Old censuses of a heap that keeps failing would pass for current ones.
     const bool is_current = judged.summary.censuses > 0 && heap.failures < kLastingFailures;
     if (!is_current && !heap.problem.empty()) {
@@ -104,6 +104,16 @@ void WatchedHeaps::withhold(const Error& reason) {
       .looked = true,
       .notes = {fmt::format("The heaps of {} cannot be read, because {}.", command_, printable(reason.message))},
       .has_refusal = true};
+}
+
+void WatchedHeaps::set_brief(const CensusBrief& brief) {
+  const std::lock_guard lock(mutex_);
+  brief_ = brief;
+}
+
+CensusBrief WatchedHeaps::brief() const {
+  const std::lock_guard lock(mutex_);
+  return brief_;
 }
 
 bool WatchedHeaps::was_torn() const {

@@ -12,6 +12,13 @@
 
 namespace memscout::heaps {
 
+/// What is wanted of one process's censuses.
+struct CensusBrief {
+  unsigned rank = 0;      ///< The lower, the more urgent.
+  bool can_wait = false;  ///< Its target has its answer, or another of its processes stands for this one.
+  std::optional<double> expected_per_second;  ///< The growth that is to be explained, where that is known.
+};
+
 /// All the heaps of one process. One thread takes their censuses, and any may ask what they have shown.
 class WatchedHeaps {
  public:
@@ -20,6 +27,9 @@ class WatchedHeaps {
 
   /// Censuses are taken under this.
   [[nodiscard]] const Watchdog& watchdog() const { return watchdog_; }
+
+  void set_brief(const CensusBrief& brief);
+  [[nodiscard]] CensusBrief brief() const;
 
   /// For a round that could not be taken at all: no census is given as current until the next that can.
   void withhold(const Error& reason);
@@ -57,6 +67,7 @@ class WatchedHeaps {
   std::vector<Heap> heaps_;
   std::uint64_t rounds_ = 0;
   mutable std::mutex mutex_;
+  CensusBrief brief_;
   Findings findings_;
 };
 

@@ -9,8 +9,8 @@
 namespace memscout::heaps {
 namespace {
 
-/// Searches take this part of what censuses may, and so do all readings that are not cheap.
-constexpr double kShareOfCensusCpu = 1.0 / 6;
+/// Searches take up to this part of what all profiling may, and so do all readings that are not cheap.
+constexpr double kShareOfCensusCpu = 1.0 / 8;
 constexpr Seconds kSearchesInAdvance{2};
 
 constexpr std::size_t kMostGaugesInTarget = 32;
@@ -59,18 +59,19 @@ class HeapWatch::Worker {
     return readings;
   }
 
-  /// In the heap that has waited longest for it, if the budget allows.
-  void search_one() {
-    if (!may_search_ || !searches_.has_credit(Clock::now())) return;
+  /// In the heap that has waited longest for it, if their share allows. Gives the CPU time that it took.
+  Seconds search_one() {
+    if (!may_search_ || !searches_.has_credit(Clock::now())) return {};
     ProcessGauge* next = nullptr;
     for (auto& [id, target] : targets_) {
       for (auto& [pid, gauge] : target.processes) {
         if (gauge.wants_search() && (next == nullptr || gauge.last_search() < next->last_search())) next = &gauge;
       }
     }
-    if (next == nullptr) return;
+    if (next == nullptr) return {};
     const auto cost = next->search();
     searches_.spend(cost, Clock::now());
+    return cost;
   }
 
  private:
@@ -127,8 +128,8 @@ class HeapWatch::Worker {
   std::optional<std::string> problem_;
 };
 
-HeapWatch::HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings)
-    : thread_([this, procfs = std::move(procfs), settings](const std::stop_token& stop) {
+HeapWatch::HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings, std::shared_ptr<CpuBudget> budget)
+    : budget_(std::move(budget)), thread_([this, procfs = std::move(procfs), settings](const std::stop_token& stop) {
         Worker worker(procfs, settings, stop);
         work(stop, worker);
       }) {}
@@ -145,7 +146,7 @@ void HeapWatch::work(const std::stop_token& stop, Worker& worker) {
       problem_ = worker.problem();
       passes_unanswered_ = 0;
       lock.unlock();
-      worker.search_one();
+      budget_->spend(worker.search_one());
       lock.lock();
     } catch (const std::exception& error) {  // the rest of the agent matters more, and the next pass tries again
       if (!lock) lock.lock();

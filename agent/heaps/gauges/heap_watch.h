@@ -12,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "agent/heaps/cpu_budget.h"
 #include "memscout/profile.h"
 #include "memscout/sample.h"
 #include "memscout/traced.h"
@@ -28,8 +29,9 @@ class HeapWatch {
     std::shared_ptr<const Profile> profile;
   };
 
-  /// With profiling turned off, only the runtimes' own accounts are read.
-  HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings);
+  /// With profiling turned off, only the runtimes' own accounts are read. Searches decide alarms, so they do not wait
+  /// for `budget`, but they are charged to it.
+  HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings, std::shared_ptr<CpuBudget> budget);
 
   /// Fills in `heap`, `runtime_heap`, their rooms, and `server`.
   void exchange(std::span<TargetSample> samples, const std::function<Whereabouts(const TargetIdentity&)>& find);
@@ -53,6 +55,7 @@ class HeapWatch {
 
   void work(const std::stop_token& stop, Worker& worker);
 
+  std::shared_ptr<CpuBudget> budget_;
   mutable std::mutex mutex_;
   std::condition_variable_any ordered_;
   std::optional<Order> order_;

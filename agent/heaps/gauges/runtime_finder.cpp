@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <charconv>
+
 #include "agent/base/files.h"
 #include "agent/process/handle.h"
 

@@ -11,24 +11,12 @@
 namespace memscout::heaps {
 namespace {
 
-constexpr std::size_t kMostCensusesKept = 64;
 constexpr std::size_t kMostTypesKept = 128;
-constexpr std::size_t kMostHoldersKept = 48;
+constexpr std::size_t kMostHoldersKept = 64;
 
 std::string name_from_heap(std::string_view name) {
   constexpr std::size_t kLongest = 300;
   return printable(name.substr(0, kLongest)) + (name.size() > kLongest ? "..." : "");
-}
-
-/// The inner point whose neighbours are closest. Dropping it keeps the rest evenly spread.
-template <typename Point>
-std::ptrdiff_t most_crowded(const std::vector<Point>& points) {
-  const auto gap = [&](std::size_t index) { return points[index + 1].time - points[index - 1].time; };
-  std::size_t found = 1;
-  for (std::size_t index = 2; index + 1 < points.size(); ++index) {
-    if (gap(index) < gap(found)) found = index;
-  }
-  return static_cast<std::ptrdiff_t>(found);
 }
 
 template <typename Map, typename Size>
@@ -56,7 +44,7 @@ void CensusHistory::add(Seconds time, runtimes::Census census) {
   add_types(types);
   add_holders(time.count(), std::exchange(census.holders, {}));
   last_ = std::move(census);
-  if (totals_.size() <= kMostCensusesKept) return;
+  if (totals_.size() <= kMostReadingsKept) return;
   const auto dropped = most_crowded(totals_);
   totals_.erase(totals_.begin() + dropped);
   for (auto& [name, type] : types_) type.amounts.erase(type.amounts.begin() + dropped);
@@ -85,22 +73,14 @@ void CensusHistory::add_types(const std::vector<runtimes::TypeAmount>& types) {
 void CensusHistory::add_holders(double time, std::vector<runtimes::Holder> holders) {
   constexpr std::size_t kMostEntryTypes = 16;
   for (auto& holder : holders) {
-    holder.entry_types.resize(std::min(holder.entry_types.size(), kMostEntryTypes));
+    holder.contents.resize(std::min(holder.contents.size(), kMostEntryTypes));
     for (auto* name : {&holder.path, &holder.type}) *name = name_from_heap(*name);
-    for (auto& name : holder.entry_types) name = name_from_heap(name);
+    for (auto& type : holder.contents) type.name = name_from_heap(type.name);
     auto& history = holders_[holder.path];
-    auto& entries = history.entries;
-    if (!entries.empty() && entries.back().time == time) {  // of several with one path, the largest is followed
-      if (holder.entries <= history.last.entries) continue;
-      entries.pop_back();
-    }
-    entries.push_back({time, static_cast<double>(holder.entries)});
-    if (entries.size() > kMostCensusesKept) entries.erase(entries.begin() + most_crowded(entries));
-    history.last = std::move(holder);
+    history.add(time, std::move(holder));
   }
-  keep_largest(holders_, kMostHoldersKept, [](const HolderHistory& history) {
-    return std::pair(history.entries.back().time, history.last.entries);
-  });
+  keep_largest(holders_, kMostHoldersKept,
+               [](const HolderHistory& history) { return std::pair(history.last_seen(), history.last().bytes); });
 }
 
 }  // namespace memscout::heaps

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/heaps/growth/holder_history.h"
 #include "agent/heaps/growth/rise.h"
 #include "agent/runtimes/core/census.h"
 #include "memscout/profile.h"
@@ -23,8 +24,8 @@ class CensusHistory {
  public:
   /// `time` is on any clock that does not go back.
   void add(Seconds time, runtimes::Census census);
-  /// Without the names of the process and the heap.
-  [[nodiscard]] HeapFindings judge() const;
+  /// Without the names of the process and the heap. `expected_per_second` is the growth that is to be explained.
+  [[nodiscard]] HeapFindings judge(std::optional<double> expected_per_second = {}) const;
 
  private:
   struct Amount {
@@ -40,15 +41,11 @@ class CensusHistory {
     std::vector<Amount> amounts;  ///< One for each of `totals_`.
     double first_count = 0, first_bytes = 0, last_count = 0, last_bytes = 0;
   };
-  struct HolderHistory {
-    runtimes::Holder last;
-    std::vector<Reading> entries;
-  };
-
   void add_types(const std::vector<runtimes::TypeAmount>& types);
   void add_holders(double time, std::vector<runtimes::Holder> holders);
   [[nodiscard]] std::vector<TypeSize> growing_types() const;
-  [[nodiscard]] std::vector<Collection> collections(const std::vector<TypeSize>& growing) const;
+  void add_holders_found(std::optional<double> expected_per_second, HeapFindings& found) const;
+  void add_contents(const HolderHistory& holder, const HolderGain& gain, std::vector<TypeSize>& growing) const;
   [[nodiscard]] std::optional<Bytes> rise_of(std::optional<Bytes> Totals::*total) const;
 
   std::uint64_t taken_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -17,33 +18,29 @@ std::uint64_t whole_amount(double amount) {
   return amount > 0 ? static_cast<std::uint64_t>(std::round(std::min(amount, kMost))) : 0;
 }
 
-bool is_of_growing_types(const runtimes::Holder& holder, const std::vector<TypeSize>& growing) {
-  constexpr Bytes kLeastPart = 20;  // of the largest; a type with less of the growth ties nothing to it
-  return std::ranges::any_of(growing, [&](const TypeSize& type) {
-    return type.bytes >= growing.front().bytes / kLeastPart && std::ranges::count(holder.entry_types, type.name) > 0;
-  });
+/// A collection holds the growth if its new entries keep alive this share of it. A heap that expands takes several
+/// times its live objects, so no more can be asked.
+constexpr double kLeastShareHeld = 0.2;
+/// Growth that no collector has checked can be nearly all garbage. Censuses of types leave that out, so a collection
+/// that holds their growth needs only this share of the rest.
+constexpr double kLeastShareBesideGarbage = 0.04;
+constexpr double kLeastBytesHeld = 4 * kLeastHeapRise;
+
+Bytes total_of(const std::vector<TypeSize>& types) {
+  return std::transform_reduce(types.begin(), types.end(), Bytes{0}, std::plus{},
+                               [](const TypeSize& type) { return type.bytes; });
 }
 
-/// What some of a holder's entries hold, if they are like the rest.
-double bytes_in(const runtimes::Holder& holder, std::uint64_t entries) {
-  return entries == 0
-             ? 0
-             : holder.bytes * static_cast<double>(entries) / static_cast<double>(std::max(holder.entries, entries));
-}
-
-/// Holders may be searched for only now and then. A few readings that all rise will do for one whose entries are of
-/// the types that grow.
-double entries_gained(std::span<const Reading> entries, bool of_growing_types) {
-  constexpr double kLeastEntries = 8;
-  constexpr std::size_t kTelling = 3;  // readings that each have more than the one before
-  const bool never_fell = std::ranges::is_sorted(entries, {}, &Reading::value);
-  const bool still_rising = entries.size() > 1 && entries.back().value > entries[(entries.size() - 1) / 2].value;
-  const bool always_rose = std::ranges::adjacent_find(entries, std::greater_equal{}, &Reading::value) == entries.end();
-  auto gained = lasting_rise(entries);
-  if (never_fell && still_rising && (gained > 0 || of_growing_types || (always_rose && entries.size() >= kTelling))) {
-    gained = entries.back().value - entries.front().value;
+/// The bytes a second that its new entries keep alive of the types that grow, and of each no more than that has grown.
+double held_of_types(const runtimes::Holder& holder, const HolderGain& gain, const std::vector<TypeSize>& growing,
+                     double seconds) {
+  double per_second = 0;
+  for (const auto& held : holder.contents) {
+    const auto type = std::ranges::find(growing, held.name, &TypeSize::name);
+    if (type != growing.end() && gain.bytes > 0)
+      per_second += std::min(gain.per_second() * held.bytes / holder.bytes, static_cast<double>(type->bytes) / seconds);
   }
-  return gained >= kLeastEntries ? gained : 0;
+  return per_second;
 }
 
 /// Each reading that is lower than the middle one of those around it is raised to that.
@@ -66,8 +63,8 @@ std::vector<TypeSize> CensusHistory::growing_types() const {
   std::vector<TypeSize> growing;
   std::set<std::string> in_growing_holders;
   for (const auto& [path, holder] : holders_) {
-    if (entries_gained(holder.entries, false) == 0) continue;
-    in_growing_holders.insert(holder.last.entry_types.begin(), holder.last.entry_types.end());
+    if (holder.gain().entries == 0) continue;
+    for (const auto& type : holder.last().contents) in_growing_holders.insert(type.name);
   }
   std::vector<Reading> readings(totals_.size());
   for (const auto& [name, type] : types_) {
@@ -88,25 +85,47 @@ std::vector<TypeSize> CensusHistory::growing_types() const {
   return growing;
 }
 
-std::vector<Collection> CensusHistory::collections(const std::vector<TypeSize>& growing) const {
-  constexpr std::size_t kMostShown = 5;
-  // Nearly every collection has strings. One that gains less of the leading type's rise is not where that goes.
-  constexpr double kLeastShareHeld = 0.1;
-  std::vector<Collection> found;
-  for (const auto& [path, history] : holders_) {
-    const auto& holder = history.last;
-    const bool tied = is_of_growing_types(holder, growing);
-    const auto gained = whole_amount(entries_gained(history.entries, tied));
-    const bool holds_growth =
-        tied && bytes_in(holder, gained) >= kLeastShareHeld * static_cast<double>(growing.front().bytes);
-    found.push_back({holder.root, path, holder.type, holder.entries, gained, holds_growth});
+/// A type grows by at least what a collection gains of it, also while its own censuses are too few or too noisy to
+/// tell.
+void CensusHistory::add_contents(const HolderHistory& holder, const HolderGain& gain,
+                                 std::vector<TypeSize>& growing) const {
+  const double share = gain.per_second() * (totals_.back().time - totals_.front().time) / holder.last().bytes;
+  for (const auto& held : holder.last().contents) {
+    if (std::ranges::count(growing, held.name, &TypeSize::name) > 0 || share * held.bytes < kLeastHeapRise) continue;
+    auto& type =
+        growing.emplace_back(TypeSize{held.name, whole_amount(share * held.count), whole_amount(share * held.bytes)});
+    if (!types_.contains(held.name)) continue;
+    for (const auto& amount : types_.at(held.name).amounts) type.levels.push_back(whole_amount(amount.bytes));
   }
-  std::ranges::stable_sort(found, std::greater{}, [this](const Collection& collection) {
-    const auto gained_bytes = bytes_in(holders_.at(collection.path).last, collection.gained);
-    return std::tuple(collection.holds_growth, gained_bytes, collection.entries);
+  std::ranges::stable_sort(growing, std::greater{}, &TypeSize::bytes);
+}
+
+void CensusHistory::add_holders_found(std::optional<double> expected_per_second, HeapFindings& found) const {
+  constexpr std::size_t kMostShown = 5;
+  const double seconds = found.summary.duration.count();
+  const double types_per_second = found.growing.empty() ? 0 : static_cast<double>(total_of(found.growing)) / seconds;
+  auto& collections = found.summary.holders;
+  for (const auto& [path, history] : holders_) {
+    const auto& holder = history.last();
+    // One that the last two censuses have not found is gone, or goes by another path now.
+    const bool is_current = history.last_seen() >= totals_[minus_or_zero(totals_.size(), 2)].time;
+    const auto gain = is_current ? history.gain() : HolderGain();
+    const bool holds_types = types_per_second > 0 &&
+                             held_of_types(holder, gain, found.growing, seconds) >= kLeastShareHeld * types_per_second;
+    const double least_share = holds_types ? kLeastShareBesideGarbage : kLeastShareHeld;
+    const bool holds_growth =
+        expected_per_second ? gain.bytes >= kLeastBytesHeld && gain.per_second() >= least_share * *expected_per_second
+                            : holds_types;
+    collections.push_back({holder.root, path, holder.type, holder.entries, whole_amount(gain.entries), holds_growth,
+                           whole_amount(gain.per_second() * seconds)});
+  }
+  std::ranges::stable_sort(collections, std::greater{}, [](const Collection& collection) {
+    return std::tuple(collection.holds_growth, collection.gained_bytes, collection.entries);
   });
-  found.resize(std::min(found.size(), kMostShown));
-  return found;
+  collections.resize(std::min(collections.size(), kMostShown));
+  if (collections.empty() || !collections.front().holds_growth) return;
+  const auto& leader = holders_.at(collections.front().path);
+  add_contents(leader, leader.gain(), found.growing);
 }
 
 std::optional<Bytes> CensusHistory::rise_of(std::optional<Bytes> Totals::*total) const {
@@ -121,7 +140,7 @@ std::optional<Bytes> CensusHistory::rise_of(std::optional<Bytes> Totals::*total)
   return rise < kLeastHeapRise ? 0 : whole_amount(rise);
 }
 
-HeapFindings CensusHistory::judge() const {
+HeapFindings CensusHistory::judge(std::optional<double> expected_per_second) const {
   constexpr std::size_t kMostLargest = 10;
   if (totals_.empty()) return {};
   HeapFindings found{.growing = growing_types(), .notes = last_.notes};
@@ -134,16 +153,14 @@ HeapFindings CensusHistory::judge() const {
              .limit_bytes = last_.limit_bytes,
              .used_growth = rise_of(&Totals::used_bytes),
              .kept_free_growth = rise_of(&Totals::kept_free_bytes),
-             .garbage_growth = most_unproven_,
-             .holders = collections(found.growing)};
+             .garbage_growth = most_unproven_};
+  add_holders_found(expected_per_second, found);
   for (const auto& type : std::span(last_.types).first(std::min(last_.types.size(), kMostLargest))) {
     summary.largest_types.push_back({type.name, whole_amount(type.count), whole_amount(type.bytes)});
   }
 
   // The total has all the types' noise, so it can hide a rise that one of them shows.
-  if (summary.used_growth == 0U) {
-    for (const auto& type : found.growing) *summary.used_growth += type.bytes;
-  }
+  if (summary.used_growth.value_or(0) == 0 && !found.growing.empty()) summary.used_growth = total_of(found.growing);
   return found;
 }
 

@@ -86,6 +86,7 @@ void describe(Fields& fields, Collection& collection) {
   fields("type", collection.type);
   fields("entries", collection.entries);
   fields("gained", collection.gained);
+  fields.unless_empty("gained_bytes", collection.gained_bytes);
   fields("holds_growth", collection.holds_growth);
 }
 
@@ -111,6 +112,7 @@ void describe(Fields& fields, Profile& profile) {
   fields("target", profile.target);
   fields("started", profile.started);
   fields("duration_seconds", profile.duration);
+  fields.unless_empty("has_ended", profile.has_ended);
   fields("lost_samples", profile.lost_samples);
   fields("notes", profile.notes);
   fields("evidence", profile.evidence);

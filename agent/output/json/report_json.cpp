@@ -116,6 +116,7 @@ void describe(Fields& fields, TargetReport& target) {
   fields("gone", target.gone);
   describe_verdicts(fields, target.verdicts);
   fields("cause", target.cause);
+  fields("profile_wait_seconds", target.profile_wait);
   fields.unless_empty("part_bytes", target.parts);
   fields("limit_change", target.limit_change);
   fields.unless_empty("piles", target.piles);

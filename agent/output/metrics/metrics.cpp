@@ -37,6 +37,7 @@ constexpr Metric kFindingInfo{"finding_info", "1 while something other than a le
 constexpr Metric kGrowth{"memory_growth_bytes_per_second",
                          "Growth of the floor of held memory, while suspect or leaking."};
 constexpr Metric kExhaustion{"exhaustion_seconds", "Time until a growing target meets its nearest bound."};
+constexpr Metric kProfileWait{"profile_wait_seconds", "How long a suspect has waited for its turn to be profiled."};
 constexpr Metric kNumaMemory{"numa_memory_bytes", "Memory on each NUMA node."};
 constexpr Metric kPagesMigrated{"numa_pages_migrated_total", "Pages moved by automatic NUMA balancing."};
 constexpr Metric kTasksMigrated{"numa_tasks_migrated_total", "Tasks moved by automatic NUMA balancing."};
@@ -71,6 +72,7 @@ class TargetSeries {
         add(kLastOomKill, {workload()}, time->time_since_epoch().count());
       if (death->ran_out) add(kLastLeakDeath, {workload()}, death->kill.time.time_since_epoch().count());
     }
+    if (const auto& wait = target_.profile_wait) add(kProfileWait, {}, wait->count());
     for (const auto& finding : target_.findings)
       add(kFindingInfo, {workload(), {"reason", name_of(finding.reason())}}, 1);
     if (target_.verdicts.empty()) return;

@@ -138,6 +138,13 @@ std::string evidence_clause(const StackSet& set, const Profile& profile) {
     names.push_back(blamed_place(culprit));
     held += culprit.held;
   }
+  if (const auto* holder = names_types(set) ? main_holder(profile) : nullptr;
+      holder != nullptr && holder->gained_bytes > 0) {
+    // A profile that an earlier release stored lacks these bytes. Both are of the one process whose holder it is.
+    const auto grown = std::max(profile.heaps.front().used_growth.value_or(0), holder->gained_bytes);
+    return fmt::format("{} of the growth is held by {}. It is mostly {}", share_of_held(holder->gained_bytes, grown),
+                       holder_of_growth(profile), join_with_and(names));
+  }
   const auto holder = names_types(set) ? holder_of_growth(profile) : "";
   return fmt::format("{} of {} {}{}", share_of_held(held, set.held), set.kind.clause, join_with_and(names),
                      holder.empty() ? "" : ", held by " + holder);

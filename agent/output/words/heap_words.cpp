@@ -1,6 +1,7 @@
 #include "agent/output/words/heap_words.h"
 
 #include <algorithm>
+
 #include "agent/base/text.h"
 #include "agent/output/words/verdict_words.h"
 

@@ -45,6 +45,12 @@ Paragraph where_to_look(const Subject& subject, Resource resource, const Verdict
     return words + Paragraph::detail(say(
                        "`memscout explain {} --html report.html` saves this with its charts, for a bug report.", name));
   }
+  if (const auto& wait = target.profile_wait) {
+    return say(
+        "It has waited {} for its turn to be profiled, behind more urgent suspects. `memscout explain {} --profile`, "
+        "as root on the node, does not wait.",
+        format_duration(*wait), name);
+  }
   if (subject.just_profiled) return "A longer profile may catch the growth that this one did not.";
   return say("To find the code that {}, run `memscout explain {} --profile` as root on the node.", resource->culprit,
              name);

@@ -8,6 +8,7 @@
 #include "agent/output/words/census_words.h"
 #include "agent/output/words/evidence_words.h"
 #include "agent/output/words/tellers.h"
+#include "memscout/code_names.h"
 
 namespace memscout::output {
 namespace {
@@ -118,7 +119,8 @@ Paragraph profile_next_step(const Profile& profile) {
   const auto* set = leading_evidence(profile);
   Paragraph start;
   if (set != nullptr && set->kind.has_code) {
-    start = "Start at the code named above.";
+    start = say("Start at {}, and ask what should release what it takes.",
+                without_template_arguments(leading_frame(*set).label()));
   } else if (set != nullptr && set->stacks.front().objects && !holder_of_growth(profile).empty()) {
     start = say("Start at the code that adds to {}, and ask what should remove from it.",
                 profile.heaps.front().holders.front().path);

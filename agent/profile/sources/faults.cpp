@@ -78,7 +78,7 @@ class FaultSource final : public EvidenceSource {
  public:
   explicit FaultSource(const Inquiry& inquiry) : inquiry_(inquiry) {
     for (auto* watched : inquiry.processes.all()) watched->state<TmpfsFiles>().growth(watched->process());
-    try_to_begin_stretch();
+    if (!is_futile()) try_to_begin_stretch();
   }
 
   void tick(Clock::time_point now) override {
@@ -94,12 +94,44 @@ class FaultSource final : public EvidenceSource {
     for (auto& member : draft.processes) {
       member.growth.mappings = mappings_that_grew(*member.watched, stretch.mappings_by_pid[member.growth.pid]);
     }
+    const bool has_shown_enough =
+        stretch.evidence && !stretch.evidence->doubt.empty() && stretch.duration >= kEnoughToDoubt;
+    if (hold_ && has_shown_enough && !is_asked_for()) stop_tracing();
+    if (stretch.evidence && is_mostly_passing(*stretch.evidence))
+      stretch.evidence->doubt = "it is far more than the leak accounts for, so most of it will be given back";
     return std::move(stretch.evidence);
   }
 
  private:
   static constexpr Seconds kFairStretch{60};  ///< Long enough to be a profile of its own.
   static constexpr Seconds kShortestPause{5}, kLongestPause{300};
+
+  static constexpr Seconds kEnoughToDoubt{30};
+
+  [[nodiscard]] bool is_asked_for() const { return inquiry_.bench.environment.wanted_within.has_value(); }
+
+  /// A runtime takes all its anonymous memory for pools, so its stacks would only be doubted.
+  [[nodiscard]] bool is_futile() const {
+    const auto& growth = inquiry_.suspect.growth;
+    const auto processes = inquiry_.processes.readable();
+    return growth && growth->is_anonymous && !processes.empty() && runtime_of(processes.front()->process()) != nullptr;
+  }
+
+  /// During a peak of traffic, its queues and buffers are held just as the leak is.
+  [[nodiscard]] bool is_mostly_passing(const StackSet& set) const {
+    constexpr double kMostBeyondLeak = 1.5;
+    const auto& growth = inquiry_.suspect.growth;
+    return growth && !growth->is_even &&
+           static_cast<double>(set.held) > kMostBeyondLeak * growth->per_second * set.duration.count();
+  }
+
+  /// What it has shown so far stands.
+  void stop_tracing() {
+    inquiry_.stacks.drop(STREAM_PAGES);
+    inquiry_.stacks.drop(STREAM_REGIONS);
+    kept_has_ended_ = true;
+    hold_.reset();
+  }
 
   void try_to_begin_stretch() {
     next_try_.reset();
@@ -121,9 +153,7 @@ class FaultSource final : public EvidenceSource {
         members.push_back({watched, *growth, explained_.contains(growth->pid)});
     }
     best_stretch(members, now);
-    inquiry_.stacks.drop(STREAM_PAGES);
-    inquiry_.stacks.drop(STREAM_REGIONS);
-    kept_has_ended_ = true;
+    stop_tracing();
     if (now - started_ >= kFairStretch / inquiry_.bench.environment.speedup) pause_ = kShortestPause;
     pause();
   }
@@ -139,7 +169,7 @@ class FaultSource final : public EvidenceSource {
   }
 
   Stretch best_stretch(const std::vector<Draft::Member>& members, Clock::time_point now) {
-    if (next_try_) return kept_;
+    if (!hold_) return kept_;
     auto current = look(members, now);
     // A leak that is too slow to show in one stretch keeps its evidence from before the storm.
     const bool as_good = !kept_.evidence || current.duration >= kept_.duration ||

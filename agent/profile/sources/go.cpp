@@ -72,10 +72,12 @@ class GoSource : public EvidenceSource {
 
 class GoHeapSource final : public GoSource {
  public:
-  using GoSource::GoSource;
+  explicit GoHeapSource(const Inquiry& inquiry) : GoSource(inquiry), suspect_(inquiry.suspect) {}
 
   std::optional<StackSet> report(Draft& draft) override {
     StackTally tally(StackTally::Traces::complete);
+    StackTally whole_life(StackTally::Traces::complete);
+    Bytes alive = 0;
     for (auto& member : draft.processes) {
       auto& program = go_program_of(*member.watched);
       if (!program.runtime) continue;
@@ -88,7 +90,9 @@ class GoHeapSource final : public GoSource {
       if (!program.first_heap && !pay_for_reading(member.watched->process(), heap->bytes)) continue;
       if (!program.first_heap) program.first_heap = *heap;
       const auto bytes = tally_increases(member.watched->process(), program.first_heap->bytes, heap->bytes, tally);
-      member.explained = explains(static_cast<double>(bytes), static_cast<double>(member.growth.growth_bytes));
+      alive += tally_increases(member.watched->process(), {}, heap->bytes, whole_life);
+      member.explained = is_mostly_growth(alive) ||
+                         explains(static_cast<double>(bytes), static_cast<double>(member.growth.growth_bytes));
       if (!member.explained && heap->published == program.first_heap->published) {
         member.explained = true;
         draft.notes.insert(
@@ -97,8 +101,26 @@ class GoHeapSource final : public GoSource {
                         member.growth.command));
       }
     }
-    return tally.finish(covered(draft), 0);
+    auto set = tally.finish(covered(draft), 0);
+    if (set && set->held >= kLeastTellingBytes) return set;
+    if (is_mostly_growth(alive)) return whole_life.finish(suspect_.growth->observed, 0);
+    if (set) set->doubt = "it has too few samples so far";
+    return set;
   }
+
+ private:
+  /// The runtime samples once in 512 KiB, and a share of fewer than eight samples is luck.
+  static constexpr Bytes kLeastTellingBytes = 4 * kMiB;
+
+  /// The profile covers a process's whole life. Where most of what is alive came with the growth, that answers at once.
+  [[nodiscard]] bool is_mostly_growth(Bytes alive) const {
+    constexpr double kLeastGrowthPerLiveByte = 1.2;  // memory grows by about twice what stays alive
+    const auto& growth = suspect_.growth;
+    return growth && alive >= 2 * kLeastTellingBytes &&
+           growth->per_second * growth->observed.count() >= kLeastGrowthPerLiveByte * static_cast<double>(alive);
+  }
+
+  const Suspect& suspect_;
 };
 
 class GoroutineSource final : public GoSource {

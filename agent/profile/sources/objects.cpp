@@ -1,6 +1,7 @@
 // Evidence `objects`: growth by type, from repeated censuses of a target's heaps.
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "agent/base/text.h"
@@ -69,6 +70,31 @@ std::optional<StackSet> tally_types(const std::vector<heaps::HeapFindings>& heap
   return set;
 }
 
+/// Whether a process has grown enough to stand for one that has grown by `most`.
+bool grows_like(const Draft::Member& member, Bytes most) { return grown_bytes(member.growth) >= most / 2; }
+
+/// A server's workers all leak alike, and only some are read. The amounts are scaled up to all that grow as they do.
+void presume_workers_alike(StackSet& set, const std::vector<heaps::HeapFindings>& heaps, const Draft& draft) {
+  const auto& main = heaps.front().summary;
+  const auto leader = std::ranges::find(draft.processes, main.pid, [](const auto& next) { return next.growth.pid; });
+  if (grown_bytes(leader->growth) == 0) return;
+  const auto is_alike = [&](const Draft::Member& member) {
+    return member.growth.command == main.process && grows_like(member, grown_bytes(leader->growth));
+  };
+  const auto is_read = [&](const heaps::HeapFindings& heap) {
+    return heap.summary.process == main.process && heap.summary.name == main.name && !heap.growing.empty();
+  };
+  const double factor = static_cast<double>(std::ranges::count_if(draft.processes, is_alike)) /
+                        static_cast<double>(std::ranges::count_if(heaps, is_read));
+  for (auto& stack : set.stacks) {
+    if (stack.process != main.process || !(factor > 1) || std::isinf(factor)) continue;
+    const auto more = static_cast<std::uint64_t>((factor - 1) * static_cast<double>(stack.held));
+    stack.objects = static_cast<std::uint64_t>(factor * static_cast<double>(stack.objects.value_or(0)));
+    stack.held += more;
+    set.held += more;
+  }
+}
+
 class ObjectSource final : public EvidenceSource {
  public:
   explicit ObjectSource(const Inquiry& inquiry) : inquiry_(inquiry) {
@@ -78,7 +104,7 @@ class ObjectSource final : public EvidenceSource {
   [[nodiscard]] bool busy() const override {
     return std::ranges::any_of(inquiry_.processes.all(), [](WatchedProcess* watched) {
       const auto& heaps = watched->state<HeapsOfProcess>().heaps;
-      return heaps && !heaps->findings().looked;
+      return heaps && !heaps->brief().can_wait && !heaps->findings().looked;
     });
   }
 
@@ -96,12 +122,17 @@ class ObjectSource final : public EvidenceSource {
       }
       std::ranges::move(heaps_of(member, draft), std::back_inserter(heaps));
     }
+    brief_censuses(draft);
     std::ranges::stable_sort(heaps, std::greater{}, [](const heaps::HeapFindings& heap) {
-      return std::tuple(growth_per_second(heap), heap.summary.managed, heap.summary.used_bytes);
+      const auto& holders = heap.summary.holders;
+      return std::tuple(!holders.empty() && holders.front().holds_growth, growth_per_second(heap), heap.summary.managed,
+                        heap.summary.used_bytes);
     });
     for (const auto& heap : heaps) draft.profile.heaps.push_back(heap.summary);
     auto set = tally_types(heaps);
-    if (set) set->doubt = doubt_about(*set, heaps.front().summary, grown_per_second, draft);
+    if (!set) return set;
+    presume_workers_alike(*set, heaps, draft);
+    set->doubt = doubt_about(*set, heaps.front().summary, grown_per_second, draft);
     return set;
   }
 
@@ -109,6 +140,8 @@ class ObjectSource final : public EvidenceSource {
   static constexpr std::size_t kMostAtStart = 4;    ///< The largest.
   static constexpr std::size_t kMostProcesses = 8;  ///< With others that grow.
   static constexpr Bytes kLeastProcess = kMiB;      ///< A shell or an init has less.
+
+  static constexpr Bytes kLeastTellingGrowth = 256 * kKiB;  ///< Any process's memory moves by less.
 
   /// Whether its heaps are watched now.
   bool watch(WatchedProcess& watched, std::size_t most) {
@@ -124,8 +157,42 @@ class ObjectSource final : public EvidenceSource {
     const auto& process = watched.process();
     heaps = std::make_shared<heaps::WatchedHeaps>(process.pid(), process.command(), process.memory(),
                                                   runtimes::all_runtimes(), process.handle().watchdog());
+    heaps->set_brief({.rank = inquiry_.suspect.rank, .can_wait = others > 0});
     inquiry_.bench.censuses.watch(heaps);
     return true;
+  }
+
+  /// One process at a time stands for the target: the same one, for as long as it grows about as fast as any.
+  void brief_censuses(const Draft& draft) {
+    std::vector<const Draft::Member*> read;
+    Bytes most = 0, all = 0;
+    for (const auto& member : draft.processes) {
+      all += grown_bytes(member.growth);
+      if (!member.watched->state<HeapsOfProcess>().heaps) continue;
+      read.push_back(&member);
+      most = std::max(most, grown_bytes(member.growth));
+    }
+    const auto stands_for_all = [&](const Draft::Member* member) {
+      return most < kLeastTellingGrowth || grows_like(*member, most);
+    };
+    const auto known = std::ranges::find(read, leader_, [](const auto* member) { return member->growth.pid; });
+    if (!read.empty() && (known == read.end() || !stands_for_all(*known)))
+      leader_ = (*std::ranges::find_if(read, stands_for_all))->growth.pid;
+
+    const auto& suspect = inquiry_.suspect;
+    for (const auto* member : read) {
+      const auto grown = grown_bytes(member->growth);
+      const bool is_leader = member->growth.pid == leader_;
+      std::optional<double> expected;
+      // The verdict knows a heap's growth better than the kernel does, but not which process has it.
+      if (suspect.growth && (read.size() == 1 || (is_leader && grown > all / 2))) {
+        expected = suspect.growth->per_second;
+      } else if (grown >= kLeastTellingGrowth) {
+        expected = static_cast<double>(grown) / draft.profile.duration.count();
+      }
+      member->watched->state<HeapsOfProcess>().heaps->set_brief(
+          {suspect.rank, suspect.is_answered || suspect.is_cleared || !is_leader, expected});
+    }
   }
 
   std::vector<heaps::HeapFindings> heaps_of(Draft::Member& member, Draft& draft) const {
@@ -136,8 +203,8 @@ class ObjectSource final : public EvidenceSource {
     for (const auto& heap : found.heaps) {
       for (const auto& note : heap.notes) draft.notes.insert(printable(note));
       member.heap_read = member.heap_read || heap.summary.managed;
-      if (heap.summary.managed && heap.summary.censuses < heaps::kLeastReadings &&
-          !inquiry_.suspect.resources.empty()) {
+      if (heap.summary.managed && heap.summary.censuses < heaps::kLeastReadings && heap.growing.empty() &&
+          member.growth.pid == leader_ && !inquiry_.suspect.resources.empty()) {
         draft.notes.insert(fmt::format("It takes {} censuses to tell what grows in the {} heap, and it has had fewer.",
                                        heaps::kLeastReadings, heap.summary.name));
       }
@@ -150,7 +217,8 @@ class ObjectSource final : public EvidenceSource {
                                  const Draft& draft) {
     constexpr double kMostExpansion = 10;  // a young managed heap takes this many times more than `explains` allows
     const auto rate = static_cast<double>(set.held) / set.duration.count();
-    if (!explains(rate * (main.managed ? kMostExpansion : 1), grown_per_second)) {
+    const bool is_held = !main.holders.empty() && main.holders.front().holds_growth;
+    if (!is_held && !explains(rate * (main.managed ? kMostExpansion : 1), grown_per_second)) {
       return "it accounts for little of the growth";
     }
     const auto member = std::ranges::find(draft.processes, main.pid, [](const auto& next) { return next.growth.pid; });
@@ -161,6 +229,7 @@ class ObjectSource final : public EvidenceSource {
   }
 
   Inquiry inquiry_;
+  int leader_ = 0;
 };
 
 std::unique_ptr<EvidenceSource> start_objects(const Inquiry& inquiry) {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <set>
+
+#include "agent/base/quantity.h"
 
 namespace memscout::profile {
 namespace {
@@ -46,6 +49,57 @@ bool is_library(const Frame& frame) {
          is_allocator_entry(frame) || is_go_library(frame);
 }
 
+/// A program's own wrapper or pool, such as palloc, zmalloc, xstrdup or MemoryContextAllocZero.
+bool is_own_allocator(const Frame& frame) {
+  const auto name = lower_case(std::string_view(frame.function).substr(frame.function.rfind(':') + 1));
+  const auto stem = std::string_view(name).substr(0, name.find_last_not_of("0123456789_") + 1);
+  const auto ends_with_any = [stem](Prefixes ends) {
+    return std::ranges::any_of(ends, [stem](auto end) { return stem.ends_with(end); });
+  };
+  return ends_with_any({"alloc", "strdup", "strndup"}) ||
+         starts_with_any(frame.function, {"MemoryContext", "AllocSet", "PyDataMem_", "npy_alloc"}) ||
+         name.find("malloc") != std::string::npos || name.find("calloc") != std::string::npos ||
+         name.find("palloc") != std::string::npos;
+}
+
+bool can_be_blamed(const Frame& frame) {
+  return !frame.function.empty() && !is_library(frame) && !is_own_allocator(frame);
+}
+
+/// One leak is often a tree of objects, each made by a function of its own. Where no function has most of the bytes,
+/// this moves the blame to the deepest that most of them came through.
+void blame_common_caller(std::vector<HeldStack>& stacks) {
+  constexpr double kMostBytes = 0.5, kNearlyAll = 0.75;
+  struct Caller {
+    double blamed = 0, passed = 0, depths = 0;
+  };
+  std::map<std::string, Caller> callers;
+  double total = 0;
+  for (const auto& stack : stacks) {
+    const auto held = static_cast<double>(stack.held);
+    total += held;
+    callers[stack.frames[stack.blamed].label()].blamed += held;
+    std::set<std::string_view> counted;
+    for (auto depth = stack.blamed; depth < stack.frames.size(); ++depth) {
+      const auto& frame = stack.frames[depth];
+      if (!can_be_blamed(frame) || !counted.insert(frame.function).second) continue;
+      callers[frame.function].passed += held;
+      callers[frame.function].depths += held * static_cast<double>(depth);
+    }
+  }
+  if (std::ranges::any_of(callers, [&](const auto& each) { return each.second.blamed >= kMostBytes * total; })) return;
+  std::erase_if(callers, [&](const auto& each) {
+    return each.second.passed < kNearlyAll * total || each.first == "main" || each.first == "main.main";
+  });
+  const auto deepest =
+      std::ranges::min_element(callers, {}, [](const auto& each) { return each.second.depths / each.second.passed; });
+  if (deepest == callers.end()) return;
+  for (auto& stack : stacks) {
+    const auto common = std::ranges::find(stack.frames, deepest->first, &Frame::function);
+    if (common != stack.frames.end()) stack.blamed = common - stack.frames.begin();
+  }
+}
+
 /// Stacks that differ only in the instruction inside a known function are one.
 std::string stack_identity(const HeldStack& stack) {
   auto identity = stack.process;
@@ -59,6 +113,11 @@ std::size_t blamed_frame(std::span<const Frame> frames) {
   const auto entry = std::ranges::find_if(frames, is_allocator_entry);
   const auto from = entry == frames.end() ? frames.begin() : entry;
   auto found = std::find_if_not(from, frames.end(), is_library);
+  // Within its own file, a function without a name is a static helper of the next that has one.
+  const auto named = std::find_if(found, frames.end(), can_be_blamed);
+  if (named != frames.end() && named->function != "main" &&
+      (is_own_allocator(*found) || named->module == found->module))
+    found = named;
   if (found == frames.end()) {  // a library at work on its own
     found = std::find_if(from, frames.end(), [](const Frame& frame) {
       return !frame.function.empty() && !frame.function.starts_with("runtime.") && !is_allocator_entry(frame);
@@ -136,6 +195,7 @@ std::optional<StackSet> StackTally::finish(Seconds duration, double young_share)
     if (stack.held > 0) set.stacks.push_back(std::move(stack));
   }
   if (set.stacks.empty()) return std::nullopt;
+  if (traces_ != Traces::by_origin) blame_common_caller(set.stacks);
   std::ranges::stable_sort(set.stacks, std::greater{}, &HeldStack::held);
   std::size_t kept = 0;
   for (Bytes bytes = 0; kept < std::min(set.stacks.size(), kMostKept) && bytes < kMostKeptBytes; ++kept) {

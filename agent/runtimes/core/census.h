@@ -25,9 +25,13 @@ struct Holder {
   std::string path;  ///< "Checkout.sessions". It must be the same in each census, since growth is followed by it.
   std::string type;  ///< "HashMap", "dict".
   std::uint64_t entries = 0;
-  /// Types seen among a few of its entries, named as in `Census::types`. They tie a holder to the types that grow.
-  std::vector<std::string> entry_types;
-  double bytes = 0;  ///< Of all that is reached through it.
+  /// The main types of what its entries keep alive, largest first, named as in `Census::types`.
+  std::vector<TypeAmount> contents;
+  double bytes = 0;         ///< Of all that they keep alive.
+  bool is_sampled = false;  ///< Only some of that was read, so `bytes` is an estimate.
+  bool is_open = false;     ///< A linked list that goes on beyond `entries`.
+  /// `bytes` of two censuses can be compared only if this is the same, since a search may look closer the next time.
+  std::uint32_t method = 0;
 };
 
 struct Census {

@@ -31,6 +31,7 @@ constexpr auto kKinds = std::to_array<std::pair<std::string_view, Kind>>({
     {"frozenset", Kind::set},
     {"collections.deque", Kind::deque},
     {"bytearray", Kind::bytearray},
+    {"numpy.ndarray", Kind::ndarray},
     {"function", Kind::function},
     {"generator", Kind::generator},
     {"coroutine", Kind::generator},

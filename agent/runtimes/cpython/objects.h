@@ -27,6 +27,7 @@ enum class Kind : std::uint8_t {
   set,
   deque,
   bytearray,
+  ndarray,  ///< NumPy's.
   function,
   generator,
   type,

@@ -25,18 +25,15 @@ class PythonReader final : public HeapReader {
     if (modules.empty())
       census.notes.emplace_back("Python's modules were not found, so no class or holder can be named.");
     const bool collected = collector_.has_caught_up(memory, interpreter_);
-    const bool searches = holders_.is_due();
-    if (searches) {
-      References references(objects, names);
-      holders_.search(memory, references, find_scopes(objects, state, modules, names), census);
-      large_.table_owners = references.table_owners();
-    }
+    References references(objects, names);
+    holders_.search(memory, references, find_scopes(objects, state, modules, names), census);
+    large_.table_owners = references.table_owners();
     census.types = count_objects(objects, names, large_);
     if (memory.spent()) return fail("reading it took more than one census may");
     if (census.types.empty()) return fail("no Python objects were found in its memory");
+    graph::complete_open_chains(census);
     survivors_.correct(census, holders_.holdings(), collected);
-    // Without a search, the next one may find it held.
-    if (!searches || !may_be_in_cycles(*census.unproven_bytes)) census.unproven_bytes.reset();
+    if (!may_be_in_cycles(*census.unproven_bytes)) census.unproven_bytes.reset();
     return census;
   }
 

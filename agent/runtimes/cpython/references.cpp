@@ -84,6 +84,8 @@ std::optional<graph::Object> References::describe(Address address, std::size_t e
     const auto frame = address + objects_.layout().frame.in_generator;
     described.references = locals_of(objects_, objects_.layout().minor < 11 ? objects_.memory().pointer(frame) : frame);
   }
+  constexpr Bytes kBaseOfArray = 6 * kWord;  // the array or buffer that a view keeps alive
+  if (type.kind == Kind::ndarray) described.references.push_back({objects_.memory().pointer(address + kBaseOfArray)});
   add_attributes(*object, elements, described);
   add_elements(*object, elements, described);
   for (const auto& slot : slots_of(type)) {

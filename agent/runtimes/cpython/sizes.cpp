@@ -27,6 +27,27 @@ Bytes dict_table_bytes(Objects& objects, const Head& dict) {
                                      : 4 * kWord + size + size * 2 / 3 * 2 * kWord;
 }
 
+/// The data that an array owns; 0 for a view of another's.
+Bytes ndarray_data_bytes(Memory& memory, Address array) {
+  /// PyArrayObject_fields after its head, from numpy/ndarraytypes.h. It is the same in NumPy 1 and 2.
+  struct Fields {
+    Address data;
+    std::int32_t nd;
+    Address dimensions, strides, base, descr;
+    std::int32_t flags;
+  };
+  constexpr std::int32_t kOwnData = 4, kMostDimensions = 64;
+  const auto fields = memory.read<Fields>(array + 2 * kWord);
+  if (!fields || (fields->flags & kOwnData) == 0 || fields->nd < 1 || fields->nd > kMostDimensions) return 0;
+  const auto dimensions = memory.read_array<std::uint64_t>(fields->dimensions, fields->nd);
+  const auto strides = memory.read_array<std::uint64_t>(fields->strides, fields->nd);
+  Bytes bytes = 0;
+  for (std::size_t axis = 0; axis < std::min(dimensions.size(), strides.size()); ++axis)
+    bytes = std::max(bytes, dimensions[axis] * strides[axis]);
+  const auto* region = memory.region_at(fields->data);
+  return region != nullptr && bytes <= region->end - fields->data ? bytes : 0;
+}
+
 /// Only the body and the table.
 std::optional<Size> unrounded_size(Objects& objects, const Object& object) {
   const auto& head = object.head;
@@ -64,6 +85,8 @@ std::optional<Size> unrounded_size(Objects& objects, const Object& object) {
       return with_table(head.rest[1] < 8 ? 0 : head.rest[1] + 1, 2 * kWord);
     case Kind::deque:  // in blocks of 64, each with two links
       return with_table(head.size / 64 + 1, 66 * kWord);
+    case Kind::ndarray:
+      return with_table(ndarray_data_bytes(objects.memory(), object.address), 1);
     case Kind::dict:
       return with_table(dict_table_bytes(objects, head), 1);
     default:
@@ -81,7 +104,7 @@ std::optional<Size> size_of(Objects& objects, const Object& object) {
     const auto* region = objects.memory().region_at(object.address);
     if (region == nullptr || size->body > region->end - object.address) return std::nullopt;
     // In a freed `(bytes, str)`, the length, the first item and the second read as the head of a huge bytes.
-    if (objects.at(object.head.size)) return std::nullopt;
+    if (object.type->kind != Kind::ndarray && objects.at(object.head.size)) return std::nullopt;
   }
   const auto& type = *object.type;
   size->block = aligned(size->body + (type.is_collected() ? 2 * kWord : 0) + (type.has_managed_dict() ? 2 * kWord : 0));

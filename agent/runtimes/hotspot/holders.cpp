@@ -9,16 +9,21 @@ namespace memscout::runtimes::hotspot {
 namespace {
 
 constexpr std::size_t kMostHolders = 48, kMostEntryTypes = 6;
-constexpr float kFewestEntries = 4, kFewestHeldBytes = 32 * kKiB;
+constexpr float kFewestEntries = 2, kFewestHeldBytes = 32 * kKiB;
 
 class HolderSearch {
  public:
   HolderSearch(Heap& heap, ClassNames& names, const LiveSet& live)
-      : heap_(heap), names_(names), paths_(live.paths), facts_(paths_.size()) {
+      : heap_(heap), names_(names), live_(live), paths_(live.paths), facts_(paths_.size()) {
     for (PathIndex index = 0; index < paths_.size(); ++index) assign(index);
     for (auto index = paths_.size(); index-- > 0;) {
-      facts_[index].bytes += paths_[index].bytes + paths_[index].direct_bytes;
-      if (paths_[index].parent != kNoPath) facts_[paths_[index].parent].bytes += facts_[index].bytes;
+      const auto& path = paths_[index];
+      auto& facts = facts_[index];
+      facts.bytes += path.bytes + path.direct_bytes + path.class_bytes;
+      facts.is_sampled = facts.is_sampled || path.variance > 0;
+      if (path.parent == kNoPath) continue;
+      facts_[path.parent].bytes += facts.bytes;
+      facts_[path.parent].is_sampled = facts_[path.parent].is_sampled || facts.is_sampled;
     }
   }
 
@@ -38,8 +43,9 @@ class HolderSearch {
     const bool is_chain = !klass.is_collection() && !klass.is_array();
     FoundHolder found{.holder = {.type = fmt::format("{}{}", is_chain ? "chain of " : "", source_name(klass)),
                                  .entries = static_cast<std::uint64_t>(entries(index)),
-                                 .entry_types = types_within(index),
-                                 .bytes = facts_[index].bytes},
+                                 .contents = types_within(index),
+                                 .bytes = facts_[index].bytes,
+                                 .is_sampled = facts_[index].is_sampled},
                       .instances = is_chain ? 1 : paths_[index].count};
     std::vector<std::string> steps;
     auto at = index;
@@ -60,6 +66,7 @@ class HolderSearch {
   struct Facts {
     PathIndex part_of = kNoPath;  ///< The collection whose workings these objects are; itself for a collection.
     float bytes = 0;
+    bool is_sampled = false;
     float counted = 0;    ///< Entries by the collection's own count,
     float estimated = 0;  ///< and by its nodes or elements.
   };
@@ -128,32 +135,44 @@ class HolderSearch {
     return !owner.empty() && !field.empty();
   }
 
-  [[nodiscard]] std::vector<std::string> types_within(PathIndex holder) const {
-    std::vector<bool> within(paths_.size());
-    std::map<std::string, double> bytes;
+  [[nodiscard]] std::vector<TypeAmount> types_within(PathIndex holder) const {
+    std::vector<bool> is_open(paths_.size());
+    std::map<std::string, TypeAmount> by_name;
+    const auto add = [&by_name](const std::string& name, double count, double bytes) {
+      auto& type = by_name[name];
+      type = {name, type.count + count, type.bytes + bytes};
+    };
     for (auto index = holder; index < paths_.size(); ++index) {
       const auto& path = paths_[index];
-      if (index != holder && (path.parent == kNoPath || !within[path.parent])) continue;
-      within[index] = true;
+      if (index != holder && (path.parent == kNoPath || !is_open[path.parent])) continue;
       // A class loader stands for all that it holds.
-      bytes[names_.of_type(*path.klass)] += path.klass->role == Role::loader ? facts_[index].bytes : path.bytes;
-      if (path.direct_bytes > 0) bytes[std::string(kDirectMemoryType)] += path.direct_bytes;
+      is_open[index] = path.klass->role != Role::loader;
+      add(names_.of_type(*path.klass), path.count, is_open[index] ? path.bytes : facts_[index].bytes);
+      if (path.direct_bytes > 0) add(direct_memory_type(live_, path, names_), path.count, path.direct_bytes);
     }
-    std::vector<std::string> names;
-    names.reserve(bytes.size());
-    for (const auto& [name, amount] : bytes) names.push_back(name);
-    std::ranges::stable_sort(names, std::greater{}, [&](const std::string& name) { return bytes.at(name); });
-    names.resize(std::min(names.size(), kMostEntryTypes));
-    return names;
+    std::vector<TypeAmount> types;
+    types.reserve(by_name.size());
+    for (auto& [name, type] : by_name) types.push_back(std::move(type));
+    std::ranges::stable_sort(types, std::greater{}, &TypeAmount::bytes);
+    types.resize(std::min(types.size(), kMostEntryTypes));
+    return types;
   }
 
   Heap& heap_;
   ClassNames& names_;
+  const LiveSet& live_;
   const std::deque<Path>& paths_;
   std::vector<Facts> facts_;
 };
 
 }  // namespace
+
+std::string direct_memory_type(const LiveSet& live, const Path& buffers, ClassNames& names) {
+  const auto* owner =
+      buffers.step == Step::field && buffers.parent != kNoPath ? live.paths[buffers.parent].klass : nullptr;
+  const bool is_named = owner != nullptr && !owner->is_jdk() && names.is_code(*owner);
+  return (is_named ? names.of_type(*owner) : "java.nio.DirectByteBuffer") + " (direct memory)";
+}
 
 std::vector<FoundHolder> find_holders(Heap& heap, ClassNames& names, const LiveSet& live) {
   const HolderSearch search(heap, names, live);

@@ -15,7 +15,9 @@ struct FoundHolder {
   double instances = 0;  ///< How many collections are at its path.
 };
 
-inline constexpr std::string_view kDirectMemoryType = "java.nio.DirectByteBuffer (direct memory)";
+/// What a census calls the memory of the direct buffers at a path. They go by the program's class that has them in a
+/// field, if there is one: "io.netty.buffer.PoolChunk (direct memory)".
+std::string direct_memory_type(const LiveSet& live, const Path& buffers, ClassNames& names);
 
 /// Those that hold most, largest first.
 std::vector<FoundHolder> find_holders(Heap& heap, ClassNames& names, const LiveSet& live);

@@ -14,6 +14,8 @@ namespace {
 // A crowd is searched whole up to the size of a large application's table of beans, any one of which may hold the
 // leak. Beyond that, a sample of this size is right to about 5%.
 constexpr std::size_t kWholeCrowd = 6144, kCrowdSample = 512;
+// The program's own objects are crowds only as its data, such as sessions, which are alike and may each hold much.
+constexpr std::size_t kOwnCrowdSample = 256;
 constexpr std::size_t kWholeSlots = 8192, kSlotSample = 1024;
 
 // What one search may take: about 20 MiB. A quarter is kept for the samples, which are followed last.
@@ -176,6 +178,13 @@ class LiveSearch {
     }
   }
 
+  [[nodiscard]] std::size_t members_followed(std::span<const Found> crowd) const {
+    const auto& klass = *crowd.front().object.klass;
+    if (!klass.is_jdk() && !klass.is_array())
+      return crowd.size() > 2 * kOwnCrowdSample ? kOwnCrowdSample : crowd.size();
+    return crowd.size() > (following_samples_ ? 2 * kCrowdSample : kWholeCrowd) ? kCrowdSample : crowd.size();
+  }
+
   /// Makes leads of the references in what was just found, or in a sample where a crowd was.
   void expand_found() {
     auto found = std::exchange(found_, {});
@@ -183,8 +192,7 @@ class LiveSearch {
     std::ranges::stable_sort(found, {}, crowd_of);
     for (auto first = found.begin(); first != found.end();) {
       const std::span crowd(first, std::ranges::upper_bound(found, crowd_of(*first), {}, crowd_of));
-      const auto kept =
-          crowd.size() > (following_samples_ ? 2 * kCrowdSample : kWholeCrowd) ? kCrowdSample : crowd.size();
+      const auto kept = members_followed(crowd);
       for (std::size_t index = 0; index < kept; ++index) {
         auto member = crowd[pick(index, kept, crowd.size())];
         member.trail = sampled(member.trail, static_cast<double>(crowd.size()) / static_cast<double>(kept));

@@ -29,6 +29,7 @@ struct Path {
   float variance = 0;      ///< Of `bytes`.
   float waste = 0;         ///< Bytes of heap that they block beyond their size.
   float direct_bytes = 0;  ///< Owned outside the heap.
+  float class_bytes = 0;   ///< Of class loaders: what their classes take in metaspace and malloc.
   float entries = 0;       ///< Of collections by their own count, or the elements of arrays that are not null.
 
   void scale(float factor) {

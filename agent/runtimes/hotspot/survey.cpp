@@ -31,10 +31,22 @@ LoaderKinds loader_kinds(Heap& heap) {
   return kinds;
 }
 
+/// A loader that leaks costs far more outside the heap than in it, so it is weighed by its count and its classes.
+void add_class_bytes(LiveSet& live, const LoaderKinds& kinds) {
+  constexpr double kBytesOfLoader = 4 * kKiB;  // its dictionary, and its first chunks of metaspace
+  constexpr double kBytesOfClass = 4 * kKiB;   // the mean of the classes of a web application
+  for (auto& path : live.paths) {
+    const auto kind = kinds.find(path.klass);
+    if (kind == kinds.end()) continue;
+    const double classes = kind->second.disposable_classes / kind->second.disposable;
+    path.class_bytes = static_cast<float>(path.count * (kBytesOfLoader + classes * kBytesOfClass));
+  }
+}
+
 /// All that a disposable class loader holds counts as that loader, since it goes when the loader does.
 std::vector<TypeAmount> types_of(const LiveSet& live, const LoaderKinds& kinds, ClassNames& names) {
   std::unordered_map<const Klass*, TypeAmount> by_class;
-  TypeAmount direct{.name = std::string(kDirectMemoryType)};
+  std::map<std::string, TypeAmount> by_name;  // several loaders may each have a class of one name
   std::vector<const Klass*> loader_above;
   for (const auto& path : live.paths) {
     const auto* loader = path.parent == kNoPath ? nullptr : loader_above[path.parent];
@@ -42,12 +54,13 @@ std::vector<TypeAmount> types_of(const LiveSet& live, const LoaderKinds& kinds, 
     loader_above.push_back(loader);
     auto& type = by_class[loader != nullptr ? loader : path.klass];
     type.count += loader == nullptr || loader == path.klass ? path.count : 0;
-    type.bytes += path.bytes;
+    type.bytes += path.bytes + path.class_bytes;
     type.error_bytes += path.variance;
-    direct.count += path.direct_bytes > 0 ? path.count : 0;
+    if (path.direct_bytes == 0) continue;
+    auto& direct = by_name[direct_memory_type(live, path, names)];
+    direct.count += path.count;
     direct.bytes += path.direct_bytes;
   }
-  std::map<std::string, TypeAmount> by_name;  // several loaders may each have a class of one name
   for (const auto& [klass, amount] : by_class) {
     auto& type = by_name[names.of_type(*klass)];
     type.count += amount.count;
@@ -55,7 +68,7 @@ std::vector<TypeAmount> types_of(const LiveSet& live, const LoaderKinds& kinds, 
     type.error_bytes += amount.error_bytes;
   }
   std::vector<TypeAmount> types;
-  if (direct.bytes > 0) types.push_back(direct);
+  types.reserve(by_name.size());
   for (const auto& [name, sums] : by_name) types.push_back({name, sums.count, sums.bytes, std::sqrt(sums.error_bytes)});
   std::ranges::stable_sort(types, std::greater{}, &TypeAmount::bytes);
   return types;
@@ -96,6 +109,7 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
 
   correct_by_sizes(live);
   correct_for_sharing(live, headers);
+  add_class_bytes(live, kinds);
   ClassNames names(heap);
   Survey survey{.types = types_of(live, kinds, names),
                 .holders = find_holders(heap, names, live),

@@ -73,6 +73,9 @@ Result<std::optional<Layout>> find_layout(Memory& memory) {
     layout.types.*type = static_cast<std::uint16_t>(value_of(std::string("v8dbg_") + name));
     if (layout.types.*type == 0) return fail("this build of Node {} has no table for debuggers", layout.node);
   }
+  layout.types.promise_reaction =
+      static_cast<std::uint16_t>(value_of("v8dbg_type_PromiseReaction__PROMISE_REACTION_TYPE"));
+  layout.types.bytecode_array = static_cast<std::uint16_t>(value_of("v8dbg_type_BytecodeArray__BYTECODE_ARRAY_TYPE"));
   if (value_of("v8dbg_TaggedSize") != kWord) return fail("this build of Node {} compresses pointers", layout.node);
   return layout;
 }

@@ -16,6 +16,7 @@ struct InstanceTypes {
   std::uint16_t array, array_buffer, bound_function, byte_array, cell, descriptor_array, double_array, feedback_vector,
       first_context, fixed_array, function, global_object, hidden_class, js_map, js_set, last_context, property_array,
       property_cell, proxy, scope_info, script, shared_function, weak_array_list, weak_fixed_array, weak_map, weak_set;
+  std::uint16_t promise_reaction, bytecode_array;  ///< 0 if the table lacks them.
 
   static constexpr std::uint16_t kSymbol = 128, kNumber = 130, kOddball = 131;
   // The table leaves these out. V8 numbers related kinds in the order of their names.

@@ -6,9 +6,9 @@
 namespace memscout::runtimes::v8 {
 namespace {
 
-enum OwnKind : TypeKey { kInternals, kString, kNumber, kArray, kMap, kSet, kObject, kContext };
-constexpr std::array kOwnNames{"(V8's own objects)",   "string", "number", "Array", "Map", "Set", "Object",
-                               "(closures' variables)"};
+enum OwnKind : TypeKey { kInternals, kString, kNumber, kArray, kMap, kSet, kObject, kContext, kReaction };
+constexpr std::array kOwnNames{"(V8's own objects)",    "string",          "number", "Array", "Map", "Set", "Object",
+                               "(closures' variables)", "promise reaction"};
 
 constexpr std::size_t kNamedProperties = 4;
 constexpr std::size_t kPropertiesTried = 12;
@@ -37,6 +37,7 @@ Classified classify(const InstanceTypes& types, const Shape& shape) {
   if (types.is_js_object(type)) return {shape.address};
   if (InstanceTypes::is_string(type)) return {kString};
   if (type == InstanceTypes::kNumber) return {kNumber};
+  if (type == types.promise_reaction) return {kReaction};
   if (types.is_context(type)) return {kContext};
   if (type == types.fixed_array || type == types.double_array) return {kArray, true};
   if (type == types.ordered_map()) return {kMap, true};

@@ -47,19 +47,16 @@ class NodeReader final : public HeapReader {
     Closures closures;
     auto counted = count_objects(objects, names, pages, closures);
     census.types = std::move(counted.types);
-    const bool searches = holders_.is_due();
-    if (searches) {
-      const bool has_all_modules = scopes_.check(objects);
-      if (!counted.is_whole) find_more_closures(objects, heaps, has_all_modules, closures);
-      scopes_.add(objects, std::exchange(closures, {}));
-      scopes_.find_global_objects(objects, heaps);
-      References references(objects, names, scopes_);
-      holders_.search(memory, references, scopes_.list(objects, words_.code()), census);
-      scopes_.add(objects, references.closures());
-    }
+    const bool has_all_modules = scopes_.check(objects);
+    if (!counted.is_whole) find_more_closures(objects, heaps, has_all_modules, closures);
+    scopes_.add(objects, std::exchange(closures, {}));
+    scopes_.find_global_objects(objects, heaps);
+    References references(objects, names, scopes_);
+    holders_.search(memory, references, scopes_.list(objects, words_.code()), census);
+    scopes_.add(objects, references.closures());
+    graph::complete_open_chains(census);
     if (memory.spent()) return fail("reading it took more than one census may");
     survivors_.correct(census, holders_.holdings(), std::exchange(collections_, collections) != collections);
-    if (!searches) census.unproven_bytes.reset();  // the next search may find it held
     return census;
   }
 

@@ -17,6 +17,10 @@ constexpr bool is_small_integer(std::uint64_t value) { return static_cast<std::u
 /// A count, so a negative one reads as too large.
 constexpr std::uint64_t small_integer(std::uint64_t value) { return is_small_integer(value) ? value >> 32 : 0; }
 
+// In words.
+inline constexpr Bytes kContextScope = 2, kContextPrevious = 3, kContextExtension = 4;  // src/objects/contexts.h
+inline constexpr Bytes kScriptSource = 1, kScriptName = 2, kScriptId = 8;               // src/objects/script.tq
+
 /// What V8 calls a Map, the first word of each object.
 struct Shape {
   Address address = 0;

@@ -9,6 +9,9 @@ using graph::Link;
 
 // In words.
 constexpr Bytes kProperties = 1, kElements = 2, kFirstInternal = 3;
+constexpr Bytes kSlotsOfAwaitContext = 3;                 // src/objects/contexts.h
+constexpr Bytes kNextReaction = 1;                        // src/objects/promise.tq
+constexpr Bytes kFunctionData = 1, kScriptAfterName = 2;  // src/objects/shared-function-info.tq
 /// An instance or a class with more properties is used as a map.
 constexpr std::uint64_t kMostProperties = 256;
 
@@ -42,12 +45,36 @@ std::optional<graph::Object> References::describe(Address address, std::size_t e
   } else if (types.is_context(shape->type)) {
     if (shape->type == types.native_context() || scopes_.is_module(address)) return std::nullopt;
     for (const auto& [name, value] : variables_of(objects_, address)) refer(object, value, Link::captured, name);
-    refer(object, objects_.word(address, 3));
+    refer(object, objects_.word(address, kContextPrevious));
+    // That of an `await` has no variables, and the function that waits as its extension.
+    if (objects_.length(address) == kSlotsOfAwaitContext && object.references.size() == 1)
+      refer(object, objects_.word(address, kContextExtension));
   } else if (InstanceTypes::is_string(shape->type) && shape->type % 2 == 1 && words.size() > 2) {
     // Joined, sliced or thin: it is made of other strings.
     for (const auto part : std::span(words).subspan(2)) refer(object, part);
+  } else {
+    add_own_references(address, *shape, words, object);
   }
   return object;
+}
+
+void References::add_own_references(Address address, const Shape& shape, std::span<const std::uint64_t> words,
+                                    graph::Object& into) {
+  constexpr std::uint64_t kMostRegisters = 64;
+  const auto& types = objects_.types();
+  if (shape.type == types.fixed_array) {  // the registers of a function that waits, or the arguments that are bound
+    for (std::uint64_t index = 0; index < std::min(objects_.length(address), kMostRegisters); ++index)
+      refer(into, objects_.word(address, 2 + index));
+  } else if (shape.type == types.promise_reaction && words.size() > kNextReaction) {
+    refer(into, words[kNextReaction], Link::hidden, kNextReaction);
+    for (const auto field : words.subspan(kNextReaction + 1)) refer(into, field);
+  } else if (shape.type == types.shared_function) {
+    const auto code = objects_.word(address, kFunctionData);
+    if (objects_.is(code, types.bytecode_array)) into.bytes += static_cast<double>(objects_.length(code));
+    refer(into, objects_.word(address, objects_.layout().object.function_name + kScriptAfterName), Link::code);
+  } else if (shape.type == types.script) {
+    refer(into, objects_.word(address, kScriptSource), Link::code);
+  }
 }
 
 void References::add_entries(const Entries& entries, std::size_t wanted, graph::Object& into) {
@@ -120,6 +147,7 @@ void References::add_internals(Address object, const Shape& shape, std::size_t w
     const auto context = objects_.word(object, shared + 1);
     closures_.add(into.type, context);
     refer(into, context);
+    refer(into, into.type, Link::code);
   } else if (shape.type == types.js_map || shape.type == types.js_set) {
     // Counts of entries, of deleted ones and of buckets; the buckets; then the entries, each with a link.
     const bool is_map = shape.type == types.js_map;
@@ -132,8 +160,9 @@ void References::add_internals(Address object, const Shape& shape, std::size_t w
   } else if (shape.type == types.proxy) {
     refer(into, objects_.word(object, 2));
   } else {
-    // A Buffer's ArrayBuffer, a bound function's target and `this`, a promise's value.
-    constexpr Bytes kMostInternals = 3;
+    // A Buffer's ArrayBuffer, a bound function's target and `this`, a promise's value or reactions, a generator's
+    // registers.
+    constexpr Bytes kMostInternals = 8;
     for (auto at = kFirstInternal; at < std::min<Bytes>(shape.first_property, kFirstInternal + kMostInternals); ++at) {
       refer(into, objects_.word(object, at));
     }

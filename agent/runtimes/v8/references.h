@@ -36,6 +36,9 @@ class References final : public graph::ObjectGraph {
   void add_properties(Address object, const Shape& shape, std::size_t wanted, graph::Object& into);
   void add_elements(Address object, const Shape& shape, std::size_t wanted, graph::Object& into);
   void add_internals(Address object, const Shape& shape, std::size_t wanted, graph::Object& into);
+  /// For one of V8's own objects.
+  void add_own_references(Address address, const Shape& shape, std::span<const std::uint64_t> words,
+                          graph::Object& into);
   Bytes bytes_of(Address object);
 
   Objects& objects_;

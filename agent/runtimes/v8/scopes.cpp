@@ -6,9 +6,6 @@
 namespace memscout::runtimes::v8 {
 namespace {
 
-// In a context, in words.
-constexpr Bytes kContextScope = 2, kContextOuter = 3, kContextExtension = 4;
-
 constexpr std::size_t kMostContexts = 12'000;
 constexpr std::size_t kMostGlobalObjects = 16;
 constexpr std::uint64_t kMostGlobals = 2048;
@@ -41,7 +38,7 @@ void Scopes::add_chain(Objects& objects, Address shared, Address context) {
   if (contexts_.contains(context) || !is_inner_context(objects, context)) return;
   const auto script = ScriptName::of(objects, objects.word(shared, objects.layout().object.function_name + 2));
   for (int depth = 0; depth < kMostNesting && contexts_.size() < kMostContexts; ++depth) {
-    const auto outer = objects.word(context, kContextOuter);
+    const auto outer = objects.word(context, kContextPrevious);
     const bool is_outermost = !is_inner_context(objects, outer);
     if (!contexts_.try_emplace(context, Context{objects.word(context, kContextScope), script, is_outermost}).second)
       return;

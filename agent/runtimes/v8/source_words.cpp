@@ -10,9 +10,6 @@
 namespace memscout::runtimes::v8 {
 namespace {
 
-// In a script, in words.
-constexpr Bytes kScriptSource = 1, kScriptName = 2, kScriptId = 8;
-
 constexpr std::uint64_t kMostScripts = 100'000;
 
 constexpr Address strong(Address weak) { return weak & ~Address{2}; }

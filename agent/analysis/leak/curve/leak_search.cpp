@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+
 #include "agent/analysis/leak/curve/step_search.h"
 
 namespace memscout::analysis {

@@ -31,6 +31,11 @@ void Sharing::add(Process& process, const std::vector<Survivor>& survivors) {
 std::optional<StackSet> Sharing::finish() const {
   constexpr std::size_t kLeastSurvivors = 5;  // any program keeps a block or two as it warms up
   constexpr double kLeastShareNamed = 0.3;    // with less, the first function could be a bystander of the real leak
+  // Among this many, such blocks are a small share. And where one leak is made by many functions, each has only a few.
+  constexpr std::size_t kManySurvivors = 8 * kLeastSurvivors;
+  std::size_t survivors = 0;
+  for (const auto& [function, count] : survivors_by_function_) survivors += count;
+  const bool has_many = survivors >= kManySurvivors;
   StackTally tally;
   for (const auto& type : types_.stacks) {
     const auto shares = shares_.find({type.process, type.frames[type.blamed].function});
@@ -38,7 +43,7 @@ std::optional<StackSet> Sharing::finish() const {
     const auto whole = std::transform_reduce(shares->second.begin(), shares->second.end(), 0.0, std::plus{},
                                              [](const Share& share) { return share.weight; });
     for (const auto& share : shares->second) {
-      if (survivors_by_function_.at(share.function) < kLeastSurvivors) continue;
+      if (survivors_by_function_.at(share.function) < kLeastSurvivors && !has_many) continue;
       const auto bytes = static_cast<double>(type.held) * share.weight / whole;
       tally.add(*share.process, share.origin->trace, {.old = static_cast<std::uint64_t>(bytes)});
     }

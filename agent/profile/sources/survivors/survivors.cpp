@@ -119,7 +119,7 @@ class SurvivorSource final : public EvidenceSource {
   }
 
   [[nodiscard]] double own_cpu_share() const {
-    constexpr double kPartOfCensuses = 0.3;  // so that both together stay under 2% of a CPU
+    constexpr double kPartOfCensuses = 0.25;  // it is charged to the same budget
     constexpr double kWhileSomeoneWaits = 0.1;
     const auto& bench = inquiry_.bench;
     return bench.environment.wanted_within ? kWhileSomeoneWaits : bench.settings.census_cpu * kPartOfCensuses;

@@ -13,11 +13,10 @@ constexpr std::size_t kMostHolders = 40;
 constexpr std::size_t kMostHeldTypes = 512;
 /// Any program has thousands of smaller collections, and none of them is its leak.
 constexpr double kLeastHolderBytes = 16 * kKiB;
-constexpr double kLeastHolderEntries = 4;
+constexpr double kLeastHolderEntries = 2;
+constexpr double kMostEntries = 1e15;  // a torn read must not overflow the count
 /// A type with less of a collection's bytes does not explain why it is large.
 constexpr double kLeastTypeShare = 0.05;
-/// A walk over this many objects costs about as much as the rest of a census.
-constexpr std::size_t kObjectsPerCensus = 60'000;
 /// The moving average looks back about eight searches, and a collection that is 1% above it is growing.
 constexpr double kAverageShare = 1.0 / 8;
 constexpr double kGrowing = 1.01;
@@ -29,10 +28,12 @@ double total_bytes(const Collections& collections) {
 }
 
 std::vector<PathId> largest_paths(const Walk& walk) {
-  std::vector<std::pair<double, PathId>> large;
+  // Those that grow come first, so that any number of larger ones cannot crowd them out.
+  std::vector<std::pair<std::pair<bool, double>, PathId>> large;
   for (const auto& [path, collections] : walk.collections()) {
     const auto bytes = total_bytes(collections);
-    if (bytes >= kLeastHolderBytes && collections.entries >= kLeastHolderEntries) large.emplace_back(bytes, path);
+    if (bytes >= kLeastHolderBytes && collections.entries >= kLeastHolderEntries)
+      large.push_back({{collections.is_in_focus, bytes}, path});
   }
   std::ranges::sort(large, std::greater{});
   large.resize(std::min(large.size(), kMostHolders));
@@ -42,17 +43,19 @@ std::vector<PathId> largest_paths(const Walk& walk) {
   return paths;
 }
 
-std::vector<std::string> main_types(ObjectGraph& graph, const Collections& collections) {
-  std::map<std::string, double> bytes_by_name;
-  for (const auto& [type, held] : collections.held) bytes_by_name[graph.type_name(type)] += held.all.bytes;
+std::vector<TypeAmount> main_types(ObjectGraph& graph, const Collections& collections) {
+  std::map<std::string, Amount> by_name;
+  for (const auto& [type, held] : collections.held) by_name[graph.type_name(type)] += held.all;
   const auto least = kLeastTypeShare * total_bytes(collections);
-  std::vector<std::string> names;
-  for (const auto& [name, bytes] : bytes_by_name) {
-    if (bytes >= least && !name.empty()) names.push_back(name);
+  std::vector<TypeAmount> types;
+  for (const auto& [name, amount] : by_name) {
+    if (amount.bytes >= least && !name.empty()) types.push_back({name, amount.count, amount.bytes});
   }
-  std::ranges::sort(names, std::greater{}, [&](const std::string& name) { return bytes_by_name[name]; });
-  return names;
+  std::ranges::sort(types, std::greater{}, &TypeAmount::bytes);
+  return types;
 }
+
+std::string chain_of(const std::string& type) { return "chain of " + type; }
 
 /// Of a collection's entries, since the search before.
 struct Change {
@@ -71,16 +74,22 @@ std::optional<Change> change_around(const Walk& walk, const std::map<PathId, Cha
 
 }  // namespace
 
-bool HolderSearch::is_due() {
-  if (censuses_to_skip_ == 0) return true;
-  --censuses_to_skip_;
-  return false;
+void complete_open_chains(Census& census) {
+  for (auto& holder : census.holders) {
+    const auto nodes =
+        std::ranges::find_if(census.types, [&](const TypeAmount& type) { return holder.type == chain_of(type.name); });
+    const auto entries = static_cast<double>(holder.entries);
+    if (!holder.is_open || nodes == census.types.end() || nodes->count <= entries) continue;
+    holder.entries = static_cast<std::uint64_t>(std::min(nodes->count, kMostEntries));
+    holder.bytes *= nodes->count / entries;
+    for (auto& type : holder.contents)
+      type = {type.name, type.count * nodes->count / entries, type.bytes * nodes->count / entries};
+  }
 }
 
 void HolderSearch::search(Memory& memory, ObjectGraph& graph, std::span<const Scope> scopes, Census& census) {
-  constexpr double kMostEntries = 1e15;  // a torn read must not overflow the count
-  const Walk walk(memory, graph, scopes);
-  censuses_to_skip_ = walk.objects() / kObjectsPerCensus;
+  const auto elements_in_focus = walks_.elements_in_focus;
+  const Walk walk(memory, graph, scopes, walks_);
   if (walk.cut_short()) {
     census.notes.emplace_back(
         "The program is too large to follow all of its references, so a collection that is far from any variable may "
@@ -105,12 +114,16 @@ void HolderSearch::search(Memory& memory, ObjectGraph& graph, std::span<const Sc
 
     // The lists inside the entries of a growing map grow with it, and often faster, but the map is what holds them.
     if (outer && outer->is_growing) continue;
-    census.holders.push_back({.root = walk.scope_of(path).kind,
-                              .path = std::move(text),
-                              .type = graph.type_name(collections.type),
-                              .entries = static_cast<std::uint64_t>(std::min(now, kMostEntries)),
-                              .entry_types = main_types(graph, collections),
-                              .bytes = total_bytes(collections)});
+    census.holders.push_back(
+        {.root = walk.scope_of(path).kind,
+         .path = std::move(text),
+         .type = collections.is_chain ? chain_of(graph.type_name(collections.type)) : graph.type_name(collections.type),
+         .entries = static_cast<std::uint64_t>(std::min(now, kMostEntries)),
+         .contents = main_types(graph, collections),
+         .bytes = total_bytes(collections),
+         .is_sampled = collections.is_sampled,
+         .is_open = collections.is_open,
+         .method = collections.is_in_focus ? elements_in_focus : 0U});
   }
   forget_oldest();
 }

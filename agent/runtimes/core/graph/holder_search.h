@@ -12,11 +12,13 @@
 
 namespace memscout::runtimes::graph {
 
+/// A linked list that was too long to run through is taken to have all the objects of its nodes' type. For a census
+/// that has both its holders and its types.
+void complete_open_chains(Census& census);
+
 /// Finds the collections that hold the most, census after census.
 class HolderSearch {
  public:
-  /// Whether this census should search. A large program is searched in only some of them.
-  bool is_due();
   /// Adds the holders, and a note if the search did not reach everything.
   void search(Memory& memory, ObjectGraph& graph, std::span<const Scope> scopes, Census& census);
 
@@ -31,7 +33,7 @@ class HolderSearch {
   /// Adds what the collections hold of each type, of which they have just gained `gained_share`.
   void add_holdings(ObjectGraph& graph, const Collections& collections, double gained_share, bool is_outermost);
   void forget_oldest();
-  std::size_t censuses_to_skip_ = 0;
+  WalkMemory walks_;
   std::uint64_t searches_ = 0;
   std::map<std::pair<std::string, int>, Entries> entries_;  ///< By path.
   Holdings holdings_;

@@ -20,12 +20,13 @@ enum class Link : std::uint8_t {
   slot,      ///< A field that its class declares.
   element,   ///< A key or a value in a collection.
   hidden,    ///< The runtime's own, which a path leaves out.
+  code,      ///< From a function to its compiled code and its source. It is followed only in what grows.
 };
 
 struct Reference {
   Address target = 0;
   Link link = Link::hidden;
-  Address name = 0;   ///< For `ObjectGraph::name_of`.
+  Address name = 0;   ///< For `ObjectGraph::name_of`. A hidden link has one only if it may be that of a linked list.
   double weight = 1;  ///< How many elements this one stands for.
 };
 
