@@ -60,6 +60,7 @@ endforeach()
 
 add_dependencies(cli_test memscout)
 add_dependencies(runtimes_test workloads)
+add_dependencies(heaps_test workloads)
 add_dependencies(process_test workloads)
 
 # Each script under tests/lab/cases says where it runs in a line such as "# runs on: host 5.10 6.12".

@@ -33,6 +33,8 @@ std::string demangle(const std::string& name) {
     std::string text;
     try {
       if (demangler(name.c_str(), DMGL_NO_OPTS, append, &text) == 0) continue;
+      constexpr std::string_view kAbiTag = "[abi:cxx11]";  // the source does not have it
+      while (text.find(kAbiTag) != std::string::npos) text.erase(text.find(kAbiTag), kAbiTag.size());
       // The function comes last in a name, so the arguments of templates go first.
       return cut_name(text.size() > kLongestShown ? without_template_arguments(text) : text);
     } catch (const std::length_error&) {

@@ -29,7 +29,7 @@ Result<void> Memory::begin(ReadBudget budget) {
   regions_ = std::move(*regions);
   budget_ = std::move(budget);
   bytes_read_ = 0;
-  spent_ = false;
+  spent_ = has_met_swap_ = false;
   cache_.resize(kCachedPages);
   forget_cached_pages();
   return {};
@@ -180,6 +180,7 @@ std::vector<bool> Memory::resident_pages(AddressRange range) {
     resident.resize(done + states.size());
     for (std::size_t index = 0; index < states.size(); ++index) {
       if (states[index] == PageState::resident) resident[done + index] = true;
+      if (states[index] == PageState::swapped) has_met_swap_ = true;
     }
   }
   return resident;

@@ -89,6 +89,8 @@ class Memory {
   /// For each page that `range` touches, whether it is resident. Empty once the budget is spent.
   std::vector<bool> resident_pages(AddressRange range);
   Bytes resident_bytes(AddressRange range);
+  /// Whether either has passed over a page in swap since `begin`.
+  [[nodiscard]] bool has_met_swap() const { return has_met_swap_; }
   /// Up to `count` of the resident pages in `ranges`, which must not overlap. Other pages are chosen at each call.
   PageSample sample_pages(std::span<const AddressRange> ranges, std::size_t count);
   /// For readers that sample other things than pages.
@@ -141,6 +143,7 @@ class Memory {
   Bytes bytes_read_ = 0;
   unsigned steps_ = 0;
   bool spent_ = true;
+  bool has_met_swap_ = false;
   std::uint64_t generation_ = 1;
   std::vector<CachedPage> cache_;
   std::mt19937_64 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): samples need to be even, not secret

@@ -7,14 +7,14 @@
 
 #include "agent/base/text.h"
 #include "agent/profile/answers.h"
-#include "agent/profile/glances.h"
 #include "agent/profile/sessions.h"
+#include "agent/profile/spot_checks.h"
 #include "agent/profile/turns.h"
 
 namespace memscout::profile {
 namespace {
 
-constexpr Seconds kGlanceInterval{300};  // many a healthy service stays near its limit for ever
+constexpr Seconds kSpotCheckInterval{300};  // many a healthy service stays near its limit for ever
 
 /// Without savings, reports wait so much longer that the censuses get most of the budget.
 constexpr int kRestWhenShort = 16;
@@ -32,7 +32,7 @@ class Profiler::Worker {
   Worker(ProfileSettings settings, Environment environment)
       : settings_(settings),
         environment_(std::move(environment)),
-        glances_(kGlanceInterval / environment_.speedup),
+        spot_checks_(kSpotCheckInterval / environment_.speedup),
         answers_(environment_.speedup),
         thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -95,14 +95,14 @@ class Profiler::Worker {
   /// With the lock held, like the next.
   bool has_work() {
     return std::ranges::any_of(suspects_, [this](const Suspect& suspect) { return wants_place(suspect); }) ||
-           next_glance() != nullptr;
+           next_spot_check() != nullptr;
   }
 
   bool wants_place(const Suspect& suspect) const {
     return !suspect.only_near_a_bound() && !answers_.is_resting(suspect.name, Clock::now());
   }
 
-  const Suspect* next_glance() { return glances_.choose(suspects_, Clock::now()); }
+  const Suspect* next_spot_check() { return spot_checks_.choose(suspects_, Clock::now()); }
 
   void run(const std::stop_token& stop) {
     constexpr std::chrono::minutes kPauseAfterFailure{1};
@@ -138,7 +138,7 @@ class Profiler::Worker {
                     [&](const auto& entry) { return std::ranges::count(suspects, entry.first, &Suspect::name) == 0; });
       for (const auto& suspect : suspects) {
         if (suspect.only_near_a_bound()) {
-          if (!sessions.busy(suspect.name)) end_glance(suspect.name, sessions.report(suspect.name));
+          if (!sessions.busy(suspect.name)) end_spot_check(suspect.name, sessions.report(suspect.name));
           continue;
         }
         if (Clock::now() < next_reports[suspect.name] || stop.stop_requested()) continue;
@@ -184,7 +184,8 @@ class Profiler::Worker {
     for (const auto& name : std::exchange(places_, places)) {
       if (!places.contains(name)) end_profile(name, now);
     }
-    if (const auto* glance = next_glance()) chosen.emplace_back(*glance).rank = static_cast<unsigned>(suspects_.size());
+    if (const auto* spot_check = next_spot_check())
+      chosen.emplace_back(*spot_check).rank = static_cast<unsigned>(suspects_.size());
     return chosen;
   }
 
@@ -207,10 +208,10 @@ class Profiler::Worker {
     publish(suspect.name, std::move(profile));
   }
 
-  void end_glance(const std::string& target, std::optional<Profile> profile) {
+  void end_spot_check(const std::string& target, std::optional<Profile> profile) {
     if (profile && !profile->heaps.empty()) publish(target, std::move(*profile));
     const std::lock_guard lock(mutex_);
-    glances_.done(target, Clock::now());
+    spot_checks_.done(target, Clock::now());
   }
 
   void publish_news(const std::string& target, std::vector<StackSet> news) {
@@ -262,7 +263,7 @@ class Profiler::Worker {
   std::vector<Suspect> suspects_;
   std::optional<Clock::time_point> round_began_;  ///< Absent while it has no work.
   std::optional<std::string> failure_;
-  Glances glances_;
+  SpotChecks spot_checks_;
   Answers answers_;
   std::set<std::string> places_;
   std::map<std::string, Clock::time_point> waiting_since_;

@@ -106,7 +106,8 @@ void advise_on_main_process(Draft& draft, const ProfileSettings& settings) {
   const bool in_a_heap =
       std::ranges::any_of(profile.evidence, [](const StackSet& set) { return set.kind.counts_bytes(); });
   if (names_code || !in_a_heap || !profile.next_step.empty()) return;
-  if (const auto program = process.open_elf(process.handle().read_link("exe")); program && is_go(*program)) {
+  if (const auto program = process.open_elf(process.handle().read_link("exe"));
+      program && runtimes::go::is_go(*program)) {
     profile.next_step = "Go's own heap profile names the code; importing `net/http/pprof` switches it on.";
   } else if (!settings.uprobes) {
     profile.next_step =

@@ -4,7 +4,7 @@
 //
 // - Passes through the hooks on faults and system calls. The hook comes off (stacks/node_hook.h).
 // - Copies of its stacks. Fewer are taken (stacks/stack_sampler.h).
-// - Hits of breakpoints. They wait until the budget has credit (sources/survivors/hunt.h).
+// - Hits of breakpoints. They wait until the budget has credit (sources/survivors/allocation_sampler.h).
 //
 // The first two have fixed parts of the budget. All three are charged to it, so breakpoints get what the others leave.
 

@@ -1,1 +1,1 @@
-memscout_library(runtimes memscout_process)
+memscout_library(runtimes memscout_process nlohmann_json::nlohmann_json)

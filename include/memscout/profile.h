@@ -152,6 +152,7 @@ struct Collection {
   std::uint64_t gained = 0;   ///< Entries, in its heap's `duration`; 0 unless it is judged to grow.
   bool holds_growth = false;  ///< Those entries keep much of the growth alive.
   Bytes gained_bytes = 0;     ///< What they keep alive.
+  std::string entry;          ///< The nearest type or function of the application's in each; empty if there is none.
 };
 
 /// One heap of one process: its last census, and how its floors have moved. A growth is absent until there are enough
@@ -171,6 +172,7 @@ struct HeapSummary {
   std::optional<Bytes> kept_free_growth;
   /// The most that has piled up beyond `used_growth` between two collections. It may all be garbage.
   std::optional<Bytes> garbage_growth;
+  std::optional<Bytes> lost_growth;     ///< The part of `used_growth` that nothing points to, if that is most of it.
   std::vector<TypeSize> largest_types;  ///< With any garbage.
   std::vector<Collection> holders;      ///< Those that hold the growth, then others that grow, then the largest.
 };

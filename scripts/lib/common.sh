@@ -14,18 +14,22 @@ die() {
 
 # install_packages GROUP...: the Debian packages listed in scripts/packages/GROUP*.txt.
 install_packages() {
-  local group package missing=()
+  local group packages=()
+  for group in "$@"; do mapfile -t -O "${#packages[@]}" packages < "$ROOT/scripts/packages/$group.txt"; done
+  install_named_packages "${packages[@]}"
+}
+
+install_named_packages() {
+  local package missing=()
   command -v dpkg-query > /dev/null || return 0 # elsewhere, CMake names what it lacks
-  for group in "$@"; do
-    while read -r package; do
-      [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
-    done < "$ROOT/scripts/packages/$group.txt"
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || die "these packages are missing, so run this with sudo: ${missing[*]}"
   echo "Installing ${missing[*]}"
   apt-get -qq update
-  without_starting_services apt-get -qq install -y --no-install-recommends "${missing[@]}" > /dev/null
+  without_starting_services apt-get -qq -o DPkg::Lock::Timeout=600 install -y --no-install-recommends "${missing[@]}" > /dev/null
 }
 
 # Debian starts a server as it installs it, but the tests only want the programs.

@@ -20,7 +20,7 @@ using ::testing::Pair;
 constexpr Address kBlocks = kGiB;
 constexpr Bytes kBlockBytes = 256;
 
-class DeclaredKeeper final : public Keeper {
+class DeclaredAllocatorView final : public AllocatorView {
  public:
   std::optional<BlockState> inspect(Memory&, Address block, const Fingerprint&) const override {
     if (!collection && freed.contains(block)) return std::nullopt;
@@ -55,7 +55,7 @@ class SurvivorLedger : public ::testing::Test {
   void check_after(Seconds wait) {
     now = after(now, wait);
     EXPECT_TRUE(memory.begin());
-    ledger.check(memory, keeper, now);
+    ledger.check(memory, allocator, now);
   }
   /// How many survivors of a minute each origin has.
   std::map<const Origin*, int> believed() {
@@ -66,7 +66,7 @@ class SurvivorLedger : public ::testing::Test {
   }
 
   runtimes::FakeMemory memory;
-  DeclaredKeeper keeper;
+  DeclaredAllocatorView allocator;
   Ledger ledger;
   Origin leak, churn;
   Exposure exposure = std::make_shared<Seconds>(1);
@@ -97,7 +97,7 @@ TEST_F(SurvivorLedger, LookAlikesOfCodeThatIsSeenToFreeAreNotBelieved) {
 TEST_F(SurvivorLedger, NothingIsNamedWhileOnlyLookAlikesAreKnown) {
   for (int round = 0; round < 20; ++round) {
     const auto block = allocate(churn, 1);
-    if (round % 2 == 0) keeper.freed.insert(block);
+    if (round % 2 == 0) allocator.freed.insert(block);
   }
   end_burst();
   EXPECT_THAT(believed(), IsEmpty());
@@ -115,7 +115,7 @@ TEST_F(SurvivorLedger, CodeThatForgetsOneFreeInTwentyIsBelieved) {
 TEST_F(SurvivorLedger, ABlockWithContentOfItsOwnIsBelievedThoughMostOfItsKindGo) {
   for (int round = 1; round <= 100; ++round) {
     const auto block = allocate(leak, round);
-    if (round % 10 != 0) keeper.freed.insert(block);
+    if (round % 10 != 0) allocator.freed.insert(block);
   }
   end_burst();
   EXPECT_THAT(believed(), ElementsAre(Pair(&leak, 10)));
@@ -136,7 +136,7 @@ TEST_F(SurvivorLedger, ContentProvesNothingIfTheThreadSleptBeforeItWasCopied) {
     memory.put(block, filled(round));  // by now it may be another thread's
     ledger.allocated({burst, hits, now}, block, churn, exposure);
     ledger.fingerprinted({burst, hits++ + FINGERPRINT_DELAY, after(now, Seconds(0.005))}, block, filled(round));
-    if (round % 2 == 0) keeper.freed.insert(block);
+    if (round % 2 == 0) allocator.freed.insert(block);
   }
   end_burst();
   EXPECT_THAT(believed(), IsEmpty());
@@ -147,22 +147,22 @@ TEST_F(SurvivorLedger, ABoundedCacheIsSeenThroughInTime) {
   end_burst();
   check_after(Seconds(30));
   EXPECT_THAT(ledger.survivors(Seconds(60)), IsEmpty());
-  for (auto block = kBlocks; block <= next_block; block += kBlockBytes) keeper.freed.insert(block);
+  for (auto block = kBlocks; block <= next_block; block += kBlockBytes) allocator.freed.insert(block);
   EXPECT_THAT(believed(), IsEmpty());
 }
 
 TEST_F(SurvivorLedger, GarbageWaitsForTwoCollections) {
-  keeper.collection = 7;
+  allocator.collection = 7;
   for (int round = 0; round < 10; ++round) {
     allocate(leak, 1);
     allocate(churn, 1);
   }
   end_burst();
   EXPECT_THAT(believed(), IsEmpty());
-  keeper.collection = 8;  // it was under way at their birth
+  allocator.collection = 8;  // it was under way at their birth
   EXPECT_THAT(believed(), IsEmpty());
-  keeper.collection = 9;
-  for (auto block = next_block; block > kBlocks; block -= 2 * kBlockBytes) keeper.freed.insert(block);
+  allocator.collection = 9;
+  for (auto block = next_block; block > kBlocks; block -= 2 * kBlockBytes) allocator.freed.insert(block);
   EXPECT_THAT(believed(), ElementsAre(Pair(&leak, 10)));
 }
 

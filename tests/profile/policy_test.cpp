@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "agent/heaps/censuses/census_taker.h"
-#include "agent/profile/glances.h"
 #include "agent/profile/sources/probe_safety.h"
+#include "agent/profile/spot_checks.h"
 #include "agent/profile/turns.h"
 
 namespace memscout::profile {
@@ -41,18 +41,18 @@ TEST(Turns, AnUrgentNewcomerTakesThePlaceOfTheLeastUrgent) {
   EXPECT_THAT(turns.choose({"fast", "a", "b", "slow"}, at_minute(2)), UnorderedElementsAre("fast", "a"));
 }
 
-TEST(Glances, EachTargetNearABoundGetsOneInItsTurn) {
-  Glances glances(Seconds(300));
+TEST(SpotChecks, EachTargetNearABoundGetsOneInItsTurn) {
+  SpotChecks spot_checks(Seconds(300));
   const std::vector<Suspect> suspects{
       {.name = "leaking", .resources = {Resource::memory}}, {.name = "a"}, {.name = "b"}};
-  EXPECT_EQ(glances.choose(suspects, at_minute(0))->name, "a");
-  glances.done("a", at_minute(0));
-  EXPECT_EQ(glances.choose(suspects, at_minute(1))->name, "b");
-  EXPECT_EQ(glances.choose(suspects, at_minute(6))->name, "b") << "one that has begun is finished first";
-  glances.done("b", at_minute(6));
-  EXPECT_EQ(glances.choose(suspects, at_minute(6))->name, "a");
-  glances.done("a", at_minute(6));
-  EXPECT_EQ(glances.choose(suspects, at_minute(7)), nullptr);
+  EXPECT_EQ(spot_checks.choose(suspects, at_minute(0))->name, "a");
+  spot_checks.done("a", at_minute(0));
+  EXPECT_EQ(spot_checks.choose(suspects, at_minute(1))->name, "b");
+  EXPECT_EQ(spot_checks.choose(suspects, at_minute(6))->name, "b") << "one that has begun is finished first";
+  spot_checks.done("b", at_minute(6));
+  EXPECT_EQ(spot_checks.choose(suspects, at_minute(6))->name, "a");
+  spot_checks.done("a", at_minute(6));
+  EXPECT_EQ(spot_checks.choose(suspects, at_minute(7)), nullptr);
 }
 
 TEST(TokenBucket, CensusesThatWaitForItKeepToTheirShare) {

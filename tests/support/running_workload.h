@@ -9,6 +9,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 
 #include "agent/base/descriptor.h"
 
@@ -39,6 +40,12 @@ class RunningWorkload {
     std::array<char, 128> line{};
     for (; count > 0 && std::fgets(line.data(), line.size(), output_) != nullptr; --count) text += line.data();
     return std::istringstream(text);
+  }
+
+  /// Gives it an empty line, and waits for one in return.
+  void step() const {
+    if (::write(input_[1].get(), "\n", 1) != 1) throw std::runtime_error("the workload has gone");
+    std::ignore = read_lines(1);
   }
 
   int pid = 0;

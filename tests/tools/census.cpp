@@ -31,6 +31,7 @@ void print(const Census& census) {
     fmt::print("holder\t{}\t{}\t{}\t{}\t{:.0f}", holder.entries, holder.root, holder.path, holder.type, holder.bytes);
     for (const auto& type : holder.contents) fmt::print("\t{}", type.name);
     fmt::print("\n");
+    if (!holder.entry.empty()) fmt::print("entry\t{}\t{}\n", holder.path, holder.entry);
   }
   for (const auto& note : census.notes) fmt::print("note\t{}\n", note);
 }

@@ -10,8 +10,6 @@
 namespace memscout::analysis {
 namespace {
 
-/// A part's series is only asked for its change over half an episode, so a fifth of the usual detail is enough.
-constexpr std::uint32_t kPartResolution = 4;
 /// Less than this, shared after a fork or pinned, can explain no leak.
 constexpr Bytes kLeastWorthABook = 4 * kMiB;
 /// Parts that have been followed for this long tell where growth goes, even if it is much older.
@@ -71,6 +69,7 @@ void AccountBook::observe(Time now, const TargetSample& sample, LeakThresholds t
     opened_ = now;
     series_.clear();
     rest_ = LeakTracker();
+    alive_ = history::History(kPartResolution);
   } else if (std::ranges::any_of(series_, [now](const auto& part) { return !part.second.between(now).empty(); })) {
     return;
   }
@@ -85,6 +84,11 @@ void AccountBook::observe(Time now, const TargetSample& sample, LeakThresholds t
     if (held > 0 || series_.contains(part) || part == Part::native)
       series_.try_emplace(part, kPartResolution).first->second.add(now, static_cast<double>(held));
   }
+  if (sample.runtime_heap) {
+    Bytes alive = 0;
+    for (const auto& [bound, pool] : sample.runtime_heap->pools) alive += pool.level;
+    alive_.add(now, static_cast<double>(alive));
+  }
   thresholds.expected_level = 0;  // that is of the whole
   rest_.observe({.time = now,
                  .value = static_cast<double>(rest),
@@ -96,7 +100,8 @@ void AccountBook::observe(Time now, const TargetSample& sample, LeakThresholds t
 GrowthByPart AccountBook::growth(Time now, Seconds observed) const {
   if (now - opened_ < std::min(observed / 2, kEnoughToDivideGrowth)) return {.is_too_brief = true};
   const Time midway = now - observed / 2;
-  GrowthByPart growth{.to_ceiling = latest_.to_ceiling,
+  GrowthByPart growth{.alive_per_second = floor_change(alive_, midway).per_second(),
+                      .to_ceiling = latest_.to_ceiling,
                       .rest_per_second = floor_change(rest_.history(), midway).per_second(),
                       .rest_gained = floor_change(rest_.history(), now - observed).gain,
                       .rest = rest_.verdict(),

@@ -36,9 +36,13 @@ class AccountBook {
     codec(6, self.file_systems_);
     codec(7, self.growing_tmpfs_);
     codec(8, self.opened_);
+    codec(9, self.alive_);
   }
 
  private:
+  /// A part's series is only asked for its change over half an episode, so a fifth of the usual detail is enough.
+  static constexpr std::uint32_t kPartResolution = 4;
+
   void follow_forks(const TargetSample& sample);
   void follow_file_systems(Time now, const TargetSample& sample);
 
@@ -48,6 +52,7 @@ class AccountBook {
   Time opened_{};
   std::map<Part, history::History> series_;
   LeakTracker rest_;
+  history::History alive_{kPartResolution};  ///< In a runtime's pools.
   std::optional<Bytes> least_mapped_size_;
 
   Bytes unshared_ = 0;

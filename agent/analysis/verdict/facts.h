@@ -34,7 +34,8 @@ struct LastWord {
 struct GrowthByPart {
   bool is_too_brief = false;  ///< The parts have not been followed for long enough to tell. Nothing else is set.
   ByPart<double> per_second;
-  Accounts to_ceiling;  ///< How much each may still gain. Not known for a runtime's.
+  double alive_per_second = 0;  ///< Of what is alive in all of a runtime's pools.
+  Accounts to_ceiling;          ///< How much each may still gain. Not known for a runtime's.
 
   // The rest is what no ceiling excuses: the parts that have none, and any rise of a ceiling itself.
   double rest_per_second = 0;

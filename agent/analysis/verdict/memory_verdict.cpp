@@ -12,6 +12,9 @@ namespace {
 constexpr double kMostRestBesideExcused = 0.5;
 /// A part counts as one that grows from this share of all that ceilings excuse.
 constexpr double kLeastGrowingShare = 0.2;
+/// A heap takes up to ten times what stays alive in it. If more than this share of its growth does, it is not just
+/// filling.
+constexpr double kMostAliveInFilling = 0.1;
 /// With less than this share of a limit left, garbage will get the target killed before any collection comes.
 constexpr double kLeastRoomForGarbage = 0.1;
 /// Live objects that grow by less than this part of the garbage are a program's own tables, settling.
@@ -100,6 +103,27 @@ DetectorVerdict in_doubt(const Facts& facts, DetectorVerdict verdict, std::optio
   return verdict;
 }
 
+/// A pool hands out direct memory in large chunks. Its own curve is then a staircase, which takes long to judge, while
+/// the pages are touched one by one.
+std::optional<DetectorVerdict> leak_of_direct_buffers(const Facts& facts, const Balance& balance) {
+  constexpr double kLeastAlive = 0.7;  // of the growth, and of the pool as a check has found it
+  const auto& heap = facts.sample.runtime_heap;
+  auto verdict = facts.curves.at(Resource::memory);
+  if (!verdict.growth || balance.fastest_with_ceiling != Part::direct_memory || !heap ||
+      !heap->pools.contains(Bound::direct_memory))
+    return std::nullopt;
+  const auto& pool = heap->pools.at(Bound::direct_memory);
+  if (facts.parts->alive_per_second < kLeastAlive * balance.excusable ||
+      static_cast<double>(pool.checked) < kLeastAlive * static_cast<double>(pool.level))
+    return std::nullopt;
+  verdict.growing_part = Part::direct_memory;
+  if (const auto room = pool.room_above(pool.level, Bound::direct_memory); room && verdict.exhaustion) {
+    const Seconds left{static_cast<double>(room->left) / verdict.growth->per_second};
+    if (left < verdict.exhaustion->left) verdict.exhaustion = {Bound::direct_memory, left};
+  }
+  return verdict;
+}
+
 DetectorVerdict excused_verdict(const Facts& facts, const Balance& balance) {
   auto verdict = facts.curves.at(Resource::memory);
   const auto& rates = facts.parts->per_second;
@@ -112,12 +136,18 @@ DetectorVerdict excused_verdict(const Facts& facts, const Balance& balance) {
     if (pool == Part::heap && heap_fits(facts.sample)) verdict.exhaustion.reset();
     return verdict;
   }
+  if (auto leak = leak_of_direct_buffers(facts, balance)) return std::move(*leak);
   const auto part = balance.fastest_with_ceiling;
   verdict = {.state = State::stable,
              .shape = is_of_a_runtime(part) ? Shape::heap_filling : Shape::filling,
              .restarts = verdict.restarts,
              .burst_kills = verdict.burst_kills};
-  if (verdict.shape == Shape::heap_filling) return verdict;
+  if (verdict.shape == Shape::heap_filling) {
+    if (facts.parts->alive_per_second <= kMostAliveInFilling * balance.excusable) return verdict;
+    verdict.shape = Shape::steady;
+    verdict.drift_per_second = balance.excusable;
+    return verdict;
+  }
   const auto& server = facts.sample.server;
   verdict.filling = Filling{.part = part,
                             .setting = part == Part::server_cache && server ? server->cap_setting : "",
@@ -162,7 +192,8 @@ DetectorVerdict verdict_by_parts(const Facts& facts) {
   const bool rest_drifts = parts.rest.drift_per_second > balance.beside;
   if (excused && !rest_leaks && (curve.growth || !rest_drifts)) {
     auto verdict = excused_verdict(facts, balance);
-    if (rest_drifts && verdict.state == State::stable) verdict.drift_per_second = parts.rest.drift_per_second;
+    if (rest_drifts && verdict.state == State::stable && !verdict.drift_per_second)
+      verdict.drift_per_second = parts.rest.drift_per_second;
     return verdict;
   }
   if (!curve.growth) return curve;

@@ -42,6 +42,20 @@ void WatchedHeaps::take_census(Heap& heap) {
   rounds_ = 0;
 }
 
+void WatchedHeaps::search_if_due(Heap& heap, ReadBudget budget) {
+  // What a runtime takes from malloc is held by its own objects, in ways that only its reader knows.
+  const auto is_other_runtime = [&heap](const Heap& other) {
+    return &other != &heap && other.reader && other.row->kind == runtimes::HeapKind::managed;
+  };
+  if (!heap.reader || heap.failures > 0 || std::ranges::any_of(heaps_, is_other_runtime)) return;
+  const auto found = heap.history.judge(brief().expected_per_second);
+  const auto sample = found.summary.holders.empty() ? heap.retention.plan_search(found) : std::nullopt;
+  budget.bytes = runtimes::backward::kMostSearchBytes;
+  if (!sample || !memory_->begin(std::move(budget))) return;
+  if (const auto blocks = heap.reader->open_blocks(*memory_))
+    heap.retention.add(runtimes::backward::search_backward(*memory_, *blocks, *sample));
+}
+
 void WatchedHeaps::take_censuses(const ReadBudget& budget) {
   // A runtime may be loaded later, or still be starting, so those not found are looked for again, ever more rarely.
   if (file_problem_ && file_problem_->transient()) rounds_ = 0;
@@ -59,6 +73,7 @@ void WatchedHeaps::take_censuses(const ReadBudget& budget) {
     }
     try {
       take_census(heap);
+      search_if_due(heap, budget);
     } catch (const std::exception& error) {  // no heap may spoil another
       heap.reader.reset();
       heap.problem = fmt::format("its reader failed ({})", error.what());
@@ -74,7 +89,9 @@ void WatchedHeaps::take_censuses(const ReadBudget& budget) {
 WatchedHeaps::Findings WatchedHeaps::judge() const {
   Findings found{.looked = true};
   for (const auto& heap : heaps_) {
-    auto judged = heap.history.judge(brief().expected_per_second);
+    const auto expected_per_second = brief().expected_per_second;
+    auto judged = heap.history.judge(expected_per_second);
+    heap.retention.explain(expected_per_second, judged);
     // Old censuses of a heap that keeps failing would pass for current ones.
     const bool is_current = judged.summary.censuses > 0 && heap.failures < kLastingFailures;
     if (!is_current && !heap.problem.empty()) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/heaps/growth/census_history.h"
+#include "agent/heaps/growth/retention_history.h"
 #include "agent/process/watchdog.h"
 #include "agent/runtimes/runtimes.h"
 
@@ -53,10 +54,12 @@ class WatchedHeaps {
     const runtimes::Runtime* row = nullptr;
     std::unique_ptr<runtimes::HeapReader> reader;
     CensusHistory history;
+    RetentionHistory retention;
     std::string problem;
     int failures = 0;  ///< In a row.
   };
   void take_census(Heap& heap);
+  void search_if_due(Heap& heap, ReadBudget budget);
   [[nodiscard]] Findings judge() const;
 
   int pid_;

@@ -14,11 +14,6 @@ namespace {
 constexpr std::size_t kMostTypesKept = 128;
 constexpr std::size_t kMostHoldersKept = 64;
 
-std::string name_from_heap(std::string_view name) {
-  constexpr std::size_t kLongest = 300;
-  return printable(name.substr(0, kLongest)) + (name.size() > kLongest ? "..." : "");
-}
-
 template <typename Map, typename Size>
 void keep_largest(Map& map, std::size_t most, Size size) {
   while (map.size() > most)
@@ -26,6 +21,11 @@ void keep_largest(Map& map, std::size_t most, Size size) {
 }
 
 }  // namespace
+
+std::string name_from_heap(std::string_view name) {
+  constexpr std::size_t kLongest = 300;
+  return printable(name.substr(0, kLongest)) + (name.size() > kLongest ? "..." : "");
+}
 
 void CensusHistory::add(Seconds time, runtimes::Census census) {
   ++taken_;
@@ -74,7 +74,7 @@ void CensusHistory::add_holders(double time, std::vector<runtimes::Holder> holde
   constexpr std::size_t kMostEntryTypes = 16;
   for (auto& holder : holders) {
     holder.contents.resize(std::min(holder.contents.size(), kMostEntryTypes));
-    for (auto* name : {&holder.path, &holder.type}) *name = name_from_heap(*name);
+    for (auto* name : {&holder.path, &holder.type, &holder.entry}) *name = name_from_heap(*name);
     for (auto& type : holder.contents) type.name = name_from_heap(type.name);
     auto& history = holders_[holder.path];
     history.add(time, std::move(holder));

@@ -12,6 +12,13 @@
 
 namespace memscout::heaps {
 
+/// A collection holds the growth if its new entries keep alive this share of it. A heap that expands takes several
+/// times its live objects, so no more can be asked.
+inline constexpr double kLeastShareHeld = 0.2;
+
+/// Printable, and of a bounded length.
+std::string name_from_heap(std::string_view name);
+
 /// What one heap's censuses add up to. Every name in it is `printable`.
 struct HeapFindings {
   HeapSummary summary;

@@ -18,9 +18,6 @@ std::uint64_t whole_amount(double amount) {
   return amount > 0 ? static_cast<std::uint64_t>(std::round(std::min(amount, kMost))) : 0;
 }
 
-/// A collection holds the growth if its new entries keep alive this share of it. A heap that expands takes several
-/// times its live objects, so no more can be asked.
-constexpr double kLeastShareHeld = 0.2;
 /// Growth that no collector has checked can be nearly all garbage. Censuses of types leave that out, so a collection
 /// that holds their growth needs only this share of the rest.
 constexpr double kLeastShareBesideGarbage = 0.04;
@@ -117,7 +114,7 @@ void CensusHistory::add_holders_found(std::optional<double> expected_per_second,
         expected_per_second ? gain.bytes >= kLeastBytesHeld && gain.per_second() >= least_share * *expected_per_second
                             : holds_types;
     collections.push_back({holder.root, path, holder.type, holder.entries, whole_amount(gain.entries), holds_growth,
-                           whole_amount(gain.per_second() * seconds)});
+                           whole_amount(gain.per_second() * seconds), holder.entry});
   }
   std::ranges::stable_sort(collections, std::greater{}, [](const Collection& collection) {
     return std::tuple(collection.holds_growth, collection.gained_bytes, collection.entries);

@@ -87,6 +87,7 @@ void describe(Fields& fields, Collection& collection) {
   fields("entries", collection.entries);
   fields("gained", collection.gained);
   fields.unless_empty("gained_bytes", collection.gained_bytes);
+  fields.unless_empty("entry", collection.entry);
   fields("holds_growth", collection.holds_growth);
 }
 
@@ -103,6 +104,7 @@ void describe(Fields& fields, HeapSummary& heap) {
   fields("limit_bytes", heap.limit_bytes);
   fields("used_growth_bytes", heap.used_growth);
   fields("garbage_growth_bytes", heap.garbage_growth);
+  fields("lost_growth_bytes", heap.lost_growth);
   fields("kept_free_growth_bytes", heap.kept_free_growth);
   fields("largest_types", heap.largest_types);
   fields("holders", heap.holders);

@@ -15,16 +15,24 @@ namespace {
 constexpr std::size_t kMostOfHeapListed = 3;
 
 std::string collection_words(const Collection& collection) {
-  const bool vowel = collection.type.find_first_of("AEIOaeio") == 0;
-  return fmt::format("{} {}, {} {}", collection.root, collection.path, vowel ? "an" : "a", collection.type);
+  return fmt::format("{}{}{}, {}", collection.root, collection.root.empty() ? "" : " ", collection.path,
+                     with_article(collection.type));
 }
 
 std::string gain_words(const Collection& collection, const HeapSummary& heap) {
+  if (collection.gained < 2) {  // its entries are inside one block
+    return fmt::format("{} that grew by {} in {}", collection_words(collection), format_bytes(collection.gained_bytes),
+                       format_duration(heap.duration));
+  }
   return fmt::format("{} that gained {} entries in {}", collection_words(collection), format_about(collection.gained),
                      format_duration(heap.duration));
 }
 
 }  // namespace
+
+std::string with_article(const std::string& noun) {
+  return (noun.find_first_of("AEIOaeio") == 0 ? "an " : "a ") + noun;
+}
 
 std::string join_with_and(const std::vector<std::string>& parts) {
   std::string text;

@@ -10,6 +10,9 @@
 
 namespace memscout::output {
 
+/// "an Array".
+std::string with_article(const std::string& noun);
+
 /// "a, b and c".
 std::string join_with_and(const std::vector<std::string>& parts);
 /// "41,000": three digits are all that a sample is good for.

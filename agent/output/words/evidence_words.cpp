@@ -115,6 +115,14 @@ std::string amount_of_first_culprit(const StackSet& set) {
                      held_amount(set.kind, set.held), format_duration(set.duration));
 }
 
+/// Where the evidence names code, or types without a holder: whether anything still points to that memory.
+Paragraph retention_words(const StackSet& set, const Profile& profile) {
+  if (!set.kind.counts_bytes() || profile.heaps.empty()) return {};
+  if (profile.heaps.front().lost_growth) return "Nothing points to that memory any more, so it can never be freed.";
+  const auto holder = set.kind.has_code ? holder_of_growth(profile) : "";
+  return holder.empty() ? Paragraph() : say("It is held by {}.", holder);
+}
+
 Paragraph runners_up(const StackSet& set) {
   const auto culprits = find_culprits(set);
   Paragraph words;
@@ -142,8 +150,10 @@ std::string evidence_clause(const StackSet& set, const Profile& profile) {
       holder != nullptr && holder->gained_bytes > 0) {
     // A profile that an earlier release stored lacks these bytes. Both are of the one process whose holder it is.
     const auto grown = std::max(profile.heaps.front().used_growth.value_or(0), holder->gained_bytes);
-    return fmt::format("{} of the growth is held by {}. It is mostly {}", share_of_held(holder->gained_bytes, grown),
-                       holder_of_growth(profile), join_with_and(names));
+    return fmt::format("{} of the growth is held by {}. {}", share_of_held(holder->gained_bytes, grown),
+                       holder_of_growth(profile),
+                       holder->entry.empty() ? "It is mostly " + join_with_and(names)
+                                             : "Each entry keeps " + with_article(holder->entry));
   }
   const auto holder = names_types(set) ? holder_of_growth(profile) : "";
   return fmt::format("{} of {} {}{}", share_of_held(held, set.held), set.kind.clause, join_with_and(names),
@@ -153,7 +163,7 @@ std::string evidence_clause(const StackSet& set, const Profile& profile) {
 Paragraph evidence_paragraph(const StackSet& set, const Profile& profile) {
   const auto answer = evidence_clause(set, profile) + (names_types(set) ? "." : amount_of_first_culprit(set));
   const auto more = names_types(set) ? Paragraph(amounts_by_type(set)) : runners_up(set);
-  return answer + Paragraph::detail(more + say("This comes from {}.", set.kind.basis));
+  return answer + retention_words(set, profile) + Paragraph::detail(more + say("This comes from {}.", set.kind.basis));
 }
 
 }  // namespace memscout::output

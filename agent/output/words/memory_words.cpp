@@ -45,7 +45,11 @@ std::string_view part_words(Part part) {
 
 std::string held_by_part_words(const Accounts& parts) {
   std::vector<std::pair<Bytes, std::string_view>> sizes;
-  for (const auto part : kAllParts) sizes.emplace_back(parts[part], part_words(part));
+  for (const auto part : kAllParts) {
+    // A runtime's heap that has no part of its own is in there too.
+    const bool is_undivided = part == Part::native && parts[Part::heap] == 0;
+    sizes.emplace_back(parts[part], is_undivided ? "other anonymous memory" : part_words(part));
+  }
   std::ranges::stable_sort(sizes, std::greater{}, [](const auto& size) { return size.first; });
   return list_of_sizes(std::move(sizes));
 }

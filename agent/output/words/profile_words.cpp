@@ -118,12 +118,13 @@ std::string profile_headline(const Profile& profile) {
 Paragraph profile_next_step(const Profile& profile) {
   const auto* set = leading_evidence(profile);
   Paragraph start;
+  const auto* holder = set != nullptr && set->kind.counts_bytes() ? main_holder(profile) : nullptr;
   if (set != nullptr && set->kind.has_code) {
-    start = say("Start at {}, and ask what should release what it takes.",
-                without_template_arguments(leading_frame(*set).label()));
-  } else if (set != nullptr && set->stacks.front().objects && !holder_of_growth(profile).empty()) {
-    start = say("Start at the code that adds to {}, and ask what should remove from it.",
-                profile.heaps.front().holders.front().path);
+    const auto function = without_template_arguments(leading_frame(*set).label());
+    start = holder != nullptr ? say("Start at {}, and ask what should remove from {}.", function, holder->path)
+                              : say("Start at {}, and ask what should release what it takes.", function);
+  } else if (holder != nullptr) {
+    start = say("Start at the code that adds to {}, and ask what should remove from it.", holder->path);
   } else if (set != nullptr) {
     const auto& first = set->stacks.front();
     start = say("Start at the code that makes and keeps {}.", first.frames[first.blamed].label());
@@ -173,7 +174,10 @@ void tell_profile(const Subject& subject, Explanation& explanation) {
     return;
   }
   const auto age = age_of_ended_profile(target, subject.report.time);
-  if (age) paragraphs.front() = say("From a profile that ended {} ago:", format_duration(*age)) + paragraphs.front();
+  if (age) {
+    const auto* over = is_calm && target.running() ? ", of growth that is over" : "";
+    paragraphs.front() = say("From a profile that ended {} ago{}:", format_duration(*age), over) + paragraphs.front();
+  }
   const bool is_history = !bears_on_answer(target, age.has_value());
   for (auto& paragraph : paragraphs) {
     explanation.add(Topic::profile, is_history ? Paragraph::detail(std::move(paragraph)) : std::move(paragraph));

@@ -52,7 +52,8 @@ std::string_view why_only_suspect(const Verdict& verdict) {
   if (verdict.doubt == Doubt::garbage)
     return "It may all be garbage: no collection has reached the objects that pile up.";
   if (verdict.doubt == Doubt::may_be_heap) return "It may only be touching more of its runtime's heap.";
-  if (verdict.doubt == Doubt::workers_starting) return "Its workers are still starting, so it may only be warming up.";
+  if (verdict.doubt == Doubt::workers_starting)
+    return "Its workers are young, and a pool that recycles them would look the same so far.";
   return verdict.shape == Shape::warm_up ? "It began at a start, so it may only be warming up."
                                          : "That is not yet enough to tell a leak from a cache that is filling.";
 }

@@ -109,14 +109,14 @@ class GoHeapSource final : public GoSource {
   }
 
  private:
-  /// The runtime samples once in 512 KiB, and a share of fewer than eight samples is luck.
-  static constexpr Bytes kLeastTellingBytes = 4 * kMiB;
+  /// The runtime samples once in 512 KiB, and a share of fewer than sixteen samples is luck.
+  static constexpr Bytes kLeastTellingBytes = 8 * kMiB;
 
   /// The profile covers a process's whole life. Where most of what is alive came with the growth, that answers at once.
   [[nodiscard]] bool is_mostly_growth(Bytes alive) const {
     constexpr double kLeastGrowthPerLiveByte = 1.2;  // memory grows by about twice what stays alive
     const auto& growth = suspect_.growth;
-    return growth && alive >= 2 * kLeastTellingBytes &&
+    return growth && alive >= kLeastTellingBytes &&
            growth->per_second * growth->observed.count() >= kLeastGrowthPerLiveByte * static_cast<double>(alive);
   }
 

@@ -46,7 +46,7 @@ ProbedKernel ProbedKernel::running() {
 std::optional<std::string> go_hazard(const Process& process) {
   for (const auto& path : process.code_files()) {
     const auto elf = process.open_elf(path);
-    if (elf && is_go(*elf)) return "Go moves its stacks, and would crash on a return probe";
+    if (elf && runtimes::go::is_go(*elf)) return "Go moves its stacks, and would crash on a return probe";
     if (!elf || !elf->is_whole())
       return fmt::format("{} cannot be read to rule out Go code, which a return probe crashes", printable(path));
   }

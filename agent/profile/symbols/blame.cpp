@@ -67,11 +67,13 @@ bool can_be_blamed(const Frame& frame) {
 }
 
 /// One leak is often a tree of objects, each made by a function of its own. Where no function has most of the bytes,
-/// this moves the blame to the deepest that most of them came through.
+/// this moves the blame to the deepest that nearly all of them came through. A function that calls itself, as one that
+/// copies or parses a tree does, only works for its caller.
 void blame_common_caller(std::vector<HeldStack>& stacks) {
-  constexpr double kMostBytes = 0.5, kNearlyAll = 0.75;
+  constexpr double kMostBytes = 0.5, kNearlyAll = 0.85;
   struct Caller {
     double blamed = 0, passed = 0, depths = 0;
+    bool recurses = false;
   };
   std::map<std::string, Caller> callers;
   double total = 0;
@@ -82,11 +84,16 @@ void blame_common_caller(std::vector<HeldStack>& stacks) {
     std::set<std::string_view> counted;
     for (auto depth = stack.blamed; depth < stack.frames.size(); ++depth) {
       const auto& frame = stack.frames[depth];
-      if (!can_be_blamed(frame) || !counted.insert(frame.function).second) continue;
+      if (!can_be_blamed(frame)) continue;
+      if (!counted.insert(frame.function).second) {
+        callers[frame.function].recurses = true;
+        continue;
+      }
       callers[frame.function].passed += held;
       callers[frame.function].depths += held * static_cast<double>(depth);
     }
   }
+  std::erase_if(callers, [](const auto& each) { return each.second.recurses; });
   if (std::ranges::any_of(callers, [&](const auto& each) { return each.second.blamed >= kMostBytes * total; })) return;
   std::erase_if(callers, [&](const auto& each) {
     return each.second.passed < kNearlyAll * total || each.first == "main" || each.first == "main.main";

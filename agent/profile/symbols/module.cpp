@@ -34,7 +34,10 @@ std::optional<ElfFile> find_debug_file(const ElfFile& elf, const std::string& pa
 }  // namespace
 
 Module::Module(ElfFile elf, std::optional<ElfFile> debug_file, const Allowance& allowance)
-    : elf_(std::move(elf)), debug_file_(std::move(debug_file)), is_go_(profile::is_go(elf_)), allowance_(allowance) {}
+    : elf_(std::move(elf)),
+      debug_file_(std::move(debug_file)),
+      is_go_(runtimes::go::is_go(elf_)),
+      allowance_(allowance) {}
 
 const Result<GoTable>& Module::load_go_table(const RawFile& memory, std::uint64_t bias) {
   if (!go_table_) {

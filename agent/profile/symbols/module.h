@@ -10,10 +10,12 @@
 
 #include "agent/base/real_clock.h"
 #include "agent/profile/arch/call_frames.h"
-#include "agent/profile/symbols/go_table.h"
 #include "agent/profile/symbols/symbol_table.h"
+#include "agent/runtimes/go/go_table.h"
 
 namespace memscout::profile {
+
+using runtimes::go::GoTable;
 
 /// An executable or a library, shared by the processes that have it loaded. Its tables are read when first needed.
 class Module {

@@ -27,6 +27,8 @@ struct Holder {
   std::uint64_t entries = 0;
   /// The main types of what its entries keep alive, largest first, named as in `Census::types`.
   std::vector<TypeAmount> contents;
+  /// The nearest thing of the application's that each entry has: "shop.Order", "function onAbort (server.js:5)".
+  std::string entry;
   double bytes = 0;         ///< Of all that they keep alive.
   bool is_sampled = false;  ///< Only some of that was read, so `bytes` is an estimate.
   bool is_open = false;     ///< A linked list that goes on beyond `entries`.

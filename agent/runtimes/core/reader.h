@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "agent/process/memory.h"
+#include "agent/runtimes/core/backward/block_heap.h"
 #include "agent/runtimes/core/census.h"
 #include "memscout/result.h"
 
@@ -24,6 +25,9 @@ class HeapReader {
   /// An error reads on from "because". If `memory.spent()`, give only what is whole: half a sample looks like a heap
   /// that shrank.
   virtual Result<Census> take_census(Memory& memory) = 0;
+
+  /// For a heap whose censuses have no holders, since those must be searched for backward. Null for any other.
+  virtual std::unique_ptr<backward::BlockHeap> open_blocks(Memory& /*memory*/) { return nullptr; }
 };
 
 }  // namespace memscout::runtimes

@@ -16,7 +16,7 @@ constexpr std::size_t kStateWords = 40;
 
 std::optional<std::array<std::uint64_t, 2>> read_runs(Memory& memory, const Interpreter& interpreter) {
   constexpr std::size_t kSearchedWords = 1280;
-  const auto state = memory.pointer(interpreter.runtime + interpreter.layout.state.interpreters);
+  const auto state = memory.pointer(interpreter.runtime + interpreter.layout.state.interpreters_head);
   const auto words = memory.read_array<std::uint64_t>(state, kSearchedWords);
   const auto is_threshold = [](std::uint64_t word) { return static_cast<std::uint32_t>(word) - 1 < 1 << 24; };
   for (std::size_t at = 0; at + kStateWords < words.size(); ++at) {

@@ -55,7 +55,7 @@ std::optional<Table> Table::of_keys(Objects& objects, Address keys, Address valu
 
 std::optional<Table> Table::of_dict(Objects& objects, Address dict) {
   const auto object = objects.at(dict, Kind::dict);
-  return object ? of_keys(objects, object->head.rest[1], object->head.rest[2]) : std::nullopt;
+  return object ? of_keys(objects, object->head.dict_ma_keys(), object->head.dict_ma_values()) : std::nullopt;
 }
 
 std::optional<Table> Table::of_attributes(Objects& objects, const Object& instance) {

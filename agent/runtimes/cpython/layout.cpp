@@ -7,17 +7,92 @@
 namespace memscout::runtimes::cpython {
 namespace {
 
-// clang-format off
 constexpr std::array<Layout, 6> kLayouts{{
-    // str       type        function  code                       frame              state
-    {9,  48, 72, {856, 864}, {16, 32}, {56, 64, 112, 16, 72, 80}, {24, 32, 360, 16}, {32, 8, 24, {}}},
-    {10, 48, 72, {864, 872}, {48, 56}, {56, 64, 112, 16, 72, 80}, {24, 32, 352, 16}, {32, 8, 24, {}}},
-    {11, 48, 72, {864, 872}, {48, 56}, {24, 32, 120, 56, 96, 0},  {48, 32, 72, 80},  {40, 16, 56, 8}},
-    {12, 40, 56, {872, 880}, {48, 56}, {24, 32, 120, 52, 96, 0},  {8, 0, 72, 72},    {40, 72, 56, 0}},
-    {13, 40, 56, {872, 880}, {48, 56}, {24, 32, 120, 52, 96, 0},  {8, 0, 72, 72},    {0, 0, 72, {}}},
-    {14, 40, 56, {872, 880}, {48, 56}, {24, 32, 120, 52, 96, 0},  {8, 0, 80, 72},    {0, 0, 72, {}}},
+    {.minor = 9,
+     .ascii_object_size = 48,
+     .compact_object_size = 72,
+     .type = {.ht_qualname = 856, .ht_cached_keys = 864},
+     .function = {.func_code = 16, .func_defaults = 32},
+     .code = {.co_consts = 56,
+              .co_names = 64,
+              .co_name = 112,
+              .co_argcount = 16,
+              .co_localsplusnames = 72,
+              .co_freevars = 80,
+              .co_firstlineno = 40},
+     .frame = {.previous = 24, .f_executable = 32, .localsplus = 360, .gi_iframe = 16},
+     .state = {.interpreters_head = 32, .threads_head = 8, .current_frame = 24}},
+    {.minor = 10,
+     .ascii_object_size = 48,
+     .compact_object_size = 72,
+     .type = {.ht_qualname = 864, .ht_cached_keys = 872},
+     .function = {.func_code = 48, .func_defaults = 56},
+     .code = {.co_consts = 56,
+              .co_names = 64,
+              .co_name = 112,
+              .co_argcount = 16,
+              .co_localsplusnames = 72,
+              .co_freevars = 80,
+              .co_firstlineno = 40},
+     .frame = {.previous = 24, .f_executable = 32, .localsplus = 352, .gi_iframe = 16},
+     .state = {.interpreters_head = 32, .threads_head = 8, .current_frame = 24}},
+    {.minor = 11,
+     .ascii_object_size = 48,
+     .compact_object_size = 72,
+     .type = {.ht_qualname = 864, .ht_cached_keys = 872},
+     .function = {.func_code = 48, .func_defaults = 56},
+     .code = {.co_consts = 24,
+              .co_names = 32,
+              .co_name = 120,
+              .co_argcount = 56,
+              .co_localsplusnames = 96,
+              .co_freevars = 0,
+              .co_firstlineno = 72},
+     .frame = {.previous = 48, .f_executable = 32, .localsplus = 72, .gi_iframe = 80},
+     .state = {.interpreters_head = 40, .threads_head = 16, .current_frame = 56, .cframe_current_frame = 8}},
+    {.minor = 12,
+     .ascii_object_size = 40,
+     .compact_object_size = 56,
+     .type = {.ht_qualname = 872, .ht_cached_keys = 880},
+     .function = {.func_code = 48, .func_defaults = 56},
+     .code = {.co_consts = 24,
+              .co_names = 32,
+              .co_name = 120,
+              .co_argcount = 52,
+              .co_localsplusnames = 96,
+              .co_freevars = 0,
+              .co_firstlineno = 68},
+     .frame = {.previous = 8, .f_executable = 0, .localsplus = 72, .gi_iframe = 72},
+     .state = {.interpreters_head = 40, .threads_head = 72, .current_frame = 56, .cframe_current_frame = 0}},
+    {.minor = 13,
+     .ascii_object_size = 40,
+     .compact_object_size = 56,
+     .type = {.ht_qualname = 872, .ht_cached_keys = 880},
+     .function = {.func_code = 48, .func_defaults = 56},
+     .code = {.co_consts = 24,
+              .co_names = 32,
+              .co_name = 120,
+              .co_argcount = 52,
+              .co_localsplusnames = 96,
+              .co_freevars = 0,
+              .co_firstlineno = 68},
+     .frame = {.previous = 8, .f_executable = 0, .localsplus = 72, .gi_iframe = 72},
+     .state = {.interpreters_head = 0, .threads_head = 0, .current_frame = 72}},
+    {.minor = 14,
+     .ascii_object_size = 40,
+     .compact_object_size = 56,
+     .type = {.ht_qualname = 872, .ht_cached_keys = 880},
+     .function = {.func_code = 48, .func_defaults = 56},
+     .code = {.co_consts = 24,
+              .co_names = 32,
+              .co_name = 120,
+              .co_argcount = 52,
+              .co_localsplusnames = 96,
+              .co_freevars = 0,
+              .co_firstlineno = 68},
+     .frame = {.previous = 8, .f_executable = 0, .localsplus = 80, .gi_iframe = 72},
+     .state = {.interpreters_head = 0, .threads_head = 0, .current_frame = 72}},
 }};
-// clang-format on
 
 /// From 3.13, _PyRuntime begins with a table of offsets for debuggers. These are its rows for the lists.
 constexpr int kFirstWithDebugOffsets = 13;
@@ -59,8 +134,8 @@ Result<std::optional<Interpreter>> find_interpreter(Memory& memory) {
     return fail("this build of Python 3.{} has other object headers, as free-threaded builds do", minor);
   }
   if (minor >= kFirstWithDebugOffsets) {
-    found.layout.state.interpreters = memory.pointer(found.runtime + kInterpretersRow);
-    found.layout.state.threads = memory.pointer(found.runtime + kThreadsRow);
+    found.layout.state.interpreters_head = memory.pointer(found.runtime + kInterpretersRow);
+    found.layout.state.threads_head = memory.pointer(found.runtime + kThreadsRow);
   }
   return found;
 }

@@ -8,29 +8,37 @@
 
 namespace memscout::runtimes::cpython {
 
+/// In bytes, under the names that CPython's headers have now. `scripts/layouts` prints the row of a version.
 struct Layout {
-  int minor = 0;  ///< Of Python 3.
-  Bytes ascii_header = 0;
-  Bytes compact_header = 0;
+  int minor = 0;                  ///< Of Python 3.
+  Bytes ascii_object_size = 0;    ///< PyASCIIObject: Include/cpython/unicodeobject.h.
+  Bytes compact_object_size = 0;  ///< PyCompactUnicodeObject.
+  /// PyHeapTypeObject: Include/cpython/object.h.
   struct {
-    Bytes qualname, shared_keys;
+    Bytes ht_qualname, ht_cached_keys;
   } type{};
+  /// PyFunctionObject: Include/cpython/funcobject.h. func_kwdefaults and func_closure follow func_defaults.
   struct {
-    Bytes code, defaults;  ///< The keyword defaults and the closure follow the defaults.
+    Bytes func_code, func_defaults;
   } function{};
+  /// PyCodeObject: Include/cpython/code.h.
   struct Code {
-    Bytes constants, names, name, argument_count, locals;
-    Bytes free_variables;  ///< 0 where they are the last of the locals.
+    Bytes co_consts, co_names, co_name, co_argcount;
+    Bytes co_localsplusnames;  ///< co_varnames before 3.11.
+    Bytes co_freevars;         ///< 0 from 3.11, where they are the last of those.
+    Bytes co_firstlineno;
 
-    [[nodiscard]] Bytes file() const { return name - sizeof(Address); }
+    [[nodiscard]] Bytes co_filename() const { return co_name - sizeof(Address); }
   } code{};
+  /// _PyInterpreterFrame, or before 3.11 PyFrameObject: Include/internal/pycore_frame.h, cpython/frameobject.h.
   struct {
-    Bytes previous, code, locals;
-    Bytes in_generator;  ///< Where a generator has its frame; before 3.11, a pointer to it.
+    Bytes previous, f_executable, localsplus;
+    Bytes gi_iframe;  ///< Where a generator has its frame; before 3.11 gi_frame, a pointer to it.
   } frame{};
+  /// _PyRuntimeState, PyInterpreterState and PyThreadState. From 3.13 the process itself gives the first two.
   struct {
-    Bytes interpreters, threads, frame;
-    std::optional<Bytes> frame_in_c_frame;  ///< In 3.11 and 3.12 a thread leads to its frame by one more pointer.
+    Bytes interpreters_head, threads_head, current_frame;
+    std::optional<Bytes> cframe_current_frame;  ///< In 3.11 and 3.12 a thread leads to its frame by way of a _PyCFrame.
   } state{};
 };
 

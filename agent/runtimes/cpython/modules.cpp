@@ -57,13 +57,13 @@ std::vector<std::vector<RunningFrame>> find_running_frames(Objects& objects, Add
   auto& memory = objects.memory();
   const auto& layout = objects.layout();
   std::vector<std::vector<RunningFrame>> threads;
-  auto thread = memory.pointer(interpreter + layout.state.threads);
+  auto thread = memory.pointer(interpreter + layout.state.threads_head);
   for (; thread != 0 && threads.size() < kMostThreads; thread = memory.pointer(thread + kWord)) {
     auto& frames = threads.emplace_back();
-    auto frame = memory.pointer(thread + layout.state.frame);
-    if (layout.state.frame_in_c_frame) frame = memory.pointer(frame + *layout.state.frame_in_c_frame);
+    auto frame = memory.pointer(thread + layout.state.current_frame);
+    if (layout.state.cframe_current_frame) frame = memory.pointer(frame + *layout.state.cframe_current_frame);
     for (int depth = 0; frame != 0 && depth < kMostFrames; ++depth) {
-      const auto code = untagged(memory.pointer(frame + layout.frame.code));
+      const auto code = untagged(memory.pointer(frame + layout.frame.f_executable));
       if (objects.at(code, Kind::code)) frames.push_back({frame, code});
       frame = memory.pointer(frame + layout.frame.previous);
     }

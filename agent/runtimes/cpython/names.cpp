@@ -31,7 +31,7 @@ std::string Names::own_name(const Type& type) {
   if (objects_.is_written_in_c(type)) return name;
   if (!code_.has(name)) return {};
   // Both names must agree, or the class was freed while it was read.
-  auto qualified = objects_.text_at(objects_.memory().pointer(type.address + objects_.layout().type.qualname));
+  auto qualified = objects_.text_at(objects_.memory().pointer(type.address + objects_.layout().type.ht_qualname));
   if (qualified.ends_with(name) && has_each_part(qualified)) name = std::move(qualified);
   const auto dict = Table::of_dict(objects_, type.dict);
   const auto module = dict ? objects_.text_at(dict->find(objects_, "__module__")) : "";

@@ -76,7 +76,7 @@ std::optional<Type> Objects::read_type(Address address) {
   }
   type.kind = kind_of(type);
   if (type.is_class()) {
-    type.shared_keys = memory_.pointer(address + layout().type.shared_keys);
+    type.shared_keys = memory_.pointer(address + layout().type.ht_cached_keys);
     type.attribute_bytes = attribute_bytes(*this, type.shared_keys);
   }
   return type;
@@ -115,8 +115,9 @@ std::optional<Object> Objects::at(Address address, Kind kind) {
 std::string Objects::text_at(Address address) {
   constexpr std::uint64_t kCompactAscii = 0x60;
   const auto text = at(address, Kind::text);
-  if (!text || (text->head.rest[1] & kCompactAscii) != kCompactAscii || text->head.size > kLongestText) return {};
-  const auto letters = memory_.read_array<char>(address + layout().ascii_header, text->head.size);
+  if (!text || (text->head.unicode_state() & kCompactAscii) != kCompactAscii || text->head.size > kLongestText)
+    return {};
+  const auto letters = memory_.read_array<char>(address + layout().ascii_object_size, text->head.size);
   return {letters.begin(), letters.end()};
 }
 
@@ -133,8 +134,8 @@ std::string Objects::plain_name(const Type& type) {
 bool Objects::is_written_in_c(const Type& type) {
   if (!type.is_class()) return true;
   // Python has a class use the letters of its `__name__`, which is two words before `__qualname__`.
-  const auto name = memory_.pointer(type.address + layout().type.qualname - 2 * kWord);
-  return !text_at(name).empty() && memory_.pointer(type.address + kTypeName) != name + layout().ascii_header;
+  const auto name = memory_.pointer(type.address + layout().type.ht_qualname - 2 * kWord);
+  return !text_at(name).empty() && memory_.pointer(type.address + kTypeName) != name + layout().ascii_object_size;
 }
 
 }  // namespace memscout::runtimes::cpython

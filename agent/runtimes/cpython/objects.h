@@ -61,6 +61,17 @@ struct Head {
   Address type = 0;
   std::uint64_t size = 0;
   std::array<std::uint64_t, 3> rest{};
+
+  // What `rest` is in each built-in type. The headers are in Include/cpython.
+  [[nodiscard]] Address list_ob_item() const { return rest[0]; }
+  [[nodiscard]] std::uint64_t list_allocated() const { return rest[1]; }
+  [[nodiscard]] Bytes bytearray_ob_alloc() const { return rest[0]; }
+  [[nodiscard]] std::uint64_t unicode_state() const { return rest[1]; }
+  [[nodiscard]] Address dict_ma_keys() const { return rest[1]; }
+  [[nodiscard]] Address dict_ma_values() const { return rest[2]; }
+  [[nodiscard]] std::uint64_t set_used() const { return rest[0]; }
+  [[nodiscard]] std::uint64_t set_mask() const { return rest[1]; }
+  [[nodiscard]] Address set_table() const { return rest[2]; }
 };
 
 /// A freed object has 0 here, or the allocator's pointer. An immortal one fills the low half, and may have flags.

@@ -17,7 +17,7 @@ class PythonReader final : public HeapReader {
 
   Result<Census> take_census(Memory& memory) override {
     Objects objects(memory, interpreter_);
-    const auto state = memory.pointer(interpreter_.runtime + interpreter_.layout.state.interpreters);
+    const auto state = memory.pointer(interpreter_.runtime + interpreter_.layout.state.interpreters_head);
     const auto modules = find_modules(objects, state);
     if (!words_.read(objects, state, modules)) return fail("the program's source is large, and is still being read");
     Names names(objects, words_.code());
@@ -25,7 +25,7 @@ class PythonReader final : public HeapReader {
     if (modules.empty())
       census.notes.emplace_back("Python's modules were not found, so no class or holder can be named.");
     const bool collected = collector_.has_caught_up(memory, interpreter_);
-    References references(objects, names);
+    References references(objects, names, modules);
     holders_.search(memory, references, find_scopes(objects, state, modules, names), census);
     large_.table_owners = references.table_owners();
     census.types = count_objects(objects, names, large_);

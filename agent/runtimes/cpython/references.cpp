@@ -70,6 +70,7 @@ void add_sample(const std::vector<Entry>& sample, std::uint64_t entries, graph::
 }  // namespace
 
 std::optional<graph::Object> References::describe(Address address, std::size_t elements) {
+  if (NativeMemory::is_native(address)) return native_.describe(address);
   const auto object = objects_.at(address);
   const auto size = object ? size_of(objects_, *object) : std::nullopt;
   if (!size) return std::nullopt;
@@ -80,17 +81,17 @@ std::optional<graph::Object> References::describe(Address address, std::size_t e
   // A module's variables are a scope of their own.
   if (type.kind == Kind::module || type.kind == Kind::code || type.kind == Kind::opaque) return described;
   if (type.kind == Kind::function) add_function(address, described);
-  if (type.kind == Kind::generator) {
-    const auto frame = address + objects_.layout().frame.in_generator;
-    described.references = locals_of(objects_, objects_.layout().minor < 11 ? objects_.memory().pointer(frame) : frame);
-  }
+  if (type.kind == Kind::generator) described.references = locals_of(objects_, frame_of_generator(objects_, address));
+  if (const auto bytes = extension_bytes_of(type); bytes > 2 * kWord)
+    native_.add_references({address + 2 * kWord, address + bytes}, described);
   constexpr Bytes kBaseOfArray = 6 * kWord;  // the array or buffer that a view keeps alive
   if (type.kind == Kind::ndarray) described.references.push_back({objects_.memory().pointer(address + kBaseOfArray)});
   add_attributes(*object, elements, described);
   add_elements(*object, elements, described);
   for (const auto& slot : slots_of(type)) {
     const auto link = slot.name == 0 ? Link::hidden : Link::slot;
-    described.references.push_back({objects_.memory().pointer(address + slot.offset), link, slot.name});
+    const auto value = objects_.memory().pointer(address + slot.offset);
+    if (!NativeMemory::is_native(value)) described.references.push_back({value, link, slot.name});
   }
   return described;
 }
@@ -105,10 +106,11 @@ void References::add_elements(const Object& object, std::size_t wanted, graph::O
       if (head.size <= kMostSlots) into.entries.reset();  // a record, which cannot grow
       break;
     case Kind::list:
-      add_sample(sample_words(memory, head.rest[0], head.size, kWord, wanted), head.size, into);
+      add_sample(sample_words(memory, head.list_ob_item(), head.size, kWord, wanted), head.size, into);
       break;
     case Kind::set:  // most of its table is empty
-      add_sample(sample_words(memory, head.rest[2], head.rest[1] + 1, 2 * kWord, 3 * wanted), head.rest[0], into);
+      add_sample(sample_words(memory, head.set_table(), head.set_mask() + 1, 2 * kWord, 3 * wanted), head.set_used(),
+                 into);
       break;
     case Kind::deque:
       add_sample(sample_deque(memory, object, wanted), head.size, into);
@@ -142,9 +144,9 @@ void References::add_attributes(const Object& object, std::size_t wanted, graph:
 void References::add_function(Address function, graph::Object& into) {
   auto& memory = objects_.memory();
   const auto& layout = objects_.layout();
-  const auto code = memory.pointer(function + layout.function.code);
+  const auto code = memory.pointer(function + layout.function.func_code);
   const auto [defaults, keyword_defaults, closure] =
-      memory.read<std::array<Address, 3>>(function + layout.function.defaults).value_or(std::array<Address, 3>{});
+      memory.read<std::array<Address, 3>>(function + layout.function.func_defaults).value_or(std::array<Address, 3>{});
   // Both defaults and captured variables go with the last of a list of names.
   const auto add = [&](const std::vector<Address>& values, Bytes names_at, std::size_t most_names, Link link) {
     if (values.empty()) return;
@@ -155,11 +157,12 @@ void References::add_function(Address function, graph::Object& into) {
     }
   };
   if (defaults != 0) {
-    const auto arguments = memory.read<std::uint32_t>(code + layout.code.argument_count).value_or(0);
-    add(objects_.items_at(defaults), layout.code.locals, arguments, Link::variable);
+    const auto arguments = memory.read<std::uint32_t>(code + layout.code.co_argcount).value_or(0);
+    add(objects_.items_at(defaults), layout.code.co_localsplusnames, arguments, Link::variable);
   }
-  add(objects_.items_at(closure), layout.code.free_variables != 0 ? layout.code.free_variables : layout.code.locals,
-      SIZE_MAX, Link::captured);
+  add(objects_.items_at(closure),
+      layout.code.co_freevars != 0 ? layout.code.co_freevars : layout.code.co_localsplusnames, SIZE_MAX,
+      Link::captured);
   into.references.push_back({keyword_defaults, Link::hidden});
 }
 
@@ -186,12 +189,25 @@ const std::vector<References::Slot>& References::slots_of(const Type& type) {
   return slots;
 }
 
+Bytes References::extension_bytes_of(const Type& type) {
+  const auto [found, added] = extension_bytes_.try_emplace(type.address);
+  const auto* base = added && type.kind == Kind::other ? &type : nullptr;
+  for (std::size_t step = 0; step < kMostSlots && base != nullptr; ++step, base = objects_.type_at(base->base)) {
+    if (!objects_.is_written_in_c(*base)) continue;
+    // The interpreter's own types have no module in their names, except for pybind11's base of all.
+    const auto name = objects_.plain_name(*base);
+    if (name.find('.') != std::string::npos || name == "pybind11_object") found->second = base->basic_bytes;
+    break;
+  }
+  return found->second;
+}
+
 std::string References::name_of(Link link, Address name) {
   constexpr std::uint64_t kInterned = 3;
   if (link == Link::slot) return names_.of_member(objects_.memory().read_text(name).value_or(""));
   const auto text = objects_.at(name, Kind::text);
   // The compiler interns every name, and `globals()[key] = value` does not: such a key may be a word of the code too.
-  if (!text || (text->head.rest[1] & kInterned) == 0) return {};
+  if (!text || (text->head.unicode_state() & kInterned) == 0) return {};
   return names_.of_member(objects_.text_at(name));
 }
 

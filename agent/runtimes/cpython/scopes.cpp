@@ -35,7 +35,7 @@ void add_running_functions(Objects& objects, Address interpreter, const Names& n
   for (const auto& frames : find_running_frames(objects, interpreter)) {
     for (const auto& [frame, code] : frames) {
       const auto function =
-          names.of_member(objects.text_at(objects.memory().pointer(code + objects.layout().code.name)));
+          names.of_member(objects.text_at(objects.memory().pointer(code + objects.layout().code.co_name)));
       scopes.push_back({.kind = "the local variable",
                         .after = function.empty() ? "" : " in " + function + "()",
                         .delay = kLocalsDelay,
@@ -48,14 +48,19 @@ void add_running_functions(Objects& objects, Address interpreter, const Names& n
 
 }  // namespace
 
+Address frame_of_generator(Objects& objects, Address generator) {
+  const auto frame = generator + objects.layout().frame.gi_iframe;
+  return objects.layout().minor < 11 ? objects.memory().pointer(frame) : frame;
+}
+
 std::vector<graph::Reference> locals_of(Objects& objects, Address frame) {
   auto& memory = objects.memory();
   const auto& layout = objects.layout();
-  const auto code = untagged(memory.pointer(frame + layout.frame.code));
+  const auto code = untagged(memory.pointer(frame + layout.frame.f_executable));
   if (!objects.at(code, Kind::code)) return {};
   std::vector<graph::Reference> locals;
-  for (const auto name : objects.items_at(memory.pointer(code + layout.code.locals))) {
-    const auto value = memory.pointer(frame + layout.frame.locals + locals.size() * kWord);
+  for (const auto name : objects.items_at(memory.pointer(code + layout.code.co_localsplusnames))) {
+    const auto value = memory.pointer(frame + layout.frame.localsplus + locals.size() * kWord);
     locals.push_back({untagged(value), graph::Link::variable, name});
   }
   return locals;

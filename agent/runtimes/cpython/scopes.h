@@ -11,6 +11,9 @@
 
 namespace memscout::runtimes::cpython {
 
+/// Or of a coroutine.
+Address frame_of_generator(Objects& objects, Address generator);
+
 std::vector<graph::Scope> find_scopes(Objects& objects, Address interpreter, std::span<const Module> modules,
                                       const Names& names);
 

@@ -17,9 +17,9 @@ constexpr std::uint64_t kMostEstimatedEntries = 42;
 constexpr Bytes aligned(Bytes bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
 
 Bytes dict_table_bytes(Objects& objects, const Head& dict) {
-  if (dict.size == 0 || dict.rest[2] != 0) return 0;  // its keys are shared
+  if (dict.size == 0 || dict.dict_ma_values() != 0) return 0;  // its keys are shared
   if (dict.size > kMostEstimatedEntries) {
-    const auto table = Table::of_keys(objects, dict.rest[1], 0);
+    const auto table = Table::of_keys(objects, dict.dict_ma_keys(), 0);
     return table ? table->bytes() : 0;
   }
   const auto size = std::max<std::uint64_t>(8, std::bit_ceil((dict.size * 3 + 1) / 2));
@@ -61,13 +61,13 @@ std::optional<Size> unrounded_size(Objects& objects, const Object& object) {
   };
   switch (type.kind) {
     case Kind::text: {
-      const auto state = head.rest[1];
+      const auto state = head.unicode_state();
       const auto width = state >> 2 & 7;
       const bool compact = (state & 0x20) != 0;
       const bool ascii = (state & 0x40) != 0;
       if (head.size >= kMostItems || !std::has_single_bit(width)) return std::nullopt;
       if (!compact) return with_table(head.size + 1, width);
-      return Size{.body = (ascii ? layout.ascii_header : layout.compact_header) + (head.size + 1) * width};
+      return Size{.body = (ascii ? layout.ascii_object_size : layout.compact_object_size) + (head.size + 1) * width};
     }
     case Kind::integer:  // the sign is that of the size, or from 3.12 in its low bits
       return with_items(layout.minor >= 12 ? head.size >> 3 : std::min(head.size, -head.size));
@@ -77,12 +77,12 @@ std::optional<Size> unrounded_size(Objects& objects, const Object& object) {
     case Kind::type:
       return with_items(type.item_bytes == 0 ? 0 : head.size);
     case Kind::list:
-      return head.size <= head.rest[1] ? with_table(head.rest[1], kWord) : std::nullopt;
+      return head.size <= head.list_allocated() ? with_table(head.list_allocated(), kWord) : std::nullopt;
     case Kind::bytearray:
-      return head.size <= head.rest[0] ? with_table(head.rest[0], 1) : std::nullopt;
+      return head.size <= head.bytearray_ob_alloc() ? with_table(head.bytearray_ob_alloc(), 1) : std::nullopt;
     case Kind::set:  // eight entries fit in the set itself
-      if (!std::has_single_bit(head.rest[1] + 1)) return std::nullopt;
-      return with_table(head.rest[1] < 8 ? 0 : head.rest[1] + 1, 2 * kWord);
+      if (!std::has_single_bit(head.set_mask() + 1)) return std::nullopt;
+      return with_table(head.set_mask() < 8 ? 0 : head.set_mask() + 1, 2 * kWord);
     case Kind::deque:  // in blocks of 64, each with two links
       return with_table(head.size / 64 + 1, 66 * kWord);
     case Kind::ndarray:
@@ -113,7 +113,8 @@ std::optional<Size> size_of(Objects& objects, const Object& object) {
 }
 
 bool is_part_of_instance(const Layout& layout, const Object& object) {
-  return layout.minor < 11 && object.type->kind == Kind::dict && object.head.size > 0 && object.head.rest[2] != 0;
+  return layout.minor < 11 && object.type->kind == Kind::dict && object.head.size > 0 &&
+         object.head.dict_ma_values() != 0;
 }
 
 }  // namespace memscout::runtimes::cpython

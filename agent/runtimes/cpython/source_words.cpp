@@ -56,7 +56,7 @@ void SourceWords::read_compiled(Objects& objects, Address interpreter, const Mod
   const auto threads = find_running_frames(objects, interpreter);
   if (threads.empty()) return;
   const auto top_level = std::ranges::find(threads.back(), "<module>", [&](const RunningFrame& running) {
-    return objects.text_at(objects.memory().pointer(running.code + objects.layout().code.name));
+    return objects.text_at(objects.memory().pointer(running.code + objects.layout().code.co_name));
   });
   if (top_level != threads.back().end()) read_code(objects, top_level->code);
 }
@@ -69,8 +69,8 @@ void SourceWords::read_functions(Objects& objects, const Table& variables, bool 
       if (const auto members = Table::of_dict(objects, type->dict)) read_functions(objects, *members, false);
     } else if (objects.at(value, Kind::function)) {
       // What `exec` compiles, as for a dataclass, is from "<string>" or the like.
-      const auto code = memory.pointer(value + objects.layout().function.code);
-      const auto file = objects.text_at(memory.pointer(code + objects.layout().code.file()));
+      const auto code = memory.pointer(value + objects.layout().function.func_code);
+      const auto file = objects.text_at(memory.pointer(code + objects.layout().code.co_filename()));
       if (!file.starts_with('<') || file == "<stdin>") read_code(objects, code);
     }
   }
@@ -83,12 +83,12 @@ void SourceWords::read_code(Objects& objects, Address code) {
   std::vector<Address> codes{code};
   for (std::size_t next = 0; next < std::min(codes.size(), kMostNested) && !memory.spent(); ++next) {
     const auto part = [&, at = codes[next]](Bytes offset) { return memory.pointer(at + offset); };
-    code_.add_word(objects.text_at(part(layout.name)));
-    for (const auto offset : {layout.names, layout.locals, layout.free_variables}) {
+    code_.add_word(objects.text_at(part(layout.co_name)));
+    for (const auto offset : {layout.co_names, layout.co_localsplusnames, layout.co_freevars}) {
       if (offset == 0) continue;
       for (const auto name : objects.items_at(part(offset))) code_.add_word(objects.text_at(name));
     }
-    std::ranges::copy_if(objects.items_at(part(layout.constants)), std::back_inserter(codes), [&](Address constant) {
+    std::ranges::copy_if(objects.items_at(part(layout.co_consts)), std::back_inserter(codes), [&](Address constant) {
       return codes.size() < kMostNested && objects.at(constant, Kind::code);
     });
   }

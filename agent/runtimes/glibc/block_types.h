@@ -21,6 +21,7 @@ class BlockTypes {
   /// A number for the type of a block that starts with `words`.
   std::uint64_t type_of(Bytes chunk_bytes, std::span<const std::uint64_t> words);
   [[nodiscard]] std::string name_of(std::uint64_t type) const;
+  [[nodiscard]] bool is_class(std::uint64_t type) const { return classes_.contains(type); }
 
  private:
   bool is_virtual_table(Address address);

@@ -1,11 +1,11 @@
-// The chunks of the arenas. Those that are mapped one by one are in chunk_count_mapped.cpp.
-
 #include "agent/runtimes/glibc/chunk_count.h"
 
 #include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
+
+#include "agent/runtimes/glibc/mapped_chunks.h"
 
 namespace memscout::runtimes::glibc {
 namespace {
@@ -179,6 +179,31 @@ void ChunkCount::count_arenas(const Arenas& arenas, SteadySample& sample) {
     if (segment != walk.segment) walk.last = {};
     walk.segment = segment;
     count_stretch(walk, stretch, sample.units_of(stretch));
+  }
+}
+
+void ChunkCount::count_mapped(const Arenas& arenas, SteadySample& sample) {
+  constexpr std::size_t kLongestRun = 1024;  // the rest of a longer run is taken to be like its start
+  in_gained_ = true;
+  MappedChunkFinder finder(memory_);
+  Address reached = 0;
+  for (const auto& stretch : sample.plan(ranges_outside(memory_, arenas))) {
+    const auto range = stretch.range;
+    const auto region_end = memory_.region_at(range.start)->end;
+    const auto first = reached = std::max(reached, range.start);
+    std::vector<Chunk> run;
+    while (reached < range.end && run.size() < kLongestRun) {
+      const auto chunk = finder.first_in({reached, region_end});
+      if (!chunk || chunk->start >= range.end) break;
+      run.push_back(*chunk);
+      reached = chunk->end();
+    }
+    const bool cut_short = run.size() == kLongestRun && reached < range.end;
+    const auto weight = cut_short ? static_cast<double>(range.end - first) / static_cast<double>(reached - first) : 1;
+    for (const auto& chunk : run) {
+      tally().next_unit(weight);
+      add(chunk, static_cast<double>(memory_.resident_bytes({chunk.start, chunk.end()})), weight);
+    }
   }
 }
 

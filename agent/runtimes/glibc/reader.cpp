@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "agent/runtimes/glibc/chunk_count.h"
+#include "agent/runtimes/glibc/malloc_blocks.h"
 
 namespace memscout::runtimes::glibc {
 namespace {
@@ -23,6 +24,10 @@ class MallocReader final : public HeapReader {
     count.count_mapped(arenas, mapped_sample_);
     if (memory.spent()) return fail("it takes too long to read");
     return count.finish(arena_sample_);
+  }
+
+  std::unique_ptr<backward::BlockHeap> open_blocks(Memory& memory) override {
+    return open_malloc_blocks(memory, main_bins_);
   }
 
  private:

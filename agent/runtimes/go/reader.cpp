@@ -3,6 +3,7 @@
 #include "agent/runtimes/core/block_sizes.h"
 #include "agent/runtimes/core/steady_sample.h"
 #include "agent/runtimes/core/type_tally.h"
+#include "agent/runtimes/go/span_blocks.h"
 #include "agent/runtimes/go/spans.h"
 
 namespace memscout::runtimes::go {
@@ -38,8 +39,13 @@ class SpanReader final : public HeapReader {
                   .used_bytes = static_cast<Bytes>(live_bytes)};
   }
 
+  std::unique_ptr<backward::BlockHeap> open_blocks(Memory& memory) override {
+    return open_span_blocks(memory, spans_, stripped_names_);
+  }
+
  private:
   Spans spans_;
+  StrippedNames stripped_names_;
   SteadySample sample_{kGoPageBytes, kGoPagesRead};
 };
 

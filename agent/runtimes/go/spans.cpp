@@ -36,7 +36,7 @@ struct SpanSizes {
 };
 
 std::optional<Span> read_span(Memory& memory, Address record, Spans::Layout layout) {
-  constexpr std::uint8_t kInUse = 1;
+  constexpr std::uint8_t kInUse = 1, kNoScan = 1;
   constexpr std::uint64_t kMostPages = Bytes{1} << 27;
   constexpr std::uint64_t kMostObjects = 1024;
   const auto start = memory.read<SpanStart>(record);
@@ -52,11 +52,8 @@ std::optional<Span> read_span(Memory& memory, Address record, Spans::Layout layo
   if (!divides || objects == 0 || objects > std::min(kMostObjects, bytes / sizes->object_bytes)) return std::nullopt;
   // The generation goes up by 2 at each collection, and is 3 more while a thread allocates from the span.
   const auto generation = sizes->sweep_generation - (sizes->sweep_generation % 2 == 0 ? 0 : 3);
-  return Span{{start->start, start->start + bytes},
-              sizes->object_bytes,
-              objects,
-              memory.pointer(record + layout.marks),
-              generation / 2};
+  return Span{{start->start, start->start + bytes},  sizes->object_bytes, objects,
+              memory.pointer(record + layout.marks), generation / 2,      (sizes->size_class & kNoScan) == 0};
 }
 
 bool is_own_mapping(Address word) { return word != 0 && word % Memory::kPage == 0; }

@@ -19,6 +19,7 @@ struct Span {
   std::uint64_t objects = 0;
   Address marks = 0;         ///< A bit for each object that the last collection to sweep this span found reachable.
   std::uint32_t sweeps = 0;  ///< The number of that collection.
+  bool has_pointers = true;
 };
 
 [[nodiscard]] bool is_go_program(Memory& memory);

@@ -44,6 +44,7 @@ class HolderSearch {
     FoundHolder found{.holder = {.type = fmt::format("{}{}", is_chain ? "chain of " : "", source_name(klass)),
                                  .entries = static_cast<std::uint64_t>(entries(index)),
                                  .contents = types_within(index),
+                                 .entry = nearest_own_class(index),
                                  .bytes = facts_[index].bytes,
                                  .is_sampled = facts_[index].is_sampled},
                       .instances = is_chain ? 1 : paths_[index].count};
@@ -64,7 +65,7 @@ class HolderSearch {
 
  private:
   struct Facts {
-    PathIndex part_of = kNoPath;  ///< The collection whose workings these objects are; itself for a collection.
+    PathIndex part_of = kNoPath;  ///< The collection whose internals these objects are; itself for a collection.
     float bytes = 0;
     bool is_sampled = false;
     float counted = 0;    ///< Entries by the collection's own count,
@@ -75,14 +76,14 @@ class HolderSearch {
     return facts_[index].counted > 0 ? facts_[index].counted : facts_[index].estimated;
   }
 
-  /// Whether a path goes from a collection's workings into what it holds, or to more of them.
-  [[nodiscard]] bool leaves_workings(const Path& path) const {
+  /// Whether a path goes from a collection's internals into what it holds, or to more of them.
+  [[nodiscard]] bool leaves_internals(const Path& path) const {
     if (path.parent == kNoPath || facts_[path.parent].part_of == kNoPath) return false;
     return path.step == Step::element || (path.step == Step::field && path.field.owner->is_jdk());
   }
 
-  [[nodiscard]] bool is_workings(const Path& path) const {
-    if (!leaves_workings(path) || !paths_[facts_[path.parent].part_of].klass->is_collection()) return false;
+  [[nodiscard]] bool is_internals(const Path& path) const {
+    if (!leaves_internals(path) || !paths_[facts_[path.parent].part_of].klass->is_collection()) return false;
     // A collection's own fields hold its table, or the collection that it wraps.
     return paths_[path.parent].klass->is_collection() || path.klass->is_node();
   }
@@ -90,7 +91,7 @@ class HolderSearch {
   void assign(PathIndex index) {
     const auto& path = paths_[index];
     auto& part_of = facts_[index].part_of;
-    if (is_workings(path)) {
+    if (is_internals(path)) {
       part_of = facts_[path.parent].part_of;
     } else if (path.klass->is_collection() || path.klass->is_object_array() || path.is_linked) {
       part_of = index;
@@ -114,7 +115,7 @@ class HolderSearch {
 
   [[nodiscard]] std::string step_to(const Path& path, bool goes_on) const {
     if (path.step == Step::class_loader) return ".getClass().getClassLoader()";
-    if (path.step == Step::field && !leaves_workings(path)) {
+    if (path.step == Step::field && !leaves_internals(path)) {
       return names_.is_code(*path.field.owner) ? "." + heap_.classes.field_name(path.field, false) : "[*]";
     }
     const bool worth_naming = goes_on && !path.klass->is_jdk() && names_.is_code(*path.klass);
@@ -133,6 +134,19 @@ class HolderSearch {
     holder.root = "the static field";
     holder.path = names_.is_code(klass) ? fmt::format("{}.{}", owner, field) : "[*]";
     return !owner.empty() && !field.empty();
+  }
+
+  /// The first class that is not the JDK's, and of which most entries have an object. Paths are in order of depth.
+  [[nodiscard]] std::string nearest_own_class(PathIndex holder) const {
+    std::vector<bool> is_within(paths_.size());
+    for (auto index = holder; index < paths_.size(); ++index) {
+      const auto& path = paths_[index];
+      is_within[index] = index == holder || (path.parent != kNoPath && is_within[path.parent]);
+      if (is_within[index] && path.count >= entries(holder) / 2 && !path.klass->is_jdk() &&
+          names_.is_code(*path.klass) && (index != holder || path.is_linked))
+        return names_.of_type(*path.klass);
+    }
+    return {};
   }
 
   [[nodiscard]] std::vector<TypeAmount> types_within(PathIndex holder) const {

@@ -39,11 +39,11 @@ class HotSpotReader final : public HeapReader {
   /// What holds those objects is then the one to name.
   bool only_multiplies(const FoundHolder& found) {
     constexpr std::size_t kMostRemembered = 1024;
-    constexpr double kCrowd = 16, kClearlyLarger = 1.25;
+    constexpr double kGroup = 16, kClearlyLarger = 1.25;
     if (first_sizes_.size() == kMostRemembered) first_sizes_.clear();
     const Size now{found.instances, static_cast<double>(found.holder.entries)};
     const auto& first = first_sizes_.try_emplace(found.holder.path, now).first->second;
-    return now.instances >= kCrowd && now.entries / now.instances < kClearlyLarger * first.entries / first.instances;
+    return now.instances >= kGroup && now.entries / now.instances < kClearlyLarger * first.entries / first.instances;
   }
 
   Layout layout_;

@@ -11,11 +11,11 @@
 namespace memscout::runtimes::hotspot {
 namespace {
 
-// A crowd is searched whole up to the size of a large application's table of beans, any one of which may hold the
+// A group is searched whole up to the size of a large application's table of beans, any one of which may hold the
 // leak. Beyond that, a sample of this size is right to about 5%.
-constexpr std::size_t kWholeCrowd = 6144, kCrowdSample = 512;
-// The program's own objects are crowds only as its data, such as sessions, which are alike and may each hold much.
-constexpr std::size_t kOwnCrowdSample = 256;
+constexpr std::size_t kWholeGroup = 6144, kGroupSample = 512;
+// The program's own objects are groups only as its data, such as sessions, which are alike and may each hold much.
+constexpr std::size_t kOwnGroupSample = 256;
 constexpr std::size_t kWholeSlots = 8192, kSlotSample = 1024;
 
 // What one search may take: about 20 MiB. A quarter is kept for the samples, which are followed last.
@@ -132,7 +132,7 @@ class LiveSearch {
     constexpr Bytes kMostWalkBytes = 16 * kMiB;
     const bool is_sampled = lead.trail.weight > 1;
     const bool is_counted = lead.trail.list_length > 0;
-    const auto longest = is_sampled ? kLongestBucket : is_counted ? kCrowdSample : kLongestWalk;
+    const auto longest = is_sampled ? kLongestBucket : is_counted ? kGroupSample : kLongestWalk;
     const auto most_bytes = heap_.memory.bytes_read() + kMostWalkBytes;
     std::vector<Address> nodes;
     std::optional<Object> next = node;
@@ -142,7 +142,7 @@ class LiveSearch {
       next = heap_.object_at(heap_.reference_at(next->address + lead.field.offset));
       is_open = next && (nodes.size() == longest || heap_.memory.bytes_read() > most_bytes);
     }
-    lead_count_ += std::min(nodes.size(), kWholeCrowd);
+    lead_count_ += std::min(nodes.size(), kWholeGroup);
     // A member of a sample that leads on to its like, as in a cache's order of use, already stands for them.
     if (is_sampled && !is_counted && next && next->klass == node.klass) return;
 
@@ -150,7 +150,7 @@ class LiveSearch {
     if (is_open) length = std::max<double>(length, is_counted ? lead.trail.list_length : headers_.count(*node.klass));
     live_.is_rough = live_.is_rough || (is_open && !is_counted);
     live_.paths[lead.from].is_linked = true;
-    const auto kept = nodes.size() > kWholeCrowd ? kCrowdSample : nodes.size();
+    const auto kept = nodes.size() > kWholeGroup ? kGroupSample : nodes.size();
     for (std::size_t index = 0; index < kept; ++index) {
       count({nodes[pick(index, kept, nodes.size())], node.klass}, lead.from,
             sampled({lead.trail.weight, lead.trail.sample}, length / static_cast<double>(kept)));
@@ -178,31 +178,31 @@ class LiveSearch {
     }
   }
 
-  [[nodiscard]] std::size_t members_followed(std::span<const Found> crowd) const {
-    const auto& klass = *crowd.front().object.klass;
+  [[nodiscard]] std::size_t members_followed(std::span<const Found> group) const {
+    const auto& klass = *group.front().object.klass;
     if (!klass.is_jdk() && !klass.is_array())
-      return crowd.size() > 2 * kOwnCrowdSample ? kOwnCrowdSample : crowd.size();
-    return crowd.size() > (following_samples_ ? 2 * kCrowdSample : kWholeCrowd) ? kCrowdSample : crowd.size();
+      return group.size() > 2 * kOwnGroupSample ? kOwnGroupSample : group.size();
+    return group.size() > (following_samples_ ? 2 * kGroupSample : kWholeGroup) ? kGroupSample : group.size();
   }
 
-  /// Makes leads of the references in what was just found, or in a sample where a crowd was.
+  /// Makes leads of the references in what was just found, or in a sample where a group was.
   void expand_found() {
     auto found = std::exchange(found_, {});
-    const auto crowd_of = [](const Found& each) { return std::pair(each.path, each.bulk); };
-    std::ranges::stable_sort(found, {}, crowd_of);
+    const auto group_of = [](const Found& each) { return std::pair(each.path, each.bulk); };
+    std::ranges::stable_sort(found, {}, group_of);
     for (auto first = found.begin(); first != found.end();) {
-      const std::span crowd(first, std::ranges::upper_bound(found, crowd_of(*first), {}, crowd_of));
-      const auto kept = members_followed(crowd);
+      const std::span group(first, std::ranges::upper_bound(found, group_of(*first), {}, group_of));
+      const auto kept = members_followed(group);
       for (std::size_t index = 0; index < kept; ++index) {
-        auto member = crowd[pick(index, kept, crowd.size())];
-        member.trail = sampled(member.trail, static_cast<double>(crowd.size()) / static_cast<double>(kept));
+        auto member = group[pick(index, kept, group.size())];
+        member.trail = sampled(member.trail, static_cast<double>(group.size()) / static_cast<double>(kept));
         if (member.object.klass->is_object_array()) {
           expand_array(member, kept);
         } else {
           expand_instance(member);
         }
       }
-      first += std::ssize(crowd);
+      first += std::ssize(group);
     }
   }
 

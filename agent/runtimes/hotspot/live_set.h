@@ -1,6 +1,6 @@
 #pragma once
 
-// What is alive in a heap, and by which paths. Small structures are searched whole. Of a large array, list or crowd of
+// What is alive in a heap, and by which paths. Small structures are searched whole. Of a large array, list or group of
 // like objects only a sample is followed, and each object in it stands for those left out, so the cost depends on how
 // many kinds of thing a program holds and not on how much.
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "agent/runtimes/hotspot/corrections.h"
+#include "agent/runtimes/hotspot/zlib_streams.h"
 
 namespace memscout::runtimes::hotspot {
 namespace {
@@ -70,7 +71,6 @@ std::vector<TypeAmount> types_of(const LiveSet& live, const LoaderKinds& kinds, 
   std::vector<TypeAmount> types;
   types.reserve(by_name.size());
   for (const auto& [name, sums] : by_name) types.push_back({name, sums.count, sums.bytes, std::sqrt(sums.error_bytes)});
-  std::ranges::stable_sort(types, std::greater{}, &TypeAmount::bytes);
   return types;
 }
 
@@ -115,6 +115,8 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
                 .holders = find_holders(heap, names, live),
                 .is_whole = live.is_whole && heap.classes.is_whole(),
                 .is_rough = live.is_rough};
+  for (auto& streams : count_open_zlib_streams(heap)) survey.types.push_back(std::move(streams));
+  std::ranges::stable_sort(survey.types, std::greater{}, &TypeAmount::bytes);
   if (memory.spent()) return fail("reading it takes more than a census may");
   std::unordered_map<const Klass*, double> live_loaders;
   for (const auto& path : live.paths) {

@@ -8,14 +8,55 @@
 namespace memscout::runtimes::v8 {
 namespace {
 
-// clang-format off
 constexpr std::array<Layout, 3> kLayouts{{
-    //           page                        heap                    space           object
-    {20, 11, 3, {{}, 0, 2, 3, 4, 5, 8, 1},  {10, 28, 57, 72, 318},  {6, 0, 18, 12}, {3, 2, 4, 1}},
-    {22, 12, 4, {1, 2, 3, 4, 5, 6, 9, 0},   {3, 9, 39, 54, 258},    {7, 5, 13, 12}, {4, 2, 4, 1}},
-    {24, 13, 6, {1, 6, 8, 9, 7, 3, 10, 0},  {3, 10, 44, 71, 266},   {8, 5, 15, 13}, {4, 3, 5, kWord}},
+    {.node = 20,
+     .major = 11,
+     .minor = 3,
+     .page = {.size = 0, .heap = 2, .area_start = 3, .area_end = 4, .allocated_bytes = 5, .owner = 8, .flags = 1},
+     .heap = {.isolate = 10,
+              .max_old_generation_size = 28,
+              .space = 57,
+              .ms_count = 72,
+              .old_generation_size_at_last_gc = 318},
+     .space = {.lo_space = 6, .trusted_space = 0, .paged_size = 18, .large_objects_size = 12},
+     .object = {.shared_function_info = 3, .name_or_scope_info = 2, .byte_length = 4, .free_space_unit = 1}},
+    {.node = 22,
+     .major = 12,
+     .minor = 4,
+     .page = {.metadata = 1,
+              .size = 2,
+              .heap = 3,
+              .area_start = 4,
+              .area_end = 5,
+              .allocated_bytes = 6,
+              .owner = 9,
+              .flags = 0},
+     .heap = {.isolate = 3,
+              .max_old_generation_size = 9,
+              .space = 39,
+              .ms_count = 54,
+              .old_generation_size_at_last_gc = 258},
+     .space = {.lo_space = 7, .trusted_space = 5, .paged_size = 13, .large_objects_size = 12},
+     .object = {.shared_function_info = 4, .name_or_scope_info = 2, .byte_length = 4, .free_space_unit = 1}},
+    {.node = 24,
+     .major = 13,
+     .minor = 6,
+     .page = {.metadata = 1,
+              .size = 6,
+              .heap = 8,
+              .area_start = 9,
+              .area_end = 7,
+              .allocated_bytes = 3,
+              .owner = 10,
+              .flags = 0},
+     .heap = {.isolate = 3,
+              .max_old_generation_size = 10,
+              .space = 44,
+              .ms_count = 71,
+              .old_generation_size_at_last_gc = 266},
+     .space = {.lo_space = 8, .trusted_space = 5, .paged_size = 15, .large_objects_size = 13},
+     .object = {.shared_function_info = 4, .name_or_scope_info = 3, .byte_length = 5, .free_space_unit = kWord}},
 }};
-// clang-format on
 
 constexpr auto kTypeSymbols = std::to_array<std::pair<const char*, std::uint16_t InstanceTypes::*>>({
     {"type_JSArray__JS_ARRAY_TYPE", &InstanceTypes::array},
@@ -46,6 +87,13 @@ constexpr auto kTypeSymbols = std::to_array<std::pair<const char*, std::uint16_t
     {"type_JSWeakSet__JS_WEAK_SET_TYPE", &InstanceTypes::weak_set},
 });
 
+constexpr auto kOptionalTypeSymbols = std::to_array<std::pair<const char*, std::uint16_t InstanceTypes::*>>({
+    {"type_JSAsyncFunctionObject__JS_ASYNC_FUNCTION_OBJECT_TYPE", &InstanceTypes::async_function},
+    {"type_BytecodeArray__BYTECODE_ARRAY_TYPE", &InstanceTypes::bytecode_array},
+    {"type_JSGeneratorObject__JS_GENERATOR_OBJECT_TYPE", &InstanceTypes::generator},
+    {"type_PromiseReaction__PROMISE_REACTION_TYPE", &InstanceTypes::promise_reaction},
+});
+
 constexpr const char* kMajorSymbol = "_ZN2v88internal7Version6major_E";
 constexpr const char* kMinorSymbol = "_ZN2v88internal7Version6minor_E";
 
@@ -73,9 +121,8 @@ Result<std::optional<Layout>> find_layout(Memory& memory) {
     layout.types.*type = static_cast<std::uint16_t>(value_of(std::string("v8dbg_") + name));
     if (layout.types.*type == 0) return fail("this build of Node {} has no table for debuggers", layout.node);
   }
-  layout.types.promise_reaction =
-      static_cast<std::uint16_t>(value_of("v8dbg_type_PromiseReaction__PROMISE_REACTION_TYPE"));
-  layout.types.bytecode_array = static_cast<std::uint16_t>(value_of("v8dbg_type_BytecodeArray__BYTECODE_ARRAY_TYPE"));
+  for (const auto& [name, type] : kOptionalTypeSymbols)
+    layout.types.*type = static_cast<std::uint16_t>(value_of(std::string("v8dbg_") + name));
   if (value_of("v8dbg_TaggedSize") != kWord) return fail("this build of Node {} compresses pointers", layout.node);
   return layout;
 }

@@ -16,7 +16,7 @@ struct InstanceTypes {
   std::uint16_t array, array_buffer, bound_function, byte_array, cell, descriptor_array, double_array, feedback_vector,
       first_context, fixed_array, function, global_object, hidden_class, js_map, js_set, last_context, property_array,
       property_cell, proxy, scope_info, script, shared_function, weak_array_list, weak_fixed_array, weak_map, weak_set;
-  std::uint16_t promise_reaction, bytecode_array;  ///< 0 if the table lacks them.
+  std::uint16_t promise_reaction, bytecode_array, generator, async_function;  ///< 0 if the table lacks them.
 
   static constexpr std::uint16_t kSymbol = 128, kNumber = 130, kOddball = 131;
   // The table leaves these out. V8 numbers related kinds in the order of their names.
@@ -38,25 +38,29 @@ struct InstanceTypes {
   [[nodiscard]] bool is_special(int type) const { return type >= proxy && type <= proxy + 3; }
 };
 
-/// What that table does not say. Places are in words.
+/// What that table does not say, under the names that V8 has for it. Places are in words. `scripts/layouts` finds them.
 struct Layout {
   int node = 0;
   int major = 0;
   int minor = 0;
+  /// MemoryChunk, and from V8 12 MemoryChunkMetadata: src/heap/memory-chunk.h, memory-chunk-metadata.h.
   struct {
-    std::optional<Bytes> header;  ///< Where a page points to its header, unless it begins with it.
-    Bytes size, heap, start, end, allocated, space;
+    std::optional<Bytes> metadata;  ///< Where a page points to the rest, unless it begins with it.
+    Bytes size, heap, area_start, area_end, allocated_bytes, owner;
     Bytes flags;  ///< In the page itself.
   } page{};
+  /// Heap: src/heap/heap.h. gc_count_ shares its word with ms_count_.
   struct {
-    Bytes isolate, old_limit, spaces, collections, survived;
+    Bytes isolate, max_old_generation_size, space, ms_count, old_generation_size_at_last_gc;
   } heap{};
   struct {
-    std::uint32_t large, trusted;  ///< Their numbers; 0 if there is none.
-    Bytes paged_used, large_used;
+    std::uint32_t lo_space, trusted_space;  ///< In the enum AllocationSpace of src/common/globals.h; 0 if absent.
+    Bytes paged_size;                       ///< PagedSpaceBase::accounting_stats_.size_: src/heap/paged-spaces.h.
+    Bytes large_objects_size;               ///< LargeObjectSpace::objects_size_: src/heap/large-spaces.h.
   } space{};
+  /// JSFunction, SharedFunctionInfo, JSArrayBuffer and FreeSpace, each in its .tq file in src/objects.
   struct {
-    Bytes shared_function, function_name, buffer_length;
+    Bytes shared_function_info, name_or_scope_info, byte_length;
     Bytes free_space_unit;  ///< In bytes.
   } object{};
   InstanceTypes types{};

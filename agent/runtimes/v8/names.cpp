@@ -16,7 +16,6 @@ constexpr std::uint64_t kMostMethods = 512;
 
 // A ScopeInfo has flags, two counts, perhaps more numbers, the variables' names, a number for each, and the function's
 // name. From this many variables on, their names are in a table.
-constexpr Bytes kScopeFlags = 1, kScopeVariables = 3;
 constexpr std::uint64_t kNamesInTable = 75;
 constexpr std::uint64_t kMostVariables = 1 << 16;
 
@@ -88,28 +87,40 @@ std::string Names::of_property(Address name) {
   return code_.has(without_hash(text)) ? text : "";
 }
 
+Bytes index_of_function_name(Objects& objects, Address scope) {
+  const auto count = small_integer(objects.word(scope, kScopeVariables));
+  auto index = kScopeVariables + 1;
+  if (count > 0) index = past_numbers(objects, scope, index) + (count < kNamesInTable ? count : 1) + count;
+  return past_numbers(objects, scope, index);
+}
+
+Address script_of(Objects& objects, Address shared) {
+  constexpr Bytes kScriptAfterName = 2;  // src/objects/shared-function-info.tq
+  return objects.word(shared, objects.layout().object.name_or_scope_info + kScriptAfterName);
+}
+
 std::string Names::of_function(Address shared) {
   if (!objects_.is(shared, objects_.types().shared_function)) return {};
-  auto name = objects_.word(shared, objects_.layout().object.function_name);
-  if (objects_.is(name, objects_.types().scope_info)) {
-    const auto count = small_integer(objects_.word(name, kScopeVariables));
-    auto index = kScopeVariables + 1;
-    if (count > 0) index = past_numbers(objects_, name, index) + (count < kNamesInTable ? count : 1) + count;
-    name = objects_.word(name, past_numbers(objects_, name, index));
-  }
+  auto name = objects_.word(shared, objects_.layout().object.name_or_scope_info);
+  if (objects_.is(name, objects_.types().scope_info))
+    name = objects_.word(name, index_of_function_name(objects_, name));
   return of_variable(name);
 }
 
-std::string Names::of_class(const Shape& shape) {
-  // The constructor that a shape names is that of the base class, so ask the prototype.
-  const auto [found, added] = classes_.try_emplace(shape.prototype);
-  const auto* prototype = added ? objects_.shape_of(shape.prototype) : nullptr;
-  if (prototype == nullptr || !objects_.types().is_js_object(prototype->type)) return found->second;
+/// The constructor that a shape names is that of the base class, so this asks the prototype.
+Address Names::constructor_of(const Shape& shape) {
+  const auto* prototype = objects_.shape_of(shape.prototype);
+  if (prototype == nullptr || !objects_.types().is_js_object(prototype->type)) return 0;
   for (const auto& [name, value] : objects_.properties_of(shape.prototype, *prototype, kMostMethods)) {
-    if (objects_.text_of(name) != "constructor") continue;
-    found->second = of_function(objects_.word(value, objects_.layout().object.shared_function));
-    break;
+    if (objects_.text_of(name) == "constructor") return value;
   }
+  return 0;
+}
+
+std::string Names::of_class(const Shape& shape) {
+  const auto [found, added] = classes_.try_emplace(shape.prototype);
+  if (!added) return found->second;
+  found->second = of_function(objects_.word(constructor_of(shape), objects_.layout().object.shared_function_info));
   if (found->second == "Object") found->second.clear();
   return found->second;
 }

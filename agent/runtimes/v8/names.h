@@ -26,6 +26,12 @@ Classified classify(const InstanceTypes& types, const Shape& shape);
 /// The variables of a function's or a module's context.
 std::vector<Property> variables_of(Objects& objects, Address context);
 
+/// Where a function's ScopeInfo has its name.
+Bytes index_of_function_name(Objects& objects, Address scope);
+
+/// The script of a SharedFunctionInfo.
+Address script_of(Objects& objects, Address shared);
+
 /// Each name is empty unless the program's code has it.
 class Names {
  public:
@@ -37,9 +43,12 @@ class Names {
   std::string of_variable(Address name) { return code_.shown(objects_.text_of(name)); }
   /// Of an object's class; empty for a plain object.
   std::string of_class(const Shape& shape);
+  std::string of_function(Address shared);
+  /// 0 if its prototype names none.
+  Address constructor_of(const Shape& shape);
+  [[nodiscard]] const ProgramCode& code() const { return code_; }
 
  private:
-  std::string of_function(Address shared);
   std::string of_shape(const Shape& shape);
 
   Objects& objects_;

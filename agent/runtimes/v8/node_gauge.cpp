@@ -86,12 +86,13 @@ class NodeGauge final : public HeapGauge {
   std::optional<Sizes> old_generation(GaugedProcess& process, const HeapRecord& record) const {
     const auto& at = layout_->space;
     Sizes sizes;
-    for (const auto number : {kOldSpace, kCodeSpace, at.trusted, at.large}) {
+    for (const auto number : {kOldSpace, kCodeSpace, at.trusted_space, at.lo_space}) {
       if (number == 0) continue;
       const auto space = read_space(process, record.spaces[number]);
       if (space[kSpaceHeap] != heap_ || static_cast<std::uint32_t>(space[kSpaceNumber]) != number) return std::nullopt;
       sizes.committed += space[kSpaceCommitted];
-      sizes.used += std::min(space[number == at.large ? at.large_used : at.paged_used], space[kSpaceCommitted]);
+      sizes.used +=
+          std::min(space[number == at.lo_space ? at.large_objects_size : at.paged_size], space[kSpaceCommitted]);
     }
     return sizes;
   }

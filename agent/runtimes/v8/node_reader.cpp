@@ -51,7 +51,7 @@ class NodeReader final : public HeapReader {
     if (!counted.is_whole) find_more_closures(objects, heaps, has_all_modules, closures);
     scopes_.add(objects, std::exchange(closures, {}));
     scopes_.find_global_objects(objects, heaps);
-    References references(objects, names, scopes_);
+    References references(objects, names, scopes_, &landmarks_);
     holders_.search(memory, references, scopes_.list(objects, words_.code()), census);
     scopes_.add(objects, references.closures());
     graph::complete_open_chains(census);
@@ -83,6 +83,7 @@ class NodeReader final : public HeapReader {
   Layout layout_;
   SourceWords words_;
   Scopes scopes_;
+  Landmarks landmarks_;
   graph::HolderSearch holders_;
   graph::Survivors survivors_;
   std::uint64_t collections_ = 0;

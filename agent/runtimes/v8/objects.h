@@ -19,7 +19,9 @@ constexpr std::uint64_t small_integer(std::uint64_t value) { return is_small_int
 
 // In words.
 inline constexpr Bytes kContextScope = 2, kContextPrevious = 3, kContextExtension = 4;  // src/objects/contexts.h
-inline constexpr Bytes kScriptSource = 1, kScriptName = 2, kScriptId = 8;               // src/objects/script.tq
+inline constexpr Bytes kScopeFlags = 1, kScopeVariables = 3;                            // src/objects/scope-info.tq
+inline constexpr Bytes kFunctionData = 1;                                  // src/objects/shared-function-info.tq
+inline constexpr Bytes kScriptSource = 1, kScriptName = 2, kScriptId = 8;  // src/objects/script.tq
 
 /// What V8 calls a Map, the first word of each object.
 struct Shape {

@@ -52,7 +52,7 @@ Bytes for_each_object(Objects& objects, const Page& page, Bytes window, const Vi
 /// 0 unless it is a function; else its code, after its context is noted.
 Address note_closure(const Layout& layout, const Shape& shape, std::span<const std::uint64_t> words,
                      Closures& closures) {
-  const auto shared = layout.object.shared_function;
+  const auto shared = layout.object.shared_function_info;
   if (!shape.is_function || words.size() <= shared + 1 || !is_pointer(words[shared])) return 0;
   closures.add(words[shared], words[shared + 1]);
   return words[shared];
@@ -67,8 +67,8 @@ void Closures::add(Address shared, Address context) {
 }
 
 Bytes outside_bytes(const Layout& layout, const Shape& shape, std::span<const std::uint64_t> words) {
-  if (shape.type == layout.types.array_buffer && words.size() > layout.object.buffer_length) {
-    return words[layout.object.buffer_length] <= kLargestBuffer ? words[layout.object.buffer_length] : 0;
+  if (shape.type == layout.types.array_buffer && words.size() > layout.object.byte_length) {
+    return words[layout.object.byte_length] <= kLargestBuffer ? words[layout.object.byte_length] : 0;
   }
   // One that is internalized or whose address is not cached is Node's own source, in its file.
   constexpr std::uint16_t kExternalWide = 34, kExternalNarrow = 42;

@@ -15,17 +15,17 @@ std::optional<Page> page_with_header(Memory& memory, const Layout& layout, Addre
   if (!words) return std::nullopt;
   const auto& at = layout.page;
   Page page{.heap = (*words)[at.heap],
-            .objects = {(*words)[at.start], (*words)[at.end]},
-            .allocated = (*words)[at.allocated]};
+            .objects = {(*words)[at.area_start], (*words)[at.area_end]},
+            .allocated = (*words)[at.allocated_bytes]};
   const auto address = page.objects.start - page.objects.start % kHeapPage;
   if (page.objects.end <= page.objects.start || page.objects.end - address > (*words)[at.size] ||
       page.objects.start % kWord != 0 ||
-      header != (at.header ? memory.pointer(address + *at.header * kWord) : address)) {
+      header != (at.metadata ? memory.pointer(address + *at.metadata * kWord) : address)) {
     return std::nullopt;
   }
-  const auto space = (*words)[at.space];
+  const auto space = (*words)[at.owner];
   const auto number = memory.read<std::uint32_t>(space + kSpaceNumber * kWord).value_or(0);
-  page.is_large = number == layout.space.large;
+  page.is_large = number == layout.space.lo_space;
   if (memory.pointer(space + kSpaceHeap * kWord) != page.heap) return std::nullopt;
   if (!page.is_large && (number != kOldSpace || (*words)[at.size] > kHeapPage)) return std::nullopt;
   page.allocated = std::min(page.allocated, page.objects.end - page.objects.start);
@@ -39,7 +39,7 @@ void add_sample(Memory& memory, const Layout& layout, const std::vector<Address>
   const auto one_in = std::bit_ceil((places.size() + count - 1) / count);
   for (const auto place : places) {
     if ((place / kHeapPage * kGoldenRatio >> 32) % one_in != 0) continue;
-    const auto header = layout.page.header ? memory.pointer(place + *layout.page.header * kWord) : place;
+    const auto header = layout.page.metadata ? memory.pointer(place + *layout.page.metadata * kWord) : place;
     auto page = page_with_header(memory, layout, header);
     if (!page || page->objects.start - place >= kHeapPage) continue;
     page->weight = static_cast<double>(one_in);
@@ -81,7 +81,7 @@ std::vector<Page> sample_old_pages(Memory& memory, const Layout& layout, std::si
 
 std::vector<Page> old_space_pages(Memory& memory, const Layout& layout, Address heap, From from, std::size_t count,
                                   std::size_t skipped) {
-  const auto space = memory.pointer(heap + (layout.heap.spaces + kOldSpace) * kWord);
+  const auto space = memory.pointer(heap + (layout.heap.space + kOldSpace) * kWord);
   const auto link = find_link(memory, layout, memory.pointer(space + kSpaceFirstPage * kWord));
   auto header = memory.pointer(space + (from == From::oldest ? kSpaceFirstPage : kSpaceLastPage) * kWord);
   std::vector<Page> pages;
@@ -103,17 +103,18 @@ bool is_young(Memory& memory, const Layout& layout, Address object) {
 
 std::optional<HeapRecord> HeapRecord::parse(const Layout& layout, std::span<const std::uint64_t> words) {
   const auto& at = layout.heap;
-  if (words.size() <= at.survived) return std::nullopt;
+  if (words.size() <= at.old_generation_size_at_last_gc) return std::nullopt;
   // The limit on all memory is always twice that on the old generation.
-  const auto limit = words[at.old_limit];
-  if (limit < kMiB || words[at.old_limit + 2] / 2 != limit) return std::nullopt;
-  const auto spaces = words.subspan(at.spaces, kMostSpaces);
+  const auto limit = words[at.max_old_generation_size];
+  if (limit < kMiB || words[at.max_old_generation_size + 2] / 2 != limit) return std::nullopt;
+  const auto spaces = words.subspan(at.space, kMostSpaces);
   HeapRecord record{.isolate = words[at.isolate],
                     .limit = limit,
-                    .collections = static_cast<std::uint32_t>(words[at.collections]),
-                    .all_collections = static_cast<std::uint32_t>(words[at.collections] >> 32),
+                    .collections = static_cast<std::uint32_t>(words[at.ms_count]),
+                    .all_collections = static_cast<std::uint32_t>(words[at.ms_count] >> 32),
                     .spaces = {spaces.begin(), spaces.end()}};
-  if (const auto survived = words[at.survived]; survived >= kMiB && survived / 2 < limit) record.survived = survived;
+  if (const auto survived = words[at.old_generation_size_at_last_gc]; survived >= kMiB && survived / 2 < limit)
+    record.survived = survived;
   return record;
 }
 

@@ -45,7 +45,7 @@ class HeapRecord {
   /// Nothing unless its limits are where the layout says.
   static std::optional<HeapRecord> parse(const Layout& layout, std::span<const std::uint64_t> words);
   static std::optional<HeapRecord> read(Memory& memory, const Layout& layout, Address heap);
-  static std::size_t words(const Layout& layout) { return layout.heap.survived + 1; }
+  static std::size_t words(const Layout& layout) { return layout.heap.old_generation_size_at_last_gc + 1; }
 
   Address isolate = 0;
   Bytes limit = 0;                ///< Of the old generation: the process dies when a collection leaves that much.

@@ -9,9 +9,8 @@ using graph::Link;
 
 // In words.
 constexpr Bytes kProperties = 1, kElements = 2, kFirstInternal = 3;
-constexpr Bytes kSlotsOfAwaitContext = 3;                 // src/objects/contexts.h
-constexpr Bytes kNextReaction = 1;                        // src/objects/promise.tq
-constexpr Bytes kFunctionData = 1, kScriptAfterName = 2;  // src/objects/shared-function-info.tq
+constexpr Bytes kSlotsOfAwaitContext = 3;  // src/objects/contexts.h
+constexpr Bytes kNextReaction = 1;         // src/objects/promise.tq
 /// An instance or a class with more properties is used as a map.
 constexpr std::uint64_t kMostProperties = 256;
 
@@ -71,9 +70,9 @@ void References::add_own_references(Address address, const Shape& shape, std::sp
   } else if (shape.type == types.shared_function) {
     const auto code = objects_.word(address, kFunctionData);
     if (objects_.is(code, types.bytecode_array)) into.bytes += static_cast<double>(objects_.length(code));
-    refer(into, objects_.word(address, objects_.layout().object.function_name + kScriptAfterName), Link::code);
+    refer(into, script_of(objects_, address), Link::detail);
   } else if (shape.type == types.script) {
-    refer(into, objects_.word(address, kScriptSource), Link::code);
+    refer(into, objects_.word(address, kScriptSource), Link::detail);
   }
 }
 
@@ -142,12 +141,12 @@ void References::add_internals(Address object, const Shape& shape, std::size_t w
   const auto& types = objects_.types();
   const auto first = objects_.word(object, kFirstInternal);
   if (shape.is_function) {
-    const auto shared = objects_.layout().object.shared_function;
+    const auto shared = objects_.layout().object.shared_function_info;
     into.type = objects_.word(object, shared);
     const auto context = objects_.word(object, shared + 1);
     closures_.add(into.type, context);
     refer(into, context);
-    refer(into, into.type, Link::code);
+    refer(into, into.type, Link::detail);
   } else if (shape.type == types.js_map || shape.type == types.js_set) {
     // Counts of entries, of deleted ones and of buckets; the buckets; then the entries, each with a link.
     const bool is_map = shape.type == types.js_map;

@@ -3,6 +3,7 @@
 // What each of JavaScript's objects refers to.
 
 #include "agent/runtimes/core/graph/object_graph.h"
+#include "agent/runtimes/v8/landmarks.h"
 #include "agent/runtimes/v8/names.h"
 #include "agent/runtimes/v8/scopes.h"
 
@@ -10,12 +11,16 @@ namespace memscout::runtimes::v8 {
 
 class References final : public graph::ObjectGraph {
  public:
-  References(Objects& objects, Names& names, const Scopes& scopes)
-      : objects_(objects), names_(names), scopes_(scopes) {}
+  /// Without `landmarks` it gives none.
+  References(Objects& objects, Names& names, const Scopes& scopes, Landmarks* landmarks = nullptr)
+      : objects_(objects), names_(names), scopes_(scopes), landmarks_(landmarks) {}
 
   std::optional<graph::Object> describe(Address address, std::size_t elements) override;
   std::string type_name(std::uint64_t type) override { return names_.of_type(type); }
   std::string name_of(graph::Link link, Address name) override;
+  graph::Landmark landmark_of(Address object) override {
+    return landmarks_ != nullptr ? landmarks_->of(objects_, names_, object) : graph::Landmark();
+  }
 
   /// The functions described so far.
   [[nodiscard]] const Closures& closures() const { return closures_; }
@@ -44,6 +49,7 @@ class References final : public graph::ObjectGraph {
   Objects& objects_;
   Names& names_;
   const Scopes& scopes_;
+  Landmarks* landmarks_;
   Closures closures_;
 };
 

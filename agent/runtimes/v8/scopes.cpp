@@ -36,7 +36,7 @@ std::vector<graph::Reference> references_to(const std::vector<Property>& propert
 
 void Scopes::add_chain(Objects& objects, Address shared, Address context) {
   if (contexts_.contains(context) || !is_inner_context(objects, context)) return;
-  const auto script = ScriptName::of(objects, objects.word(shared, objects.layout().object.function_name + 2));
+  const auto script = ScriptName::of(objects, script_of(objects, shared));
   for (int depth = 0; depth < kMostNesting && contexts_.size() < kMostContexts; ++depth) {
     const auto outer = objects.word(context, kContextPrevious);
     const bool is_outermost = !is_inner_context(objects, outer);

@@ -39,26 +39,6 @@ std::vector<Address> scripts_of(Objects& objects, Address isolate, std::uint64_t
   return {};
 }
 
-/// Up to the first piece that cannot be read, since what follows a gap might be the inside of a string.
-std::string text_of_source(Memory& memory, const Letters& source) {
-  constexpr std::uint64_t kPiece = 64 * kKiB;
-  constexpr std::uint16_t kLastAscii = 0x7f;
-  std::string text;
-  for (std::uint64_t done = 0; done < std::min(source.count, ProgramCode::kSourceBytesPerRound) && done == text.size();
-       done += kPiece) {
-    const auto count = std::min(kPiece, source.count - done);
-    if (source.wide) {
-      for (const auto letter : memory.read_array<std::uint16_t>(source.start + 2 * done, count)) {
-        text += static_cast<char>(std::min(letter, kLastAscii));
-      }
-    } else {
-      const auto piece = memory.read_array<char>(source.start + done, count);
-      text.append(piece.data(), piece.size());
-    }
-  }
-  return text;
-}
-
 void find_identifiers(std::string_view text, const std::function<void(std::string_view)>& found) {
   Lexer lexer(found);
   lexer.read(text);
@@ -81,6 +61,25 @@ std::string path_of(std::string_view url) {
 }
 
 }  // namespace
+
+std::string text_of_source(Memory& memory, const Letters& source) {
+  constexpr std::uint64_t kPiece = 64 * kKiB;
+  constexpr std::uint16_t kLastAscii = 0x7f;
+  std::string text;
+  for (std::uint64_t done = 0; done < std::min(source.count, ProgramCode::kSourceBytesPerRound) && done == text.size();
+       done += kPiece) {
+    const auto count = std::min(kPiece, source.count - done);
+    if (source.wide) {
+      for (const auto letter : memory.read_array<std::uint16_t>(source.start + 2 * done, count)) {
+        text += static_cast<char>(std::min(letter, kLastAscii));
+      }
+    } else {
+      const auto piece = memory.read_array<char>(source.start + done, count);
+      text.append(piece.data(), piece.size());
+    }
+  }
+  return text;
+}
 
 bool SourceWords::read(Objects& objects, const std::set<Address>& isolates) {
   for (const auto isolate : isolates) {
@@ -112,12 +111,15 @@ Result<void> SourceWords::read_script(Objects& objects, Address script) {
 }
 
 ScriptName ScriptName::of(Objects& objects, Address script) {
-  constexpr std::string_view kPackages = "/node_modules/";
   auto name = objects.is(script, objects.types().script) ? objects.text_of(objects.word(script, kScriptName)) : "";
   if (name.starts_with("node:")) return {name, Origin::node};
   if (name == "[eval]" || name == "[stdin]") return {name};
   if (!name.starts_with('/') && !name.starts_with("file:///")) return {};
-  const auto path = name.starts_with('/') ? name : path_of(name);
+  return of_path(name.starts_with('/') ? name : path_of(name));
+}
+
+ScriptName ScriptName::of_path(const std::string& path) {
+  constexpr std::string_view kPackages = "/node_modules/";
   if (const auto at = path.rfind(kPackages); at != std::string::npos) {
     return {path.substr(at + kPackages.size()), Origin::package, path};
   }

@@ -26,11 +26,15 @@ class SourceWords {
   std::map<Address, std::uint64_t> last_read_;  ///< A script's id, by isolate.
 };
 
+/// Up to the first piece that cannot be read, since what follows a gap might be the inside of a string.
+std::string text_of_source(Memory& memory, const Letters& source);
+
 /// "server.js", "express/lib/router.js", "node:events"; empty for code that claims no file.
 struct ScriptName {
   enum class Origin : std::uint8_t { program, package, node };
 
   static ScriptName of(Objects& objects, Address script);
+  static ScriptName of_path(const std::string& path);
 
   std::string text;
   Origin origin = Origin::program;

@@ -154,6 +154,10 @@ RestingShape resting_shape(const History& history, Time started, Time now, const
     return {.shape = Shape::steady, .drift = rise / (parts.back().begin - begin).count()};
   }
   if (!growing && rise < std::max(thresholds.least_growth, rule::kNotableStep * level)) return {.shape = Shape::flat};
+  // Growth in steps stands still most of the time.
+  const auto lately = history::merged(history.between(now - rule::kShortestEnd));
+  if (lately && level - lately->floor > std::max(rule::kRestingRise * rise, swings.floor_fall))
+    return {.shape = Shape::steady, .drift = (level - lately->floor) / rule::kShortestEnd.count()};
   return {.shape = Shape::plateau, .plateau_rise = rise};
 }
 

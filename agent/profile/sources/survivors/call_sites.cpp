@@ -32,10 +32,10 @@ std::uint32_t CallSites::most_hits(Address site) const {
 }
 
 void CallSites::aim(const std::set<std::string>& growing, const std::vector<Survivor>& survivors,
-                    const Keeper& keeper) {
+                    const AllocatorView& allocator) {
   for (auto& [address, site] : sites_) {
-    site.promising =
-        std::ranges::any_of(site.sizes, [&](Bytes bytes) { return growing.contains(keeper.type_for_request(bytes)); });
+    site.promising = std::ranges::any_of(
+        site.sizes, [&](Bytes bytes) { return growing.contains(allocator.type_for_request(bytes)); });
   }
   for (const auto& survivor : survivors) {
     if (growing.contains(survivor.type)) sites_[survivor.origin->site].promising = true;

@@ -21,7 +21,8 @@ class CallSites {
   /// The most hits that it has had in one trial.
   [[nodiscard]] std::uint32_t most_hits(Address site) const;
   /// Favours the sites that ask for the sizes of `growing` types, or have survivors of them.
-  void aim(const std::set<std::string>& growing, const std::vector<Survivor>& survivors, const Keeper& keeper);
+  void aim(const std::set<std::string>& growing, const std::vector<Survivor>& survivors,
+           const AllocatorView& allocator);
 
   [[nodiscard]] bool empty() const { return sites_.empty(); }
   std::vector<Address> choose(int thread, std::size_t count, std::minstd_rand& random) const;

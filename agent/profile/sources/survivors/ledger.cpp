@@ -103,19 +103,19 @@ bool Ledger::outlives_collections(Sample& sample, const BlockState& state) {
   return collection == *sample.first_collection || state.reachable;
 }
 
-bool Ledger::is_still_held(Memory& memory, const Keeper& keeper, Address block, Sample& sample) {
+bool Ledger::is_still_held(Memory& memory, const AllocatorView& allocator, Address block, Sample& sample) {
   Fingerprint words{};
   const auto* region = memory.region_at(block);
   const auto readable = region == nullptr ? 0 : std::min(words.size(), (region->end - block) / sizeof(Address));
   if (readable == 0 || !memory.read_bytes(block, std::as_writable_bytes(std::span(words).first(readable))))
     return false;
   if (!sample.words) set_words(sample, words);
-  if (sample.bytes == 0 && keeper.free_function && *sample.words != words && keeper.inspect(memory, block, words) &&
-      !keeper.inspect(memory, block, *sample.words)) {
+  if (sample.bytes == 0 && allocator.free_function && *sample.words != words &&
+      allocator.inspect(memory, block, words) && !allocator.inspect(memory, block, *sample.words)) {
     sample.origin->freed_elsewhere += sample.origin->thinning;  // it was free already when its words were copied
     return false;
   }
-  const auto state = keeper.inspect(memory, block, words);
+  const auto state = allocator.inspect(memory, block, words);
   if (!state || (sample.bytes != 0 && state->bytes != sample.bytes)) return false;
   if (!state->collection) sample.confirmed = true;
   if (state->collection && !outlives_collections(sample, *state)) return false;
@@ -127,18 +127,18 @@ bool Ledger::is_still_held(Memory& memory, const Keeper& keeper, Address block, 
   if (!unchanged && !sample.unbroken) return false;
   sample.telling &= unchanged.value_or(WordSet());
   sample.bytes = state->bytes;
-  if (sample.confirmed && sample.type.empty()) sample.type = keeper.type_of(memory, *state, words);
+  if (sample.confirmed && sample.type.empty()) sample.type = allocator.type_of(memory, *state, words);
   return true;
 }
 
-void Ledger::check(Memory& memory, const Keeper& keeper, Clock::time_point now) {
+void Ledger::check(Memory& memory, const AllocatorView& allocator, Clock::time_point now) {
   constexpr Seconds kYoung{2};
   constexpr Seconds kLongestGap{120};
   for (auto entry = samples_.begin(); entry != samples_.end();) {
     auto& [block, sample] = *entry;
     if (!is_due(sample, now)) {
       ++entry;
-    } else if (is_still_held(memory, keeper, block, sample)) {
+    } else if (is_still_held(memory, allocator, block, sample)) {
       const Seconds age = now - sample.born.time;
       sample.checked = now;
       sample.due = after(now, age < kYoung ? 3 * age : std::min(age / 2, kLongestGap));

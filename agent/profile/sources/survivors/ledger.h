@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/profile/sources/survivors/keeper.h"
+#include "agent/profile/sources/survivors/allocator_view.h"
 
 namespace memscout::profile::survivors {
 
@@ -54,7 +54,7 @@ class Ledger {
 
   [[nodiscard]] bool has_checks_due(Clock::time_point now) const;
   /// Looks at the blocks that are due, the young often and the old seldom.
-  void check(Memory& memory, const Keeper& keeper, Clock::time_point now);
+  void check(Memory& memory, const AllocatorView& allocator, Clock::time_point now);
 
   /// The blocks that have been seen to outlive `age`, less any that may be another's at the same address.
   [[nodiscard]] std::vector<Survivor> survivors(Seconds age) const;
@@ -79,7 +79,7 @@ class Ledger {
   using Samples = std::map<Address, Sample>;
 
   static void set_words(Sample& sample, const Fingerprint& words);
-  bool is_still_held(Memory& memory, const Keeper& keeper, Address block, Sample& sample);
+  bool is_still_held(Memory& memory, const AllocatorView& allocator, Address block, Sample& sample);
   bool outlives_collections(Sample& sample, const BlockState& state);
   [[nodiscard]] bool is_due(const Sample& sample, Clock::time_point now) const;
   Samples::iterator forget(Samples::iterator sample);

@@ -53,10 +53,10 @@ std::vector<Survivor> Ledger::survivors(Seconds age) const {
     ++record.old_samples;
     old.push_back(&sample);
   }
-  std::set<std::string_view> types_with_a_keeper;
+  std::set<std::string_view> types_with_a_allocator;
   for (const auto* sample : old) {
     const auto& record = records[sample->origin];
-    if (record.keeps_all() && record.old_samples >= kLeastForARecord) types_with_a_keeper.insert(sample->type);
+    if (record.keeps_all() && record.old_samples >= kLeastForARecord) types_with_a_allocator.insert(sample->type);
   }
 
   std::vector<Survivor> believed;
@@ -68,7 +68,7 @@ std::vector<Survivor> Ledger::survivors(Seconds age) const {
                                        : sample->age_of_words < kWithinOneSpell && !record.hands_blocks_over();
     const bool proven = sample->unbroken || (words_are_its_own && sample->telling.any());
     const bool left_behind = record.frees_soon_or_never() && sample->hits_watched > 2 * origin.longest_life &&
-                             !types_with_a_keeper.contains(sample->type);
+                             !types_with_a_allocator.contains(sample->type);
     if (!proven && !record.keeps_all() && !left_behind) continue;
     const auto bytes = static_cast<double>(sample->bytes * origin.thinning);
     believed.push_back({&origin, sample->type, bytes / sample->exposure->count()});

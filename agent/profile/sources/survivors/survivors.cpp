@@ -9,27 +9,27 @@
 #include "agent/profile/ranking.h"
 #include "agent/profile/runtime_frames.h"
 #include "agent/profile/source.h"
-#include "agent/profile/sources/survivors/hunt.h"
+#include "agent/profile/sources/survivors/allocation_sampler.h"
 #include "agent/profile/sources/survivors/sharing.h"
 
 namespace memscout::profile::survivors {
 namespace {
 
 /// What the source keeps on one process.
-struct Quarry {
-  std::string program, heap;  ///< What `hunt` is for.
-  Result<std::unique_ptr<Hunt>> hunt;
+struct SampledProcess {
+  std::string program, heap;  ///< What `sampler` is for.
+  Result<std::unique_ptr<AllocationSampler>> sampler;
   Clock::time_point first_seen = Clock::now();
-  bool sampled = false;  ///< Breakpoints are to be armed on it now.
+  bool is_chosen = false;  ///< Breakpoints are to be armed on it now.
 };
 
-/// The heap to search in, of those that have a Keeper: the one that grows most, or else Go's.
+/// The heap to search in, of those that have an AllocatorView: the one that grows most, or else Go's.
 const HeapSummary* heap_to_search(const Draft& draft, int pid) {
   const HeapSummary* found = nullptr;
   const auto rank = [](const HeapSummary& heap) { return std::pair(heap.used_growth.value_or(0), heap.managed); };
   for (const auto& heap : draft.profile.heaps) {
-    const bool has_keeper = runtimes::runtime_named(heap.name)->has_sampled_allocator;
-    if (heap.pid == pid && has_keeper && (found == nullptr || rank(heap) > rank(*found))) found = &heap;
+    const bool has_allocator = runtimes::runtime_named(heap.name)->has_sampled_allocator;
+    if (heap.pid == pid && has_allocator && (found == nullptr || rank(heap) > rank(*found))) found = &heap;
   }
   return found;
 }
@@ -40,12 +40,12 @@ class SurvivorSource final : public EvidenceSource {
 
   void tick(Clock::time_point now) override {
     for (auto* watched : inquiry_.processes.all()) {
-      auto& quarry = watched->state<Quarry>();
-      if (!quarry.hunt || !*quarry.hunt) continue;
+      auto& sampled = watched->state<SampledProcess>();
+      if (!sampled.sampler || !*sampled.sampler) continue;
       const auto before = thread_cpu_time();
-      const auto ticked = (*quarry.hunt)->tick(now, quarry.sampled);
+      const auto ticked = (*sampled.sampler)->tick(now, sampled.is_chosen);
       (*breakpoints_)->charge_own_time(thread_cpu_time() - before);
-      if (!ticked) quarry.hunt = tl::unexpected(ticked.error());
+      if (!ticked) sampled.sampler = tl::unexpected(ticked.error());
     }
   }
 
@@ -58,25 +58,27 @@ class SurvivorSource final : public EvidenceSource {
     Sharing sharing(types);
     auto members = draft.processes;
     std::ranges::stable_sort(members, std::greater{}, [](const auto& member) { return grown_bytes(member.growth); });
-    std::size_t sampled = 0;
+    std::size_t with_samplers = 0;
     std::uint64_t hits = 0;
     for (const auto& member : members) {
-      auto& quarry = member.watched->state<Quarry>();
+      auto& sampled = member.watched->state<SampledProcess>();
       const auto growing = sharing.types_of(member.growth.command);
       const auto* heap = heap_to_search(draft, member.growth.pid);
-      quarry.sampled = heap != nullptr && sampled < kMostSampled && is_worth_sampling(member, *heap, growing, draft);
-      if (quarry.sampled) {
-        ++sampled;
-        start_hunt(quarry, member.watched->process(), *heap);
+      sampled.is_chosen =
+          heap != nullptr && with_samplers < kMostSampled && is_worth_sampling(member, *heap, growing, draft);
+      if (sampled.is_chosen) {
+        ++with_samplers;
+        start_sampler(sampled, member.watched->process(), *heap);
       }
-      if (!quarry.hunt && quarry.sampled && !growing.empty()) draft.notes.insert(refusal(member, quarry.hunt.error()));
-      if (!quarry.hunt || !*quarry.hunt || member.explained) continue;
-      sharing.add(member.watched->process(), (*quarry.hunt)->survivors(growing, draft.now));
-      if ((*quarry.hunt)->makes_way_for_debugger()) {
+      if (!sampled.sampler && sampled.is_chosen && !growing.empty())
+        draft.notes.insert(refusal(member, sampled.sampler.error()));
+      if (!sampled.sampler || !*sampled.sampler || member.explained) continue;
+      sharing.add(member.watched->process(), (*sampled.sampler)->survivors(growing, draft.now));
+      if ((*sampled.sampler)->makes_way_for_debugger()) {
         draft.notes.insert(fmt::format("The allocations of {} are not sampled while a debugger is attached to it.",
                                        member.growth.command));
       }
-      if (quarry.sampled) hits += (*quarry.hunt)->hits();
+      if (sampled.is_chosen) hits += (*sampled.sampler)->hits();
     }
     auto set = sharing.finish();
     if (!set && hits > 0 && types.held > 0) {
@@ -96,7 +98,7 @@ class SurvivorSource final : public EvidenceSource {
     if (member.explained) return false;
     const bool native = heap.managed || runtime_of(member.watched->process()) == nullptr;
     const bool grows = !growing.empty() && (native || (draft.profile.heaps.front().name == heap.name));
-    return grows || (native && draft.now - member.watched->state<Quarry>().first_seen < kHeadStart);
+    return grows || (native && draft.now - member.watched->state<SampledProcess>().first_seen < kHeadStart);
   }
 
   static std::string refusal(const Draft::Member& member, const Error& error) {
@@ -109,13 +111,13 @@ class SurvivorSource final : public EvidenceSource {
   }
 
   /// Unless it is under way, or has been refused. It starts afresh after exec.
-  void start_hunt(Quarry& quarry, Process& process, const HeapSummary& heap) {
+  void start_sampler(SampledProcess& sampled, Process& process, const HeapSummary& heap) {
     const auto program = process.handle().read_link("exe");
-    const bool was_put_off = !quarry.hunt && quarry.hunt.error().transient();
-    if (quarry.program == program && quarry.heap == heap.name && !was_put_off) return;
-    quarry.program = program;
-    quarry.heap = heap.name;
-    quarry.hunt = new_hunt(process, heap.managed);
+    const bool was_put_off = !sampled.sampler && sampled.sampler.error().transient();
+    if (sampled.program == program && sampled.heap == heap.name && !was_put_off) return;
+    sampled.program = program;
+    sampled.heap = heap.name;
+    sampled.sampler = new_sampler(process, heap.managed);
   }
 
   [[nodiscard]] double own_cpu_share() const {
@@ -125,7 +127,7 @@ class SurvivorSource final : public EvidenceSource {
     return bench.environment.wanted_within ? kWhileSomeoneWaits : bench.settings.census_cpu * kPartOfCensuses;
   }
 
-  Result<std::unique_ptr<Hunt>> new_hunt(Process& process, bool in_go) {
+  Result<std::unique_ptr<AllocationSampler>> new_sampler(Process& process, bool in_go) {
     if (breakpoints_ ? !*breakpoints_ : breakpoints_.error().transient())
       breakpoints_ = inquiry_.bench.breakpoints.lock();
     if (breakpoints_ && !*breakpoints_) breakpoints_ = Breakpoints::load(own_cpu_share());
@@ -135,14 +137,15 @@ class SurvivorSource final : public EvidenceSource {
     const auto hits = (*breakpoints_)->costs().hits_within(inquiry_.bench.settings.longest_pause);
     if (!hits) return tl::unexpected(hits.error());
 
-    std::unique_ptr<Keeper> keeper;
-    const auto find_keeper = [&](Memory& memory) {
-      return (in_go ? find_go_keeper(memory, process) : find_glibc_keeper(memory)).map([&](auto found) {
-        keeper = std::move(found);
+    std::unique_ptr<AllocatorView> allocator;
+    const auto find_allocator = [&](Memory& memory) {
+      return (in_go ? find_go_allocator(memory, process) : find_glibc_allocator(memory)).map([&](auto found) {
+        allocator = std::move(found);
       });
     };
-    return process.refresh_map().and_then([&] { return process.memory()->look(find_keeper); }).map([&] {
-      return std::make_unique<Hunt>(*breakpoints_, Hunt::Bounds{inquiry_.slowdown, *hits}, process, std::move(keeper));
+    return process.refresh_map().and_then([&] { return process.memory()->look(find_allocator); }).map([&] {
+      return std::make_unique<AllocationSampler>(*breakpoints_, AllocationSampler::Bounds{inquiry_.slowdown, *hits},
+                                                 process, std::move(allocator));
     });
   }
 

@@ -55,6 +55,22 @@ std::vector<TypeAmount> main_types(ObjectGraph& graph, const Collections& collec
   return types;
 }
 
+/// Of the things that most entries have, the nearest that the program defines, or else a package.
+std::string nearest_landmark(ObjectGraph& graph, const Collections& collections) {
+  constexpr std::size_t kMostTried = 32;
+  std::map<PathId, Address> common;
+  for (const auto& [type, held] : collections.held) {
+    if (held.all.count >= collections.entries / 2) common.emplace(held.met_at, held.nearest);
+  }
+  Landmark best;
+  std::size_t tried = 0;
+  for (auto next = common.begin(); next != common.end() && best.author != Author::program && tried++ < kMostTried;
+       ++next) {
+    if (auto landmark = graph.landmark_of(next->second); landmark.author < best.author) best = std::move(landmark);
+  }
+  return best.text;
+}
+
 std::string chain_of(const std::string& type) { return "chain of " + type; }
 
 /// Of a collection's entries, since the search before.
@@ -120,6 +136,7 @@ void HolderSearch::search(Memory& memory, ObjectGraph& graph, std::span<const Sc
          .type = collections.is_chain ? chain_of(graph.type_name(collections.type)) : graph.type_name(collections.type),
          .entries = static_cast<std::uint64_t>(std::min(now, kMostEntries)),
          .contents = main_types(graph, collections),
+         .entry = collections.is_in_focus ? nearest_landmark(graph, collections) : "",
          .bytes = total_bytes(collections),
          .is_sampled = collections.is_sampled,
          .is_open = collections.is_open,

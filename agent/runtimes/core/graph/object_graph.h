@@ -20,7 +20,7 @@ enum class Link : std::uint8_t {
   slot,      ///< A field that its class declares.
   element,   ///< A key or a value in a collection.
   hidden,    ///< The runtime's own, which a path leaves out.
-  code,      ///< From a function to its compiled code and its source. It is followed only in what grows.
+  detail,    ///< To compiled code, a source or native memory. It is followed only in what grows.
 };
 
 struct Reference {
@@ -49,6 +49,15 @@ struct Scope {
   std::vector<Reference> variables;
 };
 
+/// Whose code a class or a function is. The earlier, the more it tells a reader.
+enum class Author : std::uint8_t { program, package, runtime };
+
+/// What a person can search the code for: "shop.Order", "function onAbort (server.js:5)".
+struct Landmark {
+  std::string text;
+  Author author = Author::runtime;
+};
+
 class ObjectGraph {
  public:
   virtual ~ObjectGraph() = default;
@@ -59,6 +68,8 @@ class ObjectGraph {
   virtual std::string type_name(std::uint64_t type) = 0;
   /// Empty unless the name is known to be part of the program's code.
   virtual std::string name_of(Link link, Address name) = 0;
+  /// For an object's class or, if it is a closure or a coroutine, its function.
+  virtual Landmark landmark_of(Address /*object*/) { return {}; }
 };
 
 /// Up to `wanted` indexes below `count`, evenly spread.

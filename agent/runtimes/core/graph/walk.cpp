@@ -152,9 +152,10 @@ void Walk::expand(std::size_t index) {
   if (visit.link != Link::element && chained_.contains(visit.address)) return;
   auto object = graph_.describe(visit.address, visit.elements);
   if (!object) return;
-  if (visit.link != Link::element && object->type == visit.parent_type) {
+  // A link without a name leads to a part, as in a string that is joined from others.
+  if (visit.name != 0 && object->type == visit.parent_type) {
     // From an element of a linked list to its neighbour: the sample already stands for that one.
-    if (visit.weight > 1 || (visit.name != 0 && follow_chain(visit, *object))) return;
+    if (visit.weight > 1 || follow_chain(visit, *object)) return;
   }
 
   auto holder = visit.holder;
@@ -171,7 +172,8 @@ void Walk::expand(std::size_t index) {
   }
   if (holder != kNoPath) {
     auto& collections = collections_[holder];
-    auto& held = collections.held[object->type];
+    auto& held =
+        collections.held.try_emplace(object->type, Held{visit.address, static_cast<PathId>(index)}).first->second;
     const auto amount = Amount{1, object->bytes} * visit.weight;
     held.all += amount;
     if (object->is_young) held.young += amount;
@@ -183,7 +185,7 @@ void Walk::expand(std::size_t index) {
 void Walk::add_references(const Visit& from, const Object& object, PathId holder) {
   const auto sampled = static_cast<std::size_t>(std::ranges::count(object.references, Link::element, &Reference::link));
   for (const auto& reference : object.references) {
-    if (reference.link == Link::code && !from.in_focus) continue;
+    if (reference.link == Link::detail && !from.in_focus) continue;
     const bool is_element = reference.link == Link::element;
     const auto elements = is_element ? std::max(from.elements / sampled, kFewestElements) : from.elements;
     add({.address = reference.target,
@@ -209,8 +211,9 @@ void Walk::finish() {
     auto& outer = collections_[inner.outer];
     outer.is_sampled = outer.is_sampled || inner.is_sampled;
     for (const auto& [type, held] : inner.held) {
-      outer.held[type].all += held.all;
-      outer.held[type].young += held.young;
+      auto& sum = outer.held.try_emplace(type, Held{held.nearest, held.met_at}).first->second;
+      sum.all += held.all;
+      sum.young += held.young;
     }
   }
   // A sum over only some of the collections at a path would look like growth once it is whole.
@@ -228,7 +231,7 @@ std::string Walk::text_of(PathId path) const {
   auto text = scope.before;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     const auto link = (*step)->link;
-    if (link == Link::hidden || link == Link::code) continue;
+    if (link == Link::hidden || link == Link::detail) continue;
     const auto name = link == Link::element ? "" : graph_.name_of(link, (*step)->name);
     if (!name.empty() && !text.empty()) text += link == Link::captured ? ".<closure>." : ".";
     text += name.empty() ? "[*]" : name;

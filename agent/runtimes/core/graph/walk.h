@@ -35,6 +35,8 @@ using PathId = std::uint32_t;
 inline constexpr PathId kNoPath = ~PathId{0};
 
 struct Held {
+  Address nearest = 0;  ///< The first that the walk met,
+  PathId met_at = 0;    ///< and when.
   Amount all;
   Amount young;
 };

@@ -19,7 +19,7 @@ namespace memscout::profile::survivors {
 /// blocks with their stacks, and shows which are freed at once.
 ///
 /// The process has one burst at a time, so a request that passes through several threads meets no more than one.
-class Hunt {
+class AllocationSampler {
  public:
   /// What the process may be made to lose.
   struct Bounds {
@@ -28,10 +28,11 @@ class Hunt {
   };
 
   /// `process` and the budget must outlive it.
-  Hunt(std::shared_ptr<Breakpoints> breakpoints, Bounds bounds, Process& process, std::unique_ptr<Keeper> keeper);
-  Hunt(const Hunt&) = delete;
-  Hunt& operator=(const Hunt&) = delete;
-  ~Hunt();
+  AllocationSampler(std::shared_ptr<Breakpoints> breakpoints, Bounds bounds, Process& process,
+                    std::unique_ptr<AllocatorView> allocator);
+  AllocationSampler(const AllocationSampler&) = delete;
+  AllocationSampler& operator=(const AllocationSampler&) = delete;
+  ~AllocationSampler();
 
   /// With `sample` false it only ends its bursts and follows the blocks that it has. An error if the kernel refuses.
   Result<void> tick(Clock::time_point now, bool sample);
@@ -55,7 +56,7 @@ class Hunt {
   Bounds bounds_;
   Process& process_;
   std::unique_ptr<Memory> memory_;
-  std::unique_ptr<Keeper> keeper_;
+  std::unique_ptr<AllocatorView> allocator_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_burst_;
   std::set<std::string> growing_;

@@ -1,11 +1,11 @@
-#include "agent/profile/symbols/go_table.h"
+#include "agent/runtimes/go/go_table.h"
 
 #include <algorithm>
 #include <array>
 #include <ranges>
 #include <span>
 
-namespace memscout::profile {
+namespace memscout::runtimes::go {
 namespace {
 
 constexpr std::uint32_t kGo118Magic = 0xfffffff0;
@@ -185,4 +185,4 @@ std::optional<AddressRange> GoTable::runtime_function(std::string_view name) con
   return !found.empty() && found.begin()->first == name ? std::optional(found.begin()->second) : std::nullopt;
 }
 
-}  // namespace memscout::profile
+}  // namespace memscout::runtimes::go

@@ -1,4 +1,4 @@
-#include "agent/profile/sources/survivors/hunt.h"
+#include "agent/profile/sources/survivors/allocation_sampler.h"
 
 #include <algorithm>
 #include <map>
@@ -31,7 +31,7 @@ std::optional<Seconds> draw_delay(const ThreadPace& pace, std::minstd_rand& rand
 
 }  // namespace
 
-struct Hunt::Running {
+struct AllocationSampler::Running {
   struct Place {
     std::uint32_t most_hits = 0;
     std::uint32_t hits = 0;
@@ -53,20 +53,21 @@ struct Hunt::Running {
   }
 };
 
-Hunt::Hunt(std::shared_ptr<Breakpoints> breakpoints, Bounds bounds, Process& process, std::unique_ptr<Keeper> keeper)
+AllocationSampler::AllocationSampler(std::shared_ptr<Breakpoints> breakpoints, Bounds bounds, Process& process,
+                                     std::unique_ptr<AllocatorView> allocator)
     : breakpoints_(std::move(breakpoints)),
       bounds_(bounds),
       process_(process),
       memory_(process.memory()),
-      keeper_(std::move(keeper)) {}
+      allocator_(std::move(allocator)) {}
 
-Hunt::~Hunt() { breakpoints_->leave(this); }
+AllocationSampler::~AllocationSampler() { breakpoints_->leave(this); }
 
 /// Entries that make only types which do not grow come last. The busiest of the others mostly leads, since a burst on
 /// entries that are never called costs as much and shows nothing.
-std::vector<Address> Hunt::choose_entries() {
+std::vector<Address> AllocationSampler::choose_entries() {
   constexpr unsigned kSurveysPerLongShot = 4;
-  auto& entries = keeper_->entries;
+  auto& entries = allocator_->entries;
   std::ranges::shuffle(entries, random_);
   const auto unwanted = std::ranges::stable_partition(entries, [&](const AllocatorEntry& entry) {
     return entry.only_type.empty() || growing_.contains(entry.only_type);
@@ -78,17 +79,17 @@ std::vector<Address> Hunt::choose_entries() {
   return chosen;
 }
 
-BurstPlan Hunt::plan_burst(int thread) {
+BurstPlan AllocationSampler::plan_burst(int thread) {
   constexpr unsigned kBurstsPerSurvey = 4;
   BurstPlan plan{.thread = thread, .longest = longest_burst(threads_[thread].pace, bounds_.hits_per_burst)};
   std::vector<Address> places;
   if (sites_.empty() || !threads_[thread].surveyed || random_() % kBurstsPerSurvey == 0) {
     places = choose_entries();
   } else {
-    plan.stack_pieces = keeper_->stack_pieces;
-    plan.led_by_free = keeper_->free_function.has_value();
+    plan.stack_pieces = allocator_->stack_pieces;
+    plan.led_by_free = allocator_->free_function.has_value();
     places = sites_.choose(thread, plan.led_by_free ? 1 : 2, random_);
-    if (keeper_->free_function) places.insert(places.begin(), *keeper_->free_function);
+    if (allocator_->free_function) places.insert(places.begin(), *allocator_->free_function);
   }
   // The leader is mostly the busier, as `free` is for the blocks of every site. But one site may serve most of a
   // program, as that in `operator new` does, and then gets half.
@@ -101,16 +102,16 @@ BurstPlan Hunt::plan_burst(int thread) {
   return plan;
 }
 
-bool Hunt::is_debugged(int thread) {
+bool AllocationSampler::is_debugged(int thread) {
   const auto status = process_.handle().read(fmt::format("task/{}/status", thread)).value_or("");
   makes_way_ = parse_number(status_row(status, "TracerPid")).value_or(0) != 0;
   return makes_way_;
 }
 
-Result<void> Hunt::start_burst(int thread) {
+Result<void> AllocationSampler::start_burst(int thread) {
   auto running = std::make_unique<Running>(Running{.plan = plan_burst(thread)});
   for (const auto& [address, hits] : running->plan.breakpoints) {
-    const bool is_site = running->plan.stack_pieces > 0 && address != keeper_->free_function;
+    const bool is_site = running->plan.stack_pieces > 0 && address != allocator_->free_function;
     running->places[address] = {.most_hits = hits, .exposure = is_site ? sites_.exposure(address, thread) : nullptr};
   }
   auto burst = breakpoints_->prepare(
@@ -128,7 +129,7 @@ Result<void> Hunt::start_burst(int thread) {
   return running->burst->start().map([&] { running_ = std::move(running); });
 }
 
-void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const std::uint64_t> stack) {
+void AllocationSampler::receive(Running& running, const breakpoint_hit& hit, std::span<const std::uint64_t> stack) {
   const HitPlace at{hit.burst, hit.number, Clock::time_point(std::chrono::nanoseconds(hit.time_ns))};
   const auto place = running.places.find(hit.ip);
   running.id = hit.burst;
@@ -138,7 +139,7 @@ void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const 
   if (++place->second.hits == place->second.most_hits) place->second.used_up = at.time;
 
   if (running.plan.stack_pieces == 0) {
-    const auto entry = std::ranges::find(keeper_->entries, hit.ip, &AllocatorEntry::address);
+    const auto entry = std::ranges::find(allocator_->entries, hit.ip, &AllocatorEntry::address);
     ++entry->calls_seen;
     return sites_.note_call(hit.caller, running.plan.thread, entry->requested_bytes(hit));
   }
@@ -147,12 +148,12 @@ void Hunt::receive(Running& running, const breakpoint_hit& hit, std::span<const 
     std::ranges::copy(hit.aged_words, words.begin());
     ledger_.fingerprinted(at, hit.aged_block, words);
   }
-  if (hit.ip == keeper_->free_function) return ledger_.freed(at, hit.arguments[0]);
+  if (hit.ip == allocator_->free_function) return ledger_.freed(at, hit.arguments[0]);
   if (auto* origin = origins_.find(process_, hit, stack))
     ledger_.allocated(at, hit.result, *origin, place->second.exposure);
 }
 
-void Hunt::end_burst(Running& running) {
+void AllocationSampler::end_burst(Running& running) {
   constexpr double kRestWhenAnswered = 5;       // more samples then only keep the answer fresh
   constexpr Seconds kLeastBetweenBursts{0.02};  // so that a request of ordinary length does not meet two
   const auto closed = running.burst->finish();
@@ -179,7 +180,7 @@ void Hunt::end_burst(Running& running) {
   bounds_.slowdown.spend(cost * (answered_ ? kRestWhenAnswered : 1), Clock::now());
 }
 
-Result<void> Hunt::tick(Clock::time_point now, bool sample) {
+Result<void> AllocationSampler::tick(Clock::time_point now, bool sample) {
   breakpoints_->deliver();
   if (running_ && (!running_->burst->is_open() || is_debugged(running_->plan.thread))) {
     end_burst(*running_);
@@ -187,7 +188,7 @@ Result<void> Hunt::tick(Clock::time_point now, bool sample) {
   }
   if (!breakpoints_->take_turn(this, now)) return {};
   if (ledger_.has_checks_due(now) && memory_->begin()) {
-    ledger_.check(*memory_, *keeper_, now);
+    ledger_.check(*memory_, *allocator_, now);
     memory_->end();
   }
   if (!sample || running_ || now < next_burst_ || !bounds_.slowdown.has_credit(now)) return {};
@@ -198,14 +199,14 @@ Result<void> Hunt::tick(Clock::time_point now, bool sample) {
   return started || !started.error().denied() ? Result<void>() : started;
 }
 
-std::vector<Survivor> Hunt::survivors(const std::set<std::string>& growing, Clock::time_point now) {
+std::vector<Survivor> AllocationSampler::survivors(const std::set<std::string>& growing, Clock::time_point now) {
   constexpr Seconds kLongestProbation{600};
   constexpr std::size_t kPlenty = 150;
   std::ignore = process_.refresh_map();
   // The longer the search, the longer-lived the caches that it sees through.
   auto found = ledger_.survivors(std::min<Seconds>((now - started_) / 3, kLongestProbation));
   growing_ = growing;
-  sites_.aim(growing, found, *keeper_);
+  sites_.aim(growing, found, *allocator_);
   std::erase_if(found, [&](const Survivor& survivor) { return !growing.contains(survivor.type); });
   answered_ = found.size() >= kPlenty;
   return found;

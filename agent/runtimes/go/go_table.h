@@ -11,7 +11,7 @@
 #include "agent/process/regions.h"
 #include "memscout/profile.h"
 
-namespace memscout::profile {
+namespace memscout::runtimes::go {
 
 [[nodiscard]] bool is_go(const ElfFile& elf);
 
@@ -51,4 +51,4 @@ class GoTable {
   std::optional<std::uint64_t> function_data_;
 };
 
-}  // namespace memscout::profile
+}  // namespace memscout::runtimes::go

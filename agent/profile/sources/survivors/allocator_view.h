@@ -29,9 +29,9 @@ struct BlockState {
 };
 
 /// What is known of the allocator that keeps a heap.
-class Keeper {
+class AllocatorView {
  public:
-  virtual ~Keeper() = default;
+  virtual ~AllocatorView() = default;
 
   /// Nothing if a block that starts with `words` is free.
   virtual std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& words) const = 0;
@@ -46,7 +46,7 @@ class Keeper {
 };
 
 /// An error reads on from "because".
-Result<std::unique_ptr<Keeper>> find_glibc_keeper(Memory& memory);
-Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process);
+Result<std::unique_ptr<AllocatorView>> find_glibc_allocator(Memory& memory);
+Result<std::unique_ptr<AllocatorView>> find_go_allocator(Memory& memory, Process& process);
 
 }  // namespace memscout::profile::survivors

@@ -7,9 +7,9 @@
 #include <cstddef>
 #include <string>
 
-#include "agent/profile/symbols/go_table.h"
+#include "agent/runtimes/go/go_table.h"
 
-namespace memscout::profile {
+namespace memscout::runtimes::go {
 namespace {
 
 /// A program of one function with one inlined call. Its addresses are its offsets, so it is its own memory too.
@@ -64,4 +64,4 @@ TEST(GoTable, FindsInlinedCallsBeforeAndSinceGo127) {
 }
 
 }  // namespace
-}  // namespace memscout::profile
+}  // namespace memscout::runtimes::go

@@ -1,4 +1,4 @@
-#include "agent/profile/sources/survivors/keeper.h"
+#include "agent/profile/sources/survivors/allocator_view.h"
 
 #include <algorithm>
 #include <array>
@@ -15,7 +15,7 @@
 namespace memscout::profile::survivors {
 namespace {
 
-class GlibcKeeper final : public Keeper {
+class GlibcAllocator final : public AllocatorView {
  public:
   std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& words) const override {
     const auto header = memory.read<runtimes::glibc::Header>(block - runtimes::glibc::kHeaderBytes);
@@ -38,9 +38,9 @@ class GlibcKeeper final : public Keeper {
   }
 };
 
-class GoKeeper final : public Keeper {
+class GoAllocator final : public AllocatorView {
  public:
-  explicit GoKeeper(runtimes::go::Spans spans) : spans_(spans) {}
+  explicit GoAllocator(runtimes::go::Spans spans) : spans_(spans) {}
 
   std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& /*words*/) const override {
     const auto span = spans_.span_at(memory, block);
@@ -73,32 +73,32 @@ std::optional<Bytes> size_served_by(std::string_view function) {
 
 }  // namespace
 
-Result<std::unique_ptr<Keeper>> find_glibc_keeper(Memory& memory) {
+Result<std::unique_ptr<AllocatorView>> find_glibc_allocator(Memory& memory) {
   using Size = Bytes (*)(const breakpoint_hit&);
   const Size first = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0]; };
   const Size second = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[1]; };
   const Size product = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0] * hit.arguments[1]; };
   const auto symbols =
       memory.symbols(runtimes::glibc::c_library(memory), {"malloc", "calloc", "realloc", "aligned_alloc", "free"});
-  auto keeper = std::make_unique<GlibcKeeper>();
+  auto allocator = std::make_unique<GlibcAllocator>();
   for (const auto& [name, size] :
        {std::pair{"malloc", first}, {"calloc", product}, {"realloc", second}, {"aligned_alloc", second}}) {
     if (const auto symbol = symbols.find(name); symbol != symbols.end())
-      keeper->entries.push_back({symbol->second, size});
+      allocator->entries.push_back({symbol->second, size});
   }
   const auto free_function = symbols.find("free");
-  if (keeper->entries.empty() || free_function == symbols.end()) {
+  if (allocator->entries.empty() || free_function == symbols.end()) {
     return fail("it is linked statically and stripped, so its malloc cannot be found");
   }
-  keeper->free_function = free_function->second;
-  keeper->stack_pieces = HIT_STACK_PIECES / 2;
-  return keeper;
+  allocator->free_function = free_function->second;
+  allocator->stack_pieces = HIT_STACK_PIECES / 2;
+  return allocator;
 }
 
-Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process) {
+Result<std::unique_ptr<AllocatorView>> find_go_allocator(Memory& memory, Process& process) {
   const auto spans = runtimes::go::Spans::find(memory);
   if (!spans) return tl::unexpected(spans.error());
-  auto keeper = std::make_unique<GoKeeper>(*spans);
+  auto allocator = std::make_unique<GoAllocator>(*spans);
   const auto program = process.handle().read_link("exe");
   const auto mapping =
       std::ranges::find_if(process.map(), [&](const Mapping& next) { return next.executable && next.path == program; });
@@ -109,11 +109,11 @@ Result<std::unique_ptr<Keeper>> find_go_keeper(Memory& memory, Process& process)
     const auto size = size_served_by(name);
     if (!size && name != "runtime.mallocgc") continue;
     const auto in_first_register = [](const breakpoint_hit& hit) -> Bytes { return hit.result; };
-    keeper->entries.push_back(
+    allocator->entries.push_back(
         {range.start + address - code.address, in_first_register, size ? runtimes::go::object_name(*size) : ""});
   }
-  if (keeper->entries.empty()) return fail("its runtime has no mallocgc");
-  return keeper;
+  if (allocator->entries.empty()) return fail("its runtime has no mallocgc");
+  return allocator;
 }
 
 }  // namespace memscout::profile::survivors

@@ -11,9 +11,9 @@
 namespace memscout::profile {
 
 /// Targets that are near a bound and suspected of nothing get one census now and then, one target at a time.
-class Glances {
+class SpotChecks {
  public:
-  explicit Glances(Seconds interval) : interval_(interval) {}
+  explicit SpotChecks(Seconds interval) : interval_(interval) {}
 
   /// The first of `suspects` that is due; null if none is.
   const Suspect* choose(const std::vector<Suspect>& suspects, Clock::time_point now) {

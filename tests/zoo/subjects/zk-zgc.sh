@@ -1,0 +1,23 @@
+# shellcheck shell=bash disable=SC2034
+# A client of ZooKeeper never deletes its jobs' nodes.
+
+LIMIT=512M UNREAD='the objects of ZGC are not read'
+
+install() { from_debian zookeeper; }
+serve() {
+  rm -rf data
+  printf '%s\n' dataDir=data "clientPort=$PORT" clientPortAddress=127.0.0.1 admin.enableServer=false forceSync=no \
+    preAllocSize=1024 > zoo.cfg
+  exec java -XX:+UseZGC -Xmx320m -cp /usr/share/java/zookeeper.jar:/usr/share/java/slf4j-nop.jar \
+    org.apache.zookeeper.server.ZooKeeperServerMain zoo.cfg
+}
+load() {
+  local job payload
+  await_port
+  payload=$(printf 'j%.0s' {1..2500})
+  for ((job = 1; ; ++job)); do
+    echo "create /job-$job $payload"
+    ((job % (20 * PACE))) || sleep 1
+  done | java -Xmx64m -cp '/usr/share/java/zookeeper.jar:/usr/share/java/commons-cli.jar:/usr/share/java/slf4j-nop.jar' \
+    org.apache.zookeeper.ZooKeeperMain -server "127.0.0.1:$PORT" &> /dev/null
+}
