@@ -2,11 +2,13 @@
 
 // Random bytes would never pass for a heap, so the input damages one that is sound.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <span>
 
+#include "agent/runtimes/core/backward/backward_search.h"
 #include "agent/runtimes/core/reader.h"
 #include "agent/runtimes/runtimes.h"
 #include "tests/support/fake_memory.h"
@@ -29,6 +31,21 @@ inline void damage(FakeMemory& memory, AddressRange range, std::span<const std::
     if (change.how % 3 == 1) memory.put(at, other + change.value % 4);
     if (change.how % 3 == 2) memory.put(at + change.other % sizeof(Address), change.value);
   }
+}
+
+/// A census, and a search for what holds its types.
+inline void read_blocks(FakeMemory& memory, decltype(Runtime::open_reader) open) {
+  constexpr Bytes kStride = 2 * kKiB;
+  if (!memory.begin()) std::abort();
+  const auto reader = open(memory);
+  if (!reader || !*reader) return;
+  const auto census = (*reader)->take_census(memory);
+  if (!census) return;
+  if (census->used_bytes > kGiB) std::abort();
+  backward::SeedSample sample{.stride = kStride};
+  for (const auto& type : census->types) sample.types.insert(type.name);
+  const auto retention = backward::search_backward(memory, *(*reader)->open_blocks(memory), sample);
+  if (retention && !std::ranges::includes(retention->all, retention->lost)) std::abort();
 }
 
 /// The heap is damaged between two censuses, as it would be by a program that goes on running.

@@ -1,10 +1,10 @@
 // A process's malloc heap. The input is patches to a sound one, each a place and a word.
 
 #include <array>
-#include <cstdlib>
 #include <cstring>
 
 #include "agent/runtimes/glibc/reader.h"
+#include "tests/fuzz/damaged_heap.h"
 #include "tests/support/fake_native_heaps.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -35,10 +35,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         patch.points_to < kPlaces.size() ? kPlaces.at(patch.points_to) : Address{patch.points_to / 128U} * -kGiB;
     memory.put(kPlaces.at(patch.place % kPlaces.size()) + patch.word % 2048 * 8ULL, base + patch.value);
   }
-  if (!memory.begin()) std::abort();
-  if (const auto reader = glibc::open_reader(memory); reader && *reader) {
-    const auto census = (*reader)->take_census(memory);
-    if (census && census->used_bytes > kGiB) std::abort();
-  }
+  read_blocks(memory, glibc::open_reader);
   return 0;
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "agent/runtimes/go/reader.h"
+#include "tests/fuzz/damaged_heap.h"
 #include "tests/support/fake_native_heaps.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -24,10 +25,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const auto address = kPlaces.at(patch.place % kPlaces.size()) + patch.word * 8ULL;
     process.memory.put(address, process.memory.pointer(address) ^ patch.flipped);
   }
-  if (!process.memory.begin()) std::abort();
-  if (const auto reader = go::open_reader(process.memory); reader && *reader) {
-    const auto census = (*reader)->take_census(process.memory);
-    if (census && census->used_bytes > kGiB) std::abort();
-  }
+  read_blocks(process.memory, go::open_reader);
   return 0;
 }

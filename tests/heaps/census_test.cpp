@@ -1,11 +1,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <random>
 
 #include "agent/heaps/censuses/watched_heaps.h"
+#include "agent/heaps/cpu_budget.h"
 #include "agent/process/live_memory.h"
 #include "tests/support/descriptor_shortage.h"
 #include "tests/support/fake_memory.h"
@@ -72,18 +74,23 @@ TEST(LastingRise, ACacheThatHasFilledIsNoGrowth) {
 /// Orders leak into a map; buffers are garbage, and thirty times as much.
 runtimes::Census shop_census(int time) {
   const double orders = 1000 + 100 * time;
-  return {
-      .types = {{"Order", orders, orders * 1000}, {"Buffer", 50, (1 + time % 3) * 3 * kMega}},
-      .holders =
-          {{"the static field", "Shop.catalogue", "ArrayList", 900'000, {{"Item", 900'000, 90 * kMega}}, 90 * kMega},
-           {"the static field",
-            "Shop.orders",
-            "HashMap",
-            static_cast<std::uint64_t>(orders),
-            {{"Order", orders, orders * 1000}},
-            orders * 1000}},
-      .used_bytes = static_cast<Bytes>(orders * 1000),
-      .kept_free_bytes = kMiB};
+  return {.types = {{"Order", orders, orders * 1000}, {"Buffer", 50, (1 + time % 3) * 3 * kMega}},
+          .holders = {{"the static field",
+                       "Shop.catalogue",
+                       "ArrayList",
+                       900'000,
+                       {{"Item", 900'000, 90 * kMega}},
+                       "",
+                       90 * kMega},
+                      {"the static field",
+                       "Shop.orders",
+                       "HashMap",
+                       static_cast<std::uint64_t>(orders),
+                       {{"Order", orders, orders * 1000}},
+                       "Order",
+                       orders * 1000}},
+          .used_bytes = static_cast<Bytes>(orders * 1000),
+          .kept_free_bytes = kMiB};
 }
 
 TEST(CensusHistory, BlamesWhatLastsAndFindsItsHolder) {
@@ -108,9 +115,9 @@ TEST(CensusHistory, AHolderOfManySmallEntriesOfTheLeakedTypeIsNotBlamed) {
       const auto pages = static_cast<double>(time) * kMega;
       runtimes::Census census{
           .types = {{"str", 1000, kMega + pages}},
-          .holders = {{"the variable", "words", "set", 100 + 1000 * time, {{"str", 1, pages / 50}}, pages / 50}}};
+          .holders = {{"the variable", "words", "set", 100 + 1000 * time, {{"str", 1, pages / 50}}, "", pages / 50}}};
       if (is_found)
-        census.holders.push_back({"the variable", "pages", "list", 1 + 10 * time, {{"str", 1, pages}}, pages});
+        census.holders.push_back({"the variable", "pages", "list", 1 + 10 * time, {{"str", 1, pages}}, "", pages});
       history.add(Seconds(time), census);
     }
     const auto holders = history.judge().summary.holders;
@@ -244,6 +251,38 @@ TEST(WatchedHeaps, AShortageOfDescriptorsIsToldAndLeavesNoTrace) {
   heaps.take_censuses({});
   EXPECT_THAT(heaps.findings().notes, IsEmpty());
   EXPECT_EQ(heaps.findings().heaps.size(), 1);
+}
+
+/// Its entries at three censuses, 20 s apart.
+HolderGain gain_of(std::array<std::uint64_t, 3> entries, const std::function<double(double)>& bytes_at) {
+  HolderHistory history;
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    history.add(20.0 * static_cast<double>(index),
+                {.entries = entries.at(index), .bytes = bytes_at(static_cast<double>(entries.at(index)))});
+  }
+  return history.gain();
+}
+
+TEST(HolderHistory, ThreeCensusesShowWhatNewEntriesKeepAlive) {
+  const auto even = [](double entries) { return entries * 1000; };
+  EXPECT_EQ(gain_of({100, 150, 200}, even).per_second(), 2500);
+  EXPECT_EQ(gain_of({100, 200, 200}, even).bytes, 0) << "it has filled";
+  EXPECT_EQ(gain_of({100, 102, 104}, even).bytes, 0) << "any pool varies by that";
+  EXPECT_EQ(gain_of({3, 4, 5}, [](double entries) { return entries * kMega; }).bytes, 2 * kMega);
+  EXPECT_EQ(gain_of({10, 20, 30}, [](double entries) { return 500 * kMega + entries * 100; }).bytes, 2000)
+      << "one old entry is huge";
+}
+
+TEST(CpuBudget, SavesUpForABurstAndKeepsHalfForWhatCannotWait) {
+  CpuBudget budget(0.02);
+  const auto wait_for = [&](double cost, bool can_wait) {
+    return std::max(0.0, Seconds(budget.time_to_afford(Seconds(cost), can_wait) - Clock::now()).count());
+  };
+  EXPECT_EQ(wait_for(12, false), 0);
+  budget.spend(Seconds(8));
+  EXPECT_EQ(wait_for(3, false), 0);
+  EXPECT_NEAR(wait_for(1, true), 150, 10);
+  EXPECT_FALSE(budget.has_plenty());
 }
 
 }  // namespace

@@ -190,8 +190,8 @@ TEST(ShortAnswer, IsWhatIsWrongItsCauseAndWhatToDo) {
           "shop/cart/app is leaking: +33 MiB every 60 s for 42 min (1.9 GiB/h, range 1.8 to 2.0). It has no "
           "limit; the node runs out in about 6 h.",
           AllOf(StartsWith("75% of the growth was first touched by reload_config"), Not(HasSubstr("not traced"))),
-          AllOf(StartsWith("What next: Start at reload_config, "), ::testing::EndsWith(" `--verbose` shows the evidence."),
-                Not(HasSubstr("  ")))));
+          AllOf(StartsWith("What next: Start at reload_config, "),
+                ::testing::EndsWith(" `--verbose` shows the evidence."), Not(HasSubstr("  ")))));
   EXPECT_THAT(explained(target), HasSubstr("not traced"));
 }
 
@@ -227,7 +227,8 @@ TEST(Explanation, DatesTheProfileOfAnEarlierInstance) {
   target.verdicts.at(Resource::memory).shape = Shape::fixed;
   target.profile = profile_that_ended(Seconds(60));
   target.endings = {{.time = report_of().time - Seconds(55), .exit_code = 0}};
-  EXPECT_THAT(explained(target), HasSubstr("From a profile that ended 60 s ago: 75% of the growth"));
+  EXPECT_THAT(explained(target),
+              HasSubstr("From a profile that ended 60 s ago, of growth that is over: 75% of the growth"));
   EXPECT_THAT(in_brief(target), ::testing::Each(Not(HasSubstr("reload_config"))));
 }
 

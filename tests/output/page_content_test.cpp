@@ -90,5 +90,17 @@ TEST(FloorLine, RunsUnderNarrowTeethAndGivesWideOnesNoFlatTop) {
   for (int time = 50; time < 100; ++time) EXPECT_EQ(lives.at(time), 100 + 50 * (time % 50)) << time;
 }
 
+TEST(ChoicePage, ListsOnlyTargetsThatANameSinglesOut) {
+  auto report = report_of();
+  for (int replica = 0; replica < 50; ++replica) {
+    report.targets.push_back(staircase_target());
+    report.targets.back().sample.identity.name =
+        replica == 0 ? "shop/checkout/app" : fmt::format("shop/web-{}/app", replica);
+  }
+  EXPECT_THAT(choice_page(report, "shop/nothing"), AllOf(Not(HasSubstr("closest")), Not(HasSubstr("web-1"))));
+  EXPECT_THAT(choice_page(report, "shop/checkuot"), AllOf(HasSubstr("shop/checkout/app"), Not(HasSubstr("web-1"))));
+  EXPECT_THAT(index_page(report), HasSubstr("data-workload=\"" + report.targets.back().sample.identity.workload));
+}
+
 }  // namespace
 }  // namespace memscout::output

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/heaps/censuses/census_taker.h"
+#include "agent/profile/answers.h"
 #include "agent/profile/sources/probe_safety.h"
 #include "agent/profile/spot_checks.h"
 #include "agent/profile/turns.h"
@@ -96,6 +97,31 @@ TEST(ReturnProbes, AreAllowedUnderSeccompFromTheStableReleasesWithTheFix) {
   for (const auto* release : {"6.11.14", "6.12.13", "6.12.0-55.el10.x86_64", "6.12-14", "6.13.2", "6.13-rc7", ""}) {
     EXPECT_TRUE(return_probe_hazard(filtered, {release, true})) << release;
   }
+}
+
+Profile profile_blaming(const std::string& function) {
+  return {.evidence = {{.stacks = {{.frames = {{function}}, .held = 1}}, .held = 1}}};
+}
+
+TEST(Answers, ATargetRestsOnceItsAnswerHasStoodAndThenEverLonger) {
+  Answers answers(1);
+  const Suspect cart{.name = "cart", .cgroup_ids = {1}, .resources = {Resource::memory}};
+  answers.note(cart, {}, at_minute(0));
+  EXPECT_FALSE(answers.is_answered("cart"));
+  answers.note(cart, profile_blaming("warm_up"), at_minute(1));
+  answers.note(cart, profile_blaming("remember"), at_minute(3));
+  answers.note(cart, profile_blaming("remember"), at_minute(5));
+  EXPECT_FALSE(answers.is_resting("cart", at_minute(5))) << "its answer has changed";
+  answers.note(cart, profile_blaming("remember"), at_minute(6));
+  EXPECT_TRUE(answers.is_resting("cart", at_minute(20)));
+  EXPECT_FALSE(answers.is_resting("cart", at_minute(22)));
+  for (const int minute : {22, 25}) answers.note(cart, profile_blaming("remember"), at_minute(minute));
+  EXPECT_TRUE(answers.is_resting("cart", at_minute(54)));
+
+  auto restarted = cart;
+  restarted.cgroup_ids = {2};
+  answers.follow({restarted});
+  EXPECT_FALSE(answers.is_answered("cart"));
 }
 
 }  // namespace

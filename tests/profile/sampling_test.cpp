@@ -161,6 +161,32 @@ TEST(Blame, SkipsAllocatorsAndStandardLibraries) {
   EXPECT_EQ(blamed_among({{"malloc"}}), "malloc");
 }
 
+TEST(Blame, PassesOverAProgramsOwnAllocatorAndFramesWithoutAName) {
+  EXPECT_EQ(blamed_among({{"malloc"}, {"zmalloc"}, {"createObject"}, {"main"}}), "createObject");
+  EXPECT_EQ(blamed_among({{"malloc"}, {}, {"MemoryContextAllocZero"}, {"palloc0"}, {"makeNode"}}), "makeNode");
+}
+
+std::vector<std::string> blamed_together(const std::vector<std::vector<Frame>>& traces) {
+  std::vector<HeldStack> stacks;
+  stacks.reserve(traces.size());
+  for (const auto& frames : traces) stacks.push_back({.frames = frames, .blamed = blamed_frame(frames), .held = 100});
+  blame_common_caller(stacks);
+  std::vector<std::string> names(stacks.size());
+  std::ranges::transform(stacks, names.begin(), [](const auto& stack) { return stack.frames[stack.blamed].function; });
+  return names;
+}
+
+TEST(Blame, MovesToTheDeepestFunctionThatNearlyAllBytesCameThrough) {
+  EXPECT_THAT(
+      blamed_together({{{"new_key"}, {"add"}, {"serve"}}, {{"new_value"}, {"add"}, {"serve"}}, {{"add"}, {"serve"}}}),
+      ::testing::Each("add"));
+  EXPECT_THAT(
+      blamed_together({{{"copy"}, {"copy"}, {"prepare"}}, {{"copy"}, {"prepare"}}, {{"describe"}, {"prepare"}}}),
+      ::testing::Each("prepare"));
+  EXPECT_THAT(blamed_together({{{"keep"}, {"serve"}}, {{"keep"}, {"serve"}}, {{"log"}, {"serve"}}}),
+              ::testing::ElementsAre("keep", "keep", "log"));
+}
+
 TEST(ThreadFamily, IgnoresNumbers) { EXPECT_EQ(thread_family("pool-12-thread-3\n"), "pool-N-thread-N\\x0a"); }
 
 }  // namespace

@@ -90,6 +90,55 @@ TEST(HolderSearch, GainsNeitherWhatIsSharedNorAnyEntryTwice) {
   EXPECT_FALSE(holdings.contains("catalogue"));
 }
 
+/// `head`, a linked list whose nodes each have a string that is joined from two, and a closure.
+class LinkedList final : public graph::ObjectGraph {
+ public:
+  enum Kind : std::uint64_t { kNode = 1, kText, kClosure };
+
+  std::optional<graph::Object> describe(Address address, std::size_t /*elements*/) override {
+    graph::Object object{.type = address >> 48, .bytes = 100};
+    const auto index = address - (object.type << 48);
+    if (object.type == kNode) {
+      object.references = {{kText << 48 | 4 * index, Link::field, kText},
+                           {kClosure << 48 | index, Link::field, kClosure}};
+      if (index > 1) object.references.push_back({address - 1, Link::field, kNode});
+    } else if (object.type == kText && index % 4 == 0) {
+      object.references = {{address + 1}, {address + 2}};
+    }
+    return object;
+  }
+  std::string type_name(std::uint64_t type) override { return name_of(Link::field, type); }
+  std::string name_of(Link /*link*/, Address name) override {
+    return std::array{"head", "node", "text", "closure"}.at(name);
+  }
+  graph::Landmark landmark_of(Address object) override {
+    return {type_name(object >> 48), object >> 48 == kClosure ? graph::Author::program : graph::Author::package};
+  }
+
+  Holder search(std::uint64_t length) {
+    FakeMemory memory;
+    EXPECT_TRUE(memory.begin({.cpu = Seconds(600)}));
+    const graph::Scope scope{.variables = {{kNode << 48 | length, Link::variable}}};
+    Census census;
+    holders_.search(memory, *this, {&scope, 1}, census);
+    return census.holders.at(0);
+  }
+
+ private:
+  graph::HolderSearch holders_;
+};
+
+TEST(HolderSearch, ALinkedListIsACollectionWithAllThatItsNodesKeep) {
+  LinkedList list;
+  list.search(5000);
+  const auto holder = list.search(6000);
+  EXPECT_EQ(holder.path, "head");
+  EXPECT_EQ(holder.type, "chain of node");
+  EXPECT_EQ(holder.entries, 6000);
+  EXPECT_NEAR(holder.bytes, 6000 * 500, 1000);
+  EXPECT_EQ(holder.entry, "closure") << "the program's own comes before a nearer one of a package";
+}
+
 /// What is reported of one type, in MiB, when the heap has `live(n)` and gains 10 MiB of garbage at each census.
 std::vector<double> reported(const std::function<double(int)>& live, bool is_held,
                              const std::vector<int>& collections) {

@@ -4,7 +4,7 @@
 // the time and the bytes of the leaked type so far. Every key and value holds $SECRET, which no report may show.
 'use strict';
 
-const { EventEmitter } = require('node:events');
+const { EventEmitter, setMaxListeners } = require('node:events');
 
 const SECRET = process.env.SECRET ?? 'hunter2';
 const TICK_MS = 50;
@@ -54,6 +54,9 @@ const log = makeLog();
 const tenants = { [SECRET]: [] };
 const inFlight = new Array(200);
 globalThis.reports = [];
+const shutdown = new AbortController();
+const closing = new Promise(() => {});
+setMaxListeners(0, shutdown.signal);
 
 // Each returns the bytes of the leaked type that it added.
 function keepText(number, length, put) {
@@ -90,6 +93,10 @@ const shapes = {
     tenants[SECRET].push({ [SECRET]: number, visits: 1 });
     return objectBytes(4);
   },
+  abort: (number) => keepText(number, 2000, (text) => shutdown.signal.addEventListener('abort', function drop() { return text; })),
+  reactions: (number) => keepText(number, 2000, (text) => closing.then(() => text)),
+  timers: (number) => keepText(number, 2000, (text) => setTimeout(function remind() { return text; }, 3_600_000)),
+  ropes: (number) => keepText(number, 1000, (text) => app.events.push(text + textOf(number, 1000))) * 2 + 32,
 };
 
 const dropOldest = {

@@ -44,6 +44,12 @@ class Request:
         self.headers = [[self, index] for index in range(12)]
 
 
+class Link:
+    def __init__(self, text: str, older: Link | None) -> None:
+        self.text = text
+        self.older = older
+
+
 class Audit:
     __slots__ = ("records",)
 
@@ -56,6 +62,7 @@ class App:
 
     def __init__(self) -> None:
         self.audit = Audit()
+        self.newest: Link | None = None
         self.history: dict[str, list[str]] = {f"{SECRET}{user}": [] for user in range(300)}
 
 
@@ -125,6 +132,8 @@ def keep(shape: str, number: int, backlog: list[str]) -> int:
         value = render(number)
     elif shape == "keyed":
         getattr(tenants, SECRET).append(value)
+    elif shape == "chain":
+        app.newest = Link(value := text_of(number, 3000), app.newest)
     elif shape == "local":
         backlog.append(value)
     else:

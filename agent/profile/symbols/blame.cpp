@@ -66,9 +66,15 @@ bool can_be_blamed(const Frame& frame) {
   return !frame.function.empty() && !is_library(frame) && !is_own_allocator(frame);
 }
 
-/// One leak is often a tree of objects, each made by a function of its own. Where no function has most of the bytes,
-/// this moves the blame to the deepest that nearly all of them came through. A function that calls itself, as one that
-/// copies or parses a tree does, only works for its caller.
+/// Stacks that differ only in the instruction inside a known function are one.
+std::string stack_identity(const HeldStack& stack) {
+  auto identity = stack.process;
+  for (const auto& frame : stack.frames) identity += fmt::format("\n{}:{}", frame.label(), frame.line);
+  return identity;
+}
+
+}  // namespace
+
 void blame_common_caller(std::vector<HeldStack>& stacks) {
   constexpr double kMostBytes = 0.5, kNearlyAll = 0.85;
   struct Caller {
@@ -106,15 +112,6 @@ void blame_common_caller(std::vector<HeldStack>& stacks) {
     if (common != stack.frames.end()) stack.blamed = common - stack.frames.begin();
   }
 }
-
-/// Stacks that differ only in the instruction inside a known function are one.
-std::string stack_identity(const HeldStack& stack) {
-  auto identity = stack.process;
-  for (const auto& frame : stack.frames) identity += fmt::format("\n{}:{}", frame.label(), frame.line);
-  return identity;
-}
-
-}  // namespace
 
 std::size_t blamed_frame(std::span<const Frame> frames) {
   const auto entry = std::ranges::find_if(frames, is_allocator_entry);

@@ -18,6 +18,7 @@ declare -A LEAKS=(
   [py.closure]='str|__main__.is_new.<closure>.seen'
   [py.lru_cache]='str|__main__.render'
   [py.keyed]='str|__main__.tenants[*]'
+  [py.chain]='str|__main__.app.newest'
   [py.local]='str|backlog in main()'
   [js.instances]='Order|orders in scripted_service.js'
   [js.strings]='string|sessions in scripted_service.js'
@@ -28,6 +29,10 @@ declare -A LEAKS=(
   [js.listeners]='function onUpdate|app.bus._events[*] in scripted_service.js'
   [js.buffers]='ArrayBuffer|Uploads.recent in scripted_service.js'
   [js.large]='string|globalThis.reports'
+  [js.abort]='string|shutdown.#signal.kEvents[*].next in scripted_service.js'
+  [js.reactions]='string|closing in scripted_service.js'
+  [js.timers]='string|timerListMap'
+  [js.ropes]='string|app.events in scripted_service.js'
   [js.keyed]='Object {visits}|tenants[*] in scripted_service.js'
 )
 
