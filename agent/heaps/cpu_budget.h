@@ -12,7 +12,7 @@ namespace memscout::heaps {
 /// pays for their first answers in a burst.
 class CpuBudget {
  public:
-  static constexpr Seconds kSavesUpFor = std::chrono::minutes(10);
+  static constexpr Seconds kSavesUpFor = std::chrono::minutes(15);
 
   /// `share` is of one CPU.
   explicit CpuBudget(double share) : capacity_(share * kSavesUpFor), bucket_(share, capacity_) {}

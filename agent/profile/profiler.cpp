@@ -16,6 +16,8 @@ namespace {
 
 constexpr Seconds kSpotCheckInterval{300};  // many a healthy service stays near its limit for ever
 
+/// The loop wakes at every event, and to choose so often would take more time than the reports do.
+constexpr int kChoicesPerReport = 5;
 /// Without savings, reports wait so much longer that the censuses get most of the budget.
 constexpr int kRestWhenShort = 16;
 
@@ -129,16 +131,23 @@ class Profiler::Worker {
     Sessions sessions(settings_, environment_, stop);
     Turns turns(settings_.max_targets, settings_.turn / environment_.speedup);
     std::map<std::string, Clock::time_point> next_reports;
-    while (!stop.stop_requested()) {
-      const auto suspects = choose(turns);
+    std::vector<Suspect> suspects;
+    for (Clock::time_point next_choice; !stop.stop_requested();) {
       const auto cpu_time_at_start = thread_cpu_time();
-      if (suspects.empty()) return;
-      sessions.assign(suspects);
-      std::erase_if(next_reports,
-                    [&](const auto& entry) { return std::ranges::count(suspects, entry.first, &Suspect::name) == 0; });
+      if (Clock::now() >= next_choice) {
+        next_choice = after(Clock::now(), interval / kChoicesPerReport);
+        suspects = choose(turns);
+        if (suspects.empty()) return;
+        sessions.assign(suspects);
+        std::erase_if(next_reports, [&](const auto& entry) {
+          return std::ranges::count(suspects, entry.first, &Suspect::name) == 0;
+        });
+      }
       for (const auto& suspect : suspects) {
         if (suspect.only_near_a_bound()) {
-          if (!sessions.busy(suspect.name)) end_spot_check(suspect.name, sessions.report(suspect.name));
+          if (sessions.busy(suspect.name)) continue;
+          end_spot_check(suspect.name, sessions.report(suspect.name));
+          next_choice = {};
           continue;
         }
         if (Clock::now() < next_reports[suspect.name] || stop.stop_requested()) continue;

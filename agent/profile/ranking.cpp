@@ -102,10 +102,10 @@ void advise_on_main_process(Draft& draft, const ProfileSettings& settings) {
                                    main->growth.command, runtime->name));
     return;
   }
-  const bool names_code = has_place_to_start(profile) && profile.evidence.front().kind.has_code;
+  const bool is_answered = has_answer(profile);
   const bool in_a_heap =
       std::ranges::any_of(profile.evidence, [](const StackSet& set) { return set.kind.counts_bytes(); });
-  if (names_code || !in_a_heap || !profile.next_step.empty()) return;
+  if (is_answered || !in_a_heap || !profile.next_step.empty()) return;
   if (const auto program = process.open_elf(process.handle().read_link("exe"));
       program && runtimes::go::is_go(*program)) {
     profile.next_step = "Go's own heap profile names the code; importing `net/http/pprof` switches it on.";

@@ -278,8 +278,8 @@ TEST(CpuBudget, SavesUpForABurstAndKeepsHalfForWhatCannotWait) {
   const auto wait_for = [&](double cost, bool can_wait) {
     return std::max(0.0, Seconds(budget.time_to_afford(Seconds(cost), can_wait) - Clock::now()).count());
   };
-  EXPECT_EQ(wait_for(12, false), 0);
-  budget.spend(Seconds(8));
+  EXPECT_EQ(wait_for(18, false), 0);
+  budget.spend(Seconds(11));
   EXPECT_EQ(wait_for(3, false), 0);
   EXPECT_NEAR(wait_for(1, true), 150, 10);
   EXPECT_FALSE(budget.has_plenty());

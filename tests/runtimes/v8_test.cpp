@@ -108,7 +108,7 @@ class GaugedNode final : public GaugedProcess {
 
   void set_old_space(Bytes used) {
     heap.memory.put<Bytes>(NodeHeap::space(2) + 8 * 3, 100 * kMiB);
-    heap.memory.put(NodeHeap::space(2) + 8 * 13, used);
+    heap.memory.put(NodeHeap::space(2) + 8 * 14, used);
   }
   void collect(Bytes survived) {
     heap.memory.put(NodeHeap::kHeap + 8 * 54, ++collections);

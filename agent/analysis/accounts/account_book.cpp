@@ -69,7 +69,7 @@ void AccountBook::observe(Time now, const TargetSample& sample, LeakThresholds t
     opened_ = now;
     series_.clear();
     rest_ = LeakTracker();
-    alive_ = history::History(kPartResolution);
+    alive_ = heap_uncertainty_ = history::History(kPartResolution);
   } else if (std::ranges::any_of(series_, [now](const auto& part) { return !part.second.between(now).empty(); })) {
     return;
   }
@@ -88,6 +88,7 @@ void AccountBook::observe(Time now, const TargetSample& sample, LeakThresholds t
     Bytes alive = 0;
     for (const auto& [bound, pool] : sample.runtime_heap->pools) alive += pool.level;
     alive_.add(now, static_cast<double>(alive));
+    heap_uncertainty_.add(now, static_cast<double>(latest_.heap_uncertainty));
   }
   thresholds.expected_level = 0;  // that is of the whole
   rest_.observe({.time = now,
@@ -105,7 +106,8 @@ GrowthByPart AccountBook::growth(Time now, Seconds observed) const {
                       .rest_per_second = floor_change(rest_.history(), midway).per_second(),
                       .rest_gained = floor_change(rest_.history(), now - observed).gain,
                       .rest = rest_.verdict(),
-                      .heap_uncertainty = latest_.heap_uncertainty};
+                      .heap_uncertainty = latest_.heap_uncertainty,
+                      .uncertainty_per_second = floor_change(heap_uncertainty_, midway).per_second()};
   for (const auto& [part, series] : series_) growth.per_second[part] = floor_change(series, midway).per_second();
   return growth;
 }

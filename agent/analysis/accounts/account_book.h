@@ -37,6 +37,7 @@ class AccountBook {
     codec(7, self.growing_tmpfs_);
     codec(8, self.opened_);
     codec(9, self.alive_);
+    codec(10, self.heap_uncertainty_);
   }
 
  private:
@@ -53,6 +54,7 @@ class AccountBook {
   std::map<Part, history::History> series_;
   LeakTracker rest_;
   history::History alive_{kPartResolution};  ///< In a runtime's pools.
+  history::History heap_uncertainty_{kPartResolution};
   std::optional<Bytes> least_mapped_size_;
 
   Bytes unshared_ = 0;

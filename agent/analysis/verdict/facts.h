@@ -44,6 +44,7 @@ struct GrowthByPart {
 
   /// How much more of its heaps may be resident than the runtime can vouch for. That much of the rest may be heap.
   Bytes heap_uncertainty = 0;
+  double uncertainty_per_second = 0;
 };
 
 /// The tmpfs that has grown along with a target's shared memory.

@@ -61,6 +61,8 @@ Balance balance_of(const GrowthByPart& parts, std::optional<Part> leaking_pool) 
     balance.excusable += rate;
     balance.beside += rate * most_beside(part, leaking_pool && (part == leaking_pool || part == Part::metaspace));
   }
+  // A heap that leaks expands, and what it may have touched meanwhile is no second leak.
+  if (leaking_pool == Part::heap) balance.beside += std::max(parts.uncertainty_per_second, 0.0);
   for (const auto part : kAllParts) {
     if (parts.per_second[part] >= kLeastGrowingShare * balance.excusable) balance.to_ceiling += parts.to_ceiling[part];
   }

@@ -13,6 +13,8 @@ namespace {
 
 /// Three show a collection that grows, and the fourth a type.
 constexpr unsigned kRoundsForAnAnswer = 4;
+/// A round that costs less, as one of Go's does, need not queue behind those that wait for the budget.
+constexpr Seconds kNegligibleCost{0.01};
 /// Even in a burst, censuses take no more than a third of a CPU.
 constexpr int kRestPerCost = 2;
 
@@ -58,9 +60,11 @@ CensusTaker::Choice CensusTaker::choose(Clock::time_point now) const {
     const auto brief = heaps->brief();
     const auto due = std::max(due_at(job), now);
     const auto need = brief.can_wait ? kNone : job.rounds < kRoundsForAnAnswer ? kFirstRounds : kAnAnswer;
-    const auto start = pace_.is_awaited ? due : std::max(due, budget_.time_to_afford(job.cost, brief.can_wait));
+    const bool is_free = pace_.is_awaited || (job.rounds > 0 && job.cost < kNegligibleCost);
+    const auto start = is_free ? due : std::max(due, budget_.time_to_afford(job.cost, brief.can_wait));
     // One that is due and waits for the budget goes before any other, or cheaper ones would starve it.
     const bool is_later = need == kNone ? start > now : due > now;
+    if (is_free && !is_later && !pace_.is_awaited) return {index, std::max(start, rests_until_)};
     const auto order = is_later ? Order(true, kNone, Seconds(start - now).count())
                                 : Order(false, need, need == kFirstRounds ? brief.rank : job.spent.count());
     if (!best || order < best->first) best = {order, {index, std::max(start, rests_until_)}};

@@ -96,6 +96,8 @@ Paragraph leak_advice(const Subject& subject, Resource resource, const Verdict& 
       steps += "Give it a memory limit, so that it cannot take its neighbours down.";
     }
   }
+  const auto& profile = subject.target.profile;
+  if (profile && !profile->heaps.empty() && profile->heaps.front().lost_growth) return steps;
   return steps + how_to_declare_a_cache(subject.target.sample, resource, verdict);
 }
 

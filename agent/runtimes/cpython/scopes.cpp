@@ -1,6 +1,8 @@
 #include "agent/runtimes/cpython/scopes.h"
 
+#include <algorithm>
 #include <array>
+#include <functional>
 
 namespace memscout::runtimes::cpython {
 namespace {
@@ -10,7 +12,7 @@ constexpr std::size_t kMostVariables = 120'000;  // of modules, and as many of f
 
 // See Scope::delay.
 constexpr std::uint8_t kLocalsDelay = 2;
-constexpr std::array<std::uint8_t, 3> kDelayByOrigin{0, 2, 3};
+constexpr std::array<std::uint8_t, 3> kDelayByOrigin{0, 2, 2};
 
 void add_modules(Objects& objects, std::span<const Module> modules, const Names& names,
                  std::vector<graph::Scope>& scopes) {
@@ -69,7 +71,11 @@ std::vector<graph::Reference> locals_of(Objects& objects, Address frame) {
 std::vector<graph::Scope> find_scopes(Objects& objects, Address interpreter, std::span<const Module> modules,
                                       const Names& names) {
   std::vector<graph::Scope> scopes;
-  add_modules(objects, modules, names, scopes);
+  // What a package reaches no sooner than the standard library does, as it does the table of loggers, is not its own.
+  const auto is_package = [](const Module& module) { return module.origin == Module::Origin::package; };
+  std::vector ordered(modules.begin(), modules.end());
+  std::ranges::stable_partition(ordered, std::not_fn(is_package));
+  add_modules(objects, ordered, names, scopes);
   add_running_functions(objects, interpreter, names, scopes);
   return scopes;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "agent/runtimes/core/graph/holder_search.h"
@@ -18,6 +19,17 @@ SpaceWords read_space(GaugedProcess& process, Address space) {
   SpaceWords words{};
   if (space != 0 && !process.refresh(space, std::as_writable_bytes(std::span(words)))) words = {};
   return words;
+}
+
+/// An isolate begins with its StackGuard, whose limits lie a little below the stack of its thread.
+bool runs_on_main_stack(Memory& memory, const Layout& layout, Address heap) {
+  constexpr std::size_t kWordsOfGuard = 16;
+  constexpr Bytes kDeepestStack = 64 * kMiB;
+  const auto stack = std::ranges::find(memory.regions(), "[stack]", &Region::name);
+  const auto record = HeapRecord::read(memory, layout, heap);
+  return record && stack != memory.regions().end() &&
+         std::ranges::any_of(memory.read_array<Address>(record->isolate, kWordsOfGuard),
+                             [&](Address limit) { return stack->end - limit < kDeepestStack; });
 }
 
 /// Follows the heap of the main thread.
@@ -76,10 +88,12 @@ class NodeGauge final : public HeapGauge {
       if (!*layout) return fail("its program does not say which V8 it has");
       layout_ = *layout;
     }
-    // The main thread's is allocated first, before malloc has any other arena.
-    const auto pages = sample_old_pages(memory, *layout_, kPagesTried);
-    if (pages.empty()) return fail("no page of V8's heap was found");
-    heap_ = std::ranges::min(pages, {}, &Page::heap).heap;
+    std::set<Address> heaps;
+    for (const auto& page : sample_old_pages(memory, *layout_, kPagesTried)) heaps.insert(page.heap);
+    if (heaps.empty()) return fail("no page of V8's heap was found");
+    const auto main =
+        std::ranges::find_if(heaps, [&](Address heap) { return runs_on_main_stack(memory, *layout_, heap); });
+    heap_ = main != heaps.end() ? *main : *heaps.begin();
     return {};
   }
 

@@ -9,7 +9,7 @@ using graph::Link;
 
 // In words.
 constexpr Bytes kProperties = 1, kElements = 2, kFirstInternal = 3;
-constexpr Bytes kSlotsOfAwaitContext = 3;  // src/objects/contexts.h
+constexpr Bytes kMostWordsOfBuiltin = 10;  // of a context in src/builtins/builtins-promise.h
 constexpr Bytes kNextReaction = 1;         // src/objects/promise.tq
 /// An instance or a class with more properties is used as a map.
 constexpr std::uint64_t kMostProperties = 256;
@@ -43,11 +43,14 @@ std::optional<graph::Object> References::describe(Address address, std::size_t e
     }
   } else if (types.is_context(shape->type)) {
     if (shape->type == types.native_context() || scopes_.is_module(address)) return std::nullopt;
-    for (const auto& [name, value] : variables_of(objects_, address)) refer(object, value, Link::captured, name);
+    const auto variables = variables_of(objects_, address);
+    for (const auto& [name, value] : variables) refer(object, value, Link::captured, name);
     refer(object, objects_.word(address, kContextPrevious));
-    // That of an `await` has no variables, and the function that waits as its extension.
-    if (objects_.length(address) == kSlotsOfAwaitContext && object.references.size() == 1)
-      refer(object, objects_.word(address, kContextExtension));
+    // That of a built-in function has no named variables. Its slots have the promise that it resolves, or the function
+    // that waits at an `await`.
+    const auto end = 2 + objects_.length(address);
+    for (auto slot = kContextExtension; variables.empty() && end <= kMostWordsOfBuiltin && slot < end; ++slot)
+      refer(object, objects_.word(address, slot));
   } else if (InstanceTypes::is_string(shape->type) && shape->type % 2 == 1 && words.size() > 2) {
     // Joined, sliced or thin: it is made of other strings.
     for (const auto part : std::span(words).subspan(2)) refer(object, part);

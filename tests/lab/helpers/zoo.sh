@@ -29,9 +29,7 @@ look_at() {
   jq -c --argjson minute "$2" '{
     $minute, state, cause: .cause.name, kind: .cause.kind,
     advice: (.explanation | map(select(startswith("What next"))) | add // ""),
-    amount: (try ((if .cause.kind == "holder" then .profile.heaps[0] | .holders[0].gained_bytes / .duration_seconds
-                   else .profile.evidence[0] | .held / .duration_seconds end)
-                  / .verdicts[.cause.resource].growth.per_second / .speedup) catch null)
+    amount: (try ((.profile.evidence[0] | .held / .duration_seconds) / .verdicts[.cause.resource].growth.per_second) catch null)
   }' "$OUT/$1.json" >> "$OUT/$1.looks"
 }
 

@@ -187,7 +187,10 @@ Result<void> AllocationSampler::tick(Clock::time_point now, bool sample) {
     running_.reset();
   }
   if (!breakpoints_->take_turn(this, now)) return {};
-  if (ledger_.has_checks_due(now) && memory_->begin()) {
+  constexpr Seconds kBetweenChecks{0.25};  // to ask goes through every sample
+  const bool may_check = now >= next_check_;
+  if (may_check) next_check_ = after(now, kBetweenChecks);
+  if (may_check && ledger_.has_checks_due(now) && memory_->begin()) {
     ledger_.check(*memory_, *allocator_, now);
     memory_->end();
   }

@@ -58,7 +58,7 @@ class AllocationSampler {
   std::unique_ptr<Memory> memory_;
   std::unique_ptr<AllocatorView> allocator_;
   Clock::time_point started_ = Clock::now();
-  Clock::time_point next_burst_;
+  Clock::time_point next_check_, next_burst_;
   std::set<std::string> growing_;
   bool answered_ = false;
   bool makes_way_ = false;

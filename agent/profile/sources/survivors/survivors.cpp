@@ -64,8 +64,8 @@ class SurvivorSource final : public EvidenceSource {
       auto& sampled = member.watched->state<SampledProcess>();
       const auto growing = sharing.types_of(member.growth.command);
       const auto* heap = heap_to_search(draft, member.growth.pid);
-      sampled.is_chosen =
-          heap != nullptr && with_samplers < kMostSampled && is_worth_sampling(member, *heap, growing, draft);
+      sampled.is_chosen = heap != nullptr && !ends_in_runtime_ && with_samplers < kMostSampled &&
+                          is_worth_sampling(member, *heap, growing, draft);
       if (sampled.is_chosen) {
         ++with_samplers;
         start_sampler(sampled, member.watched->process(), *heap);
@@ -81,6 +81,7 @@ class SurvivorSource final : public EvidenceSource {
       if (sampled.is_chosen) hits += (*sampled.sampler)->hits();
     }
     auto set = sharing.finish();
+    ends_in_runtime_ = set && is_runtime_frame(leading_frame(*set));
     if (!set && hits > 0 && types.held > 0) {
       draft.notes.insert(
           fmt::format("Of {} sampled calls to its allocator, too few gave blocks that are surely part of "
@@ -150,6 +151,7 @@ class SurvivorSource final : public EvidenceSource {
   }
 
   Inquiry inquiry_;
+  bool ends_in_runtime_ = false;  ///< Its evidence will be doubted, so more of it is not worth the cost.
   Result<std::shared_ptr<Breakpoints>> breakpoints_;  ///< Null until they are needed.
 };
 
