@@ -14,9 +14,9 @@ die() {
 
 # install_packages GROUP...: the Debian packages listed in scripts/packages/GROUP*.txt.
 install_packages() {
-  local group packages=()
-  for group in "$@"; do mapfile -t -O "${#packages[@]}" packages < "$ROOT/scripts/packages/$group.txt"; done
-  install_named_packages "${packages[@]}"
+  local group listed=()
+  for group in "$@"; do mapfile -t -O "${#listed[@]}" listed < "$ROOT/scripts/packages/$group.txt"; done
+  install_named_packages "${listed[@]}"
 }
 
 install_named_packages() {

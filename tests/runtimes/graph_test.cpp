@@ -1,8 +1,8 @@
 #include <array>
 #include <functional>
 
+#include "agent/runtimes/core/graph/garbage_filter.h"
 #include "agent/runtimes/core/graph/holder_search.h"
-#include "agent/runtimes/core/graph/survivors.h"
 #include "tests/runtimes/scripted_census.h"
 #include "tests/support/fake_memory.h"
 
@@ -142,53 +142,53 @@ TEST(HolderSearch, ALinkedListIsACollectionWithAllThatItsNodesKeep) {
 /// What is reported of one type, in MiB, when the heap has `live(n)` and gains 10 MiB of garbage at each census.
 std::vector<double> reported(const std::function<double(int)>& live, bool is_held,
                              const std::vector<int>& collections) {
-  graph::Survivors survivors;
+  graph::GarbageFilter filter;
   std::vector<double> series;
   double garbage = 30;
   for (int index = 0; index < 12; ++index) {
     const bool collected = std::ranges::count(collections, index) > 0;
     garbage = collected ? index % 3 * 4 : garbage + 10;  // it comes at any time between two censuses
     Census census{.types = {{"str", 1, (live(index) + garbage) * kMiB}}};
-    survivors.correct(census, {{"str", {.gained = {0, is_held ? (live(index) - live(0)) * kMiB : 0}}}}, collected);
+    filter.correct(census, {{"str", {.gained = {0, is_held ? (live(index) - live(0)) * kMiB : 0}}}}, collected);
     series.push_back(census.types.at(0).bytes / kMiB);
   }
   return series;
 }
 
-TEST(Survivors, GarbageNeverRises) {
+TEST(GarbageFilter, GarbageNeverRises) {
   for (const auto& collections : {std::vector<int>{}, {3}, {3, 7}, {3, 7, 8}}) {
     EXPECT_THAT(reported([](int) { return 50; }, false, collections), ::testing::Each(90));
   }
 }
 
-TEST(Survivors, WhatACollectionGainsRisesUnderTenTimesAsMuchGarbage) {
+TEST(GarbageFilter, WhatACollectionGainsRisesUnderTenTimesAsMuchGarbage) {
   for (const auto& collections : {std::vector<int>{}, {3, 7}}) {
     EXPECT_THAT(reported([](int index) { return 50 + index; }, true, collections),
                 ElementsAre(90, 91, 92, 93, 94, 95, 96, 97, 98, 99, 100, 101));
   }
 }
 
-TEST(Survivors, AGainOfObjectsThatWereThereAlreadyDoesNotRise) {
-  graph::Survivors survivors;
+TEST(GarbageFilter, AGainOfObjectsThatWereThereAlreadyDoesNotRise) {
+  graph::GarbageFilter filter;
   for (int index = 0; index < 12; ++index) {
     Census census{.types = {{"User", 1, 20 * kMiB}}};
-    survivors.correct(census, {{"User", {.gained = {0, static_cast<double>(index * kMiB)}}}}, index == 3);
+    filter.correct(census, {{"User", {.gained = {0, static_cast<double>(index * kMiB)}}}}, index == 3);
     EXPECT_EQ(census.types.at(0).bytes, 20 * kMiB);
   }
 }
 
-TEST(Survivors, WhatNoCollectionHasGainedIsUnproven) {
-  graph::Survivors survivors;
+TEST(GarbageFilter, WhatNoCollectionHasGainedIsUnproven) {
+  graph::GarbageFilter filter;
   Census census;
   for (int index = 0; index < 4; ++index) {
     census = {.types = {{"str", 1, (50.0 + 11 * index) * kMiB}}};
-    survivors.correct(census, {{"str", {.gained = {0, static_cast<double>(index * kMiB)}}}}, false);
+    filter.correct(census, {{"str", {.gained = {0, static_cast<double>(index * kMiB)}}}}, false);
   }
   EXPECT_EQ(census.unproven_bytes, 30 * kMiB);
-  EXPECT_EQ(survivors.unproven_bytes_of("str"), 30 * kMiB);
+  EXPECT_EQ(filter.unproven_bytes_of("str"), 30 * kMiB);
 }
 
-TEST(Survivors, ALeakWithNoHolderRisesOnceItHasOutlivedCollections) {
+TEST(GarbageFilter, ALeakWithNoHolderRisesOnceItHasOutlivedCollections) {
   const auto live = [](int index) { return 50 + 20 * index; };
   EXPECT_THAT(reported(live, false, {}), ::testing::Each(90));
   const auto series = reported(live, false, {3, 6, 9});

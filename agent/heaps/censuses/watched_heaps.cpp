@@ -1,7 +1,6 @@
 #include "agent/heaps/censuses/watched_heaps.h"
 
 #include <algorithm>
-#include <bit>
 #include <exception>
 
 #include "agent/base/text.h"
@@ -39,7 +38,7 @@ void WatchedHeaps::take_census(Heap& heap) {
   if (census) heap.history.add(Clock::now().time_since_epoch(), std::move(*census));
   if (heap.failures != kLastingFailures) return;
   heap.reader.reset();  // it may have run another program, which is looked for at once
-  rounds_ = 0;
+  looking_again_ = BackOff();
 }
 
 void WatchedHeaps::search_if_due(Heap& heap, ReadBudget budget) {
@@ -58,14 +57,14 @@ void WatchedHeaps::search_if_due(Heap& heap, ReadBudget budget) {
 
 void WatchedHeaps::take_censuses(const ReadBudget& budget) {
   // A runtime may be loaded later, or still be starting, so those not found are looked for again, ever more rarely.
-  if (file_problem_ && file_problem_->transient()) rounds_ = 0;
-  const bool look_again = std::has_single_bit(++rounds_);
+  if (file_problem_ && file_problem_->transient()) looking_again_ = BackOff();
+  const bool look_again = looking_again_.is_due();
   if (look_again) file_problem_.reset();
   for (auto& heap : heaps_) {
     if (!heap.reader && !look_again) continue;
     if (const auto begun = memory_->begin(budget); !begun) {
       memory_->end();
-      rounds_ = 0;
+      looking_again_ = BackOff();
       if (!begun.error().gone()) return withhold(begun.error());
       const std::lock_guard lock(mutex_);
       findings_.looked = true;  // the last censuses stand, for its post-mortem

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/base/back_off.h"
 #include "agent/heaps/growth/census_history.h"
 #include "agent/heaps/growth/retention_history.h"
 #include "agent/process/watchdog.h"
@@ -68,7 +69,7 @@ class WatchedHeaps {
   Watchdog watchdog_;
   std::optional<Error> file_problem_;  ///< At the last look for heaps.
   std::vector<Heap> heaps_;
-  std::uint64_t rounds_ = 0;
+  BackOff looking_again_;  ///< For the heaps that it does not have yet.
   mutable std::mutex mutex_;
   CensusBrief brief_;
   Findings findings_;

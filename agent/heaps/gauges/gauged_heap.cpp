@@ -20,7 +20,7 @@ double fullness(const RuntimeHeap& heap) {
 }  // namespace
 
 void GaugedHeap::read(runtimes::GaugedProcess& process) {
-  if (readings_to_next_search_ > 0) --readings_to_next_search_;
+  is_search_due_ = is_search_due_ || searches_.is_due();
   const auto reading = gauge_->read(process);
   if (!reading) return note_failure(reading.error());
   failures_ = 0;
@@ -35,18 +35,17 @@ void GaugedHeap::note_failure(const Error& error) {
 }
 
 bool GaugedHeap::wants_search() const {
-  return failures_ == 0 && readings_to_next_search_ == 0 &&
+  return failures_ == 0 && is_search_due_ &&
          std::ranges::any_of(pools_, [](const auto& pool) { return pool.second.wants_search(); });
 }
 
 void GaugedHeap::search(runtimes::GaugedProcess& process) {
-  constexpr unsigned kLongestWait = 360;  // an hour of passes
   const auto reachable = gauge_->reachable(process);
   for (auto& [bound, pool] : pools_) {
     if (reachable.contains(bound)) pool.take_search(reachable.at(bound));
   }
-  wait_after_search_ = reachable.empty() ? std::min(2 * wait_after_search_, kLongestWait) : 1;
-  readings_to_next_search_ = wait_after_search_;
+  is_search_due_ = false;
+  if (!reachable.empty()) searches_ = BackOff();
 }
 
 void GaugedHeap::take_census(const HeapSummary& census) {

@@ -4,8 +4,9 @@
 #include <memory>
 #include <span>
 
+#include "agent/base/back_off.h"
 #include "agent/base/real_clock.h"
-#include "agent/heaps/gauges/survivors.h"
+#include "agent/heaps/gauges/survival_estimate.h"
 #include "agent/runtimes/runtimes.h"
 #include "memscout/profile.h"
 
@@ -32,13 +33,13 @@ class GaugedHeap {
   int pid_;
   const runtimes::Runtime& runtime_;
   std::unique_ptr<runtimes::HeapGauge> gauge_;
-  std::map<Bound, Survivors> pools_;
+  std::map<Bound, SurvivalEstimate> pools_;
   runtimes::GaugeReading latest_;
   Error problem_;
   std::uint64_t censuses_ = 0;
   unsigned failures_ = 0;  ///< In a row.
-  unsigned readings_to_next_search_ = 0;
-  unsigned wait_after_search_ = 1;  ///< It grows while searches find nothing.
+  bool is_search_due_ = true;
+  BackOff searches_;  ///< While they find nothing.
 };
 
 /// All that is known of a heap that cannot be read. `why` reads on from "because".

@@ -36,10 +36,9 @@ struct Turnover {
 std::optional<runtimes::backward::SeedSample> RetentionHistory::plan_search(const HeapFindings& found) {
   constexpr Bytes kLeastPart = 10;  // of the leading type's growth
   if (found.growing.empty() || found.growing.front().levels.empty()) return std::nullopt;
-  if (censuses_to_skip_ > 0) {
-    --censuses_to_skip_;
-    return std::nullopt;
-  }
+  // A search is dear, so it is repeated ever more rarely once it has an answer, or has had its chances.
+  constexpr unsigned kEagerTries = 4;
+  if ((answer_ || problem_ || tries_ >= kEagerTries) && !back_off_.is_due()) return std::nullopt;
   const auto& leader = found.growing.front();
   if (sample_.types.contains(leader.name) && (searches_.empty() || searches_.back().all.size() <= kMostSeedsKept))
     return sample_;
@@ -57,7 +56,6 @@ std::optional<runtimes::backward::SeedSample> RetentionHistory::plan_search(cons
 }
 
 void RetentionHistory::add(Result<runtimes::backward::Retention> retention) {
-  constexpr unsigned kEagerTries = 3, kMostDoublings = 5;
   constexpr std::size_t kMostKept = 4;
   problem_ = retention ? std::nullopt : std::optional(retention.error());
   if (retention) {
@@ -65,9 +63,7 @@ void RetentionHistory::add(Result<runtimes::backward::Retention> retention) {
     searches_.push_back(std::move(*retention));
     if (auto answer = find_answer()) answer_ = std::move(answer);
   }
-  // A search is dear, so it is repeated ever more rarely once it has an answer, or has had its chances.
-  tries_ = answer_ || problem_ ? std::max(tries_ + 1, kEagerTries + 2) : tries_ + 1;
-  censuses_to_skip_ = tries_ < kEagerTries ? 0 : (1U << std::min(tries_ - kEagerTries, kMostDoublings));
+  ++tries_;
 }
 
 std::optional<RetentionHistory::Answer> RetentionHistory::find_answer() const {

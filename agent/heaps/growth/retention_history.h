@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "agent/base/back_off.h"
 #include "agent/heaps/growth/census_history.h"
 #include "agent/runtimes/core/backward/backward_search.h"
 
@@ -38,7 +39,7 @@ class RetentionHistory {
   std::optional<Answer> answer_;
   std::optional<Error> problem_;
   unsigned tries_ = 0;
-  unsigned censuses_to_skip_ = 0;
+  BackOff back_off_{/*first_wait=*/4, /*longest_wait=*/32};
 };
 
 }  // namespace memscout::heaps

@@ -1,7 +1,7 @@
 #include "agent/runtimes/cpython/python_reader.h"
 
+#include "agent/runtimes/core/graph/garbage_filter.h"
 #include "agent/runtimes/core/graph/holder_search.h"
-#include "agent/runtimes/core/graph/survivors.h"
 #include "agent/runtimes/cpython/collector.h"
 #include "agent/runtimes/cpython/page_census.h"
 #include "agent/runtimes/cpython/references.h"
@@ -32,7 +32,7 @@ class PythonReader final : public HeapReader {
     if (memory.spent()) return fail("reading it took more than one census may");
     if (census.types.empty()) return fail("no Python objects were found in its memory");
     graph::complete_open_chains(census);
-    survivors_.correct(census, holders_.holdings(), collected);
+    garbage_filter_.correct(census, holders_.holdings(), collected);
     if (!may_be_in_cycles(*census.unproven_bytes)) census.unproven_bytes.reset();
     return census;
   }
@@ -43,13 +43,13 @@ class PythonReader final : public HeapReader {
     constexpr double kMostInLeaves = 0.98;  // a request's few objects may hold a body of fifty times their size
     double in_leaves = 0;
     for (const auto* type : {"str", "bytes", "bytearray", "int", "float"})
-      in_leaves += survivors_.unproven_bytes_of(type);
+      in_leaves += garbage_filter_.unproven_bytes_of(type);
     return in_leaves <= kMostInLeaves * static_cast<double>(unproven);
   }
 
   Interpreter interpreter_;
   graph::HolderSearch holders_;
-  graph::Survivors survivors_;
+  graph::GarbageFilter garbage_filter_;
   Collector collector_;
   SourceWords words_;
   LargeObjects large_;

@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "agent/runtimes/core/look_again.h"
+#include "agent/base/back_off.h"
 #include "agent/runtimes/go/spans.h"
 
 namespace memscout::runtimes::go {
@@ -96,7 +96,7 @@ class GoGauge final : public HeapGauge {
     return {};
   }
 
-  LookAgain finding_;
+  BackOff finding_;
   Address address_ = 0;
   std::size_t goal_word_ = 0;
   std::optional<Controller> last_;

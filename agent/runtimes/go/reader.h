@@ -1,5 +1,14 @@
 #pragma once
 
+// Go, read from outside while it runs.
+//
+// Its objects have no headers to name them, so they go by their size class. A census reads the mark bits of a sample of
+// spans (spans.h), and so counts what the last collection found alive: it changes only at a collection. Holders are
+// searched for backward (span_blocks.h).
+//
+// It assumes a collector that does not move objects. Upstream: src/runtime/mheap.go for spans and arenas, mgcpacer.go
+// for the soft limit, and symtab.go for the table of functions.
+
 #include <memory>
 #include <string>
 

@@ -11,9 +11,9 @@ namespace {
 constexpr std::size_t kMostHolders = 48, kMostEntryTypes = 6;
 constexpr float kFewestEntries = 2, kFewestHeldBytes = 32 * kKiB;
 
-class HolderSearch {
+class HoldersOfLiveSet {
  public:
-  HolderSearch(Heap& heap, ClassNames& names, const LiveSet& live)
+  HoldersOfLiveSet(Heap& heap, ClassNames& names, const LiveSet& live)
       : heap_(heap), names_(names), live_(live), paths_(live.paths), facts_(paths_.size()) {
     for (PathIndex index = 0; index < paths_.size(); ++index) assign(index);
     for (auto index = paths_.size(); index-- > 0;) {
@@ -189,7 +189,7 @@ std::string direct_memory_type(const LiveSet& live, const Path& buffers, ClassNa
 }
 
 std::vector<FoundHolder> find_holders(Heap& heap, ClassNames& names, const LiveSet& live) {
-  const HolderSearch search(heap, names, live);
+  const HoldersOfLiveSet search(heap, names, live);
   std::vector<FoundHolder> holders;
   for (const auto index : search.largest()) {
     auto found = search.describe(index);

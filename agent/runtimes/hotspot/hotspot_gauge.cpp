@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/runtimes/core/look_again.h"
+#include "agent/base/back_off.h"
 #include "agent/runtimes/hotspot/counters.h"
 #include "agent/runtimes/hotspot/direct_memory.h"
 #include "agent/runtimes/hotspot/survey.h"
@@ -79,7 +79,7 @@ class HotSpotGauge final : public HeapGauge {
   }
 
   Result<void> opened_ = fail("it has not been read yet");
-  LookAgain opening_, finding_direct_;
+  BackOff opening_, finding_direct_;
   Address block_address_ = 0;
   std::vector<std::byte> block_ = std::vector<std::byte>(kPerfDataBytes);  ///< As last seen, where it is not resident.
   JvmOptions options_;

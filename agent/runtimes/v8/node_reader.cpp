@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "agent/runtimes/core/graph/garbage_filter.h"
 #include "agent/runtimes/core/graph/holder_search.h"
-#include "agent/runtimes/core/graph/survivors.h"
 #include "agent/runtimes/v8/references.h"
 
 namespace memscout::runtimes::v8 {
@@ -56,7 +56,7 @@ class NodeReader final : public HeapReader {
     scopes_.add(objects, references.closures());
     graph::complete_open_chains(census);
     if (memory.spent()) return fail("reading it took more than one census may");
-    survivors_.correct(census, holders_.holdings(), std::exchange(collections_, collections) != collections);
+    garbage_filter_.correct(census, holders_.holdings(), std::exchange(collections_, collections) != collections);
     return census;
   }
 
@@ -85,7 +85,7 @@ class NodeReader final : public HeapReader {
   Scopes scopes_;
   Landmarks landmarks_;
   graph::HolderSearch holders_;
-  graph::Survivors survivors_;
+  graph::GarbageFilter garbage_filter_;
   std::uint64_t collections_ = 0;
   std::size_t next_oldest_ = 0;
 };

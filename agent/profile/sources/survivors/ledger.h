@@ -1,6 +1,17 @@
 #pragma once
 
 // Which of the sampled blocks are still the ones that their code allocated.
+//
+// A burst sees some allocations and the frees between them, and then nothing until the next. So a block that outlives
+// its burst may be freed unseen, and its address given to other code:
+//
+//   burst:  a = malloc() in f    b = malloc() in g    free(b)  |  unseen: free(a), c = malloc() in h  |  check: a is in
+//   use
+//
+// To tell `a` from `c`, the ledger keeps a fingerprint of each block's first bytes, and checks ever more rarely that
+// the allocator has the block in use and the fingerprint still fits. It also keeps a record of each stack, its origin:
+// how many of its blocks were freed in their burst, and how many went later. Where fingerprints are alike, that record
+// decides.
 
 #include <cstdint>
 #include <map>

@@ -144,7 +144,7 @@ class BackwardSearch {
       graph_.nodes[node].is_scanned = true;
     }
     std::vector<unsigned> referrers(targets.size());
-    std::map<Link, std::size_t> links;
+    std::map<ListField, std::size_t> links;
     std::map<NodeId, std::size_t> fans;
     memory_.forget_cached_pages();
     const auto slices = resident_slices(memory_, private_ranges(memory_));
@@ -195,7 +195,7 @@ class BackwardSearch {
   Variables variables_;
   Bytes resident_bytes_ = 0;
   BlockGraph graph_;
-  std::set<Link> followed_;
+  std::set<ListField> followed_;
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ bool points_into(Memory& memory, const Block& from, AddressRange target) {
       [target](Address word) { return target.contains(word); });
 }
 
-Run run_from(Memory& memory, BlockHeap& heap, const Link& link, Bytes read_limit, const BlockGraph& graph,
+Run run_from(Memory& memory, BlockHeap& heap, const ListField& link, Bytes read_limit, const BlockGraph& graph,
              NodeId from) {
   Run run{from};
   auto block = graph.nodes[from].block;
@@ -43,7 +43,7 @@ Run run_from(Memory& memory, BlockHeap& heap, const Link& link, Bytes read_limit
 
 }  // namespace
 
-void follow_link(Memory& memory, BlockHeap& heap, const Link& link, Bytes most_read, BlockGraph& graph) {
+void follow_link(Memory& memory, BlockHeap& heap, const ListField& link, Bytes most_read, BlockGraph& graph) {
   const auto read_limit = memory.bytes_read() + most_read;
   std::vector<Run> runs;
   std::set<Address> ends;

@@ -18,15 +18,15 @@
 namespace memscout::runtimes::backward {
 
 /// A field by which blocks of one type point to their like.
-struct Link {
+struct ListField {
   std::uint64_t type = 0;
   Bytes offset = 0;         ///< Of the field.
   Bytes target_offset = 0;  ///< Where in the next block it points, as in an intrusive list.
 
-  auto operator<=>(const Link&) const = default;
+  auto operator<=>(const ListField&) const = default;
 };
 
 /// From every block of that type in `graph`, until `most_read` more bytes have been read.
-void follow_link(Memory& memory, BlockHeap& heap, const Link& link, Bytes most_read, BlockGraph& graph);
+void follow_link(Memory& memory, BlockHeap& heap, const ListField& link, Bytes most_read, BlockGraph& graph);
 
 }  // namespace memscout::runtimes::backward

@@ -1,4 +1,4 @@
-#include "agent/runtimes/core/graph/survivors.h"
+#include "agent/runtimes/core/graph/garbage_filter.h"
 
 #include <algorithm>
 #include <numeric>
@@ -27,7 +27,7 @@ Amount resized(const Amount& amount, double bytes) {
 
 }  // namespace
 
-void Survivors::follow(Rest& rest, Amount now, const TypeAmount& counted, bool collected) const {
+void GarbageFilter::follow(Rest& rest, Amount now, const TypeAmount& counted, bool collected) const {
   if (just_collected_) {
     // The census that sees a collection may still count what is being swept, so the next has its say too.
     const auto left = smaller(rest.last, now);
@@ -48,7 +48,7 @@ void Survivors::follow(Rest& rest, Amount now, const TypeAmount& counted, bool c
   rest.counted = counted.bytes;
 }
 
-void Survivors::correct(Census& census, const Holdings& holdings, bool collected) {
+void GarbageFilter::correct(Census& census, const Holdings& holdings, bool collected) {
   if (collected && !just_collected_ && censuses_ > 0) ++collections_;
   auto& types = census.types;
   for (const auto& [name, holding] : holdings) {
@@ -97,7 +97,7 @@ void Survivors::correct(Census& census, const Holdings& holdings, bool collected
   }
 }
 
-double Survivors::unproven_bytes_of(const std::string& type) const {
+double GarbageFilter::unproven_bytes_of(const std::string& type) const {
   const auto found = rests_.find(type);
   return found == rests_.end() ? 0 : found->second.last.bytes - found->second.floor.bytes;
 }

@@ -6,7 +6,7 @@ namespace memscout::heaps {
 
 /// Estimates how much of a pool is alive. Between two collections an old generation fills with garbage just as it does
 /// with a leak, so what comes in is taken to survive only as far as what came in earlier did.
-class Survivors {
+class SurvivalEstimate {
  public:
   void follow(const runtimes::PoolReading& reading);
   /// Takes what a search found to be reachable.

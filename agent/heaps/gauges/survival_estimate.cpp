@@ -1,4 +1,4 @@
-#include "agent/heaps/gauges/survivors.h"
+#include "agent/heaps/gauges/survival_estimate.h"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ bool is_explained_by_garbage(Bytes collected, Bytes searched) {
 
 }  // namespace
 
-void Survivors::follow(const runtimes::PoolReading& reading) {
+void SurvivalEstimate::follow(const runtimes::PoolReading& reading) {
   if (checks_ == 0 && reading_.used == 0) checked_ = reading_.used = reading.used;
   came_in_ += minus_or_zero(reading.used, reading_.used);
   reading_ = reading;
@@ -37,14 +37,14 @@ void Survivors::follow(const runtimes::PoolReading& reading) {
   was_searched_ = false;
 }
 
-void Survivors::take_search(Bytes reachable) {
+void SurvivalEstimate::take_search(Bytes reachable) {
   if (checks_ == 0) came_in_ = 0;  // nothing says how much of the first reading was alive
   was_searched_ = is_explained_by_garbage(collected_, reachable);
   if (!was_searched_) garbage_per_room_.reset();
   check(std::min(was_searched_ ? reachable : collected_, reading_.used));
 }
 
-void Survivors::check(Bytes survived) {
+void SurvivalEstimate::check(Bytes survived) {
   constexpr double kWeightOfThePast = 0.5;
   recently_came_in_ = kWeightOfThePast * recently_came_in_ + static_cast<double>(came_in_);
   recently_survived_ = kWeightOfThePast * recently_survived_ +
@@ -54,17 +54,17 @@ void Survivors::check(Bytes survived) {
   came_in_ = 0;
 }
 
-double Survivors::surviving_share() const {
+double SurvivalEstimate::surviving_share() const {
   constexpr double kPresumed = kMiB;  // until more than this has been seen to die, it all survives
   return (recently_survived_ + kPresumed) / (recently_came_in_ + kPresumed);
 }
 
-Bytes Survivors::level() const {
+Bytes SurvivalEstimate::level() const {
   if (checks_ == 0) return reading_.used;
   return std::min(reading_.used, checked_ + static_cast<Bytes>(surviving_share() * static_cast<double>(came_in_)));
 }
 
-double Survivors::doubt() const {
+double SurvivalEstimate::doubt() const {
   constexpr double kLeastShare = 0.1;  // even where all has been garbage so far, a leak may have begun
   constexpr Bytes kLevelsPerSearch = 10;
   if (checks_ == 0) return static_cast<double>(reading_.used) / kMiB;
@@ -72,12 +72,12 @@ double Survivors::doubt() const {
   return guessed / static_cast<double>(std::max(kMiB, checked_ / kLevelsPerSearch));
 }
 
-bool Survivors::welcomes_search() const {
+bool SurvivalEstimate::welcomes_search() const {
   constexpr Bytes kLevelsPerFreeSearch = 20;  // a search is right to about 5%
   return !reading_.at_most && came_in_ > std::max(kMiB, checked_ / kLevelsPerFreeSearch);
 }
 
-HeapPool Survivors::pool() const {
+HeapPool SurvivalEstimate::pool() const {
   return {.level = level(),
           .checked = checks_ > 0 ? checked_ : 0,
           .checks = checks_,

@@ -1,4 +1,4 @@
-#include "agent/heaps/gauges/survivors.h"
+#include "agent/heaps/gauges/survival_estimate.h"
 
 #include <gtest/gtest.h>
 
@@ -12,17 +12,17 @@ runtimes::PoolReading old_generation(Bytes used_mib, std::optional<Bytes> surviv
   return {.used = used_mib * kMiB, .survived = survived_mib ? std::optional(*survived_mib * kMiB) : std::nullopt};
 }
 
-TEST(Survivors, BeforeAnyCheckAllIsAGuess) {
-  Survivors survivors;
+TEST(SurvivalEstimate, BeforeAnyCheckAllIsAGuess) {
+  SurvivalEstimate survivors;
   survivors.follow(old_generation(80));
   EXPECT_EQ(survivors.pool().level, 80 * kMiB);
   EXPECT_EQ(survivors.pool().checks, 0);
   EXPECT_TRUE(survivors.wants_search());
 }
 
-TEST(Survivors, WhatComesInSurvivesAsWhatCameBeforeDid) {
+TEST(SurvivalEstimate, WhatComesInSurvivesAsWhatCameBeforeDid) {
   for (const Bytes leaked : {0, 25, 100}) {
-    Survivors survivors;
+    SurvivalEstimate survivors;
     survivors.follow(old_generation(100, 100));
     survivors.follow(old_generation(200));
     survivors.follow(old_generation(100 + leaked, 100 + leaked));
@@ -32,8 +32,8 @@ TEST(Survivors, WhatComesInSurvivesAsWhatCameBeforeDid) {
   }
 }
 
-TEST(Survivors, AHeapOfGarbageIsSearchedRarely) {
-  Survivors survivors;
+TEST(SurvivalEstimate, AHeapOfGarbageIsSearchedRarely) {
+  SurvivalEstimate survivors;
   int searches = 0;
   for (Bytes used = 100; used < 400; ++used) {
     survivors.follow(old_generation(used));
@@ -45,16 +45,16 @@ TEST(Survivors, AHeapOfGarbageIsSearchedRarely) {
   EXPECT_LE(searches, 5);
 }
 
-TEST(Survivors, ASearchSeesThroughTheGarbageThatACollectionLeaves) {
-  Survivors survivors;
+TEST(SurvivalEstimate, ASearchSeesThroughTheGarbageThatACollectionLeaves) {
+  SurvivalEstimate survivors;
   survivors.follow(old_generation(130));
   survivors.take_search(100 * kMiB);
   survivors.follow(old_generation(120, 120));
   EXPECT_EQ(survivors.pool().level, 100 * kMiB);
 }
 
-TEST(Survivors, ThatGarbageIsStillTakenOffWhenSearchesFallBehind) {
-  Survivors survivors;
+TEST(SurvivalEstimate, ThatGarbageIsStillTakenOffWhenSearchesFallBehind) {
+  SurvivalEstimate survivors;
   const auto collect = [&](Bytes left) {
     survivors.follow({.used = left * kMiB, .survived = left * kMiB, .limit = 320 * kMiB});
   };
@@ -65,23 +65,23 @@ TEST(Survivors, ThatGarbageIsStillTakenOffWhenSearchesFallBehind) {
   EXPECT_NEAR(static_cast<double>(survivors.pool().level) / kMiB, 210, 0.1);
 }
 
-TEST(Survivors, WithoutASearchTheCollectorsUsualLeftoverIsTakenOff) {
-  Survivors survivors;
+TEST(SurvivalEstimate, WithoutASearchTheCollectorsUsualLeftoverIsTakenOff) {
+  SurvivalEstimate survivors;
   survivors.follow(old_generation(50));
   survivors.follow({.used = 120 * kMiB, .survived = 120 * kMiB, .leftover = 15 * kMiB});
   EXPECT_EQ(survivors.pool().level, 105 * kMiB);
 }
 
-TEST(Survivors, TheLevelGoesOnRisingWhileOldGarbageIsFreedBitByBit) {
-  Survivors survivors;
+TEST(SurvivalEstimate, TheLevelGoesOnRisingWhileOldGarbageIsFreedBitByBit) {
+  SurvivalEstimate survivors;
   survivors.follow(old_generation(200));
   survivors.take_search(100 * kMiB);
   for (const Bytes used : {205, 170, 175}) survivors.follow(old_generation(used));
   EXPECT_EQ(survivors.pool().level, 110 * kMiB);
 }
 
-TEST(Survivors, ASearchCannotDenyMostOfWhatACollectionLeaves) {
-  Survivors survivors;
+TEST(SurvivalEstimate, ASearchCannotDenyMostOfWhatACollectionLeaves) {
+  SurvivalEstimate survivors;
   survivors.follow(old_generation(100, 100));
   survivors.take_search(10 * kMiB);
   EXPECT_EQ(survivors.pool().level, 100 * kMiB);

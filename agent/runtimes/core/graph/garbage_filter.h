@@ -12,7 +12,7 @@ namespace memscout::runtimes::graph {
 /// Takes garbage out of a series of censuses. Full collections can be many minutes apart, and between them garbage
 /// that has grown old rises faster than any leak. So a type may rise only by what growing collections have gained of
 /// it, and by what is left after a collection.
-class Survivors {
+class GarbageFilter {
  public:
   /// `collected` is whether garbage has been collected since the census before.
   void correct(Census& census, const Holdings& holdings, bool collected);
