@@ -233,20 +233,19 @@ TEST_F(Ceilings, DirectBuffersThatStayReachableAreALeakThoughTheyComeInChunks) {
   constexpr Bytes kChunk = 16 * kMiB;
   start("app", [](std::uint64_t age, TargetSample& sample) {
     has_heap(sample, {.level = 3 * kMiB, .checked = 3 * kMiB, .checks = 1, .limit = 96 * kMiB}, 8 * kMiB);
-    const Bytes touched = age * 62 * kKiB;
-    const Bytes pooled = (touched / kChunk + 2) * kChunk;
+    const Bytes pooled = (age / 264 + 2) * kChunk;
     auto heap = std::make_shared<RuntimeHeap>(*sample.runtime_heap);
     heap->pools[Bound::direct_memory] = {
         .level = pooled, .checked = pooled, .checks = pooled / kChunk, .limit = 320 * kMiB, .used = pooled};
     sample.runtime_heap = heap;
-    sample.memory->anon = 40 * kMiB + touched;
+    sample.memory->anon = 40 * kMiB + pooled;
     sample.limit = 512 * kMiB;
   });
   for (int minute = 1; minute <= 36; ++minute) {
     run(1min);
     EXPECT_THAT(words("app"), Not(HasSubstr("Nothing needs doing"))) << minute;
-    if (minute >= 16) {
-      EXPECT_GE(memory().state, State::suspect) << minute;
+    if (minute >= 21) {
+      EXPECT_GE(target("app").verdicts.at(Resource::heap).state, State::suspect) << minute;
     }
   }
   EXPECT_EQ(gravest_change(), State::leaking);

@@ -101,7 +101,10 @@ void AccountBook::observe(Time now, const TargetSample& sample, LeakThresholds t
 GrowthByPart AccountBook::growth(Time now, Seconds observed) const {
   if (now - opened_ < std::min(observed / 2, kEnoughToDivideGrowth)) return {.is_too_brief = true};
   const Time midway = now - observed / 2;
-  GrowthByPart growth{.alive_per_second = floor_change(alive_, midway).per_second(),
+  // A pool of direct buffers grows in steps, of which the later half may have none.
+  const double alive_per_second =
+      std::max(floor_change(alive_, midway).per_second(), floor_change(alive_, now - observed * 3 / 4).per_second());
+  GrowthByPart growth{.alive_per_second = alive_per_second,
                       .to_ceiling = latest_.to_ceiling,
                       .rest_per_second = floor_change(rest_.history(), midway).per_second(),
                       .rest_gained = floor_change(rest_.history(), now - observed).gain,

@@ -134,11 +134,15 @@ inline constexpr Seconds kRunawayTimeLeft = 1h;
 inline constexpr double kRiseInTread = 1.0 / 32;
 /// for at least this part of the time, and this long. An even rise makes none, since it takes less time for as much.
 inline constexpr double kShortestTreadPart = 1.0 / 14;
-inline constexpr Seconds kShortestTread = 5min;
+inline constexpr Seconds kShortestTread = 150s;
 /// The last tread only has to show that the last step was kept, and is not the top of a peak.
-inline constexpr Seconds kShortestLastTread = 150s;
+inline constexpr Seconds kShortestLastTread = 100s;
 /// A pool or a heap that finds its size takes a step or two. This many make a suspect, and one more a leak.
 inline constexpr std::size_t kStepsToSuspect = 3;
+/// That is for steps whose sizes are within this factor, as one cause makes them. A job's phases differ by more, so it
+/// takes more of those.
+inline constexpr double kLikeSteps = 2.5;
+inline constexpr std::size_t kUnlikeStepsToLeak = 7;
 /// Records are broken ever more seldom and by ever less. A leak's last step is at least this part of the mean of the
 /// earlier ones, and its last tread at most this many times their mean.
 inline constexpr double kUnshrunkStep = 0.6;

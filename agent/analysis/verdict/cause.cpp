@@ -1,18 +1,28 @@
 #include "agent/analysis/verdict/cause.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace memscout::analysis {
 namespace {
 
+std::optional<Cause> cause_from_evidence(Resource resource, const StackSet& set, const Profile& profile, WallTime now) {
+  const auto* holder = set.kind.has_code ? nullptr : main_holder(profile);
+  if (holder != nullptr) return Cause{resource, "holder", holder->path, now};
+  const auto& frame = leading_frame(set);
+  if (frame.function.empty() || frame.generated) return std::nullopt;
+  return Cause{resource, set.kind.has_code ? "function" : "type", frame.function, now};
+}
+
 std::optional<Cause> cause_of_leak(Resource resource, const Profile& profile, WallTime now) {
   const auto* set = evidence_on(resource, profile);
   if (set == nullptr) return std::nullopt;
-  const auto* holder = set->kind.has_code ? nullptr : main_holder(profile);
-  if (holder != nullptr) return Cause{resource, "holder", holder->path, now};
-  const auto& frame = leading_frame(*set);
-  if (frame.function.empty() || frame.generated) return std::nullopt;
-  return Cause{resource, set->kind.has_code ? "function" : "type", frame.function, now};
+  if (auto cause = cause_from_evidence(resource, *set, profile, now); cause || !set->kind.counts_bytes()) return cause;
+  // A stripped program's functions have no names, but its classes do.
+  const auto types = std::ranges::find_if(profile.evidence, [](const StackSet& each) {
+    return each.kind.counts_bytes() && !each.kind.has_code && each.doubt.empty();
+  });
+  return types != profile.evidence.end() ? cause_from_evidence(resource, *types, profile, now) : std::nullopt;
 }
 
 /// A holder or a function says where to look. A type only says what to look for.

@@ -105,27 +105,6 @@ DetectorVerdict in_doubt(const Facts& facts, DetectorVerdict verdict, std::optio
   return verdict;
 }
 
-/// A pool hands out direct memory in large chunks. Its own curve is then a staircase, which takes long to judge, while
-/// the pages are touched one by one.
-std::optional<DetectorVerdict> leak_of_direct_buffers(const Facts& facts, const Balance& balance) {
-  constexpr double kLeastAlive = 0.7;  // of the growth, and of the pool as a check has found it
-  const auto& heap = facts.sample.runtime_heap;
-  auto verdict = facts.curves.at(Resource::memory);
-  if (!verdict.growth || balance.fastest_with_ceiling != Part::direct_memory || !heap ||
-      !heap->pools.contains(Bound::direct_memory))
-    return std::nullopt;
-  const auto& pool = heap->pools.at(Bound::direct_memory);
-  if (facts.parts->alive_per_second < kLeastAlive * balance.excusable ||
-      static_cast<double>(pool.checked) < kLeastAlive * static_cast<double>(pool.level))
-    return std::nullopt;
-  verdict.growing_part = Part::direct_memory;
-  if (const auto room = pool.room_above(pool.level, Bound::direct_memory); room && verdict.exhaustion) {
-    const Seconds left{static_cast<double>(room->left) / verdict.growth->per_second};
-    if (left < verdict.exhaustion->left) verdict.exhaustion = {Bound::direct_memory, left};
-  }
-  return verdict;
-}
-
 DetectorVerdict excused_verdict(const Facts& facts, const Balance& balance) {
   auto verdict = facts.curves.at(Resource::memory);
   const auto& rates = facts.parts->per_second;
@@ -138,7 +117,6 @@ DetectorVerdict excused_verdict(const Facts& facts, const Balance& balance) {
     if (pool == Part::heap && heap_fits(facts.sample)) verdict.exhaustion.reset();
     return verdict;
   }
-  if (auto leak = leak_of_direct_buffers(facts, balance)) return std::move(*leak);
   const auto part = balance.fastest_with_ceiling;
   verdict = {.state = State::stable,
              .shape = is_of_a_runtime(part) ? Shape::heap_filling : Shape::filling,

@@ -21,8 +21,6 @@ Paragraph part_of_growth(const TargetReport& target, const Verdict& verdict) {
   }
   if (verdict.growing_part == Part::pinned)
     return "The growth is pages that are pinned for I/O, which no process maps any more.";
-  if (verdict.growing_part == Part::direct_memory && !verdict.explained_by)
-    return "The growth is direct buffers that are still reachable.";
   const auto* heap = verdict_on(target.verdicts, Resource::heap);
   if (verdict.growing_part == Part::native && !verdict.doubt && heap != nullptr && heap->heap &&
       heap->state < State::suspect)

@@ -32,8 +32,7 @@ Paragraph time_left_words(const TargetSample& sample, Resource resource, const V
                ? say("Its tmpfs is full, so writes there fail.")
                : say("Its tmpfs is full in {}, and writes there then fail.", left);
   }
-  const bool of_its_own =
-      std::ranges::count(resource->bounds, bound) > 0 || verdict.growing_part == Part::direct_memory;
+  const bool of_its_own = std::ranges::count(resource->bounds, bound) > 0;
   std::string size;
   if (const auto* room = exhausted_room(sample, verdict)) {
     const auto in_bytes = [bound](Resource each) {

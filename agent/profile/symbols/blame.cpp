@@ -75,8 +75,8 @@ std::string stack_identity(const HeldStack& stack) {
 
 }  // namespace
 
-void blame_common_caller(std::vector<HeldStack>& stacks) {
-  constexpr double kMostBytes = 0.5, kNearlyAll = 0.85;
+void blame_common_caller(std::vector<HeldStack>& stacks, Bytes unnamed) {
+  constexpr double kMostBytes = 0.5, kNearlyAll = 0.85, kAll = 0.99;
   struct Caller {
     double blamed = 0, passed = 0, depths = 0;
     bool recurses = false;
@@ -100,9 +100,12 @@ void blame_common_caller(std::vector<HeldStack>& stacks) {
     }
   }
   std::erase_if(callers, [](const auto& each) { return each.second.recurses; });
-  if (std::ranges::any_of(callers, [&](const auto& each) { return each.second.blamed >= kMostBytes * total; })) return;
+  // Stacks of only a part of the growth say little of the rest, unless all of them agree.
+  const double whole = total + static_cast<double>(unnamed);
+  const double least_passed = (total >= kMostBytes * whole ? kNearlyAll : kAll) * total;
+  if (std::ranges::any_of(callers, [&](const auto& each) { return each.second.blamed >= kMostBytes * whole; })) return;
   std::erase_if(callers, [&](const auto& each) {
-    return each.second.passed < kNearlyAll * total || each.first == "main" || each.first == "main.main";
+    return each.second.passed < least_passed || each.first == "main" || each.first == "main.main";
   });
   const auto deepest =
       std::ranges::min_element(callers, {}, [](const auto& each) { return each.second.depths / each.second.passed; });

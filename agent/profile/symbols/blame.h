@@ -16,7 +16,8 @@ std::size_t blamed_frame(std::span<const Frame> frames);
 /// One leak is often a tree of objects, each made by a function of its own. Where no function has most of the bytes,
 /// this moves the blame to the deepest that nearly all of them came through. A function that calls itself, as one that
 /// copies or parses a tree does, only works for its caller.
-void blame_common_caller(std::vector<HeldStack>& stacks);
+/// `unnamed` is the growth that has no stack.
+void blame_common_caller(std::vector<HeldStack>& stacks, Bytes unnamed = 0);
 
 /// About how much memory it takes.
 Bytes bytes_of(const HeldStack& stack);

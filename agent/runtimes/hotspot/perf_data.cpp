@@ -54,7 +54,7 @@ Result<PerfData> PerfData::parse(std::span<const std::byte> block) {
       break;
     const auto bytes = rest.substr(0, entry->length);
     const auto name = up_to_nul(bytes.substr(entry->name_offset));
-    if (name.starts_with("sun.gc.") || name.starts_with("java."))
+    if (name.starts_with("sun.gc.") || name.starts_with("java.") || name == "sun.cls.loadedBytes")
       data.values_[name] = bytes.substr(entry->value_offset);
     rest.remove_prefix(entry->length);
   }

@@ -40,6 +40,7 @@ std::optional<graph::Object> References::describe(Address address, std::size_t e
       add_properties(address, *shape, elements, object);
       add_elements(address, *shape, elements, object);
       refer(object, shape->prototype);
+      refer(object, shape->address, Link::detail);  // an object whose prototype was set has a shape of its own
     }
   } else if (types.is_context(shape->type)) {
     if (shape->type == types.native_context() || scopes_.is_module(address)) return std::nullopt;
@@ -74,6 +75,8 @@ void References::add_own_references(Address address, const Shape& shape, std::sp
     const auto code = objects_.word(address, kFunctionData);
     if (objects_.is(code, types.bytecode_array)) into.bytes += static_cast<double>(objects_.length(code));
     refer(into, script_of(objects_, address), Link::detail);
+  } else if (const auto* described = shape.type == types.hidden_class ? objects_.shape_at(address) : nullptr) {
+    refer(into, described->descriptors);
   } else if (shape.type == types.script) {
     refer(into, objects_.word(address, kScriptSource), Link::detail);
   }

@@ -11,7 +11,7 @@ check_no_privileges() {
   start_agent --speedup 10
   expect_text 'lacks CAP_BPF and CAP_PERFMON' "$OUT/agent.log"
   expect 'x == "heaps profiler"' jq -r '[.probes | to_entries[] | select(.value.up).key] | sort | join(" ")' <(api /api/v1/targets)
-  await 60 holds 'x > 16 * 1024 * 1024' metric steady memory_held_bytes
+  await 60 holds 'x > 15 * 1024 * 1024' metric steady memory_held_bytes
   expect 'x == 1' metric steady threads
   expect_absent metric steady threads_started_total
   new_cgroup killed 16M

@@ -156,8 +156,9 @@ RestingShape resting_shape(const History& history, Time started, Time now, const
   if (!growing && rise < std::max(thresholds.least_growth, rule::kNotableStep * level)) return {.shape = Shape::flat};
   // Growth in steps stands still most of the time.
   const auto lately = history::merged(history.between(now - rule::kShortestEnd));
-  if (lately && level - lately->floor > std::max(rule::kRestingRise * rise, swings.floor_fall))
-    return {.shape = Shape::steady, .drift = (level - lately->floor) / rule::kShortestEnd.count()};
+  const double late_gain = lately ? history.buckets().back().floor - lately->floor : 0;
+  if (late_gain > std::max({rule::kRestingRise * rise, swings.floor_fall, swings.tooth}))
+    return {.shape = Shape::steady, .drift = late_gain / rule::kShortestEnd.count()};
   return {.shape = Shape::plateau, .plateau_rise = rise};
 }
 

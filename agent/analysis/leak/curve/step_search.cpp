@@ -54,11 +54,13 @@ std::optional<LeakFinding> judge_treads(const SeriesView& series, std::span<cons
   const double rise = last.last_level - treads.front().first_level;
   double stepped = 0;
   double largest = 0;
+  double smallest = rise;
   Seconds longest{};
   for (std::size_t i = 1; i < treads.size(); ++i) {
     const double step = treads[i].first_level - treads[i - 1].last_level;
     stepped += step;
     largest = std::max(largest, step);
+    smallest = std::min(smallest, step);
     if (i > 1) longest = std::max(longest, treads[i].begin - treads[i - 1].begin);
   }
   if (stepped < rule::kRiseInSteps * rise || largest > stepped / 2) return {};
@@ -80,7 +82,11 @@ std::optional<LeakFinding> judge_treads(const SeriesView& series, std::span<cons
   if (!window.is_news(last.last_level - rule::kNewPart * rise)) return {};
 
   const auto lately = *history::merged(series.history.between(before_last.begin));
-  const bool is_leak = treads.size() > rule::kStepsToSuspect + 1 && rise >= needed;
+  const auto steps_to_leak =
+      largest <= rule::kLikeSteps * smallest ? rule::kStepsToSuspect + 1 : rule::kUnlikeStepsToLeak;
+  const bool is_warm = series.now - series.past.started >= series.thresholds.warm_up;
+  const bool is_leak =
+      treads.size() > steps_to_leak && rise >= needed && is_warm && series.now - begin >= rule::kShortestLeak;
   return LeakFinding{.state = is_leak ? State::leaking : State::suspect,
                      .trend = {.begin = begin,
                                .end = series.now,

@@ -50,6 +50,7 @@ std::optional<StackSet> Sharing::finish() const {
   }
   auto set = tally.finish(types_.duration, 0);
   if (!set || static_cast<double>(set->held) < kLeastShareNamed * static_cast<double>(types_.held)) return std::nullopt;
+  blame_common_caller(set->stacks, minus_or_zero(types_.held, set->held));
   set->held = types_.held;
   return set;
 }
