@@ -50,13 +50,13 @@ std::optional<Moment> Agent::restore() {
 
 void Agent::run(host::Catalogue catalogue, int stop) {
   Collector collector(config_, std::move(catalogue));
-  const auto cpu_budget = std::make_shared<heaps::CpuBudget>(config_.profiling.census_cpu);
+  const auto scheduler = std::make_shared<heaps::Scheduler>(config_.profiling.census_cpu);
   profile::Profiler profiler(config_.profiling, {.procfs = config_.roots.procfs,
                                                  .cgroup_v1 = collector.catalogue().hierarchy().v1,
                                                  .speedup = config_.speedup,
                                                  .log = [this](const std::string& line) { tell(ProfilerNote{line}); },
-                                                 .cpu_budget = cpu_budget});
-  heaps::HeapWatch heaps(config_.roots.procfs, config_.profiling, cpu_budget);
+                                                 .scheduler = scheduler});
+  heaps::HeapWatch heaps(config_.roots.procfs, config_.profiling, scheduler);
   const auto interval = kPassInterval / config_.speedup;
   probes::SteadyTime next_pass = steady_clock::now();
   const auto next_wake = [&] {

@@ -188,33 +188,15 @@ std::vector<bool> Memory::resident_pages(AddressRange range) {
 
 Bytes Memory::resident_bytes(AddressRange range) { return std::ranges::count(resident_pages(range), true) * kPage; }
 
-PageSample Memory::sample_pages(std::span<const AddressRange> ranges, std::size_t count) {
-  std::vector<std::vector<bool>> resident;
-  std::uint64_t total = 0;
-  for (const auto& range : ranges) total += std::ranges::count(resident.emplace_back(resident_pages(range)), true);
-  if (total == 0 || count == 0 || spent_) return {};
-
-  // One page from each of `count` equal stretches: far more even than `count` independent draws.
-  count = std::min<std::uint64_t>(count, total);
-  PageSample sample{.weight = static_cast<double>(total) / static_cast<double>(count), .resident_bytes = total * kPage};
-  const auto draw = [&](std::uint64_t stretch) {
-    const auto from = stretch * total / count;
-    return from + random_() % ((stretch + 1) * total / count - from);
-  };
-  auto wanted = draw(0);
-  std::uint64_t rank = 0;
-  for (std::size_t index = 0; index < ranges.size(); ++index) {
-    auto page = page_of(ranges[index].start);
-    for (const bool is_resident : resident[index]) {
-      if (is_resident && rank++ == wanted) {
-        sample.pages.push_back(page);
-        if (sample.pages.size() == count) return sample;
-        wanted = draw(sample.pages.size());
-      }
-      page += kPage;
-    }
+std::vector<AddressRange> Memory::resident_runs(AddressRange range) {
+  std::vector<AddressRange> runs;
+  auto page = page_of(range.start);
+  for (const bool is_resident : resident_pages(range)) {
+    if (is_resident && (runs.empty() || runs.back().end != page)) runs.push_back({page, page});
+    page += kPage;
+    if (is_resident) runs.back().end = page;
   }
-  return sample;
+  return runs;
 }
 
 }  // namespace memscout

@@ -6,7 +6,6 @@
 #include <initializer_list>
 #include <map>
 #include <optional>
-#include <random>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,13 +17,6 @@
 #include "memscout/result.h"
 
 namespace memscout {
-
-/// Resident pages, chosen at random and evenly spread.
-struct PageSample {
-  std::vector<Address> pages;  ///< Ascending within each range.
-  double weight = 1;           ///< How many resident pages each stands for.
-  Bytes resident_bytes = 0;    ///< In all of the ranges.
-};
 
 /// What one census may take.
 struct ReadBudget {
@@ -88,13 +80,11 @@ class Memory {
   [[nodiscard]] const Region* region_at(Address address) const;
   /// For each page that `range` touches, whether it is resident. Empty once the budget is spent.
   std::vector<bool> resident_pages(AddressRange range);
+  /// The same as runs of whole pages.
+  std::vector<AddressRange> resident_runs(AddressRange range);
   Bytes resident_bytes(AddressRange range);
-  /// Whether either has passed over a page in swap since `begin`.
+  /// Whether any of those has passed over a page in swap since `begin`.
   [[nodiscard]] bool has_met_swap() const { return has_met_swap_; }
-  /// Up to `count` of the resident pages in `ranges`, which must not overlap. Other pages are chosen at each call.
-  PageSample sample_pages(std::span<const AddressRange> ranges, std::size_t count);
-  /// For readers that sample other things than pages.
-  std::mt19937_64& random() { return random_; }
 
   /// The first region of a mapped file whose name, without its folder, begins with `prefix`; null if there is none.
   [[nodiscard]] const Region* library(std::string_view prefix) const;
@@ -146,7 +136,6 @@ class Memory {
   bool has_met_swap_ = false;
   std::uint64_t generation_ = 1;
   std::vector<CachedPage> cache_;
-  std::mt19937_64 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): samples need to be even, not secret
 };
 
 }  // namespace memscout

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/heaps/cpu_budget.h"
+#include "agent/heaps/scheduler.h"
 #include "memscout/units.h"
 
 namespace memscout::profile {
@@ -17,8 +17,8 @@ struct Environment {
   double speedup = 1;
   /// Takes a line for the user, such as the cost of malloc probes before they are attached. It may be empty.
   std::function<void(const std::string&)> log;
-  std::optional<Seconds> wanted_within;          ///< A user is waiting this long for the profile, at most.
-  std::shared_ptr<heaps::CpuBudget> cpu_budget;  ///< Null where the profiler has it to itself.
+  std::optional<Seconds> wanted_within;         ///< A user is waiting this long for the profile, at most.
+  std::shared_ptr<heaps::Scheduler> scheduler;  ///< Null where the profiler has it to itself.
 };
 
 }  // namespace memscout::profile

@@ -28,7 +28,7 @@ class Sessions {
   std::optional<Profile> report(const std::string& target);
   std::vector<StackSet> take_news(const std::string& target);
   [[nodiscard]] bool busy(const std::string& target) const;
-  [[nodiscard]] heaps::CpuBudget& cpu_budget() const { return *bench_.cpu; }
+  [[nodiscard]] heaps::CpuBudget& cpu_budget() const { return bench_.scheduler->budget(); }
 
   /// While the profiler is over its budget, ends the least urgent session and lets its target rest for a while.
   /// Gives that target's name and its last report, which says so.

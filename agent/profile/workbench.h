@@ -7,7 +7,7 @@
 #include <stop_token>
 #include <string>
 
-#include "agent/heaps/censuses/census_taker.h"
+#include "agent/heaps/scheduler.h"
 #include "agent/profile/budget.h"
 #include "agent/profile/environment.h"
 #include "agent/profile/stacks/tracer.h"
@@ -21,7 +21,7 @@ class Breakpoints;
 /// Whole sentences for the user: what was missing, and what would add it.
 using Notes = std::set<std::string>;
 
-inline heaps::CensusPace census_pace(const Environment& environment) {
+inline heaps::RoundPace census_pace(const Environment& environment) {
   constexpr Seconds kShortest{20}, kLongest{120}, kShortestAtAnySpeedup{0.25};
   if (const auto within = environment.wanted_within) {
     constexpr int kLeastCensuses = 8;  // enough to tell growth, with some to lose
@@ -39,8 +39,8 @@ struct Workbench {
         environment(std::move(surroundings)),
         stop(std::move(stop_token)),
         tracer(environment.cgroup_v1, settings.slowdown),
-        cpu(environment.cpu_budget ? environment.cpu_budget : std::make_shared<heaps::CpuBudget>(settings.census_cpu)),
-        censuses(census_pace(environment), *cpu) {}
+        scheduler(environment.scheduler ? environment.scheduler
+                                        : std::make_shared<heaps::Scheduler>(settings.census_cpu)) {}
 
   ProfileSettings settings;
   Environment environment;
@@ -48,8 +48,7 @@ struct Workbench {
   Allowance memory{kSessionsBudget};
   ModuleCache modules{memory};
   Tracer tracer;
-  std::shared_ptr<heaps::CpuBudget> cpu;
-  heaps::CensusTaker censuses;
+  std::shared_ptr<heaps::Scheduler> scheduler;
   std::weak_ptr<survivors::Breakpoints> breakpoints;  ///< Loaded while some session uses them.
   std::uint64_t events_per_second = 0;                ///< The most for each stream of each session.
 };

@@ -143,6 +143,9 @@ struct TypeSize {
   std::vector<Bytes> levels;  ///< Of one that grows: its bytes in each census that is kept.
 };
 
+/// The `root` of a Collection that is no variable: its `path` is the place in the code at which the threads wait.
+inline constexpr std::string_view kRootOfParkedThreads = "the virtual threads parked in";
+
 /// A large collection in a heap, and a path to it.
 struct Collection {
   std::string root;  ///< "the static field".

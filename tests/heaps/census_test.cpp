@@ -6,8 +6,8 @@
 #include <functional>
 #include <random>
 
-#include "agent/heaps/censuses/watched_heaps.h"
 #include "agent/heaps/cpu_budget.h"
+#include "agent/heaps/watched_heaps.h"
 #include "agent/process/live_memory.h"
 #include "tests/support/descriptor_shortage.h"
 #include "tests/support/fake_memory.h"
@@ -180,7 +180,7 @@ TEST(WatchedHeaps, AHeapThatCannotBeReadGetsANoteAndSpoilsNoOther) {
          return std::make_unique<Shop>();
        }}};
   WatchedHeaps heaps(7, "app", std::make_unique<runtimes::FakeMemory>(), rows);
-  for (int round = 0; round < 3; ++round) heaps.take_censuses({});
+  for (int round = 0; round < 3; ++round) heaps.take_round({});
   const auto found = heaps.findings();
   EXPECT_THAT(found.notes, ElementsAre("The Future heap of app cannot be read, because its version is not known.",
                                        HasSubstr("its reader failed")));
@@ -204,7 +204,7 @@ TEST(WatchedHeaps, CensusesGoOnAsSoonAsASpellOfTornOnesEnds) {
   WatchedHeaps heaps(7, "app", std::make_unique<runtimes::FakeMemory>(), rows);
   for (int round = 0; round < 50; ++round) {
     is_collecting = round >= 35 && round < 45;
-    heaps.take_censuses({});
+    heaps.take_round({});
   }
   EXPECT_EQ(heaps.findings().heaps.at(0).summary.censuses, 40);
   EXPECT_THAT(heaps.findings().notes, IsEmpty());
@@ -226,7 +226,7 @@ TEST(WatchedHeaps, AHeapThatKeepsFailingKeepsItsNoteAndGivesNoOldCensusAsCurrent
   WatchedHeaps heaps(7, "app", std::make_unique<runtimes::FakeMemory>(), rows);
   for (int round = 0; round < 40; ++round) {
     fails = round >= 10;
-    heaps.take_censuses({});
+    heaps.take_round({});
     if (round < 16) continue;
     EXPECT_THAT(heaps.findings().heaps, IsEmpty()) << round;
     EXPECT_THAT(heaps.findings().notes, ElementsAre(HasSubstr("takes too long"))) << round;
@@ -245,10 +245,10 @@ TEST(WatchedHeaps, AShortageOfDescriptorsIsToldAndLeavesNoTrace) {
   WatchedHeaps heaps(7, "app", live_memory(ProcessHandle::open("/proc", ::getpid()).value()), rows);
   {
     const memscout::testing::DescriptorShortage shortage;
-    for (int round = 0; round < 40; ++round) heaps.take_censuses({});
+    for (int round = 0; round < 40; ++round) heaps.take_round({});
   }
   EXPECT_THAT(heaps.findings().notes, ElementsAre(HasSubstr("short of descriptors")));
-  heaps.take_censuses({});
+  heaps.take_round({});
   EXPECT_THAT(heaps.findings().notes, IsEmpty());
   EXPECT_EQ(heaps.findings().heaps.size(), 1);
 }

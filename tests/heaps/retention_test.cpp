@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "agent/heaps/censuses/watched_heaps.h"
+#include "agent/heaps/watched_heaps.h"
 #include "agent/process/live_memory.h"
 #include "tests/support/running_workload.h"
 
@@ -23,10 +23,10 @@ HeapSummary watch_containers(const std::string& way) {
   std::ignore = workload.read_lines(1);
   const auto process = ProcessHandle::open("/proc", workload.pid).value();
   WatchedHeaps heaps(workload.pid, "containers", live_memory(process), runtimes::all_runtimes(), process->watchdog());
-  heaps.take_censuses({});
+  heaps.take_round({});
   for (int step = 0; step < kSteps; ++step) {
     workload.step();
-    heaps.take_censuses({});
+    heaps.take_round({});
   }
   return heaps.findings().heaps.at(0).summary;
 }

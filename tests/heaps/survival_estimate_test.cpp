@@ -127,5 +127,16 @@ TEST(CombinedHeaps, TheJudgedProcessChangesOnlyForAClearlyFullerOne) {
   EXPECT_TRUE(combined.blind_spot);
 }
 
+TEST(SurvivalEstimate, FollowsWhatCollectionsGainPastATableThatDoubles) {
+  SurvivalEstimate estimate;
+  estimate.follow({.used = 50 * kMiB, .survived = 50 * kMiB, .is_exact = true});
+  EXPECT_FALSE(estimate.take_gain(0));
+  for (Bytes reading = 1; reading <= 4; ++reading) estimate.follow({.used = (50 + 2 * reading) * kMiB});
+  EXPECT_TRUE(estimate.take_gain(4 * kMiB));
+  EXPECT_EQ(estimate.pool().level, 54 * kMiB);
+  estimate.follow({.used = 100 * kMiB});
+  EXPECT_FALSE(estimate.take_gain(6 * kMiB)) << "a walk that explains little of the growth caps nothing";
+}
+
 }  // namespace
 }  // namespace memscout::heaps

@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "agent/heaps/censuses/census_taker.h"
+#include "agent/heaps/scheduler.h"
 #include "agent/profile/answers.h"
 #include "agent/profile/sources/probe_safety.h"
 #include "agent/profile/spot_checks.h"

@@ -6,7 +6,6 @@
 
 #include "agent/process/live_memory.h"
 #include "agent/runtimes/core/block_sizes.h"
-#include "agent/runtimes/core/steady_sample.h"
 #include "agent/runtimes/glibc/reader.h"
 #include "tests/support/fake_native_heaps.h"
 #include "tests/support/running_workload.h"
@@ -119,28 +118,6 @@ TEST(GlibcCensus, NamesTheMallocsThatItCannotRead) {
   FakeGlibc plain(kMiB);
   EXPECT_TRUE(plain.memory.begin());
   EXPECT_EQ(refuse_other_malloc(plain.memory).value(), nullptr);
-}
-
-TEST(SteadySample, KeepsItsUnitsAndSamplesNewAddressesFinely) {
-  SteadySample sample(8 * kKiB, 1024);
-  const auto before = sample.plan(std::array{AddressRange{kGiB, 9 * kGiB}});
-  const auto after = sample.plan(std::array{AddressRange{kGiB, 9 * kGiB + 4 * kMiB}});
-  ASSERT_EQ(after.size(), 2);
-  EXPECT_TRUE(std::ranges::equal(sample.units_of(before[0]), sample.units_of(after[0]), {}, &AddressRange::start,
-                                 &AddressRange::start));
-  EXPECT_LE(sample.units_of(after[0]).size(), 1024);
-  EXPECT_EQ(sample.units_of(after[1]).size(), 512);
-}
-
-TEST(SteadySample, OnlyWhatHasChangedHasAnError) {
-  SteadySample sample(8 * kKiB, 1024);
-  sample.plan(std::array{AddressRange{kGiB, 9 * kGiB}});
-  const std::vector<TypeAmount> first{{"Session", 1, 16e6, 16e6}};
-  sample.combine(first, {});
-  const auto grown = sample.combine(first, {{"Session", 2, 30e6, 1e5}}).at(0);
-  EXPECT_EQ(grown.bytes, 46e6);
-  EXPECT_EQ(grown.error_bytes, 1e5);
-  EXPECT_GT(sample.combine({{"Session", 2, 32e6, 20e6}}, {}).at(0).error_bytes, 15e6) << "one more window is chance";
 }
 
 TEST(BlockSizes, SmallOnesAreExactAndLargeOnesShareAName) {

@@ -1,10 +1,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cmath>
-#include <cstdlib>
-
-#include "agent/runtimes/core/type_tally.h"
 #include "tests/support/fake_memory.h"
 
 namespace memscout::runtimes {
@@ -45,33 +41,14 @@ TEST(Memory, EveryReadFailsOnceTheBudgetIsSpentOrAStopIsAsked) {
   EXPECT_TRUE(memory.spent());
 }
 
-TEST(Memory, ASampleEstimatesATypeWithinItsStatedError) {
-  constexpr int kPages = 4000;
+TEST(Memory, GivesItsResidentPagesAsRuns) {
   FakeMemory memory;
-  memory.map(kDeclared, 2 * kOnePage * kPages);
-  double truth = 0;
-  for (int page = 0; page < kPages; ++page) {
-    const auto bytes = static_cast<int>(memory.random()() % kOnePage);
-    memory.put(kDeclared + 2 * kOnePage * page, bytes);
-    truth += bytes;
-  }
+  memory.map(kDeclared, 6 * kOnePage);
+  for (const int page : {1, 2, 5}) memory.put(kDeclared + page * kOnePage, 1);
   ASSERT_TRUE(memory.begin());
-  const AddressRange all{kDeclared, kDeclared + 2 * kOnePage * kPages};
-  constexpr int kRounds = 40;
-  double squares = 0;
-  for (int round = 0; round < kRounds; ++round) {
-    const auto sample = memory.sample_pages({&all, 1}, 200);
-    ASSERT_EQ(sample.pages.size(), 200);
-    ASSERT_EQ(sample.resident_bytes, kPages * kOnePage);
-    TypeTally tally;
-    for (const auto page : sample.pages) {
-      tally.next_unit(sample.weight);
-      tally.add(1, memory.read<int>(page).value_or(0));
-    }
-    const auto amount = tally.finish([](std::uint64_t) { return "Order"; }).at(0);
-    squares += std::pow((amount.bytes - truth) / amount.error_bytes, 2);
-  }
-  EXPECT_NEAR(std::sqrt(squares / kRounds), 1, 0.35);
+  EXPECT_THAT(memory.resident_runs({kDeclared, kDeclared + 6 * kOnePage}),
+              ::testing::ElementsAre(::testing::FieldsAre(kDeclared + kOnePage, kDeclared + 3 * kOnePage),
+                                     ::testing::FieldsAre(kDeclared + 5 * kOnePage, kDeclared + 6 * kOnePage)));
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include "agent/runtimes/v8/lexer.h"
-#include "agent/runtimes/v8/live_estimate.h"
 #include "agent/runtimes/v8/node_gauge.h"
 #include "agent/runtimes/v8/node_reader.h"
 #include "tests/runtimes/scripted_census.h"
@@ -134,16 +133,6 @@ TEST(NodeGauge, TellsOnceWhatSurvivedEachCollection) {
   EXPECT_EQ(pool().survived, std::nullopt);
 }
 
-TEST(NodeGauge, FollowsWhatCollectionsGainPastATableThatDoubles) {
-  v8::LiveEstimate live;
-  live.follow(50 * kMiB, 50 * kMiB);
-  EXPECT_EQ(live.take_search(0), std::nullopt);
-  for (Bytes reading = 1; reading <= 4; ++reading) live.follow((50 + 2 * reading) * kMiB, std::nullopt);
-  EXPECT_EQ(live.take_search(4 * kMiB), 54 * kMiB);
-  live.follow(100 * kMiB, std::nullopt);
-  EXPECT_EQ(live.take_search(6 * kMiB), std::nullopt) << "a walk that explains little of the growth caps nothing";
-}
-
 TEST(NodeGauge, VouchesForNothingThatNoCollectionHasGained) {
   GaugedNode node;
   node.heap.set_script("/shop.js", "", {{"cache", array_of_texts(node.heap, 100)}});
@@ -151,7 +140,7 @@ TEST(NodeGauge, VouchesForNothingThatNoCollectionHasGained) {
   for (const Bytes used : {10, 20, 30}) {
     node.set_old_space(used * kMiB);
     ASSERT_TRUE(gauge->read(node));
-    EXPECT_THAT(gauge->reachable(node), ::testing::IsEmpty());
+    EXPECT_EQ(gauge->search(node).gained, 0);
   }
 }
 

@@ -40,12 +40,13 @@ bool GaugedHeap::wants_search() const {
 }
 
 void GaugedHeap::search(runtimes::GaugedProcess& process) {
-  const auto reachable = gauge_->reachable(process);
+  const auto [reachable, gained] = gauge_->search(process);
   for (auto& [bound, pool] : pools_) {
     if (reachable.contains(bound)) pool.take_search(reachable.at(bound));
   }
+  const bool took_gain = gained && pools_.contains(Bound::heap) && pools_.at(Bound::heap).take_gain(*gained);
   is_search_due_ = false;
-  if (!reachable.empty()) searches_ = BackOff();
+  if (!reachable.empty() || took_gain) searches_ = BackOff();
 }
 
 void GaugedHeap::take_census(const HeapSummary& census) {

@@ -9,10 +9,6 @@
 namespace memscout::heaps {
 namespace {
 
-/// Searches take up to this part of what all profiling may, and so do all readings that are not cheap.
-constexpr double kShareOfCensusCpu = 1.0 / 8;
-constexpr Seconds kSearchesInAdvance{2};
-
 constexpr std::size_t kMostGaugesInTarget = 32;
 constexpr unsigned kMostPassesBetweenLooks = 30;  // for new runtimes, in a target whose threads come and go
 constexpr unsigned kMostPassesUnanswered = 60;
@@ -23,12 +19,12 @@ constexpr const char* kGaugesAreLate = "the readings of all heaps are late";
 
 class HeapWatch::Worker {
  public:
-  Worker(std::filesystem::path procfs, const ProfileSettings& settings, std::stop_token stop)
+  Worker(std::filesystem::path procfs, const ProfileSettings& settings, std::shared_ptr<Scheduler> scheduler,
+         std::stop_token stop)
       : procfs_(std::move(procfs)),
-        may_search_(settings.enabled),
-        cpu_share_(kShareOfCensusCpu * settings.census_cpu),
-        stop_(std::move(stop)),
-        searches_(cpu_share_, kSearchesInAdvance) {}
+        scheduler_(settings.enabled ? std::move(scheduler) : nullptr),
+        cpu_share_(kGaugesShareOfBudget * settings.census_cpu),
+        stop_(std::move(stop)) {}
 
   /// What kept a heap from being read in the last round, without any name of a workload's.
   [[nodiscard]] const std::optional<std::string>& problem() const { return problem_; }
@@ -45,11 +41,12 @@ class HeapWatch::Worker {
       if (auto server = read_server(target, wanted)) readings[id].server = std::move(server);
       std::vector<RuntimeHeap> heaps;
       for (auto& [pid, gauge] : target.processes) {
-        gauge.read(cpu_share_ / static_cast<double>(std::max<std::size_t>(gauges, 1)), wanted.target.profile.get());
-        if (gauge.is_stuck() && !problem_) {
+        gauge->read(cpu_share_ / static_cast<double>(std::max<std::size_t>(gauges, 1)), wanted.target.profile.get());
+        if (gauge->is_stuck() && !problem_) {
           problem_ = fmt::format("the heap of process {} is unseen, because {}", pid, Watchdog::stuck_error().message);
         }
-        if (auto heap = gauge.state()) heaps.push_back(std::move(*heap));
+        if (auto heap = gauge->state()) heaps.push_back(std::move(*heap));
+        if (scheduler_ && gauge->claim()) scheduler_->choose_again();
       }
       auto combined = combine_heaps(heaps, target.judged_pid);
       if (!combined) continue;
@@ -59,24 +56,9 @@ class HeapWatch::Worker {
     return readings;
   }
 
-  /// In the heap that has waited longest for it, if their share allows. Gives the CPU time that it took.
-  Seconds search_one() {
-    if (!may_search_ || !searches_.has_credit(Clock::now())) return {};
-    ProcessGauge* next = nullptr;
-    for (auto& [id, target] : targets_) {
-      for (auto& [pid, gauge] : target.processes) {
-        if (gauge.wants_search() && (next == nullptr || gauge.last_search() < next->last_search())) next = &gauge;
-      }
-    }
-    if (next == nullptr) return {};
-    const auto cost = next->search();
-    searches_.spend(cost, Clock::now());
-    return cost;
-  }
-
  private:
   struct Target {
-    std::map<int, ProcessGauge> processes;
+    std::map<int, std::shared_ptr<ProcessGauge>> processes;
     int judged_pid = 0;
     std::optional<std::uint64_t> thread_changes;  ///< At the last look for runtimes.
     unsigned passes_between_looks = 0, passes_since_look = 0;
@@ -91,7 +73,7 @@ class HeapWatch::Worker {
 
   /// Forgets the processes that have ended, and looks for new ones less and less often.
   void keep_up(Target& target, const Wanted& wanted) {
-    if (std::erase_if(target.processes, [](const auto& entry) { return entry.second.has_ended(); }) > 0) {
+    if (std::erase_if(target.processes, [](const auto& entry) { return entry.second->has_ended(); }) > 0) {
       target.thread_changes.reset();
       target.passes_between_looks = 0;
     }
@@ -114,25 +96,28 @@ class HeapWatch::Worker {
       if (target.processes.contains(pid) || target.processes.size() == kMostGaugesInTarget) continue;
       const auto handle = ProcessHandle::open(procfs_, pid);
       if (!handle && handle.error().transient()) return tl::unexpected(handle.error());
-      if (handle) target.processes.try_emplace(pid, *handle, procfs_, *row, stop_);
+      if (!handle) continue;
+      const auto& gauge = target.processes[pid] = std::make_shared<ProcessGauge>(*handle, procfs_, *row, stop_);
+      if (scheduler_) scheduler_->add(gauge, {});
     }
     return {};
   }
 
   std::filesystem::path procfs_;
-  bool may_search_;
+  std::shared_ptr<Scheduler> scheduler_;  ///< Null if no heap may be searched.
   double cpu_share_;
   std::stop_token stop_;
   std::map<CgroupId, Target> targets_;
-  TokenBucket searches_;
   std::optional<std::string> problem_;
 };
 
-HeapWatch::HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings, std::shared_ptr<CpuBudget> budget)
-    : budget_(std::move(budget)), thread_([this, procfs = std::move(procfs), settings](const std::stop_token& stop) {
-        Worker worker(procfs, settings, stop);
-        work(stop, worker);
-      }) {}
+HeapWatch::HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings,
+                     std::shared_ptr<Scheduler> scheduler)
+    : thread_(
+          [this, procfs = std::move(procfs), settings, scheduler = std::move(scheduler)](const std::stop_token& stop) {
+            Worker worker(procfs, settings, scheduler, stop);
+            work(stop, worker);
+          }) {}
 
 void HeapWatch::work(const std::stop_token& stop, Worker& worker) {
   std::unique_lock lock(mutex_);
@@ -145,9 +130,6 @@ void HeapWatch::work(const std::stop_token& stop, Worker& worker) {
       readings_ = std::move(readings);
       problem_ = worker.problem();
       passes_unanswered_ = 0;
-      lock.unlock();
-      budget_->spend(worker.search_one());
-      lock.lock();
     } catch (const std::exception& error) {  // the rest of the agent matters more, and the next pass tries again
       if (!lock) lock.lock();
       problem_ = fmt::format("reading the heaps failed ({})", error.what());

@@ -12,14 +12,14 @@
 #include <thread>
 #include <vector>
 
-#include "agent/heaps/cpu_budget.h"
+#include "agent/heaps/scheduler.h"
 #include "memscout/profile.h"
 #include "memscout/sample.h"
 #include "memscout/traced.h"
 
 namespace memscout::heaps {
 
-/// Keeps a gauge on the heap of every process that has a runtime we know. A search of a heap takes seconds, so gauges
+/// Keeps a gauge on the heap of every process that has a runtime we know. A first reading can take a second, so gauges
 /// have a thread of their own, and each pass gets the readings that the last one asked for.
 class HeapWatch {
  public:
@@ -29,9 +29,8 @@ class HeapWatch {
     std::shared_ptr<const Profile> profile;
   };
 
-  /// With profiling turned off, only the runtimes' own accounts are read. Searches decide alarms, so they do not wait
-  /// for `budget`, but they are charged to it.
-  HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings, std::shared_ptr<CpuBudget> budget);
+  /// With profiling turned off, only the runtimes' own accounts are read.
+  HeapWatch(std::filesystem::path procfs, const ProfileSettings& settings, std::shared_ptr<Scheduler> scheduler);
 
   /// Fills in `heap`, `runtime_heap`, their rooms, and `server`.
   void exchange(std::span<TargetSample> samples, const std::function<Whereabouts(const TargetIdentity&)>& find);
@@ -55,7 +54,6 @@ class HeapWatch {
 
   void work(const std::stop_token& stop, Worker& worker);
 
-  std::shared_ptr<CpuBudget> budget_;
   mutable std::mutex mutex_;
   std::condition_variable_any ordered_;
   std::optional<Order> order_;

@@ -12,37 +12,46 @@ ProcessGauge::ProcessGauge(const SharedHandle& handle, const std::filesystem::pa
                            const runtimes::Runtime& row, std::stop_token stop)
     : handle_(handle),
       runtime_(row.name),
-      guarded_(std::make_shared<Guarded>(Guarded{{handle, procfs, std::move(stop)}, {handle->pid(), row}})),
+      guarded_(new Guarded{{handle, procfs, std::move(stop)}, {handle->pid(), row}}),
       dear_readings_(0, kReadingsInAdvance) {}
-
-Seconds ProcessGauge::guard(void (GaugedHeap::*work)(runtimes::GaugedProcess&)) {
-  const auto cost = handle_->watchdog().ask([guarded = guarded_, work]() -> Result<Seconds> {
-    const auto before = thread_cpu_time();
-    (guarded->heap.*work)(guarded->process);
-    return thread_cpu_time() - before;
-  });
-  if (!cost && !is_stuck()) guarded_->heap.note_failure(cost.error());
-  return cost.value_or(Seconds::zero());
-}
 
 void ProcessGauge::read(double cpu_share, const Profile* profile) {
   const auto now = Clock::now();
   dear_readings_.set_rate(cpu_share, now);
+  Result<Seconds> cost = Seconds::zero();
   if (dear_readings_.has_credit(now)) {
-    if (const auto cost = guard(&GaugedHeap::read); cost > kCheapReading) dear_readings_.spend(cost, now);
+    cost = watchdog().ask([guarded = guarded_]() -> Result<Seconds> {
+      const auto before = thread_cpu_time();
+      if (const std::unique_lock lock(guarded->mutex, std::try_to_lock); lock) guarded->heap.read(guarded->process);
+      return thread_cpu_time() - before;
+    });
   }
-  if (profile == nullptr || is_stuck()) return;
-  for (const auto& census : profile->heaps) guarded_->heap.take_census(census);
-}
+  if (cost && *cost > kCheapReading) dear_readings_.spend(*cost, now);
 
-Seconds ProcessGauge::search() {
-  const auto cost = guard(&GaugedHeap::search);
-  last_search_ = Clock::now();
-  return cost;
+  const std::unique_lock lock(guarded_->mutex, std::try_to_lock);
+  if (!lock || is_stuck()) return;
+  auto& heap = guarded_->heap;
+  if (!cost) heap.note_failure(cost.error());
+  if (profile != nullptr) {
+    for (const auto& census : profile->heaps) heap.take_census(census);
+  }
+  state_ = heap.state();
+  wants_search_ = heap.wants_search();
 }
 
 std::optional<RuntimeHeap> ProcessGauge::state() const {
-  return is_stuck() ? unseen_heap(runtime_, handle_->pid(), Watchdog::stuck_error()) : guarded_->heap.state();
+  return is_stuck() ? unseen_heap(runtime_, handle_->pid(), Watchdog::stuck_error()) : state_;
+}
+
+std::optional<HeapWork::Claim> ProcessGauge::claim() const {
+  return wants_search_ && !is_stuck() ? std::optional(Claim{Purpose::verdict}) : std::nullopt;
+}
+
+bool ProcessGauge::take_round(const ReadBudget& /*budget*/) {
+  const std::lock_guard lock(guarded_->mutex);
+  wants_search_ = false;
+  guarded_->heap.search(guarded_->process);
+  return true;
 }
 
 }  // namespace memscout::heaps

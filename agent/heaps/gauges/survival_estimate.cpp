@@ -1,6 +1,8 @@
 #include "agent/heaps/gauges/survival_estimate.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace memscout::heaps {
 namespace {
@@ -19,8 +21,10 @@ void SurvivalEstimate::follow(const runtimes::PoolReading& reading) {
   if (checks_ == 0 && reading_.used == 0) checked_ = reading_.used = reading.used;
   came_in_ += minus_or_zero(reading.used, reading_.used);
   reading_ = reading;
+  ++readings_;
   if (!reading.survived) return;
   collected_ = *reading.survived;
+  alive_ = {static_cast<double>(collected_), readings_};
   // While searches keep up, a collection that agrees with them only shows how much garbage it leaves.
   constexpr double kOverdue = 2;
   const auto limit = reading.limit.value_or(0);
@@ -42,6 +46,29 @@ void SurvivalEstimate::take_search(Bytes reachable) {
   was_searched_ = is_explained_by_garbage(collected_, reachable);
   if (!was_searched_) garbage_per_room_.reset();
   check(std::min(was_searched_ ? reachable : collected_, reading_.used));
+}
+
+bool SurvivalEstimate::take_gain(double gained) {
+  constexpr double kLeastGain = 128 * kKiB;  // requests in flight come and go by this much
+  // A walk finds only some of what is held, so its gain is a lower bound. It stands for the whole if the rest could be
+  // the tables that growing collections have cast off, which together are about as large as those in use.
+  constexpr double kLeastGainShare = 0.5;
+  const auto used = static_cast<double>(reading_.used);
+  if (!alive_) alive_ = {used, readings_};
+  if (!gained_) {
+    gained_ = {gained, readings_};
+    used_at_gain_ = reading_.used;
+  }
+  const double gain = gained - gained_->bytes;
+  if (!(std::abs(gain) >= kLeastGain) || readings_ == gained_->reading) return false;
+
+  const double per_reading = gain / (readings_ - gained_->reading);
+  alive_ = {std::clamp(alive_->bytes + per_reading * (readings_ - alive_->reading), 0.0, used), readings_};
+  gained_ = {gained, readings_};
+  const auto came_in = minus_or_zero(reading_.used, std::exchange(used_at_gain_, reading_.used));
+  if (gain < kLeastGainShare * static_cast<double>(came_in)) return false;
+  take_search(static_cast<Bytes>(alive_->bytes));
+  return true;
 }
 
 void SurvivalEstimate::check(Bytes survived) {

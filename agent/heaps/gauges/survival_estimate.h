@@ -11,6 +11,10 @@ class SurvivalEstimate {
   void follow(const runtimes::PoolReading& reading);
   /// Takes what a search found to be reachable.
   void take_search(Bytes reachable);
+  /// Takes GaugeSearch::gained. What is in use is a poor guide to a growing map, which leaves its old table as garbage
+  /// each time that it doubles. False if the gain explains little of what has come in, which may then be garbage, or
+  /// held in some other way.
+  bool take_gain(double gained);
 
   /// Whether so much of the level is guesswork that a search is worth its cost.
   [[nodiscard]] bool wants_search() const { return !reading_.at_most && doubt() > 1; }
@@ -19,6 +23,12 @@ class SurvivalEstimate {
   [[nodiscard]] HeapPool pool() const;
 
  private:
+  /// An amount, and after how many readings it was found.
+  struct Dated {
+    double bytes = 0;
+    double reading = 0;
+  };
+
   void check(Bytes survived);
   [[nodiscard]] double surviving_share() const;
   [[nodiscard]] Bytes level() const;
@@ -34,6 +44,11 @@ class SurvivalEstimate {
   /// What a collection was seen to leave, for each byte that it left free.
   std::optional<double> garbage_per_room_;
   double recently_came_in_ = 0, recently_survived_ = 0;
+
+  double readings_ = 0;
+  std::optional<Dated> alive_;   ///< By the last collection, and the gains since.
+  std::optional<Dated> gained_;  ///< At the last search that found a change.
+  Bytes used_at_gain_ = 0;
 };
 
 }  // namespace memscout::heaps

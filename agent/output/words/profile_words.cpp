@@ -124,7 +124,9 @@ Paragraph profile_next_step(const Profile& profile) {
     start = holder != nullptr ? say("Start at {}, and ask what should remove from {}.", function, holder->path)
                               : say("Start at {}, and ask what should release what it takes.", function);
   } else if (holder != nullptr) {
-    start = say("Start at the code that adds to {}, and ask what should remove from it.", holder->path);
+    start = holder->root == kRootOfParkedThreads
+                ? say("Start at {}, and ask what should end that wait.", holder->path)
+                : say("Start at the code that adds to {}, and ask what should remove from it.", holder->path);
   } else if (set != nullptr) {
     const auto& first = set->stacks.front();
     start = say("Start at the code that makes and keeps {}.", first.frames[first.blamed].label());

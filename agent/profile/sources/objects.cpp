@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "agent/base/text.h"
-#include "agent/heaps/censuses/watched_heaps.h"
+#include "agent/heaps/watched_heaps.h"
 #include "agent/profile/ranking.h"
 #include "agent/profile/runtime_frames.h"
 #include "agent/profile/source.h"
@@ -158,7 +158,7 @@ class ObjectSource final : public EvidenceSource {
     heaps = std::make_shared<heaps::WatchedHeaps>(process.pid(), process.command(), process.memory(),
                                                   runtimes::all_runtimes(), process.handle().watchdog());
     heaps->set_brief({.rank = inquiry_.suspect.rank, .can_wait = others > 0});
-    inquiry_.bench.censuses.watch(heaps);
+    inquiry_.bench.scheduler->add(heaps, census_pace(inquiry_.bench.environment));
     return true;
   }
 

@@ -30,6 +30,13 @@ struct PoolReading {
 
 using PoolAmounts = std::map<Bound, Bytes>;
 
+/// What a search of a heap has found. It may have neither.
+struct GaugeSearch {
+  PoolAmounts reachable;  ///< From one that follows all that is alive.
+  /// From one that follows only collections of entries: the bytes of heap that they have gained since the first search.
+  std::optional<double> gained;
+};
+
 struct GaugeReading {
   std::map<Bound, PoolReading> pools;  ///< It has `heap`, unless there is nothing to judge.
   std::optional<TouchedHeap> touched;  ///< With it, a heap that only fills up is not taken for a leak of memory.
@@ -58,9 +65,8 @@ class HeapGauge {
   /// An error reads on from "because", and makes the heap a blind spot. All gauges share a quarter of a percent of a
   /// CPU, and one that is dear is read less often.
   virtual Result<GaugeReading> read(GaugedProcess& process) = 0;
-  /// How much of each pool is reachable, if the gauge can find that out. It is asked when `used` has grown for long
-  /// without a collection.
-  virtual PoolAmounts reachable(GaugedProcess& /*process*/) { return {}; }
+  /// It is asked when `used` has grown for long without a collection.
+  virtual GaugeSearch search(GaugedProcess& /*process*/) { return {}; }
 };
 
 }  // namespace memscout::runtimes

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <random>
+#include <ranges>
 
+#include "agent/runtimes/core/sampler.h"
 #include "agent/runtimes/core/type_tally.h"
 #include "agent/runtimes/cpython/sizes.h"
 
@@ -11,7 +14,7 @@ namespace memscout::runtimes::cpython {
 namespace {
 
 constexpr Bytes kPage = Memory::kPage;
-constexpr std::size_t kSampledPages = 6144;
+constexpr std::size_t kSampledPages = 8192;
 /// Few pages have the head of a long str or bytes, so these are counted by the pages that lie inside them.
 constexpr Bytes kLongObject = 8 * kPage;
 constexpr Bytes kLongestObject = 8 * kMiB;
@@ -88,7 +91,7 @@ class LookBack {
 
 void count_long_objects(Objects& objects, std::vector<Address> headless, double weight, TypeTally& tally) {
   // In random order, so that those done when the budget ends are a fair sample.
-  std::ranges::shuffle(headless, objects.memory().random());
+  std::ranges::shuffle(headless, std::minstd_rand(headless.size()));
   LookBack look_back(objects);
   std::map<Address, std::optional<Found>> done;
   for (auto page = headless.begin(); page != headless.end() && !look_back.spent(); ++page) {
@@ -105,14 +108,13 @@ void count_long_objects(Objects& objects, std::vector<Address> headless, double 
   }
 }
 
-std::vector<AddressRange> heap_ranges(const Memory& memory) {
-  std::vector<AddressRange> ranges;
+std::vector<AddressRange> resident_heap(Memory& memory) {
+  std::vector<AddressRange> runs;
   for (const auto& region : memory.regions()) {
-    if (region.writable && !region.shared && region.inode == 0 && region.name != "[stack]") {
-      ranges.push_back({region.start, region.end});
-    }
+    if (region.writable && !region.shared && region.inode == 0 && region.name != "[stack]")
+      std::ranges::copy(memory.resident_runs({region.start, region.end}), std::back_inserter(runs));
   }
-  return ranges;
+  return runs;
 }
 
 }  // namespace
@@ -128,11 +130,12 @@ std::vector<TypeAmount> count_objects(Objects& objects, Names& names, LargeObjec
     if (const auto size = object ? size_of(objects, *object) : std::nullopt) add(*object, *size);
   }
 
-  const auto sample = objects.memory().sample_pages(heap_ranges(objects.memory()), kSampledPages);
-  const bool is_whole = sample.weight == 1;
+  const auto sample = sample_units(resident_heap(objects.memory()), kPage, kSampledPages);
+  const auto weight = static_cast<double>(sample.stride);
+  const bool is_whole = sample.stride == 1;
   std::vector<Address> headless;
-  for (const auto page : sample.pages) {
-    tally.next_unit(sample.weight);
+  for (const auto page : sample.units | std::views::transform(&AddressRange::start)) {
+    tally.next_unit(weight);
     const auto in_page = objects_in_page(objects, page);
     if (in_page.empty()) headless.push_back(page);
     for (const auto& found : in_page) {
@@ -141,7 +144,7 @@ std::vector<TypeAmount> count_objects(Objects& objects, Names& names, LargeObjec
       if (!large.table_owners.contains(found.object.address)) add(found.object, found.size);
     }
   }
-  if (large.any_seen && !is_whole) count_long_objects(objects, std::move(headless), sample.weight, tally);
+  if (large.any_seen && !is_whole) count_long_objects(objects, std::move(headless), weight, tally);
   return tally.finish([&](std::uint64_t type) { return names.of_type(type); });
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "agent/runtimes/core/steady_sample.h"
+#include "agent/runtimes/core/sampler.h"
 #include "agent/runtimes/core/type_tally.h"
 #include "agent/runtimes/glibc/arenas.h"
 #include "agent/runtimes/glibc/block_types.h"

@@ -1,7 +1,7 @@
 #include "agent/runtimes/go/reader.h"
 
 #include "agent/runtimes/core/block_sizes.h"
-#include "agent/runtimes/core/steady_sample.h"
+#include "agent/runtimes/core/sampler.h"
 #include "agent/runtimes/core/type_tally.h"
 #include "agent/runtimes/go/span_blocks.h"
 #include "agent/runtimes/go/spans.h"

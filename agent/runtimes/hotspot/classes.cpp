@@ -26,7 +26,9 @@ Role role_of(std::string_view name, Role inherited) {
       {"java.io.ByteArrayOutputStream", Role::collection},
       {"java.lang.ClassLoader", Role::loader},
       {"java.lang.Class", Role::mirror},
-      {"java.nio.DirectByteBuffer", Role::direct_buffer}};
+      {"java.nio.DirectByteBuffer", Role::direct_buffer},
+      {"java.lang.VirtualThread", Role::virtual_thread},
+      {"jdk.internal.vm.StackChunk", Role::stack_chunk}};
   const auto found = roles.find(name);
   return found == roles.end() ? inherited : found->second;
 }
@@ -60,10 +62,12 @@ bool is_passed_over(std::string_view class_name, std::string_view field) {
   return fields.contains({without_package(class_name), field});
 }
 
-bool tells_a_size(const Klass& klass, std::string_view field) {
+bool is_read_by_name(const Klass& klass, std::string_view field) {
   constexpr std::array<std::string_view, 5> kOfCollections{"size", "count", "elementCount", "baseCount",
                                                            "counterCells"};
   if (klass.is_collection()) return std::ranges::count(kOfCollections, field) > 0;
+  if (klass.name == "java.lang.Thread") return field == "container";
+  if (klass.role == Role::stack_chunk) return field == "size" || field == "sp" || field == "bottom";
   if (klass.name.starts_with("java.nio.")) return field == "capacity" || field == "cleaner" || field == "fd";
   return klass.name.starts_with("java.util.concurrent.") && field == "value";
 }
@@ -150,7 +154,7 @@ const Klass* ClassTable::describe(Address address, unsigned subclasses) {
     if (field.is_reference() && !(klass.is_jdk() && is_passed_over(klass.name, field.name))) {
       klass.references.push_back({&klass, field.offset});
     }
-    if (klass.is_jdk() && tells_a_size(klass, field.name) && klass.jdk_field(field.name) == nullptr) {
+    if (klass.is_jdk() && is_read_by_name(klass, field.name) && klass.jdk_field(field.name) == nullptr) {
       klass.jdk_fields.push_back(std::move(field));
     }
   }

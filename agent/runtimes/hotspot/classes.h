@@ -34,7 +34,7 @@ struct Reference {
 };
 
 /// What the JDK's classes are to a search of the heap. Subclasses inherit it.
-enum class Role : std::uint8_t { plain, map, collection, loader, mirror, direct_buffer };
+enum class Role : std::uint8_t { plain, map, collection, loader, mirror, direct_buffer, virtual_thread, stack_chunk };
 
 struct Klass {
   Address address = 0;
@@ -48,7 +48,7 @@ struct Klass {
   const Klass* super = nullptr;
   std::string name;
   std::vector<Reference> references;  ///< Inherited ones too.
-  std::vector<Field> jdk_fields;      ///< Those of the JDK's own fields that tell an object's size.
+  std::vector<Field> jdk_fields;      ///< Those of the JDK's own fields that a census reads by name.
 
   [[nodiscard]] bool is_array() const { return layout_helper < 0; }
   [[nodiscard]] bool is_object_array() const { return static_cast<std::uint32_t>(layout_helper) >> 30 == 2; }

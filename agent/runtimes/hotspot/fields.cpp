@@ -20,17 +20,6 @@ struct FieldRecord {
   std::uint32_t name = 0, descriptor = 0, offset = 0, access = 0;
 };
 
-/// The metadata of an unloaded class is reused for anything, so only what could be a name is taken for one.
-std::string read_symbol(Memory& memory, const ClassLayout& layout, Address symbol) {
-  const auto length = memory.read<std::uint16_t>(symbol + layout.symbol_length).value_or(0);
-  const auto text = memory.read_array<char>(symbol + layout.symbol_text, length <= kLongestSymbol ? length : 0);
-  const bool plausible = std::ranges::all_of(text, [](unsigned char letter) {
-    return letter >= 0x80 || std::isalnum(letter) != 0 ||
-           std::string_view("_$/[;+-").find(static_cast<char>(letter)) != std::string_view::npos;
-  });
-  return plausible ? printable({text.data(), text.size()}) : std::string();
-}
-
 /// Until JDK 20, a field is six 16-bit numbers.
 std::vector<FieldRecord> table_records(Memory& memory, Address table, std::uint32_t count) {
   struct Row {
@@ -43,19 +32,6 @@ std::vector<FieldRecord> table_records(Memory& memory, Address table, std::uint3
     records.push_back({row.name, row.descriptor, offset, row.access});
   }
   return records;
-}
-
-/// HotSpot's UNSIGNED5: up to five bytes, none of them 0, of which all but the last are above 191.
-std::uint32_t take_packed(std::span<const std::uint8_t>& bytes) {
-  constexpr unsigned kLongest = 5, kBitsEach = 6, kHighestLast = 191;
-  std::uint32_t sum = 0;
-  for (unsigned index = 0; index < kLongest && !bytes.empty(); ++index) {
-    const std::uint32_t byte = bytes.front();
-    bytes = bytes.subspan(1);
-    sum += (byte - 1) << (kBitsEach * index);
-    if (byte <= kHighestLast) break;
-  }
-  return sum;
 }
 
 std::vector<FieldRecord> stream_records(Memory& memory, Address stream, std::uint32_t optional_parts) {
@@ -74,6 +50,30 @@ std::vector<FieldRecord> stream_records(Memory& memory, Address stream, std::uin
 }
 
 }  // namespace
+
+/// The metadata of an unloaded class is reused for anything, so only what could be a name is taken for one.
+std::string read_symbol(Memory& memory, const ClassLayout& layout, Address symbol) {
+  const auto length = memory.read<std::uint16_t>(symbol + layout.symbol_length).value_or(0);
+  const auto text = memory.read_array<char>(symbol + layout.symbol_text, length <= kLongestSymbol ? length : 0);
+  const bool plausible = std::ranges::all_of(text, [](unsigned char letter) {
+    return letter >= 0x80 || std::isalnum(letter) != 0 ||
+           std::string_view("_$/[;+-.<>").find(static_cast<char>(letter)) != std::string_view::npos;
+  });
+  return plausible ? printable({text.data(), text.size()}) : std::string();
+}
+
+/// It has up to five bytes, none of them 0, of which all but the last are above 191.
+std::uint32_t take_packed(std::span<const std::uint8_t>& bytes) {
+  constexpr unsigned kLongest = 5, kBitsEach = 6, kHighestLast = 191;
+  std::uint32_t sum = 0;
+  for (unsigned index = 0; index < kLongest && !bytes.empty(); ++index) {
+    const std::uint32_t byte = bytes.front();
+    bytes = bytes.subspan(1);
+    sum += (byte - 1) << (kBitsEach * index);
+    if (byte <= kHighestLast) break;
+  }
+  return sum;
+}
 
 std::vector<Field> read_fields(Memory& memory, const ClassLayout& layout, Address klass) {
   const auto table = memory.pointer(klass + layout.fields);

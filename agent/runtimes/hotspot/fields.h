@@ -21,6 +21,12 @@ struct Field {
   [[nodiscard]] bool is_reference() const { return type == 'L' || type == '['; }
 };
 
+/// The text of a Symbol; empty if what is there is no name.
+std::string read_symbol(Memory& memory, const ClassLayout& layout, Address symbol);
+
+/// Takes one number in HotSpot's UNSIGNED5 from the front of `bytes`; 0 if they are empty.
+std::uint32_t take_packed(std::span<const std::uint8_t>& bytes);
+
 /// Those that the class at `klass` declares itself.
 std::vector<Field> read_fields(Memory& memory, const ClassLayout& layout, Address klass);
 

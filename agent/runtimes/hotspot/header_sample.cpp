@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "agent/runtimes/core/sampler.h"
+
 namespace memscout::runtimes::hotspot {
 namespace {
 
-// Enough to count a class that fills a tenth of the old generation to within a tenth, however it is clustered.
-constexpr std::uint64_t kOldPages = 1000;
+// Half of these are enough to count a class that fills a tenth of the old generation to within a tenth, however it is
+// clustered.
+constexpr std::uint64_t kOldPages = 2000;
 constexpr double kSafeDeviations = 3;
 
 std::vector<AddressRange> old_spaces(Memory& memory, const Layout& layout) {
@@ -30,24 +33,13 @@ std::vector<AddressRange> old_spaces(Memory& memory, const Layout& layout) {
   return spaces;
 }
 
-std::uint64_t pages_of(const AddressRange& space) { return (space.end - space.start - 1) / Memory::kPage + 1; }
-
 }  // namespace
 
-/// Takes a page from each of equal stretches. The page map is not read first, since that grows with the heap.
+/// The page map is not read first, since that grows with the heap.
 HeaderSample::HeaderSample(Heap& heap) : spaces_(old_spaces(heap.memory, heap.layout)) {
-  std::uint64_t pages = 0;
-  for (const auto& space : spaces_) pages += pages_of(space);
-  stretch_ = pages / kOldPages + 1;
-  auto space = spaces_.begin();
-  std::uint64_t before_space = 0;
-  for (std::uint64_t index = 0; index < kOldPages; ++index) {
-    const auto page = index * stretch_ + heap.memory.random()() % stretch_;
-    for (; space != spaces_.end() && page - before_space >= pages_of(*space); ++space) before_space += pages_of(*space);
-    if (space == spaces_.end()) return;
-    const auto start = space->start + (page - before_space) * Memory::kPage;
-    scan(heap, {start, std::min(start + Memory::kPage, space->end)}, static_cast<double>(stretch_));
-  }
+  const auto sample = sample_units(spaces_, Memory::kPage, kOldPages);
+  stretch_ = sample.stride;
+  for (const auto& page : sample.units) scan(heap, page, static_cast<double>(stretch_));
 }
 
 bool HeaderSample::is_old(Address object) const {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agent/base/files.h"
+#include "memscout/profile.h"
 
 namespace memscout::runtimes::hotspot {
 namespace {
@@ -21,7 +22,9 @@ class HoldersOfLiveSet {
       auto& facts = facts_[index];
       facts.bytes += path.bytes + path.direct_bytes + path.class_bytes;
       facts.is_sampled = facts.is_sampled || path.variance > 0;
+      if (path.place != 0) facts.parked_threads += path.count;
       if (path.parent == kNoPath) continue;
+      facts_[path.parent].parked_threads += facts.parked_threads;
       facts_[path.parent].bytes += facts.bytes;
       facts_[path.parent].is_sampled = facts_[path.parent].is_sampled || facts.is_sampled;
     }
@@ -30,6 +33,8 @@ class HoldersOfLiveSet {
   [[nodiscard]] std::vector<PathIndex> largest() const {
     std::vector<PathIndex> holders;
     for (PathIndex index = 0; index < paths_.size(); ++index) {
+      // Some registry has every thread. It is where a thread is parked that says why it stays.
+      if (paths_[index].place == 0 && facts_[index].parked_threads > entries(index) / 2) continue;
       if (entries(index) >= kFewestEntries && facts_[index].bytes >= kFewestHeldBytes) holders.push_back(index);
     }
     std::ranges::stable_sort(holders, std::greater{}, [this](PathIndex index) { return facts_[index].bytes; });
@@ -48,6 +53,12 @@ class HoldersOfLiveSet {
                                  .bytes = facts_[index].bytes,
                                  .is_sampled = facts_[index].is_sampled},
                       .instances = is_chain ? 1 : paths_[index].count};
+    if (const auto place = paths_[index].place) {
+      found.holder.root = kRootOfParkedThreads;
+      found.holder.path = live_.places[place];
+      found.holder.type = "group";
+      return found;
+    }
     std::vector<std::string> steps;
     auto at = index;
     for (; paths_[at].parent != kNoPath; at = paths_[at].parent) {
@@ -70,9 +81,11 @@ class HoldersOfLiveSet {
     bool is_sampled = false;
     float counted = 0;    ///< Entries by the collection's own count,
     float estimated = 0;  ///< and by its nodes or elements.
+    float parked_threads = 0;
   };
 
   [[nodiscard]] float entries(PathIndex index) const {
+    if (paths_[index].place != 0) return paths_[index].count;
     return facts_[index].counted > 0 ? facts_[index].counted : facts_[index].estimated;
   }
 

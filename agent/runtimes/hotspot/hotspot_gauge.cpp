@@ -25,9 +25,9 @@ class HotSpotGauge final : public HeapGauge {
     return reading;
   }
 
-  PoolAmounts reachable(GaugedProcess& process) override {
+  GaugeSearch search(GaugedProcess& process) override {
+    if (!layout_) return {};
     PoolAmounts live;
-    if (!layout_) return live;
     std::ignore = process.look([&](Memory& memory) {
       return survey_heap(memory, *layout_).map([&](const Survey& survey) {
         // A rough count may include garbage. It can improve on a collection's, but not stand in for the first.
@@ -37,7 +37,7 @@ class HotSpotGauge final : public HeapGauge {
                 {Bound::direct_memory, static_cast<Bytes>(survey.live_direct_bytes)}};
       });
     });
-    return live;
+    return {.reachable = live};
   }
 
  private:

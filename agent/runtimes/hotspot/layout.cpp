@@ -106,7 +106,54 @@ class LayoutReader {
     return layout;
   }
 
+  FrameLayout frames() {
+    const auto low = need({"VirtualSpace::_low"});
+    const auto memory = need({"CodeHeap::_memory"});
+    FrameLayout layout{
+        .code_heaps = need({"CodeCache::_heaps"}),
+        .array_data = need({"GrowableArray<int>::_data"}),
+        .heap_low = memory + low,
+        .heap_high = memory + need({"VirtualSpace::_high"}),
+        .heap_segmap = need({"CodeHeap::_segmap"}) + low,
+        .log2_segment_size = need({"CodeHeap::_log2_segment_size"}),
+        .heap_block_bytes = need({"HeapBlock"}),
+        .blob_name = need({"CodeBlob::_name"}),
+        .blob_frame_size = need({"CodeBlob::_frame_size"}),
+        .const_method = need({"Method::_constMethod"}),
+        .const_method_bytes = need({"ConstMethod"}),
+        .constants = need({"ConstMethod::_constants"}),
+        .flags = need({"ConstMethod::_flags._flags"}),
+        .code_size = need({"ConstMethod::_code_size"}),
+        .name_index = need({"ConstMethod::_name_index"}),
+        .has_linenumber_table = static_cast<std::uint32_t>(need({"ConstMethodFlags::_misc_has_linenumber_table"})),
+        .pool_holder = need({"ConstantPool::_pool_holder"}),
+        .source_file_name_index = need({"ConstantPool::_source_file_name_index"})};
+    add_code_parts(layout);
+    return layout;
+  }
+
  private:
+  /// JDK 23 moved the scopes out of the code cache, and JDK 25 the metadata.
+  void add_code_parts(FrameLayout& layout) {
+    const auto field = [this](std::string_view name) { return CodePart::Addend{need({name})}; };
+    const auto immutable = tables_.find({"nmethod::_immutable_data"});
+    layout.scopes_pcs = {immutable, {field("nmethod::_scopes_pcs_offset")}};
+    if (!immutable) {
+      layout.code = {need({"CodeBlob::_code_begin"})};
+      layout.scopes_data = {need({"CompiledMethod::_scopes_data_begin"})};
+      layout.scopes_pcs_end = {.addends = {field("nmethod::_dependencies_offset")}};
+      layout.metadata = {.addends = {field("nmethod::_metadata_offset")}};
+      return;
+    }
+    layout.code = {.addends = {field("CodeBlob::_code_offset")}};
+    layout.scopes_data = layout.scopes_pcs_end = {immutable, {field("nmethod::_scopes_data_offset")}};
+    if (const auto outside = tables_.find({"CodeBlob::_mutable_data"})) {
+      layout.metadata = {outside, {field("CodeBlob::_relocation_size")}};
+    } else {
+      layout.metadata = {.addends = {field("CodeBlob::_data_offset"), {need({"nmethod::_metadata_offset"}), true}}};
+    }
+  }
+
   std::uint64_t need(VmStructs::Names names) { return tables_.need(names); }
   std::uint32_t int_at(Address address) { return memory_.read<std::uint32_t>(address).value_or(0); }
   RootField root_field(std::string_view name) { return {need({name}), tables_.is_handle(name)}; }
@@ -152,6 +199,10 @@ Result<Layout> read_layout(Memory& memory, VmStructs& tables) {
   if (!std::has_single_bit(layout.objects.alignment) || layout.objects.mirrored_class == 0) {
     return tl::unexpected(Error{"the JVM has not finished starting", EAGAIN});
   }
+  // All else can be read without it, so what it lacks is not held against `tables`.
+  auto spare = tables;
+  const auto frames = LayoutReader(memory, spare).frames();
+  if (spare.missing().empty()) layout.frames = frames;
   return layout;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "agent/runtimes/hotspot/vm_structs.h"
 
@@ -86,11 +87,34 @@ struct ThreadLayout {
   Offset stack_base = 0, stack_pointer = 0;
 };
 
+/// Where an nmethod, which is a method's compiled code, has one of its parts: at `pointer` or else in itself, plus the
+/// sum of some of its fields.
+struct CodePart {
+  struct Addend {
+    Offset field = 0;
+    bool is_short = false;
+  };
+  std::optional<Offset> pointer;
+  std::vector<Addend> addends;
+};
+
+/// What it takes to name the frames of a stack.
+struct FrameLayout {
+  Address code_heaps = 0;  ///< Of the pointer to their GrowableArray.
+  Offset array_data = 0, heap_low = 0, heap_high = 0, heap_segmap = 0, log2_segment_size = 0, heap_block_bytes = 0;
+  Offset blob_name = 0, blob_frame_size = 0;
+  CodePart code, metadata, scopes_data, scopes_pcs, scopes_pcs_end;
+  Offset const_method = 0, const_method_bytes = 0, constants = 0, flags = 0, code_size = 0, name_index = 0;
+  std::uint32_t has_linenumber_table = 0;
+  Offset pool_holder = 0, source_file_name_index = 0;
+};
+
 struct Layout {
   ObjectLayout objects;
   ClassLayout classes;
   HeapLayout heap;
   ThreadLayout threads;
+  std::optional<FrameLayout> frames;  ///< From JDK 21, which has virtual threads.
 };
 
 /// An error for a collector other than G1, Serial or Parallel, and for tables that lack anything.

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "agent/runtimes/hotspot/parked_frames.h"
 #include "agent/runtimes/hotspot/seen_objects.h"
 
 namespace memscout::runtimes::hotspot {
@@ -49,7 +50,8 @@ struct Found {
 
 class LiveSearch {
  public:
-  LiveSearch(Heap& heap, const HeaderSample& headers) : heap_(heap), headers_(headers) {}
+  LiveSearch(Heap& heap, const HeaderSample& headers, ClassNames& names)
+      : heap_(heap), headers_(headers), parked_(heap, names) {}
 
   /// All that needs no sample comes first. An object that a sample shares with the rest then counts once.
   void search(const std::vector<Root>& roots) {
@@ -116,14 +118,36 @@ class LiveSearch {
     if (from == object->klass && lead.step == Step::field && from->role == Role::plain)
       return follow_list(lead, *object);
 
+    // A virtual thread is in its container's set and in what it waits for, and two samples would count it twice.
+    const auto* container =
+        object->klass->role == Role::virtual_thread ? object->klass->jdk_field("container") : nullptr;
+    if (container != nullptr && (from == nullptr || from->name != "java.util.concurrent.ConcurrentHashMap$Node"))
+      return add_lead({heap_.reference_at(object->address + container->offset), {}, kNoPath, Step::thread});
+
     seen_.insert(object->address);
-    const auto key = std::tuple(lead.from, lead.step, lead.field.owner, lead.field.offset, object->klass);
+    const auto place = object->klass->role == Role::stack_chunk ? place_of(*object, lead.from) : std::uint16_t{0};
+    const auto key = std::tuple(lead.from, lead.step, lead.field.owner, lead.field.offset, object->klass, place);
     const auto [child, is_new] = children_.try_emplace(key, static_cast<PathIndex>(live_.paths.size()));
     if (is_new)
-      live_.paths.push_back({.parent = lead.from, .step = lead.step, .field = lead.field, .klass = object->klass});
+      live_.paths.push_back(
+          {.parent = lead.from, .step = lead.step, .place = place, .field = lead.field, .klass = object->klass});
     auto trail = lead.trail;
     if (from == nullptr || from->role != Role::collection) trail.list_length = 0;
     count(*object, child->second, trail);
+  }
+
+  /// A deep stack has several chunks, from the top down. The first that has a frame of the program's says where it is.
+  std::uint16_t place_of(const Object& chunk, PathIndex from) {
+    constexpr std::size_t kMostPlaces = 1024;
+    for (; from != kNoPath && live_.paths[from].klass == chunk.klass; from = live_.paths[from].parent) {
+      if (live_.paths[from].place != 0) return 0;
+    }
+    auto& places = live_.places;
+    const auto place = parked_.place_in(chunk);
+    const auto index = static_cast<std::size_t>(std::ranges::find(places, place) - places.begin());
+    if (index == kMostPlaces) return 0;
+    if (index == places.size()) places.push_back(place);
+    return static_cast<std::uint16_t>(index);
   }
 
   /// Objects that link to others of their class are run through at once, like the elements of an array.
@@ -230,11 +254,23 @@ class LiveSearch {
       const auto loader = heap_.layout.classes.loader_object.object(heap_.memory, klass->loader->data);
       add_lead({loader, {}, found.path, Step::class_loader, found.trail});
     }
+    if (klass->role == Role::stack_chunk) expand_frames(found);
     if (klass->role != Role::mirror) return;
     const auto* mirrored = heap_.classes.find(heap_.memory.pointer(address + heap_.layout.objects.mirrored_class));
     std::vector<Root> statics;
     if (mirrored != nullptr && mirrored->loader->is_disposable) add_static_fields(heap_, *mirrored, statics);
     for (const auto& root : statics) add_lead({root.object, {}, found.path, Step::element, found.trail});
+  }
+
+  /// Whatever looks like a reference is taken for one.
+  void expand_frames(const Found& chunk) {
+    constexpr Bytes kMostFrameBytes = 8 * kKiB;
+    const auto [top, bottom] = heap_.frames_in(chunk.object);
+    for (const auto word :
+         heap_.memory.read_array<std::uint64_t>(top, std::min(bottom - top, kMostFrameBytes) / sizeof(Address))) {
+      for (const auto& object : heap_.objects_in_word(word))
+        add_lead({object.address, {}, chunk.path, Step::element, chunk.trail});
+    }
   }
 
   Trail sampled(Trail trail, double stands_for) {
@@ -251,11 +287,12 @@ class LiveSearch {
 
   Heap& heap_;
   const HeaderSample& headers_;
+  ParkedFrames parked_;
   LiveSet live_;
   SeenObjects seen_;
   std::vector<Lead> leads_, sampled_leads_;
   std::vector<Found> found_;
-  std::map<std::tuple<PathIndex, Step, const Klass*, std::uint32_t, const Klass*>, PathIndex> children_;
+  std::map<std::tuple<PathIndex, Step, const Klass*, std::uint32_t, const Klass*, std::uint16_t>, PathIndex> children_;
   std::size_t lead_count_ = 0;
   std::uint32_t samples_ = 0;
   bool following_samples_ = false;
@@ -263,8 +300,8 @@ class LiveSearch {
 
 }  // namespace
 
-LiveSet find_live_set(Heap& heap, const HeaderSample& headers) {
-  LiveSearch search(heap, headers);
+LiveSet find_live_set(Heap& heap, const HeaderSample& headers, ClassNames& names) {
+  LiveSearch search(heap, headers, names);
   search.search(named_roots(heap));
   for (const auto& roots : local_variables(heap)) search.search(roots);
   return std::move(search).finish();

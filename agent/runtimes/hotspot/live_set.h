@@ -8,6 +8,7 @@
 #include <deque>
 #include <optional>
 
+#include "agent/runtimes/hotspot/class_names.h"
 #include "agent/runtimes/hotspot/header_sample.h"
 #include "agent/runtimes/hotspot/roots.h"
 
@@ -20,7 +21,8 @@ inline constexpr PathIndex kNoPath = ~PathIndex{0};
 struct Path {
   PathIndex parent = kNoPath;  ///< Always an earlier one.
   Step step = Step::field;
-  bool is_linked = false;  ///< Its objects point to others of their class, which are counted here too.
+  bool is_linked = false;   ///< Its objects point to others of their class, which are counted here too.
+  std::uint16_t place = 0;  ///< For the stacks of parked virtual threads: their index in LiveSet::places.
   Reference field;
   const Klass* klass = nullptr;
   float count = 0;
@@ -39,11 +41,12 @@ struct Path {
 
 struct LiveSet {
   std::deque<Path> paths;
-  bool is_whole = true;   ///< Otherwise the budget ended the search, and more is alive.
+  std::vector<std::string> places{""};  ///< Where virtual threads are parked, from the second on.
+  bool is_whole = true;                 ///< Otherwise the budget ended the search, and more is alive.
   bool is_rough = false;  ///< A list was too long to follow, and its length is a guess that may take in garbage.
   double lost = 0;        ///< References that led to no object, as when a collection has moved it.
 };
 
-LiveSet find_live_set(Heap& heap, const HeaderSample& headers);
+LiveSet find_live_set(Heap& heap, const HeaderSample& headers, ClassNames& names);
 
 }  // namespace memscout::runtimes::hotspot

@@ -71,6 +71,10 @@ Bytes Heap::size_of(const Object& object) {
   if (klass.role == Role::mirror) {
     return memory.read<std::uint16_t>(object.address + layout.objects.mirror_words).value_or(0) * sizeof(Address);
   }
+  if (klass.role == Role::stack_chunk) {
+    const auto words = std::max<std::int64_t>(number_in(object, klass.jdk_field("size")).value_or(0), 0);
+    return instance_bytes(klass) + words * sizeof(Address);
+  }
   if (!klass.is_array()) return instance_bytes(klass);
   return rounded_up(array_header_bytes(klass) + object.length * element_bytes(klass), layout.objects.alignment);
 }
@@ -122,6 +126,26 @@ Bytes Heap::direct_bytes_of(const Object& buffer) {
   if (!object_in(buffer, buffer.klass->jdk_field("cleaner")) || object_in(buffer, buffer.klass->jdk_field("fd")))
     return 0;
   return std::max<std::int64_t>(number_in(buffer, buffer.klass->jdk_field("capacity")).value_or(0), 0);
+}
+
+AddressRange Heap::frames_in(const Object& chunk) {
+  const auto field = [&](std::string_view name) { return number_in(chunk, chunk.klass->jdk_field(name)).value_or(0); };
+  const auto top = field("sp"), bottom = field("bottom");
+  if (top < 0 || top > bottom || bottom > field("size")) return {};
+  const auto stack = chunk.address + instance_bytes(*chunk.klass);
+  return {stack + top * sizeof(Address), stack + bottom * sizeof(Address)};
+}
+
+std::vector<Object> Heap::objects_in_word(std::uint64_t word) {
+  const auto& compression = layout.objects.references;
+  const auto expanded = [&](std::uint64_t half) {
+    return compression ? compression->expand(static_cast<std::uint32_t>(half)) : 0;
+  };
+  std::vector<Object> objects;
+  for (const auto address : {word, expanded(word), expanded(word >> 32)}) {
+    if (const auto object = object_at(address)) objects.push_back(*object);
+  }
+  return objects;
 }
 
 bool Heap::is_collecting() {

@@ -49,6 +49,11 @@ class Heap {
   /// The memory outside the heap that a direct buffer owns.
   Bytes direct_bytes_of(const Object& buffer);
 
+  /// The frames in a StackChunk, in which a virtual thread keeps its stack while it is parked. The start is the top.
+  AddressRange frames_in(const Object& chunk);
+  /// The objects that a word of a stack may refer to, as an address or as compressed references.
+  std::vector<Object> objects_in_word(std::uint64_t word);
+
   /// How many collections have begun, as of now.
   CollectionCounts collections();
   /// Whether one is moving objects just now.

@@ -65,12 +65,11 @@ std::vector<Root> named_roots(Heap& heap) {
 
 std::array<std::vector<Root>, 4> local_variables(Heap& heap) {
   std::array<std::vector<Root>, 4> ranks;
-  const auto consider = [&](Address address) {
-    const auto object = heap.object_at(address);
+  const auto consider = [&](const Object& object) {
     // A node in the middle of a list that has only been sampled would count that list again.
-    if (!object || object->klass->is_node()) return;
-    auto& rank = ranks.at(rank_of(heap, *object));
-    if (rank.size() < kMostRoots) rank.push_back({object->address, Step::local_variable});
+    if (object.klass->is_node()) return;
+    auto& rank = ranks.at(rank_of(heap, object));
+    if (rank.size() < kMostRoots) rank.push_back({object.address, Step::local_variable});
   };
   auto threads = java_threads(heap.memory, heap.layout.threads);
   threads.resize(std::min(threads.size(), kMostStacks));
@@ -79,11 +78,7 @@ std::array<std::vector<Root>, 4> local_variables(Heap& heap) {
     // The pointer is 0 while the thread runs Java code.
     const auto top = std::max(heap.memory.pointer(thread + heap.layout.threads.stack_pointer), base - kOutermostFrames);
     for (const auto word : heap.memory.read_array<std::uint64_t>(top, minus_or_zero(base, top) / sizeof(Address))) {
-      consider(word);
-      if (const auto& compression = heap.layout.objects.references) {
-        consider(compression->expand(static_cast<std::uint32_t>(word)));
-        consider(compression->expand(word >> 32));
-      }
+      std::ranges::for_each(heap.objects_in_word(word), consider);
     }
   }
   return ranks;

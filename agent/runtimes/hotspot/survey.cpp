@@ -101,7 +101,8 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
   const auto kinds = loader_kinds(heap);
   const HeaderSample headers(heap);
 
-  auto live = find_live_set(heap, headers);
+  ClassNames names(heap);
+  auto live = find_live_set(heap, headers, names);
   // A full collection moves old objects too, which can cut a list short and leave no sign of it.
   const auto after = heap.collections();
   if (after.full != before.full || (after.all != before.all && is_torn(live)))
@@ -110,7 +111,6 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
   correct_by_sizes(live);
   correct_for_sharing(live, headers);
   add_class_bytes(live, kinds);
-  ClassNames names(heap);
   Survey survey{.types = types_of(live, kinds, names),
                 .holders = find_holders(heap, names, live),
                 .is_whole = live.is_whole && heap.classes.is_whole(),

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "agent/runtimes/core/graph/holder_search.h"
-#include "agent/runtimes/v8/live_estimate.h"
 #include "agent/runtimes/v8/references.h"
 
 namespace memscout::runtimes::v8 {
@@ -54,7 +53,6 @@ class NodeGauge final : public HeapGauge {
     if (record->survived && std::exchange(collections_, record->collections) != record->collections) {
       pool.survived = record->survived;
     }
-    live_.follow(old->used, pool.survived);
     follow_young(process, *record);
     // Pages that a collection frees stay resident for a while.
     constexpr Bytes kReadingsToRelease = 16;
@@ -64,14 +62,13 @@ class NodeGauge final : public HeapGauge {
                         .touched = TouchedHeap{old->committed + young_touched_, recent_peak_ + young_}};
   }
 
-  PoolAmounts reachable(GaugedProcess& process) override {
-    if (heap_ == 0 || !process.look([this](Memory& memory) { return search(memory); })) return {};
+  GaugeSearch search(GaugedProcess& process) override {
+    if (heap_ == 0 || !process.look([this](Memory& memory) { return find_holders(memory); })) return {};
     double gained = 0;
     for (const auto& [type, holding] : holders_.holdings()) {
       if (type != "ArrayBuffer") gained += holding.gained.bytes;  // its bytes are outside the heap
     }
-    const auto live = live_.take_search(gained);
-    return live ? PoolAmounts{{Bound::heap, *live}} : PoolAmounts{};
+    return {.gained = gained};
   }
 
  private:
@@ -124,7 +121,7 @@ class NodeGauge final : public HeapGauge {
     young_touched_ = record.all_collections - young_since_ >= 2 ? young_ : std::min(young_touched_, young_);
   }
 
-  Result<void> search(Memory& memory) {
+  Result<void> find_holders(Memory& memory) {
     constexpr std::size_t kPagesSearched = 256;
     Objects objects(memory, *layout_);
     Closures closures;
@@ -144,7 +141,6 @@ class NodeGauge final : public HeapGauge {
   std::optional<Layout> layout_;
   Address heap_ = 0;
   std::uint32_t collections_ = 0;
-  LiveEstimate live_;
   Bytes recent_peak_ = 0;
   Bytes young_ = 0;
   Bytes young_touched_ = 0;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+
+#include "agent/runtimes/core/sampler.h"
 
 namespace memscout::runtimes::v8 {
 namespace {
@@ -32,17 +33,14 @@ std::optional<Page> page_with_header(Memory& memory, const Layout& layout, Addre
   return page;
 }
 
-/// Adds a sample of `places` that depends on nothing but their addresses and, in powers of two, their number.
-void add_sample(Memory& memory, const Layout& layout, const std::vector<Address>& places, std::size_t count,
+void add_sample(Memory& memory, const Layout& layout, std::span<const AddressRange> places, std::size_t count,
                 std::vector<Page>& pages) {
-  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  const auto one_in = std::bit_ceil((places.size() + count - 1) / count);
-  for (const auto place : places) {
-    if ((place / kHeapPage * kGoldenRatio >> 32) % one_in != 0) continue;
+  const auto sample = sample_units(places, kHeapPage, count);
+  for (const auto& [place, end] : sample.units) {
     const auto header = layout.page.metadata ? memory.pointer(place + *layout.page.metadata * kWord) : place;
     auto page = page_with_header(memory, layout, header);
     if (!page || page->objects.start - place >= kHeapPage) continue;
-    page->weight = static_cast<double>(one_in);
+    page->weight = static_cast<double>(sample.stride);
     pages.push_back(*page);
   }
 }
@@ -61,17 +59,18 @@ Bytes find_link(Memory& memory, const Layout& layout, Address first) {
 }  // namespace
 
 std::vector<Page> sample_old_pages(Memory& memory, const Layout& layout, std::size_t count) {
-  constexpr std::size_t kMostPlaces = 1 << 18;  // 64 GiB
-  // V8 maps each page at an address of its own, so a large one nearly always starts a region.
-  std::vector<Address> ordinary;
-  std::vector<Address> large;
+  const auto page_above = [](Address address) { return (address + kHeapPage - 1) / kHeapPage * kHeapPage; };
+  std::vector<AddressRange> ordinary;
+  std::vector<AddressRange> large;
   for (const auto& region : memory.regions()) {
     if (!region.writable || region.shared || region.inode != 0 || region.name == "[heap]") continue;
-    for (auto place = (region.start + kHeapPage - 1) / kHeapPage * kHeapPage;
-         place < region.end && ordinary.size() < kMostPlaces; place += kHeapPage) {
-      const bool starts_large = place == region.start && region.bytes() > kHeapPage;
-      (starts_large ? large : ordinary).push_back(place);
+    AddressRange places{page_above(region.start), page_above(region.end)};
+    // V8 maps each page at an address of its own, so a large one nearly always starts a region.
+    if (places.start == region.start && region.bytes() > kHeapPage) {
+      places.start += kHeapPage;
+      large.push_back({region.start, places.start});
     }
+    ordinary.push_back(places);
   }
   std::vector<Page> pages;
   add_sample(memory, layout, large, count, pages);

@@ -1,5 +1,9 @@
 #pragma once
 
+// The one sampler of heaps. The address space is cut into strides of equally many units, such as pages, and one unit of
+// each stride is read. Which one depends only on the stride's address, so each census meets the same units, and what
+// has not changed cancels out of the growth. A stride is a power of two, so that it seldom changes as a heap grows.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -12,6 +16,14 @@
 
 namespace memscout::runtimes {
 
+struct UnitSample {
+  std::vector<AddressRange> units;  ///< In the order of the ranges, and cut to them.
+  std::uint64_t stride = 1;         ///< How many units each stands for.
+};
+
+/// About `most` units of `ranges` at most, and at least half as many if there are that many.
+UnitSample sample_units(std::span<const AddressRange> ranges, Bytes unit_bytes, std::uint64_t most);
+
 /// Part of a heap, of which one unit in each `stride` is read.
 struct Stretch {
   AddressRange range;
@@ -19,8 +31,8 @@ struct Stretch {
   bool gained = false;  ///< The heap did not have it at the first census.
 };
 
-/// Chooses the same units of a heap at each census, so that what has not changed cancels out of the growth. Addresses
-/// that the heap has gained since the first census get as many units again: a small leak shows on top of a large heap.
+/// A sample for a series of censuses. Addresses that the heap has gained since the first get as many units again, so a
+/// small leak shows on top of a large heap.
 class SteadySample {
  public:
   SteadySample(Bytes unit_bytes, std::uint64_t units) : unit_bytes_(unit_bytes), units_(units) {}
@@ -35,8 +47,6 @@ class SteadySample {
   std::vector<TypeAmount> combine(const std::vector<TypeAmount>& in_first, const std::vector<TypeAmount>& in_gained);
 
  private:
-  [[nodiscard]] std::uint64_t stride_for(Bytes bytes) const;
-
   Bytes unit_bytes_;
   std::uint64_t units_;
   std::optional<std::vector<AddressRange>> first_ranges_;

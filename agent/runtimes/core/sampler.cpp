@@ -1,4 +1,4 @@
-#include "agent/runtimes/core/steady_sample.h"
+#include "agent/runtimes/core/sampler.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,9 +7,36 @@
 #include <utility>
 
 namespace memscout::runtimes {
+namespace {
 
-/// A power of two, so that it seldom changes.
-std::uint64_t SteadySample::stride_for(Bytes bytes) const { return std::bit_ceil(bytes / unit_bytes_ / units_ + 1); }
+std::uint64_t stride_for(Bytes bytes, Bytes unit_bytes, std::uint64_t most) {
+  return std::bit_ceil(bytes / unit_bytes / most + 1);
+}
+
+Bytes bytes_in(std::span<const AddressRange> ranges) {
+  Bytes bytes = 0;
+  for (const auto& range : ranges) bytes += range.end - range.start;
+  return bytes;
+}
+
+void add_units(AddressRange range, Bytes unit_bytes, std::uint64_t stride, std::vector<AddressRange>& units) {
+  constexpr std::uint64_t kScrambler = 0x9e3779b97f4a7c15;  // a fixed place in each stride would beat with the blocks
+  const auto step = stride * unit_bytes;
+  for (auto index = range.start / step; index <= (range.end - 1) / step && range.start < range.end; ++index) {
+    const auto scrambled = index * kScrambler;
+    const auto start = index * step + ((scrambled ^ (scrambled >> 32)) * kScrambler >> 32) % stride * unit_bytes;
+    const AddressRange unit{std::max(start, range.start), std::min(start + unit_bytes, range.end)};
+    if (unit.start < unit.end) units.push_back(unit);
+  }
+}
+
+}  // namespace
+
+UnitSample sample_units(std::span<const AddressRange> ranges, Bytes unit_bytes, std::uint64_t most) {
+  UnitSample sample{.stride = stride_for(bytes_in(ranges), unit_bytes, most)};
+  for (const auto& range : ranges) add_units(range, unit_bytes, sample.stride, sample.units);
+  return sample;
+}
 
 std::vector<Stretch> SteadySample::plan(std::span<const AddressRange> ranges) {
   if (!first_ranges_) first_ranges_.emplace(ranges.begin(), ranges.end());
@@ -26,10 +53,9 @@ std::vector<Stretch> SteadySample::plan(std::span<const AddressRange> ranges) {
       start = end;
     }
   }
-  Bytes first_bytes = 0;
-  for (const auto& range : *first_ranges_) first_bytes += range.end - range.start;
-  first_stride_ = stride_for(first_bytes);
-  for (auto& stretch : stretches) stretch.stride = stretch.gained ? stride_for(gained_bytes) : first_stride_;
+  first_stride_ = stride_for(bytes_in(*first_ranges_), unit_bytes_, units_);
+  const auto gained_stride = stride_for(gained_bytes, unit_bytes_, units_);
+  for (auto& stretch : stretches) stretch.stride = stretch.gained ? gained_stride : first_stride_;
   return stretches;
 }
 
@@ -60,16 +86,8 @@ std::vector<TypeAmount> SteadySample::combine(const std::vector<TypeAmount>& in_
 }
 
 std::vector<AddressRange> SteadySample::units_of(const Stretch& stretch) const {
-  constexpr std::uint64_t kScrambler = 0x9e3779b97f4a7c15;  // a fixed place in each stride would beat with the blocks
-  const auto step = stretch.stride * unit_bytes_;
   std::vector<AddressRange> units;
-  for (auto index = stretch.range.start / step; index * step < stretch.range.end; ++index) {
-    const auto scrambled = index * kScrambler;
-    const auto start =
-        index * step + ((scrambled ^ (scrambled >> 32)) * kScrambler >> 32) % stretch.stride * unit_bytes_;
-    const AddressRange unit{std::max(start, stretch.range.start), std::min(start + unit_bytes_, stretch.range.end)};
-    if (unit.start < unit.end) units.push_back(unit);
-  }
+  add_units(stretch.range, unit_bytes_, stretch.stride, units);
   return units;
 }
 

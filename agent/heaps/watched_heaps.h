@@ -9,7 +9,7 @@
 #include "agent/base/back_off.h"
 #include "agent/heaps/growth/census_history.h"
 #include "agent/heaps/growth/retention_history.h"
-#include "agent/process/watchdog.h"
+#include "agent/heaps/scheduler.h"
 #include "agent/runtimes/runtimes.h"
 
 namespace memscout::heaps {
@@ -22,25 +22,20 @@ struct CensusBrief {
 };
 
 /// All the heaps of one process. One thread takes their censuses, and any may ask what they have shown.
-class WatchedHeaps {
+class WatchedHeaps final : public HeapWork {
  public:
   WatchedHeaps(int pid, std::string command, std::unique_ptr<Memory> memory, std::span<const runtimes::Runtime> rows,
                Watchdog watchdog = {});
 
-  /// Censuses are taken under this.
-  [[nodiscard]] const Watchdog& watchdog() const { return watchdog_; }
-
   void set_brief(const CensusBrief& brief);
   [[nodiscard]] CensusBrief brief() const;
 
-  /// For a round that could not be taken at all: no census is given as current until the next that can.
-  void withhold(const Error& reason);
-
-  /// One of each heap.
-  void take_censuses(const ReadBudget& budget);
-
-  /// Whether one of the last round was lost to what may be a moment's collection. For the thread that takes them.
-  [[nodiscard]] bool was_torn() const;
+  [[nodiscard]] std::optional<Claim> claim() const override;
+  [[nodiscard]] const Watchdog& watchdog() const override { return watchdog_; }
+  /// One census of each heap.
+  bool take_round(const ReadBudget& budget) override;
+  /// No census is given as current until the next round that can be taken.
+  void withhold(const Error& reason) override;
 
   struct Findings {
     bool looked = false;  ///< There has been a first round.
@@ -59,6 +54,7 @@ class WatchedHeaps {
     std::string problem;
     int failures = 0;  ///< In a row.
   };
+  void take_censuses(const ReadBudget& budget);
   void take_census(Heap& heap);
   void search_if_due(Heap& heap, ReadBudget budget);
   [[nodiscard]] Findings judge() const;

@@ -1,4 +1,4 @@
-#include "agent/heaps/censuses/watched_heaps.h"
+#include "agent/heaps/watched_heaps.h"
 
 #include <algorithm>
 #include <exception>
@@ -132,9 +132,15 @@ CensusBrief WatchedHeaps::brief() const {
   return brief_;
 }
 
-bool WatchedHeaps::was_torn() const {
-  return std::ranges::any_of(heaps_,
-                             [](const Heap& heap) { return heap.failures > 0 && heap.failures < kLastingFailures; });
+std::optional<HeapWork::Claim> WatchedHeaps::claim() const {
+  const auto wanted = brief();
+  return Claim{wanted.can_wait ? Purpose::confirmation : Purpose::cause, wanted.rank};
+}
+
+bool WatchedHeaps::take_round(const ReadBudget& budget) {
+  take_censuses(budget);
+  return std::ranges::none_of(heaps_,
+                              [](const Heap& heap) { return heap.failures > 0 && heap.failures < kLastingFailures; });
 }
 
 WatchedHeaps::Findings WatchedHeaps::findings() const {
