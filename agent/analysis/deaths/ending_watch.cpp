@@ -56,14 +56,17 @@ const TargetReport* EndingWatch::before_its_end(WallTime now, const TargetReport
   return last;
 }
 
+void EndingWatch::forget_old(WallTime now) {
+  std::erase_if(likeliest_main_, [&](const auto& entry) { return now - entry.second.ending.time > kLongestTeardown; });
+  std::erase_if(tearing_down_, [&](const auto& entry) { return now - entry.second > kLongestTeardown; });
+  std::erase_if(falling_, [&](const auto& entry) { return now - entry.second.since > kLongestExit; });
+  std::erase_if(recent_, [&](const auto& entry) { return now - entry.second.back().time > kEndingsToldFor; });
+}
+
 std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& before,
                                               std::span<const TargetSample> samples, std::span<const ProcessExit> exits,
                                               bool complete) {
-  std::erase_if(likeliest_main_,
-                [&](const auto& entry) { return now.wall - entry.second.ending.time > kLongestTeardown; });
-  std::erase_if(tearing_down_, [&](const auto& entry) { return now.wall - entry.second > kLongestTeardown; });
-  std::erase_if(falling_, [&](const auto& entry) { return now.wall - entry.second.since > kLongestExit; });
-  std::erase_if(recent_, [&](const auto& entry) { return now.wall - entry.second.back().time > kEndingsToldFor; });
+  forget_old(now.wall);
   std::unordered_map<CgroupId, const TargetSample*> running;
   for (const auto& sample : samples) {
     if (!sample.vacant()) running.emplace(sample.identity.id, &sample);

@@ -33,6 +33,7 @@ class EndingWatch {
   [[nodiscard]] const std::map<std::string, std::vector<Ending>>& all() const { return recent_; }
 
  private:
+  void forget_old(WallTime now);
   void consider(CgroupId cgroup, const ProcessExit& exit);
   const TargetReport* before_its_end(WallTime now, const TargetReport* last, const TargetSample* sample);
 
