@@ -84,6 +84,7 @@ struct mm_struct {
   int map_count;
   atomic_long_t pgtables_bytes;
   atomic64_t pinned_vm;
+  atomic_long_t hugetlb_usage;
   struct file* exe_file;
 };
 
@@ -139,6 +140,8 @@ struct task_struct {
   struct pid* thread_pid;
   struct mempolicy* mempolicy;
   nodemask_t mems_allowed;
+  unsigned long* numa_faults;
+  unsigned long total_numa_faults;
 };
 
 struct task_struct___before_5_16 {

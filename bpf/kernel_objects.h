@@ -1,6 +1,6 @@
 #pragma once
 
-// The part of kernel.h that describes what a process holds: files, sockets, mappings, mounts and slab caches.
+// The part of kernel.h that describes what a process holds: files, sockets, mappings, mounts, devices and slab caches.
 
 enum ucount_type { UCOUNT_INOTIFY_INSTANCES, UCOUNT_INOTIFY_WATCHES, UCOUNT_COUNTS };
 
@@ -41,6 +41,7 @@ struct address_space {
 struct inode {
   unsigned short i_mode;
   unsigned int i_nlink;
+  __u32 i_rdev;
   struct super_block* i_sb;
   struct address_space* i_mapping;
   __s64 i_size;
@@ -134,7 +135,26 @@ struct pid {
   struct upid numbers[1];
 };
 
+struct kobject {
+  const char* name;
+};
+
+struct device {
+  struct kobject kobj;
+  struct device* parent;
+};
+
+struct net_device {
+  struct list_head dev_list;
+  struct device dev;
+};
+
+struct net {
+  struct list_head dev_base_head;
+};
+
 struct nsproxy {
+  struct net* net_ns;
   struct mnt_namespace* mnt_ns;
   struct pid_namespace* pid_ns_for_children;
 };

@@ -70,17 +70,20 @@ int visit_process(struct bpf_iter__task* ctx) {
   struct mnt_namespace* namespace = BPF_CORE_READ(task, nsproxy, mnt_ns);
   if (!files || !mm || !namespace) return 0;
 
-  struct process_usage usage = {.cgroup = typed_task_cgroup_id(task),
-                                .start_time_ns = task->group_leader->start_time,
-                                .mount_namespace = (__u64) namespace,
-                                .descriptor_limit = task->signal->rlim[LIMIT_ON_FILES].rlim_cur,
-                                .anon_pages = resident_pages(mm, RSS_ANON) + resident_pages(mm, RSS_SWAP),
-                                .shmem_pages = resident_pages(mm, RSS_SHMEM),
-                                .pinned_pages = mm->pinned_vm.counter,
-                                .pid = pid_of(task),
-                                .descriptors = count_descriptors((__u64)files),
-                                .mappings = mm->map_count,
-                                .mounts = count_mounts(namespace)};
+  struct process_usage usage = {
+      .cgroup = typed_task_cgroup_id(task),
+      .start_time_ns = task->group_leader->start_time,
+      .mount_namespace = (__u64) namespace,
+      .descriptor_limit = task->signal->rlim[LIMIT_ON_FILES].rlim_cur,
+      .anon_pages = resident_pages(mm, RSS_ANON) + resident_pages(mm, RSS_SWAP),
+      .shmem_pages = resident_pages(mm, RSS_SHMEM),
+      .pinned_pages = mm->pinned_vm.counter,
+      .file_pages = resident_pages(mm, RSS_FILE),
+      .hugetlb_pages = bpf_core_field_exists(mm->hugetlb_usage) ? mm->hugetlb_usage.counter : 0,
+      .pid = pid_of(task),
+      .descriptors = count_descriptors((__u64)files),
+      .mappings = mm->map_count,
+      .mounts = count_mounts(namespace)};
   if (usage.descriptors == NOT_COUNTED) dropped++;
   usage.runs_parents_program = mm->exe_file->f_inode == task->real_parent->mm->exe_file->f_inode;
   BPF_CORE_READ_STR_INTO(&usage.command, task, group_leader, comm);

@@ -6,6 +6,9 @@
 
 enum { EXIT_STATE_ZOMBIE = 0x20 };
 
+/// A thread that has touched fewer pages says little of where its accesses go. This is 1 MiB.
+enum { LEAST_SAMPLED_PAGES = 256 };
+
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -27,6 +30,7 @@ const volatile __u64 idle_after_ns = 0;
 // Written by the agent before each pass.
 __u64 pass_ns = 0;
 __u16 cpu_nodes[MOST_CPUS] = {};
+__u64 near_nodes[NODES_IN_MASK] = {};  ///< As in CpuLayout, as bits.
 
 __u64 tasks_remembered = 0;
 __u64 dropped = 0;  ///< Threads that were counted, but could not be remembered.
@@ -71,6 +75,29 @@ static __always_inline __u64 follow(struct task_struct* task, struct task_totals
   return now.runtime_ns;
 }
 
+/// Sums a task's `numa_faults` over some nodes. The array begins with two counts for each node, of the shared and of
+/// the private pages there that the task has touched lately (task_faults_idx, in kernel/sched/fair.c).
+__noinline int pages_touched_on(__u64 faults, __u64 nodes) {
+  __u64 pages = 0;
+  for (__u64 node = 0; node < NODES_IN_MASK; node++) {
+    if (nodes >> node == 0) break;
+    const __u64* counts = (__u64*)faults + 2 * node;
+    pages += (nodes >> node & 1) * (read_word(counts) + read_word(counts + 1));
+  }
+  return (int)pages;
+}
+
+static __always_inline void divide_by_accesses(struct task_struct* task, __u64 ran_ns, struct task_totals* sums) {
+  if (!ran_ns || !bpf_core_field_exists(task->numa_faults)) return;
+  const __u64 node = task_node(task);
+  const __u64 near = node < NODES_IN_MASK ? near_nodes[node] : 0;
+  const __u64 pages = task->total_numa_faults;
+  if (!near || pages < LEAST_SAMPLED_PAGES) return;
+  const __u32 near_pages = pages_touched_on((__u64)BPF_CORE_READ(task, numa_faults), near);
+  sums->sampled_ns += ran_ns;
+  if (near_pages < pages) sums->far_ns += ran_ns / 1024 * ((pages - near_pages) * 1024 / pages);  // no overflow
+}
+
 SEC("iter/task")
 int visit_task(struct bpf_iter__task* ctx) {
   struct task_struct* task = ctx->task;
@@ -93,6 +120,7 @@ int visit_task(struct bpf_iter__task* ctx) {
   if (leader) sums->processes++;
   const __u64 ran_ns = follow(task, sums);
   sums->runtime_ns += ran_ns;
+  divide_by_accesses(task, ran_ns, sums);
 
   struct mempolicy* policy = typed_task_policy(task);
   if (!policy) return 0;

@@ -29,6 +29,9 @@ class Lasting {
     raised_ = std::move(raised);
   }
 
+  /// It is not raised, but has held for a tenth of its wait, which is more than a blip.
+  [[nodiscard]] bool is_pending(Seconds lasts) const { return !raised_ && held_ > lasts / 10; }
+
   [[nodiscard]] const std::optional<Evidence>& raised() const { return raised_; }
 
  private:

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "agent/base/descriptor.h"
@@ -26,6 +27,26 @@ Result<std::string> read_file_at(int folder, const char* name, Bytes most_bytes)
     text.append(buffer.data(), count);
     if (text.size() > most_bytes) return fail("{}: larger than {} bytes", name, most_bytes);
   }
+}
+
+std::vector<std::string> names_in(const std::filesystem::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
+    names.push_back(entry->path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+std::map<std::uint64_t, std::filesystem::path> numbered_entries(const std::filesystem::path& folder,
+                                                                std::string_view prefix, std::string_view suffix) {
+  std::map<std::uint64_t, std::filesystem::path> entries;
+  for (const auto& name : names_in(folder)) {
+    if (name.size() <= prefix.size() + suffix.size() || !name.starts_with(prefix) || !name.ends_with(suffix)) continue;
+    const auto number = parse_number(name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()));
+    if (number) entries[*number] = folder / name;
+  }
+  return entries;
 }
 
 }  // namespace memscout

@@ -10,7 +10,9 @@
 #include "agent/cli/profile_handover.h"
 #include "agent/cli/user_output.h"
 #include "agent/daemon/suspects.h"
+#include "agent/host/node/numa_reader.h"
 #include "agent/http/agent_client.h"
+#include "agent/output/json/answers.h"
 #include "agent/profile/on_request.h"
 
 namespace memscout::cli {
@@ -44,6 +46,17 @@ auto progress_notes() {
   };
 }
 
+/// What the agent has found, if there is one, decides what else is worth a look.
+void add_findings(const ExplainFlags& flags, Suspect& suspect) {
+  const auto answer = http::read_answer<output::TargetAnswer>(ask_about_target(flags, suspect.name), "a report");
+  if (!answer || is_suspected(answer->target.verdicts, Resource::memory)) return;
+  const auto has = [&](FindingReason reason) {
+    return std::ranges::count(answer->target.findings, reason, &Finding::reason) > 0;
+  };
+  suspect.storms = has(FindingReason::fault_storm);
+  suspect.churns = has(FindingReason::thread_churn);
+}
+
 Result<Profile> take_profile(const ExplainFlags& flags) {
   const auto bad_input = [](const Error& error) { return tl::unexpected(Error{error.message, EINVAL}); };
   std::optional<Seconds> duration;
@@ -59,8 +72,10 @@ Result<Profile> take_profile(const ExplainFlags& flags) {
   if (!catalogue) return tl::unexpected(catalogue.error());
   if (!catalogue->hierarchy().real)
     return bad_input({"--profile needs this machine's cgroups, not a copy of their files"});
-  const auto suspect = daemon::find_suspect(*catalogue, flags.target);
+  auto suspect = daemon::find_suspect(*catalogue, flags.target);
   if (!suspect) return bad_input(suspect.error());
+  suspect->wants_placement = host::NumaReader(config->roots).read().nodes.size() > 1;
+  add_findings(flags, *suspect);
 
   config->profiling.uprobes |= flags.uprobes;
   print_note(fmt::format("profiling {} {} {}", suspect->name, duration ? "for" : "until there is an answer, for up to",

@@ -106,6 +106,7 @@ void Agent::pass(Collector& collector, heaps::HeapWatch& heaps, profile::Profile
   reporter_.leave_out_excess(*sample);
   sample->profiles = profiler.latest();
   sample->profile_waits = profiler.waits();
+  sample->busy_code = profiler.busy_code();
   heaps.exchange(sample->targets, [&](const TargetIdentity& target) {
     const auto profile = sample->profiles.find(target.name);
     return heaps::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()),

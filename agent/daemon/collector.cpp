@@ -14,6 +14,7 @@ probes::Options probe_options(const Config& config, const host::Hierarchy& hiera
   auto options = config.probes;
   options.memory_on_v1 = hierarchy.v1;
   options.idle_after /= config.speedup;
+  options.long_lived /= config.speedup;
   if (!hierarchy.real)
     options.unusable_because = "--path.cgroup is not a cgroup file system, so nothing in it can be traced";
   if (options.duty == probes::Duty::automatic && has_isolated_cpus(config.roots)) options.duty = probes::Duty::off;
@@ -22,12 +23,21 @@ probes::Options probe_options(const Config& config, const host::Hierarchy& hiera
   return options;
 }
 
-std::map<int, int> nodes_of_cpus(const NumaNodes& nodes) {
-  std::map<int, int> result;
-  for (const auto& [id, node] : nodes) {
-    for (const int cpu : node.cpus) result[cpu] = id;
+CpuLayout layout_of(const NumaSample& machine) {
+  CpuLayout layout;
+  for (const auto& [id, node] : machine.nodes) {
+    for (const int cpu : node.cpus) layout.node_of_cpu[cpu] = id;
+    if (machine.balancing && !node.cpus.empty()) layout.near_nodes[id] = analysis::nodes_of_socket(machine.nodes, id);
   }
-  return result;
+  return layout;
+}
+
+/// A machine may list dozens of nodes for its GPUs, on which nearly no target has anything.
+void drop_unused_tiers(const NumaNodes& nodes, Placement& placement) {
+  std::erase_if(placement.memory, [&](const auto& entry) {
+    const auto node = nodes.find(entry.first);
+    return node != nodes.end() && node->second.cpus.empty() && entry.second.own() + entry.second.file == 0;
+  });
 }
 
 }  // namespace
@@ -49,7 +59,7 @@ Collector::Collector(const Config& config, host::Catalogue catalogue)
 Result<NodeSample> Collector::pass(const Moment& now, std::unordered_set<CgroupId> watched) {
   NodeSample sample{.machine = numa_reader_.read(), .kills_traced = probes_.oom_descriptor() >= 0};
   nodes_ = sample.machine.nodes;
-  probes_.read(nodes_of_cpus(nodes_));
+  probes_.read(layout_of(sample.machine));
   if (auto walked = catalogue_.refresh(probes_.cgroup_changes()); !walked) return tl::unexpected(walked.error());
   auto activity = probes_.attribute(catalogue_.owner_ids());
 
@@ -60,11 +70,15 @@ Result<NodeSample> Collector::pass(const Moment& now, std::unordered_set<CgroupI
                                  .cpusets = nodes_.size() > 1});
   if (!sample.kills_traced || !has_counted_kills_) count_kills(now.wall, sample);
   probes_.count(sample.targets);
-  sample.node_itself = holdings_.read(now.time, sample.targets);
+  const auto processes = probes_.processes();
+  sample.node_itself = holdings_.read(now.time, processes, sample.targets);
+  if (processes) activity_.read(now, *processes, sample.targets);
+  devices_.read(now.time, nodes_, sample.targets);
   sample.exits = probes_.take_exits();
   sample.probes = probes_.statuses();
   hold_back_newcomers(sample);
   for (auto& target : sample.targets) {
+    drop_unused_tiers(nodes_, target.placement);
     if (const auto room = analysis::numa_room(sample.machine, target.placement)) target.rooms.push_back(*room);
   }
   return sample;

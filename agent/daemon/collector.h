@@ -7,8 +7,10 @@
 #include <unordered_set>
 #include <vector>
 
+#include "agent/daemon/activity/activity_reader.h"
 #include "agent/daemon/agent_clock.h"
 #include "agent/daemon/config.h"
+#include "agent/daemon/holdings/device_reader.h"
 #include "agent/daemon/holdings/pile_keeper.h"
 #include "agent/host/cgroup/catalogue.h"
 #include "agent/host/cgroup/target_reader.h"
@@ -29,6 +31,7 @@ struct NodeSample {
   NodeUse node_itself;
   ProfilesByTarget profiles;  ///< The latest of each target that has one.
   std::map<std::string, Seconds> profile_waits;
+  BusyCodeByTarget busy_code;
 };
 
 /// Joins the BPF programs and the node's files into samples.
@@ -65,6 +68,8 @@ class Collector {
   probes::Probes probes_;
   HoldingsReader holdings_{catalogue_, probes_};
   PileKeeper piles_{holdings_};
+  DeviceReader devices_{catalogue_, probes_};
+  ActivityReader activity_{catalogue_, probes_};
   std::optional<std::unordered_set<CgroupId>> seen_;  ///< In the previous pass.
   std::map<CgroupId, Placement> held_back_;           ///< Of the targets that were new in the last pass.
 };

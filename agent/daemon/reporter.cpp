@@ -159,7 +159,8 @@ Report Reporter::judge(const Moment& now, NodeSample sample) {
                 .probes = std::move(sample.probes)};
   add_targets(now, sample, report);
   add_conclusions(now, sample, report);
-  findings_.judge({now, {}, sample.node_itself.quotas, &report.numa.sample, numa_settings_}, report.targets);
+  findings_.judge({now, {}, sample.node_itself.quotas, &report.numa.sample, numa_settings_, &sample.busy_code},
+                  report.targets);
   for (std::size_t i = 0; i < report.numa.targets.size(); ++i) {
     if (!report.targets[i].numa.reasons().empty()) report.numa.targets[i] = report.targets[i].numa;
   }

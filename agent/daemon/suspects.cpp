@@ -31,6 +31,18 @@ bool is_near_a_bound(const TargetSample& sample) {
   });
 }
 
+/// Code that has not been named by then has no name to give, as in an interpreter.
+template <typename Figures>
+bool awaits_its_code(const TargetReport& target, const Report& report) {
+  constexpr Seconds kLongestSearch = std::chrono::minutes(10);
+  constexpr Seconds kShortestRealSearch = std::chrono::minutes(2);  // its programs have to load
+  return std::ranges::any_of(target.findings, [&](const Finding& finding) {
+    const auto* figures = std::get_if<Figures>(&finding.figures);
+    return figures != nullptr && figures->code.empty() &&
+           report.time - finding.since < std::max(kLongestSearch / report.speedup, kShortestRealSearch);
+  });
+}
+
 /// A heap's own verdict leaves out the room that its collector takes, so it is the better measure.
 std::optional<Suspect::Growth> growth_to_explain(const TargetVerdicts& verdicts) {
   const auto* memory = verdict_on(verdicts, Resource::memory);
@@ -85,10 +97,14 @@ std::vector<Suspect> suspects_in(Time now, const Report& report, const host::Cat
     auto suspected = suspicions.follow(now, target);
     const auto* memory = verdict_on(target.verdicts, Resource::memory);
     const bool bursts = memory != nullptr && memory->burst_kills > 0;
-    if (!suspected.empty() || bursts || (memory != nullptr && is_near_a_bound(target.sample))) {
+    const bool storms = awaits_its_code<FaultStorm>(target, report);
+    const bool churns = awaits_its_code<ThreadChurn>(target, report);
+    if (!suspected.empty() || bursts || storms || churns || (memory != nullptr && is_near_a_bound(target.sample))) {
       suspects.push_back(suspect_from(target.sample.identity, catalogue, std::move(suspected)));
       auto& suspect = suspects.back();
       suspect.bursts = bursts;
+      suspect.storms = storms;
+      suspect.churns = churns;
       suspect.growth = growth_to_explain(target.verdicts);
       const auto is_still_suspected = [&](Resource resource) { return is_suspected(target.verdicts, resource); };
       suspect.is_cleared =

@@ -8,6 +8,7 @@ namespace {
 
 /// The code that touches pages is not to blame for a leak of threads. Goroutines are no resource: they take memory.
 bool bears_on(const EvidenceKind& kind, Resource resource) {
+  if (resource->culprit.empty()) return false;
   const auto counts = [&kind](Resource each) { return !kind.counts_bytes() && each->one == kind.counts; };
   return std::ranges::any_of(Resource::all(), counts) ? counts(resource) : resource->unit == Unit::bytes;
 }

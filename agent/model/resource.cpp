@@ -68,6 +68,11 @@ std::string_view mount_advice(const TargetSample& /*sample*/, std::optional<Memo
   return "Find what mounts at those paths and never unmounts, such as a retry that mounts over its last attempt.";
 }
 
+std::string_view huge_page_advice(const TargetSample& /*sample*/, std::optional<MemoryType> /*growing_type*/) {
+  return "Look for mappings of huge pages that are never unmapped, and for files that pile up in a hugetlbfs. At the "
+         "bound, `mmap` fails or the process dies of SIGBUS, with no OOM kill.";
+}
+
 }  // namespace
 
 // The table. docs/extending.md says what else a new resource needs.
@@ -158,6 +163,18 @@ const Resource Resource::mounts = define({
     .least_growth = least_handles,
     .advice = mount_advice,
     .costs = {{"memory", 16 * kKiB}},  // a superblock and its root
+});
+
+const Resource Resource::huge_pages = define({
+    .name = "huge_pages",
+    .unit = Unit::bytes,
+    .many = "huge pages",
+    .title = "Reserved huge pages",
+    .read = [](const TargetSample& sample) { return sample.hugetlb; },
+    .bounds = {Bound::huge_pages},
+    .least_growth = least_bytes,
+    .advice = huge_page_advice,
+    .costs = {{"mappings", 1.0 / kMiB}},  // two for each page of the smallest size
 });
 
 const Resource Resource::kernel_memory = define({

@@ -1,10 +1,10 @@
 #include "agent/probes/hot_hooks.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
+
+#include "agent/probes/fault_cost.h"
 
 namespace memscout::probes {
 namespace {
@@ -17,28 +17,6 @@ Result<Program<allocations_bpf>> load_allocations(const LoadContext& context, co
     program.rodata->highest_node = options.numa_nodes.back();
     bpf_map__reuse_fd(program.maps.counters, counters);
   });
-}
-
-Seconds thread_cpu_time() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
-
-/// The CPU time of one page fault, as the best of a few short storms.
-Seconds time_one_fault() {
-  constexpr std::size_t kPages = 256;  // too few for a huge page
-  const std::size_t page_bytes = ::getpagesize();
-  auto best = Seconds::max();
-  for (int round = 0; round < 12; ++round) {
-    const auto start = thread_cpu_time();
-    void* area = ::mmap(nullptr, kPages * page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (area == MAP_FAILED) continue;
-    for (std::size_t page = 0; page < kPages; ++page) static_cast<volatile char*>(area)[page * page_bytes] = 1;
-    ::munmap(area, kPages * page_bytes);
-    best = std::min(best, thread_cpu_time() - start);
-  }
-  return best / kPages;
 }
 
 }  // namespace

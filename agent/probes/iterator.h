@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "agent/probes/program.h"
@@ -26,6 +27,12 @@ Result<std::vector<Record>> read_records(const bpf_link* link) {
     if (!records.empty()) std::memcpy(records.data(), bytes.data(), records.size() * sizeof(Record));
     return records;
   });
+}
+
+/// The major and the minor number in the kernel's own dev_t.
+inline std::pair<unsigned, unsigned> split_device_number(std::uint64_t number) {
+  constexpr unsigned kMinorBits = 20;
+  return {static_cast<unsigned>(number >> kMinorBits), static_cast<unsigned>(number % (1U << kMinorBits))};
 }
 
 /// The text in a field of fixed size, up to its first NUL.

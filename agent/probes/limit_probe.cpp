@@ -33,7 +33,9 @@ ProcessUse use_from(const process_usage& usage) {
       .anon = bytes(usage.anon_pages),
       .is_worker = usage.runs_parents_program != 0,
       .shared = bytes(usage.shmem_pages),
-      .pinned = bytes(usage.pinned_pages)};
+      .pinned = bytes(usage.pinned_pages),
+      .hugetlb = bytes(usage.hugetlb_pages),
+      .mapped_files = bytes(usage.file_pages)};
 }
 
 std::vector<UserQuota> quotas_from(const std::vector<inotify_instance>& instances) {

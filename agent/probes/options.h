@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "memscout/cpu_activity.h"
 #include "memscout/units.h"
 
 namespace memscout::probes {
@@ -16,7 +17,8 @@ struct Options {
   Duty duty = Duty::automatic;
   bool memory_on_v1 = false;
   std::vector<int> numa_nodes{0};
-  Seconds idle_after{300};  ///< Real time without running that makes a thread idle.
+  Seconds idle_after{300};          ///< Real time without running that makes a thread idle.
+  Seconds long_lived = kLongLived;  ///< Real time.
   std::uint32_t max_cgroups = 4096;
   std::uint32_t max_threads = 65536;
 };

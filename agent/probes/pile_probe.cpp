@@ -92,7 +92,6 @@ Result<SharedMemoryUse> PileProbe::shared_mappings(int pid) {
 }
 
 Result<std::map<std::string, TmpfsUse>> PileProbe::tmpfs_file_systems() {
-  constexpr unsigned kMinorBits = 20;
   const auto program = piles_program();
   if (!program) return tl::unexpected(program.error());
   const auto is_whole = run_once((*program)->progs.list_tmpfs, "listing the tmpfs file systems");
@@ -101,8 +100,9 @@ Result<std::map<std::string, TmpfsUse>> PileProbe::tmpfs_file_systems() {
   const Bytes page_bytes = ::getpagesize();
   std::map<std::string, TmpfsUse> found;
   for (const auto& tmpfs : std::span((*program)->bss->tmpfs_found, (*program)->bss->tmpfs_count)) {
-    found[fmt::format("{}:{}", tmpfs.device >> kMinorBits, tmpfs.device % (1U << kMinorBits))] = {
-        .used = tmpfs.used_pages * page_bytes, .size = tmpfs.size_pages * page_bytes};
+    const auto [major, minor] = split_device_number(tmpfs.device);
+    found[fmt::format("{}:{}", major, minor)] = {.used = tmpfs.used_pages * page_bytes,
+                                                 .size = tmpfs.size_pages * page_bytes};
   }
   return found;
 }

@@ -4,6 +4,7 @@
 
 #include "agent/base/descriptor.h"
 #include "agent/probes/counter_totals.h"
+#include "agent/probes/device_probe.h"
 #include "agent/probes/exit_probe.h"
 #include "agent/probes/hot_hooks.h"
 #include "agent/probes/limit_probe.h"
@@ -13,14 +14,19 @@
 #include "agent/probes/task_probe.h"
 
 #include <cgroup_changes.skel.h>
+#include <hint_faults.skel.h>
 #include <numa.skel.h>
+#include <stalls.skel.h>
 #include <threads.skel.h>
 
 namespace memscout::probes {
 namespace {
 
-Result<Program<threads_bpf>> start_threads(const LoadContext& context, int counters) {
-  const auto configure = [&](threads_bpf& program) { bpf_map__reuse_fd(program.maps.counters, counters); };
+Result<Program<threads_bpf>> start_threads(const LoadContext& context, const Options& options, int counters) {
+  const auto configure = [&](threads_bpf& program) {
+    bpf_map__reuse_fd(program.maps.counters, counters);
+    program.rodata->long_lived_ns = std::chrono::duration_cast<std::chrono::nanoseconds>(options.long_lived).count();
+  };
   return attached(load_program<threads_bpf>(context, {"sched_process_fork", "sched_process_exit"}, configure),
                   context.confinement);
 }
@@ -43,12 +49,44 @@ Result<Program<numa_bpf>> start_numa(const LoadContext& context, int counters) {
   return attached(load_program<numa_bpf>(context, {"mm_migrate_pages"}, configure), context.confinement);
 }
 
+Result<Program<hint_faults_bpf>> start_hint_faults(const LoadContext& context, int counters) {
+  const auto configure = [&](hint_faults_bpf& program) { bpf_map__reuse_fd(program.maps.counters, counters); };
+  return attached(load_program<hint_faults_bpf>(context, {}, configure), context.confinement);
+}
+
+/// A kernel that is built without compaction cannot stall in it.
+Result<Program<stalls_bpf>> start_stalls(const LoadContext& context, int counters) {
+  const auto configure = [&](stalls_bpf& program) {
+    bpf_map__reuse_fd(program.maps.counters, counters);
+    const bool compacts = context.types.tracepoint_arguments("mm_compaction_begin").has_value();
+    bpf_program__set_autoload(program.progs.compaction_began, compacts);
+    bpf_program__set_autoload(program.progs.compaction_ended, compacts);
+  };
+  const auto tracepoints = {"mm_vmscan_memcg_reclaim_begin", "mm_vmscan_direct_reclaim_begin",
+                            "mm_vmscan_node_reclaim_begin"};
+  return attached(load_program<stalls_bpf>(context, tracepoints, configure), context.confinement);
+}
+
+StallTimes stall_times(const Counts& counts) {
+  const auto time = [&](counter_kind kind) { return std::chrono::nanoseconds(counts.at(kind)); };
+  return {time(COUNT_LIMIT_RECLAIM_NS), time(COUNT_DIRECT_RECLAIM_NS), time(COUNT_NODE_RECLAIM_NS),
+          time(COUNT_COMPACTION_NS)};
+}
+
 }  // namespace
+
+/// The programs that a machine with one node has no use for.
+struct NumaPrograms {
+  Result<Program<numa_bpf>> migrations;
+  Result<Program<hint_faults_bpf>> hint_faults;  ///< It has no status: many kernels cannot have it.
+  DeviceProbe devices;
+};
 
 struct Probes::Loaded {
   Loaded(const LoadContext& context, const Options& options, Descriptor map)
       : counters(std::move(map)),
-        threads(start_threads(context, counters.get())),
+        threads(start_threads(context, options, counters.get())),
+        stalls(start_stalls(context, counters.get())),
         cgroup_changes(start_cgroup_changes(context)),
         oom(context),
         exits(context),
@@ -56,11 +94,14 @@ struct Probes::Loaded {
         limits(context),
         piles(context, options),
         hot(context, options, counters.get()) {
-    if (options.numa_nodes.size() > 1) numa = start_numa(context, counters.get());
+    if (options.numa_nodes.size() < 2) return;
+    numa = NumaPrograms{start_numa(context, counters.get()), start_hint_faults(context, counters.get()),
+                        DeviceProbe(context)};
   }
 
   Descriptor counters;
   Result<Program<threads_bpf>> threads;
+  Result<Program<stalls_bpf>> stalls;
   Result<Program<cgroup_changes_bpf>> cgroup_changes;  ///< It has no status: without it nothing is missing.
   OomProbe oom;
   ExitProbe exits;
@@ -68,7 +109,7 @@ struct Probes::Loaded {
   LimitProbe limits;
   PileProbe piles;
   HotHooks hot;
-  std::optional<Result<Program<numa_bpf>>> numa;  ///< Absent on a machine with one node, where nothing can move.
+  std::optional<NumaPrograms> numa;
   std::vector<CounterEntry> entries;
   Result<void> last_read;
   CounterTotals ledger;
@@ -94,10 +135,10 @@ Result<std::unique_ptr<Probes::Loaded>> Probes::load(const Options& options) {
 Probes::Probes(const Options& options) : loaded_(load(options)) {}
 Probes::~Probes() = default;
 
-void Probes::read(const std::map<int, int>& cpu_nodes) {
+void Probes::read(const CpuLayout& layout) {
   if (!loaded_) return;
   auto& loaded = **loaded_;
-  loaded.tasks.visit(cpu_nodes);
+  loaded.tasks.visit(layout);
   loaded.entries.clear();
   loaded.last_read = read_map<cgroup_node_key, cgroup_counters>(
       loaded.counters.get(), AfterReading::keep, [&](const cgroup_node_key& key, const cgroup_counters& value) {
@@ -125,13 +166,17 @@ void Probes::count(std::span<TargetSample> targets) {
   if (!loaded_ || !(*loaded_)->last_read) return;
   auto& loaded = **loaded_;
   loaded.hot.count(targets, loaded.ledger);
-  const auto* numa = loaded.numa && *loaded.numa ? (*loaded.numa)->get() : nullptr;
+  const auto* numa = loaded.numa && loaded.numa->migrations ? loaded.numa->migrations->get() : nullptr;
   for (auto& target : targets) {
     const auto counts = loaded.ledger.totals(target.identity.id);
     if (loaded.threads) {
       target.traced.threads_started = counts[COUNT_THREADS_STARTED];
       target.traced.threads_exited = counts[COUNT_THREADS_EXITED];
+      target.traced.threads_by_long_lived = counts[COUNT_THREADS_BY_LONG_LIVED];
+      target.traced.forks_by_long_lived = counts[COUNT_FORKS_BY_LONG_LIVED];
     }
+    if (loaded.stalls) target.traced.stalls = stall_times(counts);
+    if (loaded.numa && loaded.numa->hint_faults) target.traced.hint_faults = counts[COUNT_HINT_FAULTS];
     if (numa == nullptr) continue;
     target.traced.pages_migrated = counts[COUNT_PAGES_MIGRATED];
     if (numa->links.task_moved != nullptr) target.traced.tasks_migrated = counts[COUNT_TASKS_MIGRATED];
@@ -166,6 +211,11 @@ Result<PileCounts> Probes::slab_caches() {
   return loaded_.and_then([](auto& loaded) { return loaded->piles.slab_caches(); });
 }
 
+Result<std::vector<HeldDevice>> Probes::held_devices() {
+  return loaded_.and_then(
+      [](auto& loaded) { return loaded->numa ? loaded->numa->devices.held() : std::vector<HeldDevice>(); });
+}
+
 std::optional<SteadyTime> Probes::next_switch() const { return loaded_ ? (*loaded_)->hot.next_switch() : std::nullopt; }
 
 void Probes::switch_if_due(const std::function<FaultCounts()>& read_faults) {
@@ -186,7 +236,7 @@ std::vector<ProbeStatus> Probes::statuses() const {
   std::vector<ProbeStatus> statuses;
   if (!loaded_) {
     for (const char* name :
-         {"allocations", "faults", "threads", "tasks", "oom", "exits", "numa", "limits", "piles", "slabs"}) {
+         {"allocations", "faults", "threads", "stalls", "tasks", "oom", "exits", "numa", "limits", "piles", "slabs"}) {
       statuses.push_back({.name = name, .problem = loaded_.error().message});
     }
     return statuses;
@@ -194,7 +244,8 @@ std::vector<ProbeStatus> Probes::statuses() const {
   const auto& loaded = **loaded_;
   loaded.hot.describe(statuses);
   statuses.push_back(status_of("threads", loaded.threads));
-  if (loaded.numa) statuses.push_back(status_of("numa", *loaded.numa));
+  statuses.push_back(status_of("stalls", loaded.stalls));
+  if (loaded.numa) statuses.push_back(status_of("numa", loaded.numa->migrations));
   if (!loaded.last_read) {
     for (auto& status : statuses) status.problem = loaded.last_read.error().message;
   }
@@ -203,6 +254,7 @@ std::vector<ProbeStatus> Probes::statuses() const {
   statuses.push_back(loaded.exits.status());
   statuses.push_back(loaded.limits.status());
   loaded.piles.describe(statuses);
+  if (loaded.numa) statuses.push_back(loaded.numa->devices.status());
   return statuses;
 }
 

@@ -34,7 +34,7 @@ class Probes {
   Probes& operator=(const Probes&) = delete;
   ~Probes();
 
-  void read(const std::map<int, int>& cpu_nodes);
+  void read(const CpuLayout& layout);
 
   /// How many cgroups have been made, removed or renamed so far; absent if that is not traced.
   [[nodiscard]] std::optional<std::uint64_t> cgroup_changes() const;
@@ -44,7 +44,7 @@ class Probes {
   /// Fills in each target's `traced`.
   void count(std::span<TargetSample> targets);
 
-  /// These look now, whenever they are called; see LimitProbe and PileProbe.
+  /// These look now, whenever they are called; see LimitProbe, PileProbe and DeviceProbe.
   Result<std::vector<ProcessUse>> processes();
   Result<std::vector<UserQuota>> inotify_quotas();
   Result<PileCounts> descriptor_piles(int pid);
@@ -52,6 +52,7 @@ class Probes {
   Result<SharedMemoryUse> shared_mappings(int pid);
   Result<std::map<std::string, TmpfsUse>> tmpfs_file_systems();
   Result<PileCounts> slab_caches();
+  Result<std::vector<HeldDevice>> held_devices();
 
   /// When the rationed hooks next need `switch_if_due`.
   [[nodiscard]] std::optional<SteadyTime> next_switch() const;

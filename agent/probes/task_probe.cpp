@@ -27,11 +27,17 @@ Result<Program<tasks_bpf>> load_tasks(const LoadContext& context, const Options&
 TaskProbe::TaskProbe(const LoadContext& context, const Options& options)
     : program_(load_tasks(context, options)), idle_after_(options.idle_after) {}
 
-void TaskProbe::visit(const std::map<int, int>& cpu_nodes) {
+void TaskProbe::visit(const CpuLayout& layout) {
   if (!program_) return;
   auto& globals = *(*program_)->bss;
-  for (const auto& [cpu, node] : cpu_nodes) {
+  for (const auto& [cpu, node] : layout.node_of_cpu) {
     if (cpu < MOST_CPUS) globals.cpu_nodes[cpu] = static_cast<__u16>(node);
+  }
+  std::ranges::fill(globals.near_nodes, 0);
+  for (const auto& [node, neighbours] : layout.near_nodes) {
+    for (const int near : neighbours) {
+      if (std::max(node, near) < NODES_IN_MASK) globals.near_nodes[node] |= 1ULL << static_cast<unsigned>(near);
+    }
   }
   const nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();  // the clock of a task's start_time
   globals.pass_ns = now.count();
@@ -82,6 +88,8 @@ std::optional<TaskSurveys> TaskProbe::by_owner(const CgroupOwners& owners) const
     if (knows_idleness_) counts.idle = counts.idle.value_or(0) + sums.idle;
     if (sums.runtime_ns > 0) survey.cpu_time[static_cast<int>(key.node)] += nanoseconds(sums.runtime_ns);
     survey.interleaving_cpu_time += nanoseconds(sums.interleaving_ns);
+    survey.accesses.cpu_time += nanoseconds(sums.sampled_ns);
+    survey.accesses.far += nanoseconds(sums.far_ns);
     if (sums.bound_threads > 0) {
       bound[owner->second].first += sums.bound_threads;
       bound[owner->second].second |= sums.bound_nodes;

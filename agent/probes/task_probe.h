@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -19,8 +18,8 @@ class TaskProbe {
  public:
   TaskProbe(const LoadContext& context, const Options& options);
 
-  /// Visits every task now. `cpu_nodes` gives each CPU's NUMA node.
-  void visit(const std::map<int, int>& cpu_nodes);
+  /// Visits every task now.
+  void visit(const CpuLayout& layout);
 
   /// The last visit, summed by owner. Absent if it failed or left tasks out, since the sums would be too low.
   [[nodiscard]] std::optional<TaskSurveys> by_owner(const CgroupOwners& owners) const;

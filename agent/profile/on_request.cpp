@@ -32,7 +32,9 @@ Result<Profile> profile_on_request(const Suspect& suspect, std::optional<Seconds
     const auto cpu_time = thread_cpu_time();
     auto profile = sessions.report(suspect.name);
     if (!profile) break;
-    if (!has_answer(*profile)) unanswered_until = std::max(unanswered_until, profile->duration);
+    const bool names_busy_code = !profile->busy_code.faulting.empty() || !profile->busy_code.starting.empty();
+    const bool is_answered = has_answer(*profile) || names_busy_code;
+    if (!is_answered) unanswered_until = std::max(unanswered_until, profile->duration);
     if (over || (!duration && profile->duration >= unanswered_until + kTimeToConfirmOnRequest)) return *profile;
     progress(*profile);
     last = std::move(profile);

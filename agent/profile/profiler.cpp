@@ -43,12 +43,13 @@ class Profiler::Worker {
     const std::lock_guard lock(mutex_);
     suspects_ = std::move(suspects);
     answers_.follow(suspects_);
-    std::erase_if(waiting_since_, [this](const auto& entry) {
+    const auto is_no_suspect = [this](const auto& entry) {
       return std::ranges::count(suspects_, entry.first, &Suspect::name) == 0;
-    });
+    };
+    std::erase_if(waiting_since_, is_no_suspect);
+    std::erase_if(busy_code_, is_no_suspect);
     std::erase_if(profiles_, [&](const auto& entry) {
-      return Clock::now() > entry.second.written + kKeptFor &&
-             std::ranges::count(suspects_, entry.first, &Suspect::name) == 0;
+      return Clock::now() > entry.second.written + kKeptFor && is_no_suspect(entry);
     });
     if (!suspects_.empty()) wanted_.notify_one();
   }
@@ -65,6 +66,11 @@ class Profiler::Worker {
     std::map<std::string, Seconds> waits;
     for (const auto& [target, since] : waiting_since_) waits[target] = Clock::now() - since;
     return waits;
+  }
+
+  BusyCodeByTarget busy_code() const {
+    const std::lock_guard lock(mutex_);
+    return busy_code_;
   }
 
   ProbeStatus status() const {
@@ -163,13 +169,13 @@ class Profiler::Worker {
     }
   }
 
-  /// Places go to those that need an answer, in turns. Those that have one, or are cleared, get what is left.
+  /// Places go to those that need an answer, in turns. Those that have one, are cleared or do not grow get the rest.
   std::vector<Suspect> choose(Turns& turns) {
     const std::lock_guard lock(mutex_);
     const auto now = Clock::now();
     round_began_ = now;
     const auto needs_answer = [this](const Suspect& suspect) {
-      return wants_place(suspect) && !suspect.is_cleared && !answers_.is_answered(suspect.name);
+      return wants_place(suspect) && suspect.grows() && !suspect.is_cleared && !answers_.is_answered(suspect.name);
     };
     std::vector<std::string> names;
     for (const auto& suspect : suspects_) {
@@ -212,6 +218,8 @@ class Profiler::Worker {
   void publish_report(const Suspect& suspect, Profile profile) {
     {
       const std::lock_guard lock(mutex_);
+      busy_code_[suspect.name] = profile.busy_code;
+      if (!suspect.grows()) return;
       answers_.note(suspect, profile, Clock::now());
     }
     publish(suspect.name, std::move(profile));
@@ -277,6 +285,7 @@ class Profiler::Worker {
   std::set<std::string> places_;
   std::map<std::string, Clock::time_point> waiting_since_;
   std::map<std::string, Kept> profiles_;
+  BusyCodeByTarget busy_code_;
   std::jthread thread_;  ///< Last, so that it stops before what it uses is destroyed.
 };
 
@@ -296,6 +305,8 @@ ProfilesByTarget Profiler::latest() const { return worker_ ? worker_->latest() :
 std::map<std::string, Seconds> Profiler::waits() const {
   return worker_ ? worker_->waits() : std::map<std::string, Seconds>();
 }
+
+BusyCodeByTarget Profiler::busy_code() const { return worker_ ? worker_->busy_code() : BusyCodeByTarget(); }
 
 std::optional<ProbeStatus> Profiler::status() const {
   return worker_ ? std::optional(worker_->status()) : std::nullopt;

@@ -27,6 +27,9 @@ class Profiler {
   /// The suspects that have no answer and no place, with how long each has waited.
   [[nodiscard]] std::map<std::string, Seconds> waits() const;
 
+  /// What has been named for the suspects that asked for it.
+  [[nodiscard]] BusyCodeByTarget busy_code() const;
+
   /// As the probe "profiler": down while its thread is stuck, or rests after a failure. Nothing if profiling is off.
   [[nodiscard]] std::optional<ProbeStatus> status() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "agent/base/text.h"
 #include "agent/profile/ranking.h"
@@ -17,6 +18,10 @@ std::optional<int> main_process_of(const Profile& profile) {
   if (total >= kMiB && grown_bytes(processes.front()) > total / 2) return processes.front().pid;
   if (profile.heaps.empty()) return std::nullopt;
   return profile.heaps.front().pid;
+}
+
+auto wants_of(const Suspect& suspect) {
+  return std::tie(suspect.resources, suspect.bursts, suspect.storms, suspect.churns);
 }
 
 std::string unreadable_note(const Process& process, const Error& problem) {
@@ -60,7 +65,7 @@ bool Session::follow(const Suspect& suspect) {
   if (!suspect_.growth) suspect_.growth = before.growth;
   suspect_.resources.insert(before.resources.begin(), before.resources.end());  // what has been gathered stays of use
   stacks_.set_cgroups(suspect_.cgroup_ids);
-  if (suspect_.resources != before.resources || suspect_.bursts != before.bursts) start_sources();
+  if (wants_of(suspect_) != wants_of(before)) start_sources();
   return true;
 }
 

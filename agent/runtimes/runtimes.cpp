@@ -24,6 +24,9 @@ std::vector<Runtime>& runtime_table() {
        .programs = {"java"},
        .libraries = {"libjvm."},
        .next_step = "Compare two runs of `jcmd PID GC.class_histogram`, some minutes apart. Each pauses the JVM.",
+       .pool_setting =
+           "Give the JVM the number with `-XX:ActiveProcessorCount`, and size the program's executors by it.",
+       .retention_setting = "Set `-Xms` as high as `-Xmx`, so that the heap does not shrink between bursts.",
        .is_own_thread = hotspot::is_jvm_thread,
        .make_gauge = hotspot::make_gauge,
        .limit_flags = {{Bound::heap, "-Xmx"},
@@ -46,12 +49,18 @@ std::vector<Runtime>& runtime_table() {
        .functions = {"v8::", "Builtins_"},
        .next_step =
            "Start it with `--heapsnapshot-signal=SIGUSR2`, and compare two heap snapshots in Chrome's DevTools.",
+       .pool_setting =
+           "Lower `UV_THREADPOOL_SIZE` and `--v8-pool-size`, and size workers by `os.availableParallelism()`.",
+       .retention_setting =
+           "Raise `--min-semi-space-size`, so that the young generation does not shrink between bursts.",
        .is_own_thread = v8::is_own_thread,
        .make_gauge = v8::make_gauge,
        .limit_flags = {{Bound::heap, "--max-old-space-size"}},
        .open_reader = v8::open_reader},
       {.name = "Go",
        .functions = {"runtime.gc"},
+       .pool_setting = "Set `GOMAXPROCS` to that number. Go does so by itself only from 1.25.",
+       .retention_setting = "Raise `GOGC` under a `GOMEMLIMIT`, or reuse buffers through a `sync.Pool`.",
        .is_own_signal_mask = go::is_own_signal_mask,
        .make_gauge = go::make_gauge,
        .limit_flags = {{Bound::heap, "GOMEMLIMIT"}},

@@ -30,6 +30,8 @@ struct Runtime {
   std::vector<std::string_view> libraries;  ///< How the names of its core libraries begin.
   std::vector<std::string_view> functions;  ///< How its functions' names begin, in a program of another name.
   std::string_view next_step;               ///< Its own way to see into its heap. Backquotes mark code.
+  std::string_view pool_setting;            ///< A sentence on what sizes its own threads, likewise.
+  std::string_view retention_setting;       ///< One on what makes its collector keep the pages that it has freed.
 
   // For a gauge it is known by what anyone may read: the name of a thread, or the signals that it catches.
   bool (*is_own_thread)(std::string_view name) = nullptr;

@@ -4,7 +4,7 @@ import { board, byteRate, graph, inPods, list, onNodes, timeline } from './parts
 export const numa = board('NUMA', [
   list(
     {
-      title: 'Findings', about: 'Remote memory alerts only where it is pinned; a broken promise always does.',
+      title: 'Findings', about: 'Each has an alert, but remote memory only where it is pinned.',
       columns: ['target', 'instance', 'reason', 'pinned'], empty: 'None',
     },
     `topk(200, memscout_numa_finding_info{${inPods}})`,
@@ -12,18 +12,18 @@ export const numa = board('NUMA', [
   list(
     {
       title: 'Most remote memory', unit: 'bytes',
-      about: 'Anonymous memory away from where the target\'s threads run, weighted by distance. Unpinned targets too.',
+      about: 'Anonymous memory and huge pages away from the target\'s threads, weighted by distance. Unpinned targets too.',
       columns: ['target', 'instance'], valueName: 'remote', empty: 'No machine with several NUMA nodes',
     },
     `topk(50, memscout_numa_remote_ratio{${inPods}} * on (cluster, instance, target) group_left () ` +
-      `sum by (cluster, instance, target) (memscout_numa_memory_bytes{${inPods}, type="anon"}))`,
+      `sum by (cluster, instance, target) (memscout_numa_memory_bytes{${inPods}, type=~"anon|huge_pages"}))`,
   ),
 
   graph(
     { title: 'Remote share of imbalanced targets', about: 'The ten worst, while their finding lasts.', unit: 'percentunit' },
     {
       '{{target}} on {{instance}}':
-        `topk(10, memscout_numa_remote_ratio{${inPods}} and on (cluster, instance, target) memscout_numa_imbalanced{${inPods}} == 1)`,
+        `topk(10, memscout_numa_away_ratio{${inPods}})`,
     },
   ).max(1),
   graph(
@@ -32,6 +32,21 @@ export const numa = board('NUMA', [
       '{{target}} on {{instance}}':
         `topk(10, rate(memscout_allocated_bytes_total{${inPods}, locality="remote"}[$__rate_interval]))`,
     },
+  ),
+
+  graph(
+    {
+      title: 'Time in reclaim and compaction', unit: 'percentunit',
+      about: 'The ten highest, apart from reclaim at a limit. Direct and node reclaim mean that NUMA nodes are full.',
+    },
+    {
+      '{{cause}}, {{target}} on {{instance}}':
+        `topk(10, rate(memscout_reclaim_seconds_total{${inPods}, cause!="limit"}[$__rate_interval]))`,
+    },
+  ),
+  graph(
+    { title: 'Pages moved by balancing, a second', about: 'The ten highest. Balancing that works settles near 0.' },
+    { '{{target}} on {{instance}}': `topk(10, rate(memscout_numa_pages_migrated_total{${inPods}}[$__rate_interval]))` },
   ),
 
   graph(

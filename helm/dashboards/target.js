@@ -38,7 +38,7 @@ export const target = board('Target', [
   ]),
   graph(
     { title: 'Held memory by type', about: 'Heaps are anon; tmpfs and memfd are shmem.', unit: 'bytes' },
-    { '{{type}} on {{instance}}': `memscout_memory_bytes{${it}, type!="cache"}` },
+    { '{{type}} on {{instance}}': `memscout_memory_bytes{${it}, type!="cache"}`, 'huge pages on {{instance}}': `memscout_hugetlb_bytes{${it}}` },
   ),
 
   graph(
@@ -53,7 +53,7 @@ export const target = board('Target', [
   graph(
     {
       title: 'Share of each limit in use', unit: 'percentunit', span: 24,
-      about: 'Held memory; and a runtime heap, descriptors, mappings and mounts while they are suspect or leaking.',
+      about: 'Held memory; and a runtime heap, huge pages, descriptors, mappings and mounts while they are suspect or leaking.',
     },
     {
       '{{resource}} on {{instance}}':
@@ -65,7 +65,7 @@ export const target = board('Target', [
     { title: 'Findings', about: 'What is wrong without being a leak. `memscout explain` gives the remedy.' },
     {
       '{{reason}} on {{instance}}':
-        `group by (cluster, instance, reason) (memscout_finding_info{${it}}) or on (cluster, instance) ` +
+        `group by (cluster, instance, reason) (memscout_finding_info{${it}} or memscout_numa_finding_info{${it}}) or on (cluster, instance) ` +
         `0 * group by (cluster, instance, reason) (label_replace(memscout_target_info{${it}}, "reason", "none", "", ""))`,
     },
     [[' ', 'green'], ['raised', 'orange']],
@@ -73,6 +73,18 @@ export const target = board('Target', [
   graph(
     { title: 'Waiting for memory', about: 'The share of time that it stalls. Needs cgroup v2.', unit: 'percentunit' },
     { '{{instance}}': rate('memory_stall_seconds_total') },
+  ),
+
+  graph(
+    {
+      title: 'Cost of faults and threads', unit: 'percentunit',
+      about: 'Relative to its own CPU time, while it has such a finding. For a pool, it is the wait for a CPU.',
+    },
+    { '{{reason}} on {{instance}}': `memscout_finding_cost_ratio{${it}}` },
+  ),
+  graph(
+    { title: 'Time in reclaim and compaction', about: 'By cause, over all its threads. Empty while that is next to none.', unit: 'percentunit' },
+    { '{{cause}} on {{instance}}': rate('reclaim_seconds_total') },
   ),
 
   graph(

@@ -27,6 +27,8 @@ struct process_usage {
   __s64 anon_pages;  ///< With those in swap.
   __s64 shmem_pages;
   __s64 pinned_pages;
+  __s64 file_pages;
+  __s64 hugetlb_pages;  ///< In pages of the base size.
   __u64 runs_parents_program;
   __u32 pid;
   __s32 descriptors;  ///< Or NOT_COUNTED.
@@ -87,9 +89,17 @@ struct tmpfs_usage {
   __u64 used_pages;
 };
 
+/// A character device that a process has open, or a network interface in its namespace.
+struct held_device {
+  __u64 cgroup;
+  __u64 number;         ///< A dev_t, as in tmpfs_usage; 0 for an interface.
+  char parents[2][16];  ///< Of an interface. A virtio device stands between it and its PCI function.
+};
+
+static_assert(sizeof(struct held_device) == 48, "shared layout");
 static_assert(sizeof(struct shared_file) == 16, "shared layout");
 static_assert(sizeof(struct tmpfs_usage) == 24, "shared layout");
-static_assert(sizeof(struct process_usage) == 96, "shared layout");
+static_assert(sizeof(struct process_usage) == 112, "shared layout");
 static_assert(sizeof(struct inotify_instance) == 40, "shared layout");
 static_assert(sizeof(struct pile_key) == 48, "shared layout");
 static_assert(sizeof(struct pile_count) == 776, "shared layout");

@@ -17,6 +17,13 @@ enum counter_kind {
   COUNT_REMOTE_PAGES,
   COUNT_PAGES_MIGRATED,
   COUNT_TASKS_MIGRATED,
+  COUNT_HINT_FAULTS,
+  COUNT_THREADS_BY_LONG_LIVED,
+  COUNT_FORKS_BY_LONG_LIVED,
+  COUNT_LIMIT_RECLAIM_NS,
+  COUNT_DIRECT_RECLAIM_NS,
+  COUNT_NODE_RECLAIM_NS,
+  COUNT_COMPACTION_NS,
   COUNTER_KINDS
 };
 
@@ -24,6 +31,7 @@ enum {
   COUNTER_ANCESTORS = 3,
   COUNTER_SHARDS = 4,
   MOST_CPUS = 8192,
+  NODES_IN_MASK = 64,
   OOM_LEVELS = 16,
   OOM_NAME_BYTES = 256,
   OOM_PATH_BYTES = 2048,
@@ -51,6 +59,8 @@ struct task_memory {
 struct task_totals {
   __u64 runtime_ns;  ///< Since the previous pass.
   __u64 interleaving_ns;
+  __u64 sampled_ns;  ///< As in SampledAccesses, like the next.
+  __u64 far_ns;
   __u64 bound_nodes;  ///< The first 64 nodes of all MPOL_BIND policies, as bits.
   __u32 bound_threads;
   __u32 threads;
@@ -80,7 +90,7 @@ struct oom_event {
 };
 
 static_assert(sizeof(struct cgroup_node_key) == 16, "shared layout");
-static_assert(sizeof(struct cgroup_counters) == 88, "shared layout");
+static_assert(sizeof(struct cgroup_counters) == 144, "shared layout");
 static_assert(sizeof(struct task_memory) == 32, "shared layout");
-static_assert(sizeof(struct task_totals) == 48, "shared layout");
+static_assert(sizeof(struct task_totals) == 64, "shared layout");
 static_assert(sizeof(struct oom_event) == 2536, "shared layout");

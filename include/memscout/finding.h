@@ -78,6 +78,38 @@ struct HeapFull {
   std::string limit_flag;
 };
 
+/// It gives memory back and faults it in again, without growing.
+struct FaultStorm {
+  double faults_per_second = 0;
+  double cost_ratio = 0;  ///< The share of its own CPU time that goes to them.
+  std::string setting;    ///< As in CpuActivity.
+  std::string code;       ///< The function that takes most of them; empty until a profile has named one.
+};
+
+/// It starts a thread or a process for each piece of work.
+struct ThreadChurn {
+  double starts_per_second = 0;
+  bool of_processes = false;
+  double cost_ratio = 0;  ///< The share of its own CPU time that is in the kernel.
+  std::string code;       ///< The function that starts most of them; empty until a profile has named one.
+};
+
+/// It has far more busy threads than its CPU quota can run.
+struct OversizedPool {
+  double busy_threads = 0;
+  double quota_cpus = 0;
+  double throttled_ratio = 0;  ///< The share of the quota's periods in which it was stopped.
+  double cost_ratio = 0;       ///< The time that its threads wait for a CPU, over its own CPU time.
+  std::string thread_name;     ///< As in RunnableThreads, like the next.
+  std::string setting;
+};
+
+/// Its allocations wait while the kernel gathers free pages into large ones.
+struct CompactionStalls {
+  double stall_ratio = 0;            ///< Seconds of that in each second, over all its threads.
+  std::optional<double> cost_ratio;  ///< The share of its own CPU time.
+};
+
 enum class FindingReason {
   throttled,
   thrashing,
@@ -86,20 +118,37 @@ enum class FindingReason {
   fragmentation,
   huge_page_bloat,
   shared_limit,
-  heap_full
+  heap_full,
+  fault_storm,
+  thread_churn,
+  oversized_pool,
+  compaction_stalls
 };
 constexpr auto names_of(FindingReason /*any*/) {
   return std::to_array<std::string_view>({"throttled", "thrashing", "no_headroom", "spikes", "fragmentation",
-                                          "huge_page_bloat", "shared_limit", "heap_full"});
+                                          "huge_page_bloat", "shared_limit", "heap_full", "fault_storm", "thread_churn",
+                                          "oversized_pool", "compaction_stalls"});
 }
 
 /// Reported only while it lasts.
 struct Finding {
   /// In the order of FindingReason.
-  std::variant<Throttled, Thrashing, NoHeadroom, Spikes, Fragmentation, HugePageBloat, SharedLimit, HeapFull> figures;
+  std::variant<Throttled, Thrashing, NoHeadroom, Spikes, Fragmentation, HugePageBloat, SharedLimit, HeapFull,
+               FaultStorm, ThreadChurn, OversizedPool, CompactionStalls>
+      figures;
   WallTime since{};
 
   [[nodiscard]] FindingReason reason() const { return static_cast<FindingReason>(figures.index()); }
+
+  /// Relative to the target's own CPU time. Only the findings on faults and threads have one.
+  [[nodiscard]] std::optional<double> cost_ratio() const {
+    return std::visit(
+        [](const auto& each) -> std::optional<double> {
+          if constexpr (requires { each.cost_ratio; }) return each.cost_ratio;
+          return std::nullopt;
+        },
+        figures);
+  }
 };
 static_assert(std::variant_size_v<decltype(Finding::figures)> == names_of(FindingReason{}).size());
 

@@ -30,6 +30,8 @@ struct ProcessUse {
   bool is_worker = false;
   Bytes shared = 0;
   Bytes pinned = 0;
+  Bytes hugetlb = 0;
+  Bytes mapped_files = 0;
 };
 
 /// How much of a limit that is counted for each user one of them has taken.

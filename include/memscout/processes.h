@@ -32,6 +32,8 @@ struct ProcessTable {
   std::uint64_t roll = 0;  ///< Differs once a process has come or gone.
   Bytes anon = 0;          ///< The sum over all of them, in which a shared page counts for each that has it.
   Bytes pinned = 0;        ///< For I/O, by io_uring, RDMA or VFIO. Pages stay pinned after they are unmapped.
+  Bytes hugetlb = 0;       ///< The most that one of them maps from the pools of huge pages.
+  Bytes mapped_files = 0;  ///< The most that one of them has resident of mapped files.
 };
 
 }  // namespace memscout

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -37,7 +38,10 @@ struct Suspect {
   std::vector<CgroupId> cgroup_ids;         ///< Its own and its children's.
   std::vector<std::string> cgroup_folders;  ///< Absolute paths of the same cgroups, for cgroup.procs.
   std::set<Resource> resources;             ///< What is suspected of leaking.
-  bool bursts = false;  ///< It has been killed from a level floor, and its next burst is to be caught.
+  bool bursts = false;           ///< It has been killed from a level floor, and its next burst is to be caught.
+  bool storms = false;           ///< The code behind its `fault_storm` is to be named.
+  bool churns = false;           ///< The same for its `thread_churn`.
+  bool wants_placement = false;  ///< Its large mapped files are to be found among the NUMA nodes.
 
   /// How its memory or heap grows, in real time. Evidence is weighed against it.
   struct Growth {
@@ -52,8 +56,9 @@ struct Suspect {
   unsigned rank = 0;  ///< The lower, the more urgent.
   bool is_answered = false;
 
+  [[nodiscard]] bool grows() const { return !resources.empty() || bursts; }
   /// Then it gets one census now and then.
-  [[nodiscard]] bool only_near_a_bound() const { return resources.empty() && !bursts; }
+  [[nodiscard]] bool only_near_a_bound() const { return !grows() && !storms && !churns; }
 };
 
 /// Describes one kind of evidence. It travels with the evidence, so that no output needs a list of the kinds.
@@ -180,6 +185,19 @@ struct HeapSummary {
   std::vector<Collection> holders;      ///< Those that hold the growth, then others that grow, then the largest.
 };
 
+/// Where the resident pages of a large mapped file are, whoever is charged for them.
+struct MappedFile {
+  std::string path;
+  int pid = 0;                 ///< Of a process that maps it.
+  std::map<int, Bytes> nodes;  ///< Estimated from a sample of its pages.
+
+  [[nodiscard]] Bytes resident() const {
+    Bytes sum = 0;
+    for (const auto& [node, bytes] : nodes) sum += bytes;
+    return sum;
+  }
+};
+
 struct Profile {
   std::string target;
   WallTime started;
@@ -190,11 +208,14 @@ struct Profile {
   std::uint64_t lost_samples = 0;          ///< Of all kinds, including those that left no stack.
   std::vector<std::string> notes;          ///< Whole sentences: what was missing, and what would add it.
   std::vector<HeapSummary> heaps;
-  std::string next_step;   ///< A sentence, when memory grew and no evidence is a place to start.
-  bool has_ended = false;  ///< It is no longer brought up to date.
+  BusyCode busy_code;
+  std::vector<MappedFile> mapped_files;  ///< Only on request, and with several NUMA nodes.
+  std::string next_step;                 ///< A sentence, when memory grew and no evidence is a place to start.
+  bool has_ended = false;                ///< It is no longer brought up to date.
 };
 
 using ProfilesByTarget = std::unordered_map<std::string, std::shared_ptr<const Profile>>;
+using BusyCodeByTarget = std::map<std::string, BusyCode>;
 
 /// Null unless the profile has a place to start.
 const StackSet* leading_evidence(const Profile& profile);

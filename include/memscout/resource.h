@@ -53,7 +53,7 @@ struct ResourceRow {
 /// Stands for a row, whose fields `->` reaches. Resources sort in the table's order, memory first.
 class Resource {
  public:
-  static const Resource memory, threads, processes, heap, descriptors, mappings, mounts;
+  static const Resource memory, threads, processes, heap, descriptors, mappings, mounts, huge_pages;
   static const Resource kernel_memory, dying_cgroups;  ///< The node's alone. It has mounts too.
 
   /// Adds a row to the table. Not once other threads run.

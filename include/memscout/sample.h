@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "memscout/accounts.h"
+#include "memscout/cpu_activity.h"
 #include "memscout/names.h"
 #include "memscout/processes.h"
 #include "memscout/strain.h"
@@ -66,11 +67,13 @@ enum class Bound {
   descriptors,
   mappings,
   mounts,
-  tmpfs
+  tmpfs,
+  huge_pages
 };
 constexpr auto names_of(Bound /*any*/) {
   return std::to_array<std::string_view>({"container", "pod", "node", "numa_node", "pids", "high", "eviction", "heap",
-                                          "metaspace", "direct_memory", "descriptors", "mappings", "mounts", "tmpfs"});
+                                          "metaspace", "direct_memory", "descriptors", "mappings", "mounts", "tmpfs",
+                                          "huge_pages"});
 }
 
 /// How much more the target can hold before it meets a bound, in its resource's unit. What other members of a
@@ -89,9 +92,25 @@ struct PageFaults {
   [[nodiscard]] std::uint64_t total() const { return minor + major; }
 };
 
+/// What a target has on one NUMA node.
 struct NodeBytes {
-  Bytes anon = 0;
-  Bytes file = 0;
+  Bytes anon = 0;        ///< On cgroup v1, with shared memory.
+  Bytes file = 0;        ///< On cgroup v2, with shared memory.
+  Bytes shmem = 0;       ///< That part of `file`.
+  Bytes huge_pages = 0;  ///< From the reserved pools (hugetlb), which are in no other type.
+
+  /// What its placement is judged by. Page cache lies wherever its first reader ran, and is left out.
+  [[nodiscard]] Bytes own() const { return anon + shmem + huge_pages; }
+  [[nodiscard]] Bytes cache() const { return minus_or_zero(file, shmem); }
+};
+
+/// A PCI device that a target drives itself.
+struct Device {
+  std::string address;  ///< "0000:3b:00.0".
+  std::string kind;     ///< "GPU", "network card".
+  int node = 0;
+
+  bool operator==(const Device&) const = default;
 };
 
 struct TaskCounts {
@@ -112,8 +131,19 @@ struct TracedCounts {
   std::optional<std::uint64_t> user_faults;
   std::optional<std::uint64_t> threads_started;
   std::optional<std::uint64_t> threads_exited;
-  std::optional<std::uint64_t> pages_migrated;  ///< By automatic NUMA balancing, like the next.
+  std::optional<std::uint64_t> threads_by_long_lived;  ///< Those that a long-lived process added to itself.
+  std::optional<std::uint64_t> forks_by_long_lived;
+  std::optional<std::uint64_t> pages_migrated;  ///< By automatic NUMA balancing, like the next two.
   std::optional<std::uint64_t> tasks_migrated;
+  std::optional<std::uint64_t> hint_faults;
+  std::optional<StallTimes> stalls;
+};
+
+/// Automatic NUMA balancing makes some of a thread's accesses fault, and so knows which nodes' pages it uses. Each
+/// thread's CPU time is divided in the proportion of those faults.
+struct SampledAccesses {
+  Seconds cpu_time{};  ///< Of the threads that have had enough such faults.
+  Seconds far{};       ///< The part of it that went with pages of another socket.
 };
 
 /// Where a target's memory is, where it runs, and where it may.
@@ -124,6 +154,8 @@ struct Placement {
   std::vector<int> bound_nodes;                   ///< The nodes of its tasks' MPOL_BIND policy, if all tasks have one.
   std::optional<std::vector<int>> allowed_nodes;  ///< Effective cpuset.mems.
   std::optional<std::vector<int>> allowed_cpus;   ///< Effective cpuset.cpus.
+  SampledAccesses accesses;                       ///< Since the previous pass.
+  std::vector<Device> devices;                    ///< Looked for only if it is pinned.
 
   [[nodiscard]] Seconds total_cpu_time() const {
     Seconds sum{};
@@ -154,6 +186,8 @@ struct TargetSample {
   std::optional<std::uint64_t> oom_kills;  ///< Under this target's name, across restarts.
   Strain strain;
   std::optional<HugePages> huge_pages;
+  std::optional<Bytes> hugetlb;  ///< Huge pages that it has taken from the pools, or reserved. Absent until it has any.
+  std::shared_ptr<const CpuActivity> activity;  ///< Read only while its counts give a reason to.
   bool ran_out = false;  ///< Since the last pass, a leak has ended its instance in another way than by an OOM kill.
 
   /// Its cgroup is there, with nothing in it.

@@ -2,6 +2,7 @@
 
 // The kernel's counts of what a limit, and khugepaged, do to a cgroup. Each runs from the cgroup's birth.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -18,6 +19,20 @@ struct Strain {
   std::optional<std::uint64_t> major_faults;
 
   bool operator==(const Strain&) const = default;
+};
+
+/// The time that a target's threads have spent making room for their own allocations, by what they did.
+struct StallTimes {
+  Seconds limit{};           ///< Reclaim at a cgroup's limit or memory.high.
+  Seconds direct_reclaim{};  ///< The nodes that it may use were short.
+  Seconds node_reclaim{};    ///< vm.zone_reclaim_mode chose reclaim over another node's free memory.
+  Seconds compaction{};      ///< There was free memory, but not in one piece.
+
+  /// Nearly every target meets reclaim for a moment in its life.
+  static constexpr Seconds kLeastNotable{1};
+  [[nodiscard]] bool is_notable() const {
+    return std::max({limit, direct_reclaim, node_reclaim, compaction}) >= kLeastNotable;
+  }
 };
 
 /// Transparent huge pages of anonymous memory.

@@ -27,8 +27,25 @@ struct TaskSurvey {
   std::map<int, Seconds> cpu_time;  ///< Since the previous pass, by NUMA node. Empty if no task ran.
   Seconds interleaving_cpu_time{};
   std::vector<int> bound_nodes;
+  SampledAccesses accesses;
 };
 using TaskSurveys = std::unordered_map<CgroupId, TaskSurvey>;
+
+/// What the task iterator must know of the machine.
+struct CpuLayout {
+  std::map<int, int> node_of_cpu;
+  /// For each node with CPUs, the nodes of its socket. Empty while automatic balancing is off, since what the kernel
+  /// then remembers of accesses is stale.
+  std::map<int, std::vector<int>> near_nodes;
+};
+
+/// A character device that a process has open, or a network interface in its namespace.
+struct HeldDevice {
+  CgroupId cgroup = 0;
+  unsigned major = 0;  ///< 0 for an interface, like the next.
+  unsigned minor = 0;
+  std::vector<std::string> parents;  ///< Of an interface: the kernel's names of the devices above it, nearest first.
+};
 
 /// An OOM kill before its cgroup has a name.
 struct TracedOomKill {

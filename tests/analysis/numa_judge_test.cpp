@@ -1,59 +1,11 @@
 #include "agent/analysis/numa/numa_judge.h"
 
-#include <gmock/gmock.h>
-
 #include <numeric>
 
-#include "agent/analysis/findings/finding_judge.h"
-#include "tests/support/numa_machines.h"
+#include "tests/analysis/numa_verdicts.h"
 
 namespace memscout::analysis {
 namespace {
-
-using testing::numa_machine;
-using testing::placed_target;
-
-class NumaVerdicts : public ::testing::Test {
- protected:
-  using Reasons = std::vector<NumaReason>;
-
-  /// Passes of 10 s. Returns the first target's findings at the end.
-  Reasons after_minutes(double minutes) {
-    for (int pass = 0; pass < minutes * 6; ++pass) {
-      now += Seconds{10};
-      auto& traced = targets[0].traced;
-      traced.pages_migrated = traced.pages_migrated.value_or(0) + pages_a_pass;
-      traced.tasks_migrated = traced.tasks_migrated.value_or(0) + tasks_a_pass;
-      result = judge.judge(now, machine, targets);
-      judge_placements(findings, {{.time = now, .speedup = speedup}}, targets, result);
-    }
-    return verdict().reasons();
-  }
-  Reasons settled(TargetSample target) {
-    targets = {std::move(target)};
-    return after_minutes(15);
-  }
-  const TargetNuma& verdict() { return result.targets.at(0); }
-  Placement& placement() { return targets[0].placement; }
-
-  void promise_memory_on_node_0() {
-    machine.memory_checkpoint = checkpoint(testing::RunningKubelet(machine.nodes).add("uid", {0}, kGiB).checkpoint);
-  }
-  template <typename T>
-  static CheckpointFile<T> checkpoint(T content) {
-    return testing::checkpoint_file(std::move(content));
-  }
-
-  NumaSample machine = numa_machine({0, 1});
-  std::vector<TargetSample> targets{placed_target({{0, 512}}, {{0, 1}})};
-  std::uint64_t pages_a_pass = 0;
-  std::uint64_t tasks_a_pass = 0;
-  NumaJudge judge;
-  FindingJudge findings;
-  double speedup = 1;
-  Time now;
-  MachineNuma result;
-};
 
 TEST_F(NumaVerdicts, RemoteIsRaisedOnceItLastsAndClearsWhenThePagesMove) {
   targets = {placed_target({{1, 128}}, {{0, 1}})};
@@ -126,10 +78,10 @@ TEST_F(NumaVerdicts, WithoutCpuTimesOnlyACpusetLocatesTheThreads) {
   placement().allowed_cpus = {{0, 1}};
   EXPECT_EQ(after_minutes(6), Reasons{NumaReason::remote});
   EXPECT_TRUE(verdict().pinned);
-  EXPECT_FALSE(verdict().remote->memory_confined);
+  EXPECT_NE(verdict().remote->cause, RemoteCause::confined);
   placement().bound_nodes = {1};
   after_minutes(1);
-  EXPECT_TRUE(verdict().remote->memory_confined);
+  EXPECT_EQ(verdict().remote->cause, RemoteCause::confined);
 }
 
 TEST_F(NumaVerdicts, RemotePageCacheIsReportedApart) {
@@ -167,6 +119,9 @@ TEST_F(NumaVerdicts, InterleavingRaisesNothing) {
   auto over_some = placed_target({{1, 500}, {2, 500}}, {{0, 1}});
   EXPECT_EQ(settled(over_some), Reasons{NumaReason::remote});
   over_some.placement.interleaving_cpu_time = Seconds{1};
+  ASSERT_EQ(settled(over_some), Reasons{NumaReason::remote}) << "it does not run among them";
+  EXPECT_EQ(verdict().remote->cause, RemoteCause::interleaved);
+  over_some.placement.memory[0].anon = 500 * kMiB;
   EXPECT_EQ(settled(over_some), Reasons{});
   EXPECT_TRUE(verdict().interleaved);
 }

@@ -32,7 +32,12 @@ TargetReport container(std::size_t number, std::uint64_t activity) {
                      .limit = kGiB,
                      .faults = PageFaults{1000 + activity, 10},
                      .tasks = TaskCounts{8, 1, 4, 0},
-                     .traced = {Allocated{anon, anon / 8}, 900 + activity, 8, 0, 0, 0},
+                     .traced = {.allocated = Allocated{anon, anon / 8},
+                                .user_faults = 900 + activity,
+                                .threads_started = 8,
+                                .threads_exited = 0,
+                                .pages_migrated = 0,
+                                .tasks_migrated = 0},
                      .placement = {.memory = {{0, {anon, anon / 2}}, {1, {}}}},
                      .oom_kills = 0},
           .verdicts = {{Resource::memory, level}, {Resource::threads, level}, {Resource::processes, level}}};

@@ -79,7 +79,7 @@ inline TargetReport full_target() {
                  .remote_ratio = 1,
                  .file_remote_ratio = 1,
                  .skew_bytes = kGiB,
-                 .remote = RemoteMemory{.ratio = 1, .memory_nodes = {0}, .cpu_nodes = {1}}};
+                 .remote = RemoteMemory{.apart = {1, 20, 1}, .memory_nodes = {0}, .cpu_nodes = {1}}};
   target.profile = full_profile();
   target.cause = Cause{Resource::memory, "function", "keep"};
   target.post_mortem = PostMortem{.kill = {.target = sample.identity,

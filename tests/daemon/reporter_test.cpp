@@ -60,7 +60,12 @@ TEST_F(DeclaredAgent, GivesTheGoldenScrape) {
   auto report = *pass();
   report.version = "1.2.3";
   report.probes = {{.name = "faults", .duty = 0.5, .dropped = {{"map_full", 3}}}, {.name = "oom", .problem = "no"}};
-  report.targets.at(1).sample.traced = {Allocated{1, 2}, 3, 4, 5, 6, 7};
+  report.targets.at(1).sample.traced = {.allocated = Allocated{1, 2},
+                                        .user_faults = 3,
+                                        .threads_started = 4,
+                                        .threads_exited = 5,
+                                        .pages_migrated = 6,
+                                        .tasks_migrated = 7};
   const auto scrape = output::Scraper(output::MetricsLevel::full).scrape(report);
   std::ofstream(MEMSCOUT_BUILD_DIR "/golden_scrape.actual") << scrape;
   EXPECT_EQ(scrape, read_file(MEMSCOUT_TESTS_DIR "/daemon/golden_scrape.txt").value());

@@ -43,6 +43,19 @@ class RoomsOfAContainer : public ::testing::Test {
   std::optional<EvictionThreshold> configured_;
 };
 
+TEST_F(RoomsOfAContainer, HugePagesAreBoundByTheirLimitOrTheirPool) {
+  const std::string pool = "sys/kernel/mm/hugepages/hugepages-2048kB/";
+  node_.write(pool + "nr_hugepages", "500\n");
+  node_.write(pool + "free_hugepages", "399\n");
+  node_.write(pool + "resv_hugepages", "99\n");
+  EXPECT_EQ(mebibytes_left(Bound::huge_pages), std::nullopt);
+  set_mebibytes(kAppCgroup, "hugetlb.2MB.current", 202);
+  node_.set(kAppCgroup, "hugetlb.2MB.max", "max");
+  EXPECT_EQ(mebibytes_left(Bound::huge_pages), 600);
+  set_mebibytes(kAppCgroup, "hugetlb.2MB.max", 220);
+  EXPECT_EQ(mebibytes_left(Bound::huge_pages), 18);
+}
+
 TEST_F(RoomsOfAContainer, MemoryHighIsABoundWhereverItIsSet) {
   EXPECT_EQ(mebibytes_left(Bound::high), std::nullopt);
   set_mebibytes(kAppCgroup, "memory.high", 200);

@@ -79,7 +79,11 @@ TEST_F(NumaOutput, ARestartThatMayFailIsBlockedAndAnUnknownOneIsAbsent) {
 
 TEST_F(NumaOutput, EachFindingHasItsEvidenceAndARemedy) {
   target().pinned = true;
-  target().remote = RemoteMemory{0.75, {1}, {0}};
+  target().remote = RemoteMemory{.apart = {0.75, 21, 0.75},
+                                 .memory_nodes = {1},
+                                 .cpu_nodes = {0},
+                                 .cause = RemoteCause::left_behind,
+                                 .pids = {412}};
   target().outside_promise = BrokenPromise{.promised_nodes = {0},
                                            .allowed_nodes = {{0, 1}},
                                            .outside_bytes = 96 * kMiB,
@@ -87,15 +91,39 @@ TEST_F(NumaOutput, EachFindingHasItsEvidenceAndARemedy) {
                                            .allowed_cpus = {{0, 1, 2, 3}}};
   target().node_pressure = NodePressure{{1}, {Bound::numa_node, 200 * kMiB, 16 * kGiB}, 8 * kGiB};
   target().migration_storm = MigrationRates{40.0 * kMiB, 2};
-  const TargetReport whole{.numa = target()};
-  EXPECT_THAT(explained(whole), HasSubstr("NUMA, remote: 75% of its"));
-  EXPECT_THAT(texts_of(explain({whole, report_of()}).about(Topic::numa)),
-              ::testing::ElementsAre(
-                  AllOf(HasSubstr("96 MiB is on node 1, while they run on node 0"), HasSubstr("migratepages PID 1 0")),
-                  AllOf(HasSubstr("node 0, but its cpuset.mems is 0-1 and 96 MiB"), HasSubstr("CPUs 2-3,8, but")),
-                  HasSubstr("node 1, where 200 MiB of 16 GiB is left, while other nodes have 8.0 GiB"),
-                  AllOf(HasSubstr("40 MiB of pages and 2.0 tasks a second"), HasSubstr("numa_balancing=0"))));
+  target().node_thrashing = NodeThrashing{{1}, true, 50.0 * kMiB, 0.25, 8 * kGiB, NodeFiller{"backup", 0, 9 * kGiB}};
+  target().far_device = FarDevices{{{"0000:81:00.0", "GPU", 1}}, {0}, 21};
+  target().caused_kill = CausedKill{"cache", report_of().time, {1}};
+  const TargetReport whole{.sample = {.identity = {.name = "db"}}, .numa = target()};
+  EXPECT_THAT(explained(whole), HasSubstr("db has a NUMA finding, remote: 75% of its"));
+  const auto brief = texts_of(explain({whole, report_of()}).in_brief());
+  for (const auto* words :
+       {"96 MiB is on node 1, while they run on node 0", "at a distance of 21",
+        "node 0, but its cpuset.mems is 0-1 and 96 MiB", "CPUs 2-3,8, but",
+        "node 1, where 200 MiB of 16 GiB is left, while other nodes have 8.0 GiB",
+        "40 MiB of pages and 2.0 tasks a second", "backup takes the most there, with 9.0 GiB of page cache",
+        "the GPU 0000:81:00.0 on node 1", "It got cache OOM-killed"}) {
+    EXPECT_THAT(brief.front(), HasSubstr(words));
+  }
+  EXPECT_THAT(brief.back(), AllOf(HasSubstr("`migratepages 412 1 0`"), HasSubstr("numa_balancing=0"),
+                                  HasSubstr("zone_reclaim_mode=0")));
   EXPECT_THAT(view(), HasSubstr("remote,outside_promise,node_pressure,migration_storm"));
+}
+
+TEST_F(NumaOutput, NoRestartIsAdvisedWhereItWouldNotHelp) {
+  for (const auto cause : {RemoteCause::home_full, RemoteCause::home_cached}) {
+    target().remote = RemoteMemory{.memory_nodes = {1}, .cpu_nodes = {0}, .cause = cause, .pids = {412}};
+    EXPECT_THAT(explained({.numa = target()}),
+                AllOf(HasSubstr("A restart alone changes nothing"), Not(HasSubstr("migratepages"))));
+  }
+}
+
+TEST_F(NumaOutput, AMachineWhoseGpusShowAsNodesStaysShort) {
+  for (int id = 2; id < 34; ++id) machine.sample.nodes[id].total = id % 8 == 2 ? 180 * kGiB : 0;
+  const auto text = view();
+  EXPECT_THAT(text, AllOf(HasSubstr("Without CPUs or memory: nodes 3-9,11-17,19-25,27-33"),
+                          ContainsRegex("OWN ON NODE 1 +RUNS ON")));
+  EXPECT_LT(std::ranges::count(text, '\n'), 25);
 }
 
 TEST_F(NumaOutput, TheViewSetsTheKubeletsBeliefBesideWhatIsFree) {

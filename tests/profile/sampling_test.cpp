@@ -187,7 +187,5 @@ TEST(Blame, MovesToTheDeepestFunctionThatNearlyAllBytesCameThrough) {
               ::testing::ElementsAre("keep", "keep", "log"));
 }
 
-TEST(ThreadFamily, IgnoresNumbers) { EXPECT_EQ(thread_family("pool-12-thread-3\n"), "pool-N-thread-N\\x0a"); }
-
 }  // namespace
 }  // namespace memscout::profile

@@ -88,3 +88,38 @@ tests:
           - {labels: '{alertname="MemscoutHugePageBloat", reason="huge_page_bloat"}', value: 1}
           - {labels: '{alertname="MemscoutSharedLimit", reason="shared_limit"}', value: 1}
           - {labels: '{alertname="MemscoutHeapFull", reason="heap_full"}', value: 1}
+
+  - name: the findings on faults and threads inform, with their cost
+    interval: 1m
+    input_series:
+      - {series: 'memscout_finding_info{instance="n1", target="api-0", workload="api", reason="fault_storm"}', values: 1x5}
+      - {series: 'memscout_finding_cost_ratio{instance="n1", target="api-0", reason="fault_storm"}', values: 0.75x5}
+      - {series: 'memscout_finding_info{instance="n1", target="api-0", workload="api", reason="oversized_pool"}', values: 1x5}
+      - {series: 'memscout_finding_cost_ratio{instance="n1", target="api-0", reason="oversized_pool"}', values: 15x5}
+      - {series: 'memscout_finding_info{instance="n1", target="api-0", workload="api", reason="thread_churn"}', values: 1x5}
+      - {series: 'memscout_finding_info{instance="n1", target="api-0", workload="api", reason="compaction_stalls"}', values: 1x5}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: MemscoutFaultStorm
+        exp_alerts:
+          - exp_labels: {severity: info, workload: api, reason: fault_storm}
+            exp_annotations:
+              summary: api keeps giving memory back and faulting it in again.
+              description: api-0 on n1 loses 75% of its CPU time to that. The explain command gives the figures and the remedy.
+              replicas: "1"
+              explain: memscout explain 'api-0'
+              runbook_url: docs/runbooks.md#memscoutfaultstorm
+      - eval_time: 3m
+        alertname: MemscoutOversizedPool
+        exp_alerts:
+          - exp_labels: {severity: info, workload: api, reason: oversized_pool}
+            exp_annotations:
+              summary: api has far more busy threads than its CPU limit can run.
+              description: api-0 on n1 has threads that wait 15 times as long as they run. The explain command names them.
+              replicas: "1"
+              explain: memscout explain 'api-0'
+              runbook_url: docs/runbooks.md#memscoutoversizedpool
+    promql_expr_test:
+      - expr: count by (severity) (ALERTS{alertstate="firing", workload="api"})
+        eval_time: 3m
+        exp_samples: [{labels: '{severity="info"}', value: 4}]

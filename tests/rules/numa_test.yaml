@@ -6,10 +6,10 @@ tests:
     interval: 1m
     input_series:
       - {series: 'memscout_target_info{instance="n1", target="pinned", workload="pinned"}', values: 1x5}
-      - {series: 'memscout_numa_remote_ratio{instance="n1", target="pinned"}', values: 0.9x5}
+      - {series: 'memscout_numa_away_ratio{instance="n1", target="pinned"}', values: 0.9x5}
       - {series: 'memscout_numa_finding_info{instance="n1", target="pinned", reason="remote", pinned="true"}', values: 1x5}
       - {series: 'memscout_target_info{instance="n1", target="free", workload="free"}', values: 1x5}
-      - {series: 'memscout_numa_remote_ratio{instance="n1", target="free"}', values: 1x5}
+      - {series: 'memscout_numa_away_ratio{instance="n1", target="free"}', values: 1x5}
       - {series: 'memscout_numa_finding_info{instance="n1", target="free", reason="remote", pinned="false"}', values: 1x5}
       - {series: 'memscout_target_info{instance="n1", target="promised", workload="promised"}', values: 1x5}
       - {series: 'memscout_numa_finding_info{instance="n1", target="promised", reason="outside_promise", pinned="false"}', values: 1x5}
@@ -20,7 +20,7 @@ tests:
           - exp_labels: {severity: warning, workload: pinned, problem: remote}
             exp_annotations:
               summary: pinned is pinned, but its memory is on another NUMA node.
-              description: pinned on n1 has 90% of its anonymous memory away from where its threads run.
+              description: pinned on n1 has 90% of its memory away from where its threads run.
               replicas: "1"
               explain: memscout explain 'pinned'
               runbook_url: docs/runbooks.md#memscoutnumaimbalance
@@ -34,6 +34,37 @@ tests:
               replicas: "1"
               explain: memscout explain 'promised'
               runbook_url: docs/runbooks.md#memscoutnumapromisebroken
+
+  - name: each other finding on placement has its alert, also beside another, and a skew has one when it lasts
+    interval: 1m
+    input_series:
+      - {series: 'memscout_target_info{instance="n1", target="db-0", workload="db"}', values: 1x40}
+      - {series: 'memscout_numa_finding_info{instance="n1", target="db-0", reason="node_pressure", pinned="true"}', values: 1x40}
+      - {series: 'memscout_numa_finding_info{instance="n1", target="db-0", reason="node_thrashing", pinned="true"}', values: 1x40}
+      - {series: 'memscout_numa_finding_info{instance="n1", target="db-0", reason="far_device", pinned="true"}', values: 1x40}
+      - {series: 'memscout_numa_finding_info{instance="n1", target="db-0", reason="migration_storm", pinned="true"}', values: 1x40}
+      - {series: 'memscout_numa_skewed{instance="n1"}', values: 1x40}
+      - {series: 'memscout_numa_skewed{instance="n2"}', values: 0x20 1x20}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: MemscoutNumaFarDevice
+        exp_alerts:
+          - exp_labels: {severity: warning, workload: db, problem: far_device}
+            exp_annotations:
+              summary: db is pinned to another socket than its device.
+              description: db-0 on n1 is affected. The explain command gives the figures and the remedy.
+              replicas: "1"
+              explain: memscout explain 'db-0'
+              runbook_url: docs/runbooks.md#memscoutnumafardevice
+    promql_expr_test:
+      - expr: count by (alertname, severity, instance) (ALERTS{alertstate="firing", alertname=~"MemscoutNuma.+"})
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="MemscoutNumaNodePressure", severity="warning"}', value: 1}
+          - {labels: '{alertname="MemscoutNumaNodeThrashing", severity="warning"}', value: 1}
+          - {labels: '{alertname="MemscoutNumaFarDevice", severity="warning"}', value: 1}
+          - {labels: '{alertname="MemscoutNumaMigrationStorm", severity="info"}', value: 1}
+          - {labels: '{alertname="MemscoutNumaSkew", severity="info", instance="n1"}', value: 1}
 
   - name: a checkpoint alerts for the node's own kubelet, or for any where the version is unknown
     interval: 1m

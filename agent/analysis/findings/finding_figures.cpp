@@ -11,7 +11,8 @@ constexpr std::size_t kFirstNumaFigures = std::variant_size_v<decltype(Finding::
 static_assert(std::variant_size_v<FindingFigures> == kFirstNumaFigures + names_of(NumaReason{}).size());
 
 auto places_in(auto& numa) {
-  return std::tie(numa.remote, numa.outside_promise, numa.node_pressure, numa.migration_storm);
+  return std::tie(numa.remote, numa.outside_promise, numa.node_pressure, numa.migration_storm, numa.node_thrashing,
+                  numa.far_device);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "agent/analysis/findings/finding_judge.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -29,6 +31,10 @@ Seconds wait_of(const FindingRuleRow& row, const NumaSettings& numa) {
   return row.is_of_placement ? numa.lasts : row.lasts;
 }
 
+BlindSpot too_early_for(const FindingRuleRow& row) {
+  return {fmt::format("whether {} will last", row.trouble), "that has only just begun", "Ask again in five minutes."};
+}
+
 }  // namespace
 
 FindingJudge::Watched::Watched() {
@@ -41,7 +47,9 @@ void FindingJudge::judge(Pass now, std::span<TargetReport> targets) {
   std::erase_if(targets_, [&now](const auto& named) { return named.second.judged != now.time; });
 }
 
-void FindingJudge::judge_one(Watched& watched, TargetReport& target, const Pass& now) {
+void FindingJudge::judge_one(Watched& watched, TargetReport& target, Pass now) {
+  watched.meter.update(target.sample, now);
+  now.meter = &watched.meter;
   const auto rows = finding_rules();
   const auto elapsed = now.time - std::exchange(watched.judged, now.time).value_or(now.time);
   const auto id = target.sample.identity.id;
@@ -56,6 +64,8 @@ void FindingJudge::judge_one(Watched& watched, TargetReport& target, const Pass&
     auto& [rule, lasting] = watched.watches[index];
     auto figures = lasting.update(rule->look(target, now), elapsed, wait_of(row, now.numa));
     if (auto doubt = rule->doubt()) target.blind_spots.push_back(std::move(*doubt));
+    if (!row.trouble.empty() && lasting.is_pending(wait_of(row, now.numa)))
+      target.blind_spots.push_back(too_early_for(row));
     if (!figures) continue;
     const auto reason = reason_of(*figures);
     const auto [since, is_first] =

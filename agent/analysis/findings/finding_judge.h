@@ -38,11 +38,12 @@ class FindingJudge {
 
     std::vector<Watch> watches;                  ///< One for each row.
     std::map<std::string_view, WallTime> since;  ///< Of each finding that is raised, by its reason.
+    RateMeter meter;
     std::optional<CgroupId> cgroup;
     std::optional<Time> judged;
   };
 
-  static void judge_one(Watched& watched, TargetReport& target, const Pass& now);
+  static void judge_one(Watched& watched, TargetReport& target, Pass now);
 
   std::unordered_map<std::string, Watched> targets_;
 };

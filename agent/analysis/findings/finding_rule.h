@@ -9,6 +9,7 @@
 #include <string_view>
 #include <variant>
 
+#include "agent/analysis/findings/rate_meter.h"
 #include "agent/history/codec.h"
 #include "memscout/moment.h"
 #include "memscout/report.h"
@@ -17,7 +18,8 @@ namespace memscout::analysis {
 
 /// Every finding: those of Finding, and then those on NUMA placement, in the order of NumaReason.
 using FindingFigures = std::variant<Throttled, Thrashing, NoHeadroom, Spikes, Fragmentation, HugePageBloat, SharedLimit,
-                                    HeapFull, RemoteMemory, BrokenPromise, NodePressure, MigrationRates>;
+                                    HeapFull, FaultStorm, ThreadChurn, OversizedPool, CompactionStalls, RemoteMemory,
+                                    BrokenPromise, NodePressure, MigrationRates, NodeThrashing, FarDevices>;
 
 /// What a rule may know of a pass beside its own target.
 struct Pass : Moment {
@@ -25,6 +27,8 @@ struct Pass : Moment {
   std::span<const UserQuota> quotas;    ///< With their parts by owner.
   const NumaSample* machine = nullptr;  ///< Null where there is no placement to judge.
   NumaSettings numa;
+  const BusyCodeByTarget* busy_code = nullptr;
+  const RateMeter* meter = nullptr;  ///< Of the target that is being judged. The judge sets it.
 };
 
 /// Looks for one finding in one target. Each target's name has an instance of its own, so it may remember.
@@ -59,6 +63,15 @@ class RememberingRule : public FindingRule {
   friend Rule;
 };
 
+/// A rule that remembers nothing is a function.
+template <auto kFind>
+class PlainRule final : public FindingRule {
+ public:
+  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override {
+    return kFind(target, now);
+  }
+};
+
 struct FindingRuleRow {
   std::string_view name;  ///< In the state file.
   std::unique_ptr<FindingRule> (*make)();
@@ -66,6 +79,8 @@ struct FindingRuleRow {
   /// It is about NUMA placement. Then it waits as long as the settings say, starts afresh with each instance, and is
   /// also asked about a target whose leaks are ignored.
   bool is_of_placement = false;
+  /// What is wrong, as a noun. If there is one, it is told as a doubt while the finding has yet to last.
+  std::string_view trouble;
 };
 
 /// Where two rules give one reason, the earlier is reported.

@@ -6,13 +6,11 @@
 #include <chrono>
 #include <utility>
 
+#include "agent/analysis/findings/cpu_costs.h"
+#include "agent/analysis/findings/full_nodes.h"
+
 namespace memscout::analysis {
 namespace {
-
-/// Rates are taken over windows of this length. Under a speedup the second, which is real time, keeps a window longer
-/// than the 2 s for which the kernel may put a throttled task to sleep.
-constexpr Seconds kStallWindow{20};
-constexpr Seconds kLeastRealStallWindow{3};
 
 /// Load comes in waves, so it takes this many windows, about a minute, to raise a finding and as many to clear it.
 constexpr std::uint32_t kWindowsToChange = 3;
@@ -36,31 +34,6 @@ constexpr double kLeastMajorFaultsPerSecond = 50;
 /// each least value above.
 constexpr double kShareToStand = 0.2;
 
-/// Each is per real second, and absent if the kernel does not count it.
-struct StrainRates {
-  std::optional<double> stall_ratio;
-  std::optional<double> high_events;
-  std::optional<double> limit_events;
-  std::optional<double> refault_bytes;
-  std::optional<double> reclaim_bytes;
-  std::optional<double> major_faults;
-};
-
-StrainRates strain_rates(const Strain& before, const Strain& after, Seconds real) {
-  const auto rate = [&](std::optional<std::uint64_t> Strain::*count) -> std::optional<double> {
-    if (!(before.*count) || !(after.*count)) return {};
-    return static_cast<double>(minus_or_zero(*(after.*count), *(before.*count))) / real.count();
-  };
-  StrainRates rates{.high_events = rate(&Strain::high_events),
-                    .limit_events = rate(&Strain::limit_events),
-                    .refault_bytes = rate(&Strain::refaulted),
-                    .reclaim_bytes = rate(&Strain::reclaimed),
-                    .major_faults = rate(&Strain::major_faults)};
-  if (before.stalled && after.stalled)
-    rates.stall_ratio = std::clamp((*after.stalled - *before.stalled) / real, 0., 1.);
-  return rates;
-}
-
 const Room* room_under(const TargetSample& sample, Bound bound) {
   const auto room = std::ranges::find(sample.rooms, bound, &Room::bound);
   return room == sample.rooms.end() ? nullptr : &*room;
@@ -77,7 +50,7 @@ bool is_held_at(const Room& high, const MemoryUse& memory) {
 }
 
 /// `share` scales each least rate, here and in `stall_in`.
-bool reads_back_its_pages(const StrainRates& rates, const MemoryUse& memory, double share) {
+bool reads_back_its_pages(const Rates& rates, const MemoryUse& memory, double share) {
   if (!rates.refault_bytes) return rates.major_faults >= share * kLeastMajorFaultsPerSecond;
   const double refaults = *rates.refault_bytes;
   if (refaults <= 0 || refaults < share * kLeastShareReadBack * rates.reclaim_bytes.value_or(0)) return false;
@@ -86,10 +59,11 @@ bool reads_back_its_pages(const StrainRates& rates, const MemoryUse& memory, dou
 }
 
 /// The limit that makes the kernel reclaim from it, if that is a limit and not the node's shortage.
-std::optional<Bytes> pressing_limit(const TargetSample& sample, const StrainRates& rates) {
+std::optional<Bytes> pressing_limit(const TargetSample& sample, const Rates& rates) {
   const auto* high = room_under(sample, Bound::high);
   if (high != nullptr && rates.high_events > 0) return high->limit;
   if (rates.limit_events > 0) return sample.limit;
+  if (rates.stalls && rates.stalls->limit == 0) return {};
   // Events are counted where the limit is set, so an ancestor's do not show. That leaves two causes to rule out: pages
   // that were lost long ago, and the node.
   const auto* node = room_under(sample, Bound::node);
@@ -99,7 +73,7 @@ std::optional<Bytes> pressing_limit(const TargetSample& sample, const StrainRate
   return shared != nullptr ? std::optional(shared->limit) : std::nullopt;
 }
 
-std::optional<FindingFigures> stall_in(const TargetSample& sample, const StrainRates& rates, double share) {
+std::optional<FindingFigures> stall_in(const TargetSample& sample, const Rates& rates, double share) {
   if (rates.stall_ratio && *rates.stall_ratio < share * kLeastStallRatio) return {};
   const auto* high = room_under(sample, Bound::high);
   if (high != nullptr && is_held_at(*high, *sample.memory) && (rates.stall_ratio || rates.high_events > 0)) {
@@ -111,7 +85,7 @@ std::optional<FindingFigures> stall_in(const TargetSample& sample, const StrainR
 }
 
 /// Whether it would be thrashing if the kernel gave no stall time.
-bool thrashes_by_counts_alone(const TargetSample& sample, StrainRates rates) {
+bool thrashes_by_counts_alone(const TargetSample& sample, Rates rates) {
   rates.stall_ratio.reset();
   return pressing_limit(sample, rates) && reads_back_its_pages(rates, *sample.memory, 1);
 }
@@ -134,19 +108,14 @@ std::optional<FindingFigures> StallRule::look(const TargetReport& target, const 
   if (sample.identity.id != cgroup_ || !sample.memory) {
     *this = StallRule();
     cgroup_ = sample.identity.id;
-  } else if (at_start_) {
-    const auto window = now.time - window_start_;
-    const auto real = window / now.speedup;
-    if (window < kStallWindow || real < kLeastRealStallWindow) return raised_;
-    const auto rates = strain_rates(*at_start_, sample.strain, real);
-    count_window(stall_in(sample, rates, raised_ ? kShareToStand : 1));
-    const bool at_no_limit = rates.stall_ratio >= kLeastStallRatio && !pressing_limit(sample, rates);
-    stall_at_no_limit_ = at_no_limit ? rates.stall_ratio : std::nullopt;
-    windows_of_doubt_ =
-        thrashes_by_counts_alone(sample, rates) ? kWindowsToChange : std::max(windows_of_doubt_, 1U) - 1;
   }
-  window_start_ = now.time;
-  at_start_ = sample.strain;
+  if (!now.meter->is_fresh()) return raised_;
+  const auto& rates = now.meter->rates();
+  count_window(stall_in(sample, rates, raised_ ? kShareToStand : 1));
+  const bool is_unexplained = rates.stall_ratio >= kLeastStallRatio && !pressing_limit(sample, rates) &&
+                              !find_compaction_stalls(target, now) && !find_node_thrashing(target, now);
+  stall_at_no_limit_ = is_unexplained ? rates.stall_ratio : std::nullopt;
+  windows_of_doubt_ = thrashes_by_counts_alone(sample, rates) ? kWindowsToChange : std::max(windows_of_doubt_, 1U) - 1;
   return raised_;
 }
 

@@ -24,8 +24,6 @@ class StallRule final : public RememberingRule<StallRule> {
   void count_window(std::optional<FindingFigures> stall);
 
   CgroupId cgroup_ = 0;
-  Time window_start_{};
-  std::optional<Strain> at_start_;
   std::uint32_t stalled_windows_ = 0;  ///< Less those without a stall.
   std::optional<FindingFigures> raised_;
   std::optional<double> stall_at_no_limit_;  ///< The share of the last window, if that is enough to be felt.

@@ -28,6 +28,8 @@ std::unordered_map<CgroupId, ProcessTable> process_tables(std::span<const Proces
     table.roll += static_cast<std::uint64_t>(std::chrono::duration<double, std::micro>(process.started).count());
     table.anon += process.anon;
     table.pinned += process.pinned;
+    table.hugetlb = std::max(table.hugetlb, process.hugetlb);
+    table.mapped_files = std::max(table.mapped_files, process.mapped_files);
   }
   for (auto& [owner, table] : tables) {
     std::ranges::sort(table.large, std::greater{}, &ProcessSample::anon);

@@ -29,16 +29,16 @@ void compare_memory_promise(const NumaSample& machine, const TargetSample& targe
   // A node without memory never shows in an effective cpuset.
   std::erase_if(promised, [&](int id) { return machine.nodes.contains(id) && machine.nodes.at(id).total == 0; });
   // A large promise matters before it is taken up: that is the time to mend the cpuset.
-  const Bytes anon = anon_bytes(target.placement);
-  if (promised.empty() || std::max(anon, promised_bytes) < settings.min_size) return;
+  const Bytes own = own_bytes(target.placement);
+  if (promised.empty() || std::max(own, promised_bytes) < settings.min_size) return;
 
   const auto& allowed = target.placement.allowed_nodes;
   if (allowed && !std::ranges::equal(*allowed, promised)) broken.allowed_nodes = allowed;
 
   Bytes outside = 0;
-  for (const auto& [id, bytes] : target.placement.memory) outside += promised.contains(id) ? 0 : bytes.anon;
+  for (const auto& [id, bytes] : target.placement.memory) outside += promised.contains(id) ? 0 : bytes.own();
   // The runtime touches a few pages before it applies the cpuset.
-  if (outside > std::max(anon / 10, settings.min_size / 4)) broken.outside_bytes = outside;
+  if (outside > std::max(own / 10, settings.min_size / 4)) broken.outside_bytes = outside;
 
   if (broken.allowed_nodes || broken.outside_bytes) broken.promised_nodes.assign(promised.begin(), promised.end());
 }
@@ -63,7 +63,7 @@ void compare_cpu_promise(const CpuCheckpoint& checkpoint, const TargetSample& ta
     if (*own == *allowed) return;
     broken.promised_cpus = *own;
   } else {
-    if (anon_bytes(target.placement) < settings.min_size || !takes_exclusive_cpus(checkpoint, *allowed)) return;
+    if (own_bytes(target.placement) < settings.min_size || !takes_exclusive_cpus(checkpoint, *allowed)) return;
     broken.promised_cpus = checkpoint.shared_cpus;
     broken.shared_pool = true;
   }

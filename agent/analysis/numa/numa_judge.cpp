@@ -14,17 +14,19 @@ constexpr std::size_t kMostSkewShares = 5;
 std::optional<Skew> measure_skew(const NumaNodes& nodes, std::span<const TargetNuma> targets, Bytes min_size) {
   std::vector<std::pair<double, int>> in_use;
   for (const auto& [id, node] : nodes) {
+    // A pool of huge pages counts as far as it is taken: its free pages serve nothing else.
+    const Bytes huge = minus_or_zero(node.huge_page_bytes(), node.free_huge_pages());
     // A node without CPUs is a slower tier or a device's memory, and is meant to fill last. One that is nearly all
-    // huge pages has too little else to compare.
-    if (node.cpus.empty() || node.capacity() <= node.total / 20) continue;
-    in_use.emplace_back(static_cast<double>(node.used()) / static_cast<double>(node.capacity()), id);
+    // free huge pages has too little else to compare.
+    if (node.cpus.empty() || node.capacity() + huge <= node.total / 20) continue;
+    in_use.emplace_back(static_cast<double>(node.used() + huge) / static_cast<double>(node.capacity() + huge), id);
   }
   if (in_use.size() < 2) return std::nullopt;
   const auto [least, most] = std::ranges::minmax(in_use);
   Skew skew{.ratio = most.first - least.first, .fullest = most.second, .emptiest = least.second};
 
   for (const auto& target : targets) {
-    const auto on = [&](int node) { return target.memory.contains(node) ? target.memory.at(node).anon : 0; };
+    const auto on = [&](int node) { return target.memory_on({node}).own(); };
     const Bytes surplus = minus_or_zero(on(skew.fullest), on(skew.emptiest));
     if (surplus > 0 && surplus >= min_size) skew.responsible.push_back({target.name, surplus});
   }
@@ -101,7 +103,12 @@ MachineNuma NumaJudge::judge(Time now, const NumaSample& machine, std::span<cons
   result.restart = follow_restart(machine);
   if (result.restart) name_involved_targets(*result.restart, targets);
   for (const auto& kill : recent_kills) {
-    if (kill.bound == Bound::numa_node) result.local_oom_kills.push_back(kill);
+    if (kill.bound != Bound::numa_node) continue;
+    result.local_oom_kills.push_back(kill);
+    const auto cause = std::ranges::find(result.targets, kill.caused_by, &TargetNuma::name);
+    if (cause == result.targets.end() || kill.caused_by == kill.target.name) continue;
+    if (!cause->caused_kill || cause->caused_kill->time < kill.time)
+      cause->caused_kill = {kill.target.name, kill.time, kill.numa_nodes};
   }
   return result;
 }

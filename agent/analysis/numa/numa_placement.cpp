@@ -11,6 +11,8 @@ namespace {
 // ACPI's distances to a node itself and to another socket. Parts of one socket are 11 or 12 apart.
 constexpr int kLocalDistance = 10;
 constexpr int kSocketDistance = 20;
+/// NVIDIA's firmware gives this for a GPU's memory. CXL and persistent memory are at 14 to 50.
+constexpr int kDeviceDistance = 80;
 
 bool lists_node(const std::vector<int>& ids, int id) { return std::ranges::find(ids, id) != ids.end(); }
 
@@ -21,22 +23,51 @@ int node_distance(const NumaNodes& nodes, int from, int to) {
   return from == to ? kLocalDistance : kSocketDistance;
 }
 
-/// From 0 for the nearest memory to 1 for another socket's. A node without memory is at home on its neighbour.
-double remoteness(const NumaNodes& nodes, int cpu_node, int memory_node) {
-  int nearest = kLocalDistance;
-  if (const auto node = nodes.find(cpu_node); node != nodes.end() && node->second.total == 0) {
-    nearest = std::numeric_limits<int>::max();
-    for (const auto& [id, other] : nodes) {
-      if (other.total > 0) nearest = std::min(nearest, node_distance(nodes, cpu_node, id));
-    }
+/// The distance to the nearest memory. A node without any is at home on its neighbour.
+int home_distance(const NumaNodes& nodes, int cpu_node) {
+  const auto node = nodes.find(cpu_node);
+  if (node == nodes.end() || node->second.total > 0) return kLocalDistance;
+  int nearest = std::numeric_limits<int>::max();
+  for (const auto& [id, other] : nodes) {
+    if (other.total > 0) nearest = std::min(nearest, node_distance(nodes, cpu_node, id));
   }
-  const double extra = node_distance(nodes, cpu_node, memory_node) - static_cast<double>(nearest);
-  return std::clamp(extra / (kSocketDistance - kLocalDistance), 0.0, 1.0);
+  return nearest;
 }
 
+int extra_distance(const NumaNodes& nodes, int cpu_node, int memory_node) {
+  return std::max(node_distance(nodes, cpu_node, memory_node) - home_distance(nodes, cpu_node), 0);
+}
+
+/// Adds up shares of memory, each with the node whose threads use it.
+class ApartnessSum {
+ public:
+  explicit ApartnessSum(const NumaNodes& nodes) : nodes_(nodes) {}
+
+  void add(double share, int cpu_node, int memory_node) {
+    const double extra = extra_distance(nodes_, cpu_node, memory_node);
+    if (extra == 0) return;
+    ratio_ += share;
+    distances_ += share * node_distance(nodes_, cpu_node, memory_node);
+    weighted_ += share * std::min(extra / (kSocketDistance - kLocalDistance), 1.0);
+  }
+
+  [[nodiscard]] Apartness total() const {
+    const int distance = ratio_ > 0 ? static_cast<int>(std::lround(distances_ / ratio_)) : kLocalDistance;
+    return {std::min(ratio_, 1.0), distance, std::min(weighted_, 1.0)};
+  }
+
+ private:
+  const NumaNodes& nodes_;
+  double ratio_ = 0;
+  double distances_ = 0;
+  double weighted_ = 0;
+};
+
+/// A target that is kept off a tier or a device's memory is not bound by that.
 bool is_memory_bound(const NumaNodes& nodes, const std::vector<int>& usable) {
-  const auto with_memory = std::ranges::count_if(nodes, [](const auto& node) { return node.second.total > 0; });
-  return !usable.empty() && std::ssize(usable) < with_memory;
+  return !usable.empty() && std::ranges::any_of(nodes, [&](const auto& entry) {
+    return entry.second.total > 0 && !entry.second.cpus.empty() && !lists_node(usable, entry.first);
+  });
 }
 
 }  // namespace
@@ -49,16 +80,47 @@ NodeShares to_shares(NodeShares amounts) {
   return amounts;
 }
 
-NodeShares memory_shares(const Placement& placement, Bytes NodeBytes::*type) {
+NodeShares memory_shares(const NumaNodes& nodes, const Placement& placement, Bytes (NodeBytes::*type)() const) {
   NodeShares amounts;
-  for (const auto& [node, bytes] : placement.memory) amounts[node] = static_cast<double>(bytes.*type);
+  for (const auto& [node, bytes] : placement.memory) {
+    if (!is_device_memory(nodes, node)) amounts[node] = static_cast<double>((bytes.*type)());
+  }
   return to_shares(std::move(amounts));
 }
 
-Bytes anon_bytes(const Placement& placement) {
+Bytes own_bytes(const Placement& placement) {
   Bytes sum = 0;
-  for (const auto& [node, bytes] : placement.memory) sum += bytes.anon;
+  for (const auto& [node, bytes] : placement.memory) sum += bytes.own();
   return sum;
+}
+
+Bytes sum_over(const NumaNodes& nodes, const std::vector<int>& ids, Bytes (NumaNode::*amount)() const) {
+  Bytes sum = 0;
+  for (const int id : ids) sum += nodes.contains(id) ? (nodes.at(id).*amount)() : 0;
+  return sum;
+}
+
+int farthest(const NumaNodes& nodes, const std::vector<int>& from, const std::vector<int>& to) {
+  int most = kLocalDistance;
+  for (const int one : from) {
+    for (const int other : to) most = std::max(most, node_distance(nodes, one, other));
+  }
+  return most;
+}
+
+std::vector<int> nodes_of_socket(const NumaNodes& nodes, int id) {
+  std::vector<int> near;
+  for (const auto& [other, node] : nodes) {
+    if (node_distance(nodes, id, other) < kSocketDistance) near.push_back(other);
+  }
+  return near;
+}
+
+bool is_device_memory(const NumaNodes& nodes, int id) {
+  if (!nodes.contains(id) || !nodes.at(id).cpus.empty()) return false;
+  return std::ranges::all_of(nodes, [&](const auto& entry) {
+    return entry.second.cpus.empty() || node_distance(nodes, entry.first, id) >= kDeviceDistance;
+  });
 }
 
 std::vector<int> usable_memory_nodes(const NumaNodes& nodes, const Placement& placement) {
@@ -83,40 +145,43 @@ std::vector<int> usable_cpu_nodes(const NumaNodes& nodes, const Placement& place
   return result;
 }
 
-bool is_pinned(const NumaNodes& nodes, const Placement& placement) {
+bool has_pinned_cpus(const NumaNodes& nodes, const Placement& placement) {
   const auto with_cpus = std::ranges::count_if(nodes, [](const auto& node) { return !node.second.cpus.empty(); });
   const auto cpu_nodes = usable_cpu_nodes(nodes, placement);
-  return (!cpu_nodes.empty() && std::ssize(cpu_nodes) < with_cpus) ||
-         is_memory_bound(nodes, usable_memory_nodes(nodes, placement));
+  return !cpu_nodes.empty() && std::ssize(cpu_nodes) < with_cpus;
 }
 
-double remote_share(const NumaNodes& nodes, NodeShares memory, NodeShares cpu) {
+bool is_pinned(const NumaNodes& nodes, const Placement& placement) {
+  return has_pinned_cpus(nodes, placement) || is_memory_bound(nodes, usable_memory_nodes(nodes, placement));
+}
+
+Apartness apartness(const NumaNodes& nodes, NodeShares memory, NodeShares cpu) {
   // Pair memory with CPU time, nearest first, and add up how far each part had to go.
-  std::vector<std::tuple<double, int, int>> pairs;
+  std::vector<std::tuple<int, int, int>> pairs;
   for (const auto& [cpu_node, time] : cpu) {
     for (const auto& [memory_node, bytes] : memory) {
-      pairs.emplace_back(remoteness(nodes, cpu_node, memory_node), cpu_node, memory_node);
+      pairs.emplace_back(extra_distance(nodes, cpu_node, memory_node), cpu_node, memory_node);
     }
   }
   std::ranges::sort(pairs);
-  double remote = 0;
-  for (const auto& [weight, cpu_node, memory_node] : pairs) {
+  ApartnessSum sum(nodes);
+  for (const auto& [extra, cpu_node, memory_node] : pairs) {
     const double paired = std::min(cpu[cpu_node], memory[memory_node]);
     cpu[cpu_node] -= paired;
     memory[memory_node] -= paired;
-    remote += paired * weight;
+    sum.add(paired, cpu_node, memory_node);
   }
-  return std::min(remote, 1.0);
+  return sum.total();
 }
 
-double least_remote_share(const NumaNodes& nodes, const NodeShares& memory, const std::vector<int>& cpu_nodes) {
-  double remote = 0;
-  for (const auto& [memory_node, share] : memory) {
-    double least = 1;
-    for (const int cpu_node : cpu_nodes) least = std::min(least, remoteness(nodes, cpu_node, memory_node));
-    remote += share * least;
+Apartness least_apartness(const NumaNodes& nodes, const NodeShares& memory, const std::vector<int>& cpu_nodes) {
+  ApartnessSum sum(nodes);
+  for (const auto& entry : memory) {
+    const int nearest =
+        std::ranges::min(cpu_nodes, {}, [&](int cpu_node) { return extra_distance(nodes, cpu_node, entry.first); });
+    sum.add(entry.second, nearest, entry.first);
   }
-  return std::min(remote, 1.0);
+  return sum.total();
 }
 
 bool is_spread_evenly(const NodeShares& memory, const std::vector<int>& over_nodes) {
@@ -134,27 +199,11 @@ std::optional<Room> numa_room(const NumaSample& machine, const Placement& placem
   if (!is_memory_bound(machine.nodes, usable)) return std::nullopt;
   Room room{.bound = Bound::numa_node};
   for (const int id : usable) {
+    if (is_device_memory(machine.nodes, id)) continue;
     room.left += machine.nodes.at(id).available();
     room.limit += machine.nodes.at(id).capacity();
   }
   return room;
-}
-
-std::optional<NodePressure> find_node_pressure(const NumaSample& machine, const Placement& placement,
-                                               const NumaSettings& settings) {
-  const double low_share = 1 - settings.full_ratio;
-  const auto room = numa_room(machine, placement);
-  if (!room || static_cast<double>(room->left) > low_share * static_cast<double>(room->limit)) return std::nullopt;
-
-  NodePressure pressure{.nodes = usable_memory_nodes(machine.nodes, placement), .room = *room};
-  for (const auto& [id, node] : machine.nodes) {
-    // Twice as much, so that a machine that is filling evenly does not count as having room.
-    const bool has_room = static_cast<double>(node.available()) >=
-                          std::min(2 * low_share, (1 + low_share) / 2) * static_cast<double>(node.capacity());
-    if (has_room && !lists_node(pressure.nodes, id)) pressure.available_elsewhere += node.available();
-  }
-  if (pressure.available_elsewhere < std::max<Bytes>(settings.min_size, 1)) return std::nullopt;
-  return pressure;
 }
 
 }  // namespace memscout::analysis

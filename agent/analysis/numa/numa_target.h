@@ -7,7 +7,7 @@
 namespace memscout::analysis {
 
 /// Follows where one target runs, and measures how far its memory is from there. The findings are in
-/// findings/placement.h.
+/// findings/remote.h.
 class PlacementMeter {
  public:
   /// `elapsed` is the time since the previous pass.
@@ -15,9 +15,12 @@ class PlacementMeter {
 
  private:
   void follow_threads(const Placement& placement, const std::vector<int>& cpu_nodes, Seconds elapsed);
+  std::optional<double> follow_accesses(const Placement& placement, Seconds elapsed);
 
   NodeShares cpu_weights_;  ///< Where it ran lately, fading as it runs more.
   double interleaving_share_ = 0;
+  Seconds cpu_time_{};  ///< Fading with time, like the next.
+  SampledAccesses accesses_;
 };
 
 }  // namespace memscout::analysis

@@ -28,9 +28,10 @@ HoldingsReader::HoldingsReader(const host::Catalogue& catalogue, probes::Probes&
       boot_(read_file(catalogue.roots().procfs / "sys/kernel/random/boot_id").value_or("")),
       sees_host_(catalogue.roots().procfs != host::Roots().procfs || probes::read_confinement().host_pid_namespace) {}
 
-NodeUse HoldingsReader::read(Time now, std::span<TargetSample> targets) {
+NodeUse HoldingsReader::read(Time now, const Result<std::vector<ProcessUse>>& processes,
+                             std::span<TargetSample> targets) {
   NodeUse node{.boot = boot_, .targets = targets.size(), .charges_known = !catalogue_.hierarchy().v1};
-  follow_processes(now, targets);
+  follow_processes(now, processes, targets);
   mounts_pace_.run_if_due(now, [&] { read_mounts(node); });
   quotas_pace_.run_if_due(now, [&] { read_quotas(); });
   for (auto& target : targets) add_counts(target);
@@ -40,10 +41,10 @@ NodeUse HoldingsReader::read(Time now, std::span<TargetSample> targets) {
   return node;
 }
 
-void HoldingsReader::follow_processes(Time now, std::span<TargetSample> targets) {
+void HoldingsReader::follow_processes(Time now, const Result<std::vector<ProcessUse>>& processes,
+                                      std::span<TargetSample> targets) {
   holders_.clear();
   most_mappings_ = read_sysctl(catalogue_.roots(), "vm/max_map_count");
-  const auto processes = probes_.processes();
   saw_processes_ = processes.has_value();
   if (!processes) return;
   auto tables = analysis::process_tables(*processes, catalogue_.owner_ids());

@@ -24,7 +24,7 @@ class HoldingsReader {
 
   /// Adds processes, shared memory, descriptors, mappings, mounts and their rooms to `targets`, which must be all that
   /// there are.
-  NodeUse read(Time now, std::span<TargetSample> targets);
+  NodeUse read(Time now, const Result<std::vector<ProcessUse>>& processes, std::span<TargetSample> targets);
 
   /// The process that a target's last reading of a resource was taken from, or null.
   [[nodiscard]] const ProcessUse* holder(CgroupId target, Resource resource) const;
@@ -47,7 +47,7 @@ class HoldingsReader {
     }
   };
 
-  void follow_processes(Time now, std::span<TargetSample> targets);
+  void follow_processes(Time now, const Result<std::vector<ProcessUse>>& processes, std::span<TargetSample> targets);
   void read_mounts(NodeUse& node);
   void read_quotas();
   void add_counts(TargetSample& target) const;

@@ -44,6 +44,19 @@ std::string container_words(const PodContainer& pod) {
 /// As for the alert: remote memory is only a fault where placement was asked for.
 bool is_fault(const TargetNuma& numa, NumaReason reason) { return reason != NumaReason::remote || numa.pinned; }
 
+/// Another workload may be another tenant's.
+TargetNuma without_other_names(TargetNuma numa) {
+  const auto hide_filler = [&numa](auto& finding) {
+    if (finding && finding->filler && finding->filler->target != numa.name)
+      finding->filler->target = "Another workload";
+  };
+  hide_filler(numa.remote);
+  hide_filler(numa.node_pressure);
+  hide_filler(numa.node_thrashing);
+  if (numa.caused_kill) numa.caused_kill->victim = "another workload";
+  return numa;
+}
+
 std::string leak_message(const PodContainer& pod, Resource resource, const Verdict& verdict) {
   auto text = output::verdict_sentences(container_words(pod), resource, verdict);
   if (const auto& end = verdict.exhaustion)
@@ -126,13 +139,19 @@ std::vector<PodNotice> standing_notices(const TargetReport& target, WallTime now
   for (auto finding : target.findings) {
     // Without another's larger part, the words name no pod of another tenant.
     if (auto* shared = std::get_if<SharedLimit>(&finding.figures)) shared->largest_part = 0;
+    if (auto* pool = std::get_if<OversizedPool>(&finding.figures)) pool->thread_name.clear();
     const auto advice = output::finding_words(container_words(blank->pod), finding);
     add(reason_for(finding.reason()), "", (advice.verdict + advice.remedy).text());
   }
-  for (const auto reason : target.numa.reasons()) {
-    if (!is_fault(target.numa, reason)) continue;
-    const auto advice = output::numa_advice(target.numa, reason);
+  const auto numa = without_other_names(target.numa);
+  for (const auto reason : numa.reasons()) {
+    if (!is_fault(numa, reason)) continue;
+    const auto advice = output::numa_advice(numa, reason);
     add(reason_for(reason), "", (advice.verdict + advice.remedy).text());
+  }
+  if (numa.caused_kill && numa.caused_kill->is_recent(now)) {
+    const auto advice = output::caused_kill_advice(*numa.caused_kill);
+    add("NumaCausedKill", "", (advice.verdict + advice.remedy).text());
   }
   return notices;
 }

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kMostProcessesLookedAt = 512;
 constexpr std::size_t kMostThreadsLookedAt = 128;  // a runtime starts its own first
 
-/// Null if it has none, like the next.
+/// Null if it has none.
 Result<const runtimes::Runtime*> gauge_by_signals(const std::filesystem::path& status_file) {
   const auto status = read_file(status_file);
   if (!status && status.error().transient()) return tl::unexpected(status.error());
@@ -26,7 +26,10 @@ Result<const runtimes::Runtime*> gauge_by_signals(const std::filesystem::path& s
   return nullptr;
 }
 
-Result<const runtimes::Runtime*> gauge_for(const std::filesystem::path& tasks) {
+}  // namespace
+
+Result<const runtimes::Runtime*> find_runtime(const std::filesystem::path& procfs, int pid) {
+  const auto tasks = procfs / std::to_string(pid) / "task";
   constexpr nlink_t kLinksOfAnEmptyFolder = 2;
   struct stat status {};
   if (::stat(tasks.c_str(), &status) != 0 || status.st_nlink < kLinksOfAnEmptyFolder + kFewestRuntimeThreads)
@@ -45,8 +48,6 @@ Result<const runtimes::Runtime*> gauge_for(const std::filesystem::path& tasks) {
   return gauge_by_signals(tasks.parent_path() / "status");
 }
 
-}  // namespace
-
 Result<std::map<int, const runtimes::Runtime*>> find_runtimes(const std::filesystem::path& procfs,
                                                               std::span<const std::string> cgroup_folders) {
   std::map<int, const runtimes::Runtime*> found;
@@ -56,7 +57,7 @@ Result<std::map<int, const runtimes::Runtime*>> find_runtimes(const std::filesys
     if (!listed && listed.error().transient()) return tl::unexpected(listed.error());
     for (auto rest = listed ? std::string_view(*listed) : ""; !rest.empty() && looked_at++ < kMostProcessesLookedAt;) {
       const auto pid = parse_number(take_until(rest, '\n')).value_or(0);
-      const auto row = gauge_for(procfs / std::to_string(pid) / "task");
+      const auto row = find_runtime(procfs, static_cast<int>(pid));
       if (!row) return tl::unexpected(row.error());
       if (*row != nullptr) found[static_cast<int>(pid)] = *row;
     }

@@ -23,16 +23,22 @@ Result<Hierarchy> find_hierarchy(const std::filesystem::path& root) {
   if (!file_exists(root)) return fail_errno(root.native());
   const auto controllers = read_file(root / "cgroup.controllers");
   if (!controllers && file_exists(root / "memory" / ".")) {
-    return Hierarchy{root / "memory", root / "cpuset", root / "pids", true, is_cgroup_file_system(root / "memory")};
+    return Hierarchy{root / "memory",
+                     root / "cpuset",
+                     root / "pids",
+                     root / "cpu",
+                     root / "hugetlb",
+                     true,
+                     is_cgroup_file_system(root / "memory")};
   }
   if (file_exists(root / "memory.usage_in_bytes"))
-    return Hierarchy{root, root, root, true, is_cgroup_file_system(root)};
+    return Hierarchy{root, root, root, root, root, true, is_cgroup_file_system(root)};
   if (!controllers)
     return fail("{} is not a cgroup file system with a memory controller; see --path.cgroup", root.native());
   if (controllers->find("memory") == std::string::npos) {
     return fail("the memory controller is not enabled in {}; see the kernel's cgroup_enable=memory", root.native());
   }
-  return Hierarchy{root, root, root, false, is_cgroup_file_system(root)};
+  return Hierarchy{root, root, root, root, root, false, is_cgroup_file_system(root)};
 }
 
 std::string subtree_path(const Hierarchy& hierarchy, const std::filesystem::path& subtree) {

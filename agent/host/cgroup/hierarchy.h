@@ -10,9 +10,11 @@ namespace memscout::host {
 
 /// The cgroup hierarchy that has the memory controller.
 struct Hierarchy {
-  std::filesystem::path memory;  ///< Its root. On v2 the next two are the same.
+  std::filesystem::path memory;  ///< Its root. On v2 the next four are the same.
   std::filesystem::path cpuset;
   std::filesystem::path pids;
+  std::filesystem::path cpu;
+  std::filesystem::path hugetlb;
   bool v1 = false;
   bool real = false;  ///< A cgroup file system rather than a copy, so its inodes are the kernel's cgroup ids.
 };

@@ -34,29 +34,6 @@ std::optional<Bytes> unreclaimable_kernel(const KeyedNumbers& rows) {
   return minus_or_zero(*all, sum_of(rows, {"slab_reclaimable", "zswap"}).value_or(0)) + rows["sock"].value_or(0);
 }
 
-/// Reads the "N0=1 N1=2" of a row.
-void read_node_columns(std::string_view columns, Bytes unit, Bytes NodeBytes::*type, std::map<int, NodeBytes>& nodes) {
-  constexpr std::uint64_t kMostNodes = 4096;
-  while (!columns.empty()) {
-    auto column = take_until(columns, ' ');
-    if (!column.starts_with('N')) continue;
-    const auto node = parse_number(take_until(column, '=').substr(1));
-    const auto amount = parse_number(column);
-    if (node && *node < kMostNodes && amount) nodes[static_cast<int>(*node)].*type = *amount * unit;
-  }
-}
-
-std::map<int, NodeBytes> read_node_rows(std::string_view text, std::string_view anon, std::string_view file,
-                                        Bytes unit) {
-  std::map<int, NodeBytes> nodes;
-  while (!text.empty()) {
-    const auto row = take_until(text, '\n');
-    if (row.starts_with(anon)) read_node_columns(row, unit, &NodeBytes::anon, nodes);
-    if (row.starts_with(file)) read_node_columns(row, unit, &NodeBytes::file, nodes);
-  }
-  return nodes;
-}
-
 }  // namespace
 
 // Both versions are read from the reclaim lists, not from the rows that name types. Pages given up with MADV_FREE
@@ -97,10 +74,36 @@ MemoryStat parse_memory_stat_v1(std::string_view text) {
   return stat;
 }
 
-std::map<int, NodeBytes> parse_numa_stat_v2(std::string_view text) { return read_node_rows(text, "anon ", "file ", 1); }
+void add_numa_row(std::string_view text, std::string_view row_start, Bytes unit, Bytes NodeBytes::*type,
+                  std::map<int, NodeBytes>& nodes) {
+  constexpr std::uint64_t kMostNodes = 4096;
+  std::string_view columns;
+  while (!text.empty() && !columns.starts_with(row_start)) columns = take_until(text, '\n');
+  if (!columns.starts_with(row_start)) return;
+  while (!columns.empty()) {
+    auto column = take_until(columns, ' ');
+    if (!column.starts_with('N')) continue;
+    const auto node = parse_number(take_until(column, '=').substr(1));
+    const auto amount = parse_number(column);
+    if (node && *node < kMostNodes && amount) nodes[static_cast<int>(*node)].*type += *amount * unit;
+  }
+}
 
+std::map<int, NodeBytes> parse_numa_stat_v2(std::string_view text) {
+  std::map<int, NodeBytes> nodes;
+  add_numa_row(text, "anon ", 1, &NodeBytes::anon, nodes);
+  add_numa_row(text, "file ", 1, &NodeBytes::file, nodes);
+  add_numa_row(text, "shmem ", 1, &NodeBytes::shmem, nodes);
+  return nodes;
+}
+
+/// v1 goes by the reclaim lists, so shared memory is among the anonymous, and locked pages have a row of their own.
 std::map<int, NodeBytes> parse_numa_stat_v1(std::string_view text, Bytes page_bytes) {
-  return read_node_rows(text, "hierarchical_anon=", "hierarchical_file=", page_bytes);
+  std::map<int, NodeBytes> nodes;
+  add_numa_row(text, "hierarchical_anon=", page_bytes, &NodeBytes::anon, nodes);
+  add_numa_row(text, "hierarchical_unevictable=", page_bytes, &NodeBytes::anon, nodes);
+  add_numa_row(text, "hierarchical_file=", page_bytes, &NodeBytes::file, nodes);
+  return nodes;
 }
 
 std::optional<std::uint64_t> parse_limit(std::string_view text) {

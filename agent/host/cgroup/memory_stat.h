@@ -24,6 +24,10 @@ MemoryStat parse_memory_stat_v2(std::string_view text, std::optional<Bytes> swap
 /// v1 does not tell unreclaimable kernel memory from dentries, so `kernel` is absent.
 MemoryStat parse_memory_stat_v1(std::string_view text);
 
+/// Adds the "N0=1 N1=2" of one row of a numa_stat file to that type.
+void add_numa_row(std::string_view text, std::string_view row_start, Bytes unit, Bytes NodeBytes::*type,
+                  std::map<int, NodeBytes>& nodes);
+
 std::map<int, NodeBytes> parse_numa_stat_v2(std::string_view text);
 std::map<int, NodeBytes> parse_numa_stat_v1(std::string_view text, Bytes page_bytes);
 

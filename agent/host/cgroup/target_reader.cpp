@@ -48,6 +48,7 @@ void take_off(TargetSample& outer, const TargetSample& inner) {
     }
   }
   if (outer.huge_pages && inner.huge_pages) take_off(*outer.huge_pages, *inner.huge_pages);
+  if (outer.hugetlb) less(*outer.hugetlb, inner.hugetlb.value_or(0));
   if (outer.faults && inner.faults) {
     less(outer.faults->minor, inner.faults->minor);
     less(outer.faults->major, inner.faults->major);
@@ -55,8 +56,8 @@ void take_off(TargetSample& outer, const TargetSample& inner) {
   for (const auto& [node, bytes] : inner.placement.memory) {
     const auto same = outer.placement.memory.find(node);
     if (same == outer.placement.memory.end()) continue;
-    less(same->second.anon, bytes.anon);
-    less(same->second.file, bytes.file);
+    for (const auto type : {&NodeBytes::anon, &NodeBytes::file, &NodeBytes::shmem, &NodeBytes::huge_pages})
+      less(same->second.*type, bytes.*type);
   }
 }
 
@@ -109,6 +110,7 @@ void TargetReader::follow_owners(const Catalogue& catalogue, Time now, const Rea
     target.encloses = false;
     target.sample.tasks = tasks;
     target.sample.placement.cpu_time = std::move(survey.cpu_time);
+    target.sample.placement.accesses = survey.accesses;
     target.sample.placement.bound_nodes = std::move(survey.bound_nodes);
     target.sample.placement.interleaving_cpu_time =
         hints.tasks ? std::optional(survey.interleaving_cpu_time) : std::nullopt;
@@ -133,7 +135,8 @@ void TargetReader::follow_kubelet(const Catalogue& catalogue, Time now) {
   eviction_due_ = now + kLongestUnread;
 }
 
-void TargetReader::read_memory(Tracked& target, const Surroundings& surroundings, Time now) {
+void TargetReader::read_memory(Tracked& target, const Surroundings& surroundings, const HugetlbReader& hugetlb,
+                               Time now) {
   auto& sample = target.sample;
   const auto stat = target.folder.memory_stat(surroundings.has_swap());
   sample.memory = stat.memory;
@@ -145,10 +148,13 @@ void TargetReader::read_memory(Tracked& target, const Surroundings& surroundings
     target.strained = std::exchange(sample.strain, strain) != strain && target.confines_due;
   }
   sample.placement.memory = target.folder.numa_stat();
+  const auto use = hugetlb.read(sample.identity.cgroup, sample.placement);
+  sample.hugetlb = use && (use->held > 0 || sample.hugetlb) ? std::optional(use->held) : std::nullopt;
+  target.hugetlb_room = use ? use->room : std::nullopt;
 }
 
-void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
-                           const ReadHints& hints) {
+void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& surroundings,
+                           const HugetlbReader& hugetlb, Time now, const ReadHints& hints) {
   auto& sample = target.sample;
   const auto id = owner.identity.id;
   const bool watched = hints.watched.contains(id);
@@ -160,7 +166,7 @@ void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& su
     const auto charged = at_rest ? target.folder.charged() : std::nullopt;
     const bool unchanged = std::exchange(target.charged_at_rest, charged) == charged && charged &&
                            sample.placement.allowed_nodes == nodes_before;
-    if (!unchanged || now >= target.confines_due) read_memory(target, surroundings, now);
+    if (!unchanged || now >= target.confines_due) read_memory(target, surroundings, hugetlb, now);
     target.own_limit = target.folder.memory_limit();
     target.read_due = next_due(target.read_due, now, kLongestUnread, id);
 
@@ -173,6 +179,7 @@ void TargetReader::refresh(Tracked& target, const Owner& owner, Surroundings& su
     if (target.has_memory_files && !sample.memory) target.read_due = target.confines_due = std::nullopt;
   }
   surroundings.measure_rooms(target.own_limit, target.confines, sample);
+  if (target.hugetlb_room) sample.rooms.push_back(*target.hugetlb_room);
 }
 
 CgroupId TargetReader::enclosing_target(const Catalogue& catalogue, const Owner& owner) const {
@@ -192,7 +199,8 @@ std::vector<TargetSample> TargetReader::read(const Catalogue& catalogue, Time no
   }
   follow_kubelet(catalogue, now);
   Surroundings surroundings(catalogue.roots(), catalogue.hierarchy(), eviction_);
-  for (auto& [id, target] : tracked_) refresh(target, catalogue.owners().at(id), surroundings, now, hints);
+  const HugetlbReader hugetlb(catalogue.roots(), catalogue.hierarchy());
+  for (auto& [id, target] : tracked_) refresh(target, catalogue.owners().at(id), surroundings, hugetlb, now, hints);
 
   std::vector<TargetSample> samples;
   samples.reserve(tracked_.size());

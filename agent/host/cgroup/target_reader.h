@@ -8,6 +8,7 @@
 
 #include "agent/host/cgroup/catalogue.h"
 #include "agent/host/cgroup/cgroup_folder.h"
+#include "agent/host/cgroup/hugetlb.h"
 #include "agent/host/cgroup/surroundings.h"
 
 namespace memscout::host {
@@ -44,6 +45,7 @@ class TargetReader {
     TargetSample sample;  ///< With the targets nested inside it, as the kernel counts.
     std::optional<Bytes> own_limit;
     Confines confines;
+    std::optional<Room> hugetlb_room;
     std::optional<Bytes> charged_at_rest;  ///< At the last reading, if nothing had run before it.
     PageFaults highest_faults;
     Time occupied{};
@@ -57,9 +59,9 @@ class TargetReader {
 
   void follow_owners(const Catalogue& catalogue, Time now, const ReadHints& hints);
   void follow_kubelet(const Catalogue& catalogue, Time now);
-  static void read_memory(Tracked& target, const Surroundings& surroundings, Time now);
-  static void refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, Time now,
-                      const ReadHints& hints);
+  static void read_memory(Tracked& target, const Surroundings& surroundings, const HugetlbReader& hugetlb, Time now);
+  static void refresh(Tracked& target, const Owner& owner, Surroundings& surroundings, const HugetlbReader& hugetlb,
+                      Time now, const ReadHints& hints);
   [[nodiscard]] CgroupId enclosing_target(const Catalogue& catalogue, const Owner& owner) const;
 
   std::map<CgroupId, Tracked> tracked_;

@@ -13,16 +13,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kLongestLinkStem = 251;  // 255 less ".log"
 
-/// Empty if the folder is missing, as it is on a machine without a kubelet.
-std::vector<std::string> names_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    names.push_back(entry->path().filename());
-  }
-  return names;
-}
-
 fs::file_time_type changed_at(const fs::path& folder) {
   std::error_code missing;
   return fs::last_write_time(folder, missing);

@@ -11,20 +11,6 @@
 namespace memscout::host {
 namespace {
 
-/// The entries of `folder` that are named PREFIX, a number, SUFFIX, by that number.
-std::map<std::uint64_t, std::filesystem::path> numbered_entries(const std::filesystem::path& folder,
-                                                                std::string_view prefix, std::string_view suffix) {
-  std::map<std::uint64_t, std::filesystem::path> entries;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (name.size() <= prefix.size() + suffix.size() || !name.starts_with(prefix) || !name.ends_with(suffix)) continue;
-    const auto number = parse_number(name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()));
-    if (number) entries[*number] = entry->path();
-  }
-  return entries;
-}
-
 Result<std::uint64_t> read_sysfs_count(const std::filesystem::path& path) {
   const auto text = read_file(path);
   if (!text) return tl::unexpected(text.error());
@@ -162,6 +148,11 @@ NumaSample NumaReader::read() {
   } else {
     sample.error = nodes.error().message;
   }
+  if (sample.nodes.size() < 2) return sample;
+  constexpr std::uint64_t kBalancesSockets = 1;  // NUMA_BALANCING_NORMAL; the other bit only promotes from a tier
+  sample.balancing =
+      (read_sysfs_count(roots_.procfs / "sys/kernel/numa_balancing").value_or(0) & kBalancesSockets) != 0;
+  sample.zone_reclaim = read_sysfs_count(roots_.procfs / "sys/vm/zone_reclaim_mode").value_or(0) != 0;
   return sample;
 }
 

@@ -6,6 +6,7 @@
 #include "agent/output/html/parts/links.h"
 #include "agent/output/html/parts/memory_tables.h"
 #include "agent/output/html/parts/piles.h"
+#include "agent/output/html/parts/placement_map.h"
 #include "agent/output/html/parts/status.h"
 #include "agent/output/html/parts/target_charts.h"
 #include "agent/output/html/parts/types.h"
@@ -50,6 +51,12 @@ class TargetPage {
                         paragraphs(Topic::post_mortem));
   }
 
+  [[nodiscard]] bool is_misplaced() const { return !target_.numa.reasons().empty(); }
+
+  [[nodiscard]] std::string placement() const {
+    return page_section("NUMA placement", placement_map(target_.numa) + paragraphs(Topic::numa));
+  }
+
   [[nodiscard]] std::string heading() const {
     return fmt::format("{}<h1>{} {}</h1><div class=\"faint\">{}</div>{}\n", subject_.saved ? "" : kTargetNavigation,
                        escape_markup(target_.sample.identity.name), status_badges(target_, subject_.report),
@@ -62,6 +69,7 @@ class TargetPage {
          {Topic::asked_for, Topic::lead, Topic::verdict, Topic::finding, Topic::unseen, Topic::piles})
       html += paragraphs(topic);
     if (!subject_.saved) html += workload_links(target_, subject_.report);
+    if (is_misplaced()) html += placement();
     if (death_is_news()) html += death();
     const auto piles =
         piles_section(target_.piles.empty() && !target_.running() && target_.post_mortem ? target_.post_mortem->piles
@@ -85,7 +93,7 @@ class TargetPage {
                                (last->profile && last->profile != target_.profile ? flame_graphs(*last->profile) : ""));
     }
     html += page_section("Memory by type", memory_type_table(target_.sample.memory));
-    html += page_section("NUMA placement", paragraphs(Topic::numa) + placement_table(target_.numa));
+    if (!is_misplaced()) html += placement();
     if (!subject_.saved) html += downloads_section(identity.name, identity.name, profile());
     return html + fmt::format("<p class=\"faint\">{}</p>",
                               escape_markup(fmt::format("kind {} · workload {} · cgroup {}", identity.kind,

@@ -74,6 +74,34 @@ void describe(Fields& fields, SharedLimit& shared) {
   fields("largest_part", shared.largest_part);
 }
 
+void describe(Fields& fields, FaultStorm& storm) {
+  fields("faults_per_second", storm.faults_per_second);
+  fields("cost_ratio", storm.cost_ratio);
+  fields("setting", storm.setting);
+  fields.unless_empty("code", storm.code);
+}
+
+void describe(Fields& fields, ThreadChurn& churn) {
+  fields("starts_per_second", churn.starts_per_second);
+  fields("of_processes", churn.of_processes);
+  fields("cost_ratio", churn.cost_ratio);
+  fields.unless_empty("code", churn.code);
+}
+
+void describe(Fields& fields, OversizedPool& pool) {
+  fields("busy_threads", pool.busy_threads);
+  fields("quota_cpus", pool.quota_cpus);
+  fields("throttled_ratio", pool.throttled_ratio);
+  fields("cost_ratio", pool.cost_ratio);
+  fields.unless_empty("thread_name", pool.thread_name);
+  fields("setting", pool.setting);
+}
+
+void describe(Fields& fields, CompactionStalls& stalls) {
+  fields("stall_ratio", stalls.stall_ratio);
+  fields("cost_ratio", stalls.cost_ratio);
+}
+
 void describe(Fields& fields, Finding& finding) {
   fields.member("reason").take_as(finding.reason(), [&](FindingReason reason) {
     choose_figures(finding.figures, static_cast<std::size_t>(reason));

@@ -19,11 +19,53 @@ void describe_id_list(Fields& fields, std::string_view key, std::vector<int>& id
   });
 }
 
+void describe(Fields& fields, Apartness& apart) {
+  fields("ratio", apart.ratio);
+  fields.unless_empty("distance", apart.distance);
+  fields.unless_empty("weighted_ratio", apart.weighted);
+}
+
+void describe(Fields& fields, NodeFiller& filler) {
+  fields("target", filler.target);
+  fields("own_bytes", filler.own);
+  fields("cache_bytes", filler.cache);
+}
+
+void describe(Fields& fields, Device& device) {
+  fields("address", device.address);
+  fields("kind", device.kind);
+  fields("numa_node", device.node);
+}
+
 void describe(Fields& fields, RemoteMemory& remote) {
-  fields("ratio", remote.ratio);
+  describe(fields, remote.apart);
   fields("memory_nodes", remote.memory_nodes);
   fields("cpu_nodes", remote.cpu_nodes);
-  fields("memory_confined", remote.memory_confined);
+  if (!fields.reading() || fields.has("cause")) fields("cause", remote.cause);
+  fields.unless_empty("on_tier", remote.on_tier);
+  fields("filler", remote.filler);
+  fields("pids", remote.pids);
+}
+
+void describe(Fields& fields, NodeThrashing& thrashing) {
+  fields("nodes", thrashing.nodes);
+  fields("by_zone_reclaim", thrashing.by_zone_reclaim);
+  fields("refault_bytes_per_second", thrashing.refault_bytes_per_second);
+  fields("reclaim_ratio", thrashing.reclaim_ratio);
+  fields("spare_elsewhere_bytes", thrashing.spare_elsewhere);
+  fields("filler", thrashing.filler);
+}
+
+void describe(Fields& fields, FarDevices& far) {
+  fields("devices", far.devices);
+  fields("pinned_to", far.pinned_to);
+  fields("distance", far.distance);
+}
+
+void describe(Fields& fields, CausedKill& kill) {
+  fields("victim", kill.victim);
+  fields("time", kill.time);
+  fields("numa_nodes", kill.nodes);
 }
 
 void describe(Fields& fields, BrokenPromise& broken) {
@@ -40,12 +82,15 @@ void describe(Fields& fields, NodePressure& pressure) {
   fields("left_bytes", pressure.room.left);
   fields("limit_bytes", pressure.room.limit);
   fields("available_elsewhere_bytes", pressure.available_elsewhere);
+  fields("filler", pressure.filler);
   if (fields.reading()) pressure.room.bound = Bound::numa_node;
 }
 
 void describe(Fields& fields, MigrationRates& rates) {
   fields("bytes_per_second", rates.bytes_per_second);
   fields("tasks_per_second", rates.tasks_per_second);
+  fields("futile_faults_per_second", rates.futile_faults_per_second);
+  fields("cost_ratio", rates.cost_ratio);
 }
 
 void describe(Fields& fields, TargetNuma& target) {
@@ -53,6 +98,8 @@ void describe(Fields& fields, TargetNuma& target) {
   fields.member("nodes").rows("numa_node", target.memory, [&](Fields& row, int id, NodeBytes& bytes) {
     row("anon_bytes", bytes.anon);
     row("file_bytes", bytes.file);
+    row.unless_empty("shmem_bytes", bytes.shmem);
+    row.unless_empty("hugetlb_bytes", bytes.huge_pages);
     std::optional<double> share;
     if (!row.reading() && !target.cpu_share.empty())
       share = target.cpu_share.contains(id) ? target.cpu_share.at(id) : 0;
@@ -61,6 +108,11 @@ void describe(Fields& fields, TargetNuma& target) {
   });
   fields.nullable("remote_ratio", target.remote_ratio);
   fields.nullable("file_remote_ratio", target.file_remote_ratio);
+  fields("away", target.apart);
+  fields("access_remote_ratio", target.access_remote_ratio);
+  fields.unless_empty("devices", target.devices);
+  fields("mapped_file_bytes", target.mapped_files);
+  fields("caused_kill", target.caused_kill);
   fields("pinned", target.pinned);
   fields("interleaved", target.interleaved);
   fields("skew_bytes", target.skew_bytes);
@@ -78,6 +130,8 @@ void describe(Fields& fields, TargetNuma& target) {
     if (reason == NumaReason::outside_promise) evidence.take(target.outside_promise);
     if (reason == NumaReason::node_pressure) evidence.take(target.node_pressure);
     if (reason == NumaReason::migration_storm) evidence.take(target.migration_storm);
+    if (reason == NumaReason::node_thrashing) evidence.take(target.node_thrashing);
+    if (reason == NumaReason::far_device) evidence.take(target.far_device);
     const auto advice = numa_advice(target, reason);
     finding.derived("verdict", advice.verdict.text());
     finding.derived("remedy", advice.remedy.text());

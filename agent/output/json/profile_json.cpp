@@ -66,6 +66,12 @@ void describe(Fields& fields, ProcessGrowth& process) {
   fields("mappings", process.mappings);
 }
 
+void describe(Fields& fields, MappedFile& file) {
+  fields("path", file.path);
+  fields("pid", file.pid);
+  fields("bytes_by_numa_node", file.nodes);
+}
+
 void describe(Fields& fields, ThreadGroup& group) {
   fields("process", group.process);
   fields("name", group.name);
@@ -121,6 +127,9 @@ void describe(Fields& fields, Profile& profile) {
   fields("processes", profile.processes);
   fields("thread_groups", profile.thread_groups);
   fields("heaps", profile.heaps);
+  fields.unless_empty("faulting_code", profile.busy_code.faulting);
+  fields.unless_empty("starting_code", profile.busy_code.starting);
+  fields.unless_empty("mapped_files", profile.mapped_files);
   fields.unless_empty("next_step", profile.next_step);
   if (fields.reading()) std::erase_if(profile.evidence, [](const auto& set) { return set.stacks.empty(); });
 }

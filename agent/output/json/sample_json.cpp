@@ -48,11 +48,19 @@ void describe(Fields& fields, Allocated& allocated) {
   fields("remote", allocated.remote);
 }
 
+void describe(Fields& fields, StallTimes& stalls) {
+  fields("limit", stalls.limit);
+  fields("direct_reclaim", stalls.direct_reclaim);
+  fields("node_reclaim", stalls.node_reclaim);
+  fields("compaction", stalls.compaction);
+}
+
 void describe(Fields& fields, TracedCounts& traced) {
   fields("allocated_bytes", traced.allocated);
   fields("user_faults", traced.user_faults);
   fields("threads_started", traced.threads_started);
   fields("threads_exited", traced.threads_exited);
+  fields("reclaim_seconds", traced.stalls);
 }
 
 void describe(Fields& fields, StockServer& server) {
@@ -75,6 +83,7 @@ void describe(Fields& fields, TargetSample& sample) {
   fields("descriptors", sample.descriptors);
   fields("mappings", sample.mappings);
   fields("mounts", sample.mounts);
+  fields("hugetlb_bytes", sample.hugetlb);
   fields("stall_seconds", sample.strain.stalled);
   if (sample.huge_pages) fields.derived("huge_page_bytes", sample.huge_pages->held);
   describe(fields, sample.traced);

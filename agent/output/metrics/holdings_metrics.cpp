@@ -5,8 +5,8 @@
 namespace memscout::output {
 namespace {
 
-constexpr Metric kResourceUsed{"resource_used",
-                               "Bytes of heap, or descriptors, mappings or mounts, while suspect or leaking."};
+constexpr Metric kResourceUsed{
+    "resource_used", "Bytes of heap or huge pages, or descriptors, mappings or mounts, while suspect or leaking."};
 constexpr Metric kResourceLimit{"resource_limit", "The limit that they count against."};
 constexpr Metric kNodeLeaking{"node_leaking", "1 while the node itself leaks the resource."};
 constexpr Metric kNodeExhaustion{"node_exhaustion_seconds", "Time until the node's growth meets its bound."};
@@ -20,7 +20,8 @@ constexpr Metric kNodeMounts{"node_mounts", "Mounts in the host's namespace."};
 void add_holdings_metrics(Families& families, const TargetReport& target) {
   for (const auto& [resource, verdict] : target.verdicts) {
     if (verdict.state < State::suspect) continue;
-    auto room = has_piles(resource) ? nearest_room(target.sample, resource) : std::nullopt;
+    auto room =
+        has_piles(resource) || resource == Resource::huge_pages ? nearest_room(target.sample, resource) : std::nullopt;
     if (const auto& heap = verdict.heap; heap && heap->limit)
       room = {heap->pool, minus_or_zero(*heap->limit, heap->level), *heap->limit};
     if (!room) continue;

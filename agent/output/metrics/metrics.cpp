@@ -20,6 +20,13 @@ constexpr Metric kAllocated{"allocated_bytes_total",
 constexpr Metric kPageFaults{"page_faults_total", "Page faults by the kernel's count."};
 constexpr Metric kUserFaults{"user_faults_total", "Page faults taken in user mode."};
 constexpr Metric kStalled{"memory_stall_seconds_total", "Time in which all its tasks that had work waited for memory."};
+constexpr Metric kReclaim{
+    "reclaim_seconds_total",
+    "Time that its threads spent making room for their allocations, by cause. Absent under a second."};
+constexpr Metric kHugetlb{
+    "hugetlb_bytes", "Huge pages taken or reserved from the pools. They are in no other series of a target's memory."};
+constexpr Metric kFindingCost{"finding_cost_ratio",
+                              "What a finding on faults or threads costs, relative to the target's own CPU time."};
 constexpr Metric kThreads{"threads", "Live threads."};
 constexpr Metric kIdle{"threads_idle", "Live threads that have not run for minutes."};
 constexpr Metric kZombies{"zombies", "Processes that have ended and that no parent has waited for."};
@@ -73,8 +80,11 @@ class TargetSeries {
       if (death->ran_out) add(kLastLeakDeath, {workload()}, death->kill.time.time_since_epoch().count());
     }
     if (const auto& wait = target_.profile_wait) add(kProfileWait, {}, wait->count());
-    for (const auto& finding : target_.findings)
+    add(kHugetlb, {}, sample_.hugetlb);
+    for (const auto& finding : target_.findings) {
       add(kFindingInfo, {workload(), {"reason", name_of(finding.reason())}}, 1);
+      add(kFindingCost, {{"reason", name_of(finding.reason())}}, finding.cost_ratio());
+    }
     if (target_.verdicts.empty()) return;
 
     std::map<Bound, Seconds> soonest;  // threads and processes share a bound
@@ -130,6 +140,8 @@ class TargetSeries {
     for (const auto& [node, bytes] : sample_.placement.memory) {
       add(kNumaMemory, {{"numa_node", std::to_string(node)}, {"type", "anon"}}, bytes.anon);
       add(kNumaMemory, {{"numa_node", std::to_string(node)}, {"type", "file"}}, bytes.file);
+      if (sample_.hugetlb)
+        add(kNumaMemory, {{"numa_node", std::to_string(node)}, {"type", "huge_pages"}}, bytes.huge_pages);
     }
   }
 
@@ -149,11 +161,21 @@ class TargetSeries {
       add(kAllocated, {{"locality", "local"}}, traced.allocated->local);
       add(kAllocated, {{"locality", "remote"}}, traced.allocated->remote);
     }
+    if (traced.stalls) add_stalls(*traced.stalls);
     add(kUserFaults, {}, traced.user_faults);
     add(kStarted, {}, traced.threads_started);
     add(kExited, {}, traced.threads_exited);
     add(kPagesMigrated, {}, traced.pages_migrated);
     add(kTasksMigrated, {}, traced.tasks_migrated);
+  }
+
+  void add_stalls(const StallTimes& stalls) {
+    for (const auto& [cause, time] : {std::pair{"limit", stalls.limit},
+                                      {"direct_reclaim", stalls.direct_reclaim},
+                                      {"node_reclaim", stalls.node_reclaim},
+                                      {"compaction", stalls.compaction}}) {
+      if (time >= StallTimes::kLeastNotable) add(kReclaim, {{"cause", cause}}, time.count());
+    }
   }
 
   template <typename Number>

@@ -5,12 +5,15 @@
 namespace memscout::output {
 namespace {
 
-constexpr Metric kNumaRemoteRatio{"numa_remote_ratio",
-                                  "Share of anonymous memory away from where the threads run, weighted by distance."};
-constexpr Metric kNumaImbalanced{"numa_imbalanced", "1 while most anonymous memory stays away from the threads."};
+constexpr Metric kNumaRemoteRatio{
+    "numa_remote_ratio",
+    "Share of its own memory away from its threads, weighted by distance; or of its accesses, if that is more."};
+constexpr Metric kNumaAwayRatio{"numa_away_ratio",
+                                "While it is imbalanced, the plain share that is on other nodes, however near."};
+constexpr Metric kNumaImbalanced{"numa_imbalanced", "1 while it has the finding remote."};
 constexpr Metric kNumaFinding{"numa_finding_info", "A NUMA finding that has lasted."};
 constexpr Metric kNumaSkewBytes{"numa_skew_bytes",
-                                "Anonymous memory on the fullest NUMA node less that on the emptiest, for the targets "
+                                "Its own memory on the fullest NUMA node less that on the emptiest, for the targets "
                                 "most responsible while the machine is skewed."};
 constexpr Metric kNumaNodeMemory{"numa_node_memory_bytes", "A NUMA node's memory. The types add up to its size."};
 constexpr Metric kNumaNodeHugePages{"numa_node_huge_pages_bytes", "A NUMA node's pool of huge pages."};
@@ -67,6 +70,7 @@ void add_kubelet_metrics(Families& families, const MachineNuma& machine) {
 void add_numa_metrics(Families& families, const TargetIdentity& identity, const TargetNuma& target,
                       MetricsLevel level) {
   if (level == MetricsLevel::full) families.add(kNumaRemoteRatio, identity, {}, target.remote_ratio);
+  if (target.remote) families.add(kNumaAwayRatio, identity, {}, std::optional(target.remote->apart.ratio));
   if (!target.memory.empty() || target.remote) families.add(kNumaImbalanced, identity, {}, target.remote ? 1.0 : 0.0);
   for (const auto reason : target.reasons()) {
     families.add(kNumaFinding, identity, {{"reason", name_of(reason)}, {"pinned", target.pinned ? "true" : "false"}},

@@ -20,8 +20,6 @@ namespace {
 constexpr std::size_t kMostQuietNumaTargets = 15;
 /// With more nodes than this, each gets a narrow column with an upright bar.
 constexpr std::size_t kMostWideNodeColumns = 4;
-/// Less of a target's CPU time than this is a stray wake-up, not a place where it runs.
-constexpr double kLeastCpuShareShown = 0.02;
 
 double numa_share(Bytes part, Bytes whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
@@ -45,7 +43,12 @@ std::string upright_bar(double share) {
 std::string nodes_view(const NumaSample& sample) {
   TableRows rows{{"NODE", "CPUS", "MEMORY", "SIZE", "USED █", "RECLAIMABLE ▒", "FREE", "KUBELET FREE"}};
   TableRows pools{{"NODE", "HUGE PAGES", "SIZE", "FREE", "KUBELET FREE", ""}};
+  std::vector<int> empty;
   for (const auto& [id, node] : sample.nodes) {
+    if (node.total == 0 && node.cpus.empty()) {  // a GPU that could be partitioned has several
+      empty.push_back(id);
+      continue;
+    }
     const Bytes whole = node.used() + node.reclaimable + node.free;
     const auto bar = numa_bar(20, numa_share(node.used(), whole), numa_share(node.reclaimable, whole));
     rows.push_back({std::to_string(id), format_id_list(node.cpus), whole > 0 ? bar : "none", format_bytes(node.total),
@@ -59,7 +62,9 @@ std::string nodes_view(const NumaSample& sample) {
                        size_cell(believed), overpromised ? "the kubelet may promise pages that are not there" : ""});
     }
   }
-  return format_table(rows, "lllrrrrr") + (pools.size() > 1 ? "\n" + format_table(pools, "llrrr") : "");
+  return format_table(rows, "lllrrrrr") +
+         (empty.empty() ? "" : fmt::format("Without CPUs or memory: {}\n", format_nodes(empty))) +
+         (pools.size() > 1 ? "\n" + format_table(pools, "llrrr") : "");
 }
 
 std::string skew_view(const std::optional<Skew>& skew, std::size_t columns) {
@@ -75,29 +80,42 @@ std::string skew_view(const std::optional<Skew>& skew, std::size_t columns) {
   return words.wrapped(columns);
 }
 
-Bytes sum_over_nodes(const TargetNuma& target, Bytes NodeBytes::*type) {
+Bytes sum_over_nodes(const TargetNuma& target, Bytes (NodeBytes::*type)() const) {
   Bytes sum = 0;
-  for (const auto& [id, bytes] : target.memory) sum += bytes.*type;
+  for (const auto& [id, bytes] : target.memory) sum += (bytes.*type)();
   return sum;
 }
 
-std::vector<std::string> placement_row(const TargetNuma& target, const NumaNodes& nodes) {
+/// Those with CPUs, and the others where some target has memory of its own.
+std::vector<int> nodes_in_use(const MachineNuma& machine) {
+  std::vector<int> used;
+  for (const auto& [id, node] : machine.sample.nodes) {
+    const auto is_there = [where = id](const TargetNuma& target) { return target.memory_on({where}).own() > 0; };
+    if (!node.cpus.empty() || std::ranges::any_of(machine.targets, is_there)) used.push_back(id);
+  }
+  return used;
+}
+
+/// The plain share, where that is known.
+std::string remote_cell(const TargetNuma& target) {
+  if (!target.remote_ratio) return "-";
+  return format_percent(std::max(*target.remote_ratio, target.apart ? target.apart->ratio : 0));
+}
+
+std::vector<std::string> placement_row(const TargetNuma& target, const std::vector<int>& nodes) {
   std::vector<std::string> row{target.name};
-  const Bytes total = sum_over_nodes(target, &NodeBytes::anon);
+  const Bytes total = sum_over_nodes(target, &NodeBytes::own);
   const bool wide = nodes.size() <= kMostWideNodeColumns;
-  for (const auto& [id, node] : nodes) {
-    const Bytes anon = target.memory.contains(id) ? target.memory.at(id).anon : 0;
-    const double share = numa_share(anon, total);
-    row.push_back(wide ? fmt::format("{} {:>7}", numa_bar(8, share), format_bytes(anon)) : upright_bar(share));
+  for (const int id : nodes) {
+    const Bytes own = target.memory_on({id}).own();
+    const double share = numa_share(own, total);
+    row.push_back(wide ? fmt::format("{} {:>7}", numa_bar(8, share), format_bytes(own)) : upright_bar(share));
   }
   if (!wide) row.push_back(format_bytes(total));
-  std::vector<int> runs_on;
-  for (const auto& [id, share] : target.cpu_share) {
-    if (share >= kLeastCpuShareShown) runs_on.push_back(id);
-  }
+  const auto runs_on = target.runs_on();
   row.push_back(runs_on.empty() ? "-" : format_id_list(runs_on));
-  row.push_back(target.remote_ratio ? format_percent(*target.remote_ratio) : "-");
-  row.push_back(format_bytes(sum_over_nodes(target, &NodeBytes::file)));
+  row.push_back(remote_cell(target));
+  row.push_back(format_bytes(sum_over_nodes(target, &NodeBytes::cache)));
   if (target.file_remote_ratio) row.back() += fmt::format(" ({})", format_percent(*target.file_remote_ratio));
   std::vector<std::string_view> reasons;
   for (const auto reason : target.reasons()) reasons.push_back(name_of(reason));
@@ -112,14 +130,14 @@ std::string placements_view(const MachineNuma& machine, bool all_targets, std::s
   }
   if (targets.empty()) return "";
   std::ranges::stable_sort(targets, std::greater{}, [](const TargetNuma* target) {
-    return std::pair(!target->reasons().empty(), sum_over_nodes(*target, &NodeBytes::anon));
+    return std::pair(!target->reasons().empty(), sum_over_nodes(*target, &NodeBytes::own));
   });
 
-  const auto& nodes = machine.sample.nodes;
+  const auto nodes = nodes_in_use(machine);
   const bool wide = nodes.size() <= kMostWideNodeColumns;
   TableRows rows{{"TARGET"}};
-  for (const auto& [id, node] : nodes) rows[0].push_back(fmt::format("{}{}", wide ? "ANON ON NODE " : "", id));
-  if (!wide) rows[0].emplace_back("ANON");
+  for (const int id : nodes) rows[0].push_back(fmt::format("{}{}", wide ? "OWN ON NODE " : "", id));
+  if (!wide) rows[0].emplace_back("OWN");
   rows[0].insert(rows[0].end(), {"RUNS ON", "REMOTE", "CACHE (REMOTE)", "FINDINGS"});
 
   std::string findings;

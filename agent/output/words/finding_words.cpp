@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "agent/base/text.h"
+#include "agent/output/words/cpu_cost_words.h"
 #include "agent/output/words/heap_words.h"
 #include "agent/output/words/memory_words.h"
 #include "agent/output/words/profile_words.h"
@@ -79,8 +80,10 @@ Advice advise_on(std::string_view subject, const Fragmentation& fragmentation) {
   return {say("{} has a fragmented heap: {}'s malloc keeps {} that the program has freed, beside {} in use.", subject,
               fragmentation.allocator, format_bytes(fragmentation.free), format_bytes(fragmentation.used)),
           say("Have the program call `malloc_trim(0)` after its bursts of work, which gives free pages back. Without a "
-              "change of code, `MALLOC_ARENA_MAX=2` helps a program with many threads, and "
-              "`MALLOC_MMAP_THRESHOLD_=131072` one with large buffers. Or preload jemalloc.")};
+              "change of code, `MALLOC_ARENA_MAX=2` helps a program with many threads. For one with very large "
+              "buffers, set "
+              "`MALLOC_MMAP_THRESHOLD_=4194304` together with `MALLOC_TRIM_THRESHOLD_=8388608`; lower values trade the "
+              "waste for a storm of page faults. Or preload jemalloc.")};
 }
 
 Advice advise_on(std::string_view subject, const HugePageBloat& bloat) {
@@ -107,6 +110,13 @@ Advice advise_on(std::string_view subject, const SharedLimit& shared) {
               shared.setting)};
 }
 
+void add_busy_code(const BusyCode& code, Finding& finding) {
+  if (auto* storm = std::get_if<FaultStorm>(&finding.figures); storm != nullptr && !code.faulting.empty())
+    storm->code = code.faulting;
+  if (auto* churn = std::get_if<ThreadChurn>(&finding.figures); churn != nullptr && !code.starting.empty())
+    churn->code = code.starting;
+}
+
 Paragraph burst_next_step(const TargetReport& target) {
   const bool caught =
       target.profile && !target.profile->evidence.empty() && target.profile->evidence.front().kind.name == "burst";
@@ -122,7 +132,8 @@ Advice finding_words(std::string_view subject, const Finding& finding) {
 void tell_findings(const Subject& subject, Explanation& explanation) {
   const auto& target = subject.target;
   const bool growing = !target.verdicts.empty() && worst_verdict(target.verdicts).second->state >= State::suspect;
-  for (const auto& finding : target.findings) {
+  for (auto finding : target.findings) {
+    if (subject.just_profiled) add_busy_code(target.profile->busy_code, finding);
     // A stall hurts now, which is sooner than any leak runs out.
     const bool stalls = finding.reason() == FindingReason::throttled || finding.reason() == FindingReason::thrashing;
     const bool leads = (stalls || !growing) && explanation.about(Topic::lead).empty();

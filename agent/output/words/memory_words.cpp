@@ -74,7 +74,8 @@ std::string_view bound_words(Bound bound) {
                     "its limit on open files",
                     "vm.max_map_count",
                     "fs.mount-max",
-                    "the size of its tmpfs"}
+                    "the size of its tmpfs",
+                    "its limit or pool of huge pages"}
       .at(static_cast<std::size_t>(bound));
 }
 

@@ -3,44 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
+#include <set>
 
 #include "agent/base/text.h"
-#include "agent/output/words/tellers.h"
+#include "agent/output/words/remote_words.h"
 
 namespace memscout::output {
 namespace {
-
-Bytes anon_on(const TargetNuma& target, const std::vector<int>& nodes) {
-  Bytes sum = 0;
-  for (const int node : nodes) sum += target.memory.contains(node) ? target.memory.at(node).anon : 0;
-  return sum;
-}
-
-Advice advise_on_remote(const TargetNuma& target, const RemoteMemory& remote) {
-  Advice advice;
-  advice.verdict =
-      fmt::format("{} of its anonymous memory is away from its threads: {} is on {}, while they run on {}.",
-                  format_percent(remote.ratio), format_bytes(anon_on(target, remote.memory_nodes)),
-                  format_nodes(remote.memory_nodes), format_nodes(remote.cpu_nodes));
-  if (remote.memory_confined) {
-    advice.remedy = fmt::format(
-        "Its cpuset or memory policy keeps its memory off {}. Give it CPUs and memory on the same nodes: in "
-        "Kubernetes, with the Topology Manager's single-numa-node or restricted policy; elsewhere, with matching "
-        "cpuset.cpus and cpuset.mems, or numactl -N and -m.",
-        format_nodes(remote.cpu_nodes));
-  } else if (target.pinned) {
-    advice.remedy =
-        say("The pages were placed before it was pinned, or when {} had no room. Restart it, or move them with "
-            "`migratepages PID {} {}`.",
-            format_nodes(remote.cpu_nodes), format_id_list(remote.memory_nodes), format_id_list(remote.cpu_nodes));
-  } else {
-    advice.remedy =
-        "No cpuset ties its threads to its memory. Pin both to the same nodes, interleave it if it needs them all "
-        "(numactl --interleave=all), or let the kernel move the pages (sysctl kernel.numa_balancing=1).";
-  }
-  return advice;
-}
 
 Advice advise_on_promise(const BrokenPromise& broken) {
   std::vector<std::string> sentences;
@@ -64,16 +33,61 @@ Advice advise_on_promise(const BrokenPromise& broken) {
   return {fmt::format("{}", fmt::join(sentences, " ")), remedy};
 }
 
-Advice advise_on_pressure(const NodePressure& pressure) {
-  return {fmt::format("It is bound to {}, where {} of {} is left, while other nodes have {}. It can be OOM-killed, or "
-                      "get a neighbour killed, with memory free on the machine.",
-                      format_nodes(pressure.nodes), format_bytes(pressure.room.left), format_bytes(pressure.room.limit),
-                      format_bytes(pressure.available_elsewhere)),
+Advice advise_on_pressure(const TargetNuma& target, const NodePressure& pressure) {
+  return {say("It is bound to {}, where {} of {} is left, while other nodes have {}. It can be OOM-killed, or "
+              "get a neighbour killed, with memory free on the machine.",
+              format_nodes(pressure.nodes), format_bytes(pressure.room.left), format_bytes(pressure.room.limit),
+              format_bytes(pressure.available_elsewhere)) +
+              filler_words(target, pressure.filler),
           say("Move other workloads off those nodes (`memscout numa` shows who is there), or let it use more nodes. In "
               "Kubernetes, the memory manager does not count pods outside the Guaranteed class against a node.")};
 }
 
+Advice advise_on_thrashing(const TargetNuma& target, const NodeThrashing& thrashing) {
+  auto verdict =
+      say("It keeps reading back its files, {} a second, because {} no room for them, while other nodes have {} free.",
+          format_bytes(thrashing.refault_bytes_per_second),
+          format_nodes(thrashing.nodes) + (thrashing.nodes.size() == 1 ? " has" : " have"),
+          format_bytes(thrashing.spare_elsewhere));
+  verdict += thrashing.by_zone_reclaim ? say("`vm.zone_reclaim_mode` makes the kernel drop cache rather than use them.")
+                                       : "Its memory is bound there.";
+  constexpr double kLeastWorthTelling = 0.005;
+  if (thrashing.reclaim_ratio >= kLeastWorthTelling)
+    verdict += say("Besides its waits for the disk, reclaim takes {} of its time.",
+                   format_percent(std::min(*thrashing.reclaim_ratio, 1.0)));
+  return {verdict + filler_words(target, thrashing.filler),
+          thrashing.by_zone_reclaim
+              ? say("On the node, run `sysctl vm.zone_reclaim_mode=0`.")
+              : say("Let it use more nodes (`cpuset.mems`, or `numactl --preferred` in place of `-m`), or move "
+                    "other workloads away. A higher memory limit does not help.")};
+}
+
+Advice advise_on_devices(const FarDevices& far) {
+  std::vector<std::string> devices;
+  std::set<int> nodes;
+  for (const auto& device : far.devices) {
+    devices.push_back(fmt::format("the {} {} on node {}", device.kind, device.address, device.node));
+    nodes.insert(device.node);
+  }
+  return {
+      say("It is pinned to {}, but uses {}. Every transfer crosses between the sockets, a distance of {} where local "
+          "is 10.",
+          format_nodes(far.pinned_to), fmt::to_string(fmt::join(devices, " and ")), far.distance),
+      say("Give it a device of {}, or pin it to {}. In Kubernetes the Topology Manager's single-numa-node policy does "
+          "that, if the device plugin reports each device's node.",
+          format_nodes(far.pinned_to), format_nodes({nodes.begin(), nodes.end()}))};
+}
+
 Advice advise_on_storm(const MigrationRates& rates) {
+  if (rates.futile_faults_per_second) {
+    return {say("Automatic NUMA balancing keeps scanning it and moves next to nothing: {:.0f} faults a second, which "
+                "take about {} of "
+                "its CPU time.",
+                *rates.futile_faults_per_second, format_percent(rates.cost_ratio.value_or(0))),
+            say("Give it a memory policy, which balancing leaves alone (`numactl --membind` or `--interleave`), or "
+                "turn balancing off "
+                "(`sysctl kernel.numa_balancing=0`).")};
+  }
   return {
       fmt::format("Automatic NUMA balancing keeps moving it: {} of pages and {:.1f} tasks a second, with no sign of "
                   "settling.",
@@ -119,47 +133,32 @@ Advice numa_advice(const TargetNuma& target, NumaReason reason) {
     return {Paragraph::with_code(words->second.verdict), Paragraph::with_code(words->second.remedy)};
   switch (reason) {
     case NumaReason::remote:
-      return advise_on_remote(target, target.remote.value());
+      return remote_advice(target, target.remote.value());
     case NumaReason::outside_promise:
       return advise_on_promise(target.outside_promise.value());
     case NumaReason::node_pressure:
-      return advise_on_pressure(target.node_pressure.value());
+      return advise_on_pressure(target, target.node_pressure.value());
     case NumaReason::migration_storm:
       return advise_on_storm(target.migration_storm.value());
+    case NumaReason::node_thrashing:
+      return advise_on_thrashing(target, target.node_thrashing.value());
+    case NumaReason::far_device:
+      return advise_on_devices(target.far_device.value());
   }
   return {};
 }
 
-void tell_numa(const Subject& subject, Explanation& explanation) {
-  const auto& target = subject.target.numa;
-  std::vector<Paragraph> paragraphs;
-  for (const auto reason : target.reasons()) {
-    const auto advice = numa_advice(target, reason);
-    paragraphs.push_back(say("NUMA, {}:", name_of(reason)) + advice.verdict + advice.remedy);
-  }
-  if (target.memory.size() < 2 && paragraphs.empty()) return;
+Paragraph mapped_file_words(const MappedFile& file) {
+  std::vector<std::string> parts;
+  for (const auto& [node, bytes] : file.nodes) parts.push_back(fmt::format("{} on node {}", format_bytes(bytes), node));
+  return say("The mapped file {} has about {}.", file.path, fmt::to_string(fmt::join(parts, " and ")));
+}
 
-  if (paragraphs.empty()) {
-    paragraphs.emplace_back("NUMA: no finding.");
-    if (target.interleaved) {
-      paragraphs.back() += "It interleaves its memory on purpose.";
-    } else if (target.remote_ratio) {
-      paragraphs.back() += say("{} of its anonymous memory is remote.", format_percent(*target.remote_ratio));
-    }
-  }
-  if (target.file_remote_ratio >= 0.5) {
-    paragraphs.back() += say("{} of its page cache is remote, which is normal for shared files.",
-                             format_percent(*target.file_remote_ratio));
-  }
-  if (target.skew_bytes) {
-    paragraphs.push_back(
-        say("The machine's NUMA nodes are unevenly full, and it holds {} more on the fullest than on the emptiest.",
-            format_bytes(*target.skew_bytes)));
-  }
-  for (auto& paragraph : paragraphs) {
-    explanation.add(Topic::numa,
-                    target.reasons().empty() ? Paragraph::detail(std::move(paragraph)) : std::move(paragraph));
-  }
+Advice caused_kill_advice(const CausedKill& kill) {
+  return {say("It got {} OOM-killed: it asked for memory on {}, which had run out, and the kernel ended the largest "
+              "process there.",
+              kill.victim, kill.nodes.empty() ? "a NUMA node" : format_nodes(kill.nodes)),
+          "Give it a memory limit that fits those nodes beside their other workloads, or let it use more nodes."};
 }
 
 Advice restart_advice(const RestartPrediction& restart) {

@@ -7,6 +7,7 @@
 
 #include "agent/output/words/paragraph.h"
 #include "memscout/numa.h"
+#include "memscout/profile.h"
 
 namespace memscout::output {
 
@@ -17,6 +18,9 @@ std::string format_nodes(const std::vector<int>& ids);
 
 /// `reason` is one of `target.reasons()`.
 Advice numa_advice(const TargetNuma& target, NumaReason reason);
+
+Paragraph mapped_file_words(const MappedFile& file);
+Advice caused_kill_advice(const CausedKill& kill);
 
 /// One verdict for each cause, and the safe way out. The prediction is `blocked()`.
 Advice restart_advice(const RestartPrediction& restart);

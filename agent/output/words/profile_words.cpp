@@ -7,6 +7,7 @@
 #include "agent/base/text.h"
 #include "agent/output/words/census_words.h"
 #include "agent/output/words/evidence_words.h"
+#include "agent/output/words/numa_words.h"
 #include "agent/output/words/tellers.h"
 #include "memscout/code_names.h"
 
@@ -159,6 +160,7 @@ std::vector<Paragraph> profile_paragraphs(const Profile& profile) {
 Explanation profile_alone(const Profile& profile) {
   Explanation explanation;
   for (auto& paragraph : profile_paragraphs(profile)) explanation.add(Topic::profile, std::move(paragraph));
+  for (const auto& file : profile.mapped_files) explanation.add(Topic::numa, mapped_file_words(file));
   explanation.add(Topic::next_step, profile_next_step(profile));
   return explanation;
 }

@@ -23,6 +23,7 @@ Teller tell_piles;
 Teller tell_place_of_growth;
 Teller tell_post_mortem;
 Teller tell_profile;
+Teller tell_stalls;
 Teller tell_verdicts;
 
 /// Within a topic, paragraphs come in this order.
@@ -33,12 +34,13 @@ inline constexpr std::array kTellers{
     tell_node_leak,        // if that shortens the time left
     tell_leak_advice,      // on the worst
     tell_findings,         // each with its remedy
+    tell_numa,             // likewise, on placement
+    tell_stalls,           // where its waits went
     tell_limit_change,     // within the last day
     tell_blind_spots,      // what cannot be seen
     tell_post_mortem,      // the last death, with its advice
     tell_endings,          // recent restarts
     tell_profile,          // what holds the growth
-    tell_numa,             // placement
     tell_all_clear,        // last: it speaks only if no other found anything wrong or hidden
 };
 

@@ -41,7 +41,8 @@ Paragraph time_left_words(const TargetSample& sample, Resource resource, const V
     size = " of " +
            (std::ranges::none_of(Resource::all(), in_bytes) ? std::to_string(room->limit) : format_bytes(room->limit));
   }
-  if (has_piles(resource) && of_its_own && verdict.exhaustion->left == Seconds::zero()) {
+  if ((has_piles(resource) || bound == Bound::huge_pages) && of_its_own &&
+      verdict.exhaustion->left == Seconds::zero()) {
     return say("It has reached {}{}, so whatever needs one more fails.", bound_words(bound), size);
   }
   auto words =
@@ -79,6 +80,7 @@ Paragraph held_memory_words(const TargetReport& target, const Verdict& verdict) 
   if (const auto& memory = sample.memory) {
     words += say("It holds {}{}.", held_words(target),
                  sample.limit && !verdict.exhaustion ? ", under a limit of " + format_bytes(*sample.limit) : "");
+    if (sample.hugetlb > 0U) words += say("It also has {} of reserved huge pages.", format_bytes(*sample.hugetlb));
     if (memory->cache > memory->held() / 10 && memory->cache >= kMiB) {
       words += say("Another {} is page cache that the kernel can take back; most usage graphs include it.",
                    format_bytes(memory->cache));
@@ -195,8 +197,8 @@ void tell_verdicts(const Subject& subject, Explanation& explanation) {
                                         (killed ? "It was killed, and is not running now." : "It is not running now."));
   } else {
     // Beside a finding, that nothing leaks is no news.
-    const bool is_background =
-        !target.findings.empty() && worst_verdict(target.verdicts).second->state < State::suspect;
+    const bool is_background = (!target.findings.empty() || !target.numa.reasons().empty()) &&
+                               worst_verdict(target.verdicts).second->state < State::suspect;
     for (auto& paragraph : live_verdict_paragraphs(target))
       explanation.add(Topic::verdict, is_background ? Paragraph::detail(std::move(paragraph)) : std::move(paragraph));
   }

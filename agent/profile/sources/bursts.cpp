@@ -74,8 +74,10 @@ class BurstSource final : public EvidenceSource {
     if (!hold_) return;
     for (auto* watched : inquiry_.processes.all()) note_level(*watched, Seconds(0));
     started_ = true;
-    inquiry_.stacks.overhear_regions([this](WatchedProcess& watched, std::uint64_t region, unsigned shift,
-                                            const StackCopy& stack) { note_touch(watched, region, shift, stack); });
+    inquiry_.stacks.overhear(STREAM_REGIONS,
+                             [this](WatchedProcess& watched, const stack_event& event, const StackCopy& stack) {
+                               note_touch(watched, event.subject / kRegionPages, event.shift, stack);
+                             });
     inquiry_.notes.insert("It was killed from a level floor, so it is being watched for its next burst.");
   }
 

@@ -1,23 +1,11 @@
 #include "agent/profile/sources/thread_census.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "agent/base/files.h"
-#include "agent/base/text.h"
+#include "agent/process/task_stat.h"
 
 namespace memscout::profile {
-
-std::string thread_family(std::string_view name) {
-  std::string family;
-  bool in_number = false;
-  for (const char next : name) {
-    const bool digit = std::isdigit(static_cast<unsigned char>(next)) != 0;
-    if (!digit || !in_number) family += digit ? 'N' : next;
-    in_number = digit;
-  }
-  return printable(family);
-}
 
 std::vector<ThreadGroup> ThreadCensus::take(const Process& process, Clock::time_point now,
                                             const std::function<Birth(int thread)>& birth_of) {

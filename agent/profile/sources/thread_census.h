@@ -9,9 +9,6 @@
 
 namespace memscout::profile {
 
-/// "worker-17" becomes "worker-N".
-std::string thread_family(std::string_view name);
-
 /// A process's threads by name and creator, with how long they have been idle.
 class ThreadCensus {
  public:

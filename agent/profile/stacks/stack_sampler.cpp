@@ -13,7 +13,8 @@ constexpr std::size_t kMostHeldSamples = 2048;
 constexpr Seconds kCostOfStackCopy{4e-6};       // to the workload: 18 KiB, into a ring that is cold
 constexpr unsigned kLeastAllocationShift = 15;  // a sample for every 32 KiB
 /// Regions come before pages, whose samples a huge page replaces.
-constexpr std::array kStreams{STREAM_REGIONS, STREAM_PAGES, STREAM_THREADS, STREAM_ALLOCATIONS, STREAM_DESCRIPTORS};
+constexpr std::array kStreams{STREAM_REGIONS,     STREAM_PAGES,       STREAM_THREADS,
+                              STREAM_ALLOCATIONS, STREAM_DESCRIPTORS, STREAM_FORKS};
 
 Bytes bytes_of_copy(const StackCopy* stack) {
   return stack != nullptr ? stack->words.size() * sizeof(std::uint64_t) : 0;
@@ -39,8 +40,8 @@ StackSampler::StackSampler(Workbench& bench, WatchedProcesses& processes, Slowdo
       slowdown_(slowdown),
       cgroups_(std::move(cgroups)),
       notes_(notes),
-      rates_{SamplingRate(kLeastPageShift), SamplingRate(0), SamplingRate(0), SamplingRate(kLeastAllocationShift),
-             SamplingRate(0)},
+      rates_{SamplingRate(kLeastPageShift),       SamplingRate(0), SamplingRate(0),
+             SamplingRate(kLeastAllocationShift), SamplingRate(0), SamplingRate(0)},
       most_allocations_(kMostHeldSamples) {}
 
 StackSampler::~StackSampler() {
@@ -87,14 +88,12 @@ void StackSampler::drop(stack_stream stream) {
   for (auto* watched : processes_.all()) watched->state<HeldSamples>().samples(stream).clear();
 }
 
-void StackSampler::overhear_regions(RegionListener listener) {
-  region_listener_ = std::move(listener);
+void StackSampler::overhear(stack_stream stream, Listener listener) {
+  listeners_.at(stream) = std::move(listener);
   apply_rates();
 }
 
-bool StackSampler::is_wanted(stack_stream stream) const {
-  return checks_.at(stream) || (stream == STREAM_REGIONS && region_listener_);
-}
+bool StackSampler::is_wanted(stack_stream stream) const { return checks_.at(stream) || listeners_.at(stream); }
 
 void StackSampler::set_cgroups(std::vector<CgroupId> cgroups) {
   if (cgroups == cgroups_) return;
@@ -144,9 +143,7 @@ void StackSampler::receive(const stack_event& event, std::unique_ptr<StackCopy> 
   auto* watched = processes_.admit(pid);
   if (watched == nullptr && processes_.crowded_out(pid)) ++unwatched_samples_;
   const bool readable = watched != nullptr && !watched->problem();
-  if (readable && stack && stream == STREAM_REGIONS && region_listener_) {
-    region_listener_(*watched, event.subject / kRegionPages, event.shift, *stack);
-  }
+  if (readable && stack && listeners_.at(stream)) listeners_.at(stream)(*watched, event, *stack);
   if (readable && checks_.at(stream)) {
     // An event from before the rate last halved is treated as it would be now.
     auto current = event;

@@ -46,9 +46,9 @@ class StackSampler {
 
   void follow(stack_stream stream, Check check);
   void drop(stack_stream stream);
-  /// Also hands on each stack that opens a region as it arrives, sampled at one in 2^shift, whether or not it is held.
-  using RegionListener = std::function<void(WatchedProcess&, std::uint64_t region, unsigned shift, const StackCopy&)>;
-  void overhear_regions(RegionListener listener);
+  /// Also hands on each stack of a stream as it arrives, whether or not it is held. An empty listener ends that.
+  using Listener = std::function<void(WatchedProcess&, const stack_event&, const StackCopy&)>;
+  void overhear(stack_stream stream, Listener listener);
   void set_cgroups(std::vector<CgroupId> cgroups);
 
   /// To be called several times a second.
@@ -88,7 +88,7 @@ class StackSampler {
   std::optional<std::uint32_t> session_;
   bool was_put_off_ = false;
   std::array<Check, STREAM_COUNT> checks_;  ///< Empty for a stream that is off.
-  RegionListener region_listener_;
+  std::array<Listener, STREAM_COUNT> listeners_;
   std::array<SamplingRate, STREAM_COUNT> rates_;
   Clock::time_point next_check_, next_relaxing_;
   Allowance allowance_{bench_.memory};

@@ -2,11 +2,13 @@
 groups:
   - name: memscout.findings
     rules:
-      # The share of time that it stalls; 0 for other findings, and where the stall time is not exported.
+      # The share of time that it stalls, or the cost in its own CPU time; 0 where there is neither.
       - record: target:memscout_finding:score
         expr: |
           memscout_finding_info{reason=~"throttled|thrashing"} * on (cluster, instance, target) group_left ()
           max by (cluster, instance, target) (rate(memscout_memory_stall_seconds_total[5m]))
+          or memscout_finding_info * on (cluster, instance, target, reason) group_left ()
+          max by (cluster, instance, target, reason) (memscout_finding_cost_ratio)
           or memscout_finding_info * 0
 
       # The worst replica, kept for 10 minutes after the last one has recovered or gone.
@@ -105,3 +107,50 @@ groups:
           replicas: *replicas
           explain: *explain
           runbook_url: docs/runbooks.md#memscoutheapfull
+
+      - alert: MemscoutFaultStorm
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="fault_storm"})
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.workload }} keeps giving memory back and faulting it in again."
+          description: &cost >-
+            {{ with printf "workload:memscout_finding:worst{cluster=%q,workload=%q,reason=%q}" $labels.cluster $labels.workload $labels.reason | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            {{ if gt $value 0.0 }}loses {{ $value | humanizePercentage }} of its CPU time to that{{ else }}is affected{{ end }}.
+            The explain command gives the figures and the remedy.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutfaultstorm
+
+      - alert: MemscoutThreadChurn
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="thread_churn"})
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.workload }} starts a thread or a process for each piece of work."
+          description: *cost
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutthreadchurn
+
+      - alert: MemscoutCompactionStalls
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="compaction_stalls"})
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.workload }} waits for the kernel to compact memory."
+          description: *cost
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutcompactionstalls
+
+      - alert: MemscoutOversizedPool
+        expr: max by (cluster, namespace, workload, reason) (workload:memscout_finding:worst{reason="oversized_pool"})
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.workload }} has far more busy threads than its CPU limit can run."
+          description: >-
+            {{ with printf "workload:memscout_finding:worst{cluster=%q,workload=%q,reason=%q}" $labels.cluster $labels.workload $labels.reason | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            has threads that wait {{ printf "%.0f" $value }} times as long as they run. The explain command names them.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutoversizedpool

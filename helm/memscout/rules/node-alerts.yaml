@@ -40,10 +40,20 @@ groups:
           description: >-
             A kubelet {{ if eq $labels.kubelet "before_1_32" }}before 1.32{{ else }}of 1.32 or later{{ end }} would
             refuse, or could refuse, this node's memory manager checkpoint. Drain the node before restarting it.
-          explain: >-
+          explain: &numa >-
             {{ with $labels.node }}kubectl -n memscout exec "$(kubectl -n memscout get pod -o name
             -l app.kubernetes.io/name=memscout --field-selector spec.nodeName={{ . }})" -- {{ end }}memscout numa
           runbook_url: docs/runbooks.md#memscoutkubeletcannotrestart
+
+      - alert: MemscoutNumaSkew
+        expr: max by (cluster, instance, node) (memscout_numa_skewed) == 1
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: One NUMA node of {{ or $labels.node $labels.instance }} is much fuller than another.
+          description: What runs on the fuller one gets remote memory, or none if it is bound there.
+          explain: *numa
+          runbook_url: docs/runbooks.md#memscoutnumaskew
 
       - alert: MemscoutAgentDown
         expr: max by (cluster, instance, node) (up{job="memscout"}) == 0

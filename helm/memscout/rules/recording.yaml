@@ -49,16 +49,16 @@ groups:
       - record: target:memscout_problem:score
         expr: |
           max without (resource) (label_replace(
-            (memscout_leaking{resource=~"heap|descriptors|mappings|mounts"} == 1) * on (cluster, instance, target, resource) group_left ()
+            (memscout_leaking{resource=~"heap|descriptors|mappings|mounts|huge_pages"} == 1) * on (cluster, instance, target, resource) group_left ()
             max by (cluster, instance, target, resource) (memscout_resource_used / memscout_resource_limit)
-            or (memscout_leaking{resource=~"heap|descriptors|mappings|mounts"} == 1) * 0,
+            or (memscout_leaking{resource=~"heap|descriptors|mappings|mounts|huge_pages"} == 1) * 0,
             "problem", "$1", "resource", "(.*)"
           ))
 
       # The forecasts of verdicts that are leaking. Any resource can use up memory; other bounds have their own.
       - record: target:memscout_leak_exhaustion_seconds:min
         expr: |
-          memscout_exhaustion_seconds{bound!~"pids|heap|metaspace|direct_memory|descriptors|mappings|mounts"}
+          memscout_exhaustion_seconds{bound!~"pids|heap|metaspace|direct_memory|descriptors|mappings|mounts|huge_pages"}
           * on (cluster, instance, target) group_left (workload) group by (cluster, instance, target, workload) (memscout_leaking == 1)
           or
           memscout_exhaustion_seconds{bound="pids"} * on (cluster, instance, target) group_left (workload)
@@ -67,7 +67,7 @@ groups:
           memscout_exhaustion_seconds{bound=~"heap|metaspace|direct_memory"} * on (cluster, instance, target) group_left (workload)
           group by (cluster, instance, target, workload) (memscout_leaking{resource="heap"} == 1)
           or
-          memscout_exhaustion_seconds{bound=~"descriptors|mappings|mounts"} * on (cluster, instance, target, bound) group_left (workload)
+          memscout_exhaustion_seconds{bound=~"descriptors|mappings|mounts|huge_pages"} * on (cluster, instance, target, bound) group_left (workload)
           group by (cluster, instance, target, workload, bound) (label_replace(memscout_leaking == 1, "bound", "$1", "resource", "(.*)"))
 
       # Seconds left. It takes less to stay than to begin, so a forecast that wavers about the line is one alert.
@@ -100,15 +100,39 @@ groups:
         labels: {problem: remote}
         expr: |
           group by (cluster, instance, node, namespace, pod, container, target, workload) (memscout_target_info)
-          * on (cluster, instance, target) group_left () max by (cluster, instance, target) (memscout_numa_remote_ratio)
+          * on (cluster, instance, target) group_left () max by (cluster, instance, target) (memscout_numa_away_ratio)
           and on (cluster, instance, target) memscout_numa_finding_info{reason="remote", pinned="true"}
 
-      # Always 1.
+      # Always 1, like the next four.
       - record: target:memscout_problem:score
         labels: {problem: outside_promise}
         expr: |
           group by (cluster, instance, node, namespace, pod, container, target, workload) (memscout_target_info)
           and on (cluster, instance, target) memscout_numa_finding_info{reason="outside_promise"}
+
+      - record: target:memscout_problem:score
+        labels: {problem: node_pressure}
+        expr: |
+          group by (cluster, instance, node, namespace, pod, container, target, workload) (memscout_target_info)
+          and on (cluster, instance, target) memscout_numa_finding_info{reason="node_pressure"}
+
+      - record: target:memscout_problem:score
+        labels: {problem: node_thrashing}
+        expr: |
+          group by (cluster, instance, node, namespace, pod, container, target, workload) (memscout_target_info)
+          and on (cluster, instance, target) memscout_numa_finding_info{reason="node_thrashing"}
+
+      - record: target:memscout_problem:score
+        labels: {problem: far_device}
+        expr: |
+          group by (cluster, instance, node, namespace, pod, container, target, workload) (memscout_target_info)
+          and on (cluster, instance, target) memscout_numa_finding_info{reason="far_device"}
+
+      - record: target:memscout_problem:score
+        labels: {problem: migration_storm}
+        expr: |
+          group by (cluster, instance, node, namespace, pod, container, target, workload) (memscout_target_info)
+          and on (cluster, instance, target) memscout_numa_finding_info{reason="migration_storm"}
 
       # The worst replica. It is kept for 10 minutes after the last one has gone, so that neither a container that
       # waits to be restarted nor an upgrade of the agents resolves an alert and fires it anew.

@@ -87,15 +87,15 @@ groups:
           runbook_url: docs/runbooks.md#memscouttaskleak
 
       - alert: MemscoutResourceLeak
-        expr: max by (cluster, namespace, workload, problem) (workload:memscout_problem:worst{problem=~"descriptors|mappings|mounts"})
+        expr: max by (cluster, namespace, workload, problem) (workload:memscout_problem:worst{problem=~"descriptors|mappings|mounts|huge_pages"})
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }} is leaking {{ $labels.problem }}."
+          summary: '{{ $labels.workload }} is leaking {{ reReplaceAll "_" " " $labels.problem }}.'
           description: >-
             {{ with printf "workload:memscout_problem:worst{cluster=%q,workload=%q,problem=%q}" $labels.cluster $labels.workload $labels.problem | query | first -}}
             {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}
             {{ if gt $value 0.0 }}has used {{ $value | humanizePercentage }} of its limit on{{ else }}keeps gaining{{ end }}
-            {{ $labels.problem }}.
+            {{ reReplaceAll "_" " " $labels.problem }}.
             {{- with printf "memscout_leak_cause_info{cluster=%q,instance=%q,target=%q,resource=%q}" .Labels.cluster .Labels.instance .Labels.target $labels.problem | query }}
             The leading {{ . | first | label "kind" }} is {{ . | first | label "name" }}.{{ end }}{{ end }}
           replicas: *replicas
@@ -123,7 +123,7 @@ groups:
           description: >-
             {{ with printf "workload:memscout_problem:worst{cluster=%q,workload=%q,problem=%q}" $labels.cluster $labels.workload $labels.problem | query | first -}}
             {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
-            has {{ $value | humanizePercentage }} of its anonymous memory away from where its threads run.
+            has {{ $value | humanizePercentage }} of its memory away from where its threads run.
           replicas: *replicas
           explain: *explain
           runbook_url: docs/runbooks.md#memscoutnumaimbalance
@@ -140,3 +140,46 @@ groups:
           replicas: *replicas
           explain: *explain
           runbook_url: docs/runbooks.md#memscoutnumapromisebroken
+
+      - alert: MemscoutNumaNodePressure
+        expr: max by (cluster, namespace, workload, problem) (workload:memscout_problem:worst{problem="node_pressure"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is bound to NUMA nodes that are nearly full."
+          description: &affected >-
+            {{ with printf "workload:memscout_problem:worst{cluster=%q,workload=%q,problem=%q}" $labels.cluster $labels.workload $labels.problem | query | first -}}
+            {{ .Labels.target }} on {{ or .Labels.node .Labels.instance }}{{ end }}
+            is affected. The explain command gives the figures and the remedy.
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutnumanodepressure
+
+      - alert: MemscoutNumaNodeThrashing
+        expr: max by (cluster, namespace, workload, problem) (workload:memscout_problem:worst{problem="node_thrashing"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} keeps rereading its files on a full NUMA node."
+          description: *affected
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutnumanodethrashing
+
+      - alert: MemscoutNumaFarDevice
+        expr: max by (cluster, namespace, workload, problem) (workload:memscout_problem:worst{problem="far_device"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is pinned to another socket than its device."
+          description: *affected
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutnumafardevice
+
+      - alert: MemscoutNumaMigrationStorm
+        expr: max by (cluster, namespace, workload, problem) (workload:memscout_problem:worst{problem="migration_storm"})
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.workload }} pays for automatic NUMA balancing that never settles."
+          description: *affected
+          replicas: *replicas
+          explain: *explain
+          runbook_url: docs/runbooks.md#memscoutnumamigrationstorm

@@ -96,13 +96,22 @@ TEST_F(PodsStory, NothingIsToldOfAHostService) {
 TEST_F(PodsStory, TellsFindingsButNotRemoteMemoryThatNobodyPinned) {
   state() = State::stable;
   target.findings = {{NoHeadroom{.peak = kGiB, .limit = kGiB, .suggested_limit = 2 * kGiB}}};
-  target.numa.remote = RemoteMemory{.ratio = 1, .memory_nodes = {0}, .cpu_nodes = {1}};
+  target.numa.remote = RemoteMemory{.apart = {1, 20, 1}, .memory_nodes = {0}, .cpu_nodes = {1}};
   EXPECT_THAT(pass(), ElementsAre("NoHeadroom"));
   target.numa.pinned = true;
   EXPECT_THAT(pass(), ElementsAre("NumaRemote"));
   target.findings.clear();
   ASSERT_THAT(pass(), ElementsAre("FindingCleared"));
   EXPECT_EQ(told[0].message, "Container app no longer has the finding NoHeadroom.");
+}
+
+TEST_F(PodsStory, FindingsNameNeitherThreadsNorOtherTenants) {
+  state() = State::stable;
+  target.findings = {{OversizedPool{.busy_threads = 16, .quota_cpus = 1, .thread_name = "secret"}}};
+  target.numa.node_pressure = NodePressure{.nodes = {0}, .filler = NodeFiller{"secret", kGiB}};
+  target.numa.caused_kill = CausedKill{"secret", WallTime::max(), {0}};
+  ASSERT_THAT(pass(), ::testing::UnorderedElementsAre("OversizedPool", "NumaNodePressure", "NumaCausedKill"));
+  for (const auto& notice : told) EXPECT_EQ(notice.message.find("secret"), std::string::npos) << notice.message;
 }
 
 TEST_F(PodsStory, TellsDeathsButNotARolloutNorAnotherTenantsName) {

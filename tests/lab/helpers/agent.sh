@@ -13,7 +13,7 @@ EASED_BOUNDS=(--profiling.slowdown 0.5)
 [[ ${DEFAULT_BOUNDS:-} != yes ]] || EASED_BOUNDS=()
 
 if [[ $OUT == /out && -z ${GUEST_INIT:-} ]]; then
-  echo +cpuset +memory +pids > /sys/fs/cgroup/cgroup.subtree_control
+  echo +cpu +cpuset +hugetlb +memory +pids > /sys/fs/cgroup/cgroup.subtree_control
 fi
 
 step() { printf '[%ss] %.200s\n' "$SECONDS" "$*"; }

@@ -41,7 +41,7 @@ start_service() {
     systemctl show --value -p MainPID "$name" > "$CLUSTER_DIR/$name.pid"
   else
     mkdir -p "$cgroup"
-    echo +cpu +cpuset +memory +pids | tee /sys/fs/cgroup{,/system.slice}/cgroup.subtree_control > /dev/null
+    echo +cpu +cpuset +hugetlb +memory +pids | tee /sys/fs/cgroup{,/system.slice}/cgroup.subtree_control > /dev/null
     (echo "$BASHPID" > "$cgroup/cgroup.procs" && exec "$@") &>> "/out/$name.log" &
     echo $! > "$CLUSTER_DIR/$name.pid"
   fi

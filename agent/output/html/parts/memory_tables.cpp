@@ -7,7 +7,7 @@
 namespace memscout::output {
 namespace {
 
-std::string bar_cell(Bytes bytes, Bytes largest, bool held = true) {
+std::string bar_cell(Bytes bytes, Bytes largest, bool held) {
   return fmt::format(R"(<td class="bar"><div{} style="width:{:.1f}%"></div></td>)", held ? "" : R"( class="spare")",
                      100 * static_cast<double>(bytes) / static_cast<double>(std::max<Bytes>(largest, 1)));
 }
@@ -29,22 +29,6 @@ std::string memory_type_table(const std::optional<MemoryUse>& memory) {
   add("kernel", memory->kernel, "slab, kernel stacks, page tables and sockets");
   add("swap", memory->swap, "swapped out, but still held");
   add("cache", memory->cache, "not held: the kernel can take it back");
-  return html + "</table>\n";
-}
-
-std::string placement_table(const TargetNuma& numa) {
-  if (numa.memory.empty()) return "";
-  Bytes largest = 0;
-  for (const auto& [node, bytes] : numa.memory) largest = std::max(largest, bytes.anon);
-  std::string html = R"(<table><tr><th>NUMA node</th><th class="number">Anonymous</th><th class="bar"></th>)"
-                     R"(<th class="number">Files</th><th class="number">Share of CPU time</th></tr>)";
-  for (const auto& [node, bytes] : numa.memory) {
-    const double share = numa.cpu_share.contains(node) ? numa.cpu_share.at(node) : 0;
-    html += fmt::format(
-        R"(<tr><td>{}</td><td class="number">{}</td>{}<td class="number">{}</td><td class="number">{}</td></tr>)", node,
-        format_bytes(bytes.anon), bar_cell(bytes.anon, largest), format_bytes(bytes.file),
-        numa.cpu_share.empty() ? "unknown" : fmt::format("{:.0f}%", 100 * share));
-  }
   return html + "</table>\n";
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-// Each is empty if there is nothing to show.
-
 #include <optional>
 #include <string>
 
@@ -9,7 +7,7 @@
 
 namespace memscout::output {
 
+/// Empty if there is nothing to show.
 std::string memory_type_table(const std::optional<MemoryUse>& memory);
-std::string placement_table(const TargetNuma& numa);
 
 }  // namespace memscout::output

@@ -1,7 +1,5 @@
 #pragma once
 
-// The findings on where a target's memory is, on a machine with several NUMA nodes.
-
 #include <cstdint>
 #include <optional>
 
@@ -9,25 +7,7 @@
 
 namespace memscout::analysis {
 
-/// `remote`: most of its memory is on other nodes than its threads.
-class RemoteRule final : public FindingRule {
- public:
-  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
-};
-
-/// `outside_promise`: it is not where the kubelet's checkpoints say.
-class PromiseRule final : public FindingRule {
- public:
-  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
-};
-
-/// `node_pressure`: it is bound to nodes that are nearly full, while another has room.
-class NodePressureRule final : public FindingRule {
- public:
-  std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
-};
-
-/// `migration_storm`: automatic balancing keeps moving its pages or its threads.
+/// `migration_storm`: automatic balancing keeps moving its pages or its threads, or keeps trying in vain.
 class MigrationStormRule final : public FindingRule {
  public:
   std::optional<FindingFigures> look(const TargetReport& target, const Pass& now) override;
@@ -50,8 +30,12 @@ class MigrationStormRule final : public FindingRule {
     double moved_in_burst_ = 0;
   };
 
+  /// The share of its CPU time that goes to hint faults, if that is worth telling and they move next to nothing.
+  [[nodiscard]] std::optional<double> futile_cost(const TargetSample& sample, const Pass& now, double pages) const;
+
   Meter pages_;
   Meter tasks_;
+  Meter hint_faults_;
   std::optional<Time> last_look_;
 };
 
