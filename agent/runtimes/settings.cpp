@@ -32,7 +32,7 @@ constexpr std::string_view kUnnamedPoolSetting =
 /// 32 MiB is the highest threshold that glibc takes. Setting either stops it from adapting the other.
 constexpr std::string_view kGlibcRetention =
     "With glibc's malloc, set `MALLOC_MMAP_THRESHOLD_=33554432` and `MALLOC_TRIM_THRESHOLD_=134217728`, which may keep "
-    "128 MiB more.";
+    "128 MiB more. Blocks over 32 MiB also need `MALLOC_MMAP_MAX_=0`.";
 
 /// A preloaded allocator comes before the C library that it replaces.
 constexpr std::array kRetentionSettings{

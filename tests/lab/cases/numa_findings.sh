@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # runs on: 6.12
-# Each finding is provoked and clears with its cause, while harmless placements stay
-# quiet. The cases long/numa_*.sh and long/kubelet_*.sh have the rest.
+# Each finding is provoked and clears with its cause, while harmless placements stay quiet.
+# The cases long/numa_*.sh and long/kubelet_*.sh have the rest.
 
 export LIMIT_S=900
 source "$ROOT/tests/lab/helpers/placement.sh"

@@ -38,17 +38,17 @@ answer_on() {
   "$MEMSCOUT" explain "$(target_of "$1")" "${@:2}" | grep -v -e '│' -e '┤' -e '^  ' | paste -s -d ' ' | tee "$OUT/$1.txt"
 }
 
-# await_finding NAME REASON TEXT...: until it is raised, and then its answer must have each text.
+# await_finding NAME REASON TEXT...: until it is raised, for up to $PATIENCE seconds, and then its answer must have each text.
 await_finding() {
   local text
-  await 90 has_finding "$1" "$2"
+  await "${PATIENCE:-90}" has_finding "$1" "$2"
   answer_on "$1"
   "$MEMSCOUT" explain "$(target_of "$1")" --html "$OUT/$1.html" > /dev/null
   for text in "${@:3}"; do expect_text "$text" "$OUT/$1.txt"; done
 }
 
 await_cleared() {
-  await 90 lacks_finding "$@"
+  await "${PATIENCE:-90}" lacks_finding "$@"
   step "ok: $1: $2 cleared"
 }
 
