@@ -3,7 +3,8 @@
 
 #include "bpf/counters.h"
 
-SEC("fentry/task_numa_fault")
+/// Every such fault asks this. One whose page then fails to move never reaches task_numa_fault.
+SEC("fentry/mpol_misplaced")
 int hint_fault(void* ctx) {
   count_in(counters_of(current_task(), current_cgroup_id()), COUNT_HINT_FAULTS, 1);
   return 0;

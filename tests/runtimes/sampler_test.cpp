@@ -36,6 +36,7 @@ TEST(Sampler, EstimatesATypeWithinItsStatedError) {
 
 TEST(Sampler, IsFairToRangesThatAreShorterThanAStride) {
   std::vector<AddressRange> pages;
+  pages.reserve(40'000);
   for (Address page = 0; page < 40'000; ++page) pages.push_back({kGiB + page * kMiB, kGiB + page * kMiB + 4 * kKiB});
   const auto sample = sample_units(pages, 4 * kKiB, 2048);
   EXPECT_NEAR(static_cast<double>(sample.units.size() * sample.stride), 40'000, 4000);

@@ -1,7 +1,7 @@
 // Workloads whose placement on NUMA nodes is known. Each prints "ready", and runs until it is killed.
 //   hold anon|shared|huge MIB NODE   first touches that much on NODE, or anywhere for -1, and leaves no policy behind
 //   crossed MIB | straight MIB       a thread on each of two CPUs uses pages of the other's node, or of its own
-//   unmovable MIB NODE               uses pages on NODE that are pinned, as for DMA
+//   unmovable MIB NODE               uses pages on NODE that balancing scans and cannot move
 //   map FILE                         maps a file, as a model server does its weights
 //   reread FILE                      reads a file again and again
 //   huge-leak                        takes another huge page every second, until there is none
@@ -9,12 +9,10 @@
 //   huge-window                      keeps giving back transparent huge pages and taking new ones
 
 #include <fcntl.h>
-#include <linux/io_uring.h>
 #include <linux/mempolicy.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -57,14 +55,14 @@ void touch_on(Memory memory, int node) {
   ::syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0);
 }
 
-/// Balancing samples such pages like any other, but cannot move them. It would skip them if they were private.
+/// Balancing samples such pages like any other, but may not move them.
 Memory take_unmovable(std::size_t bytes, int node) {
-  const auto memory = take(bytes, MAP_SHARED);
-  touch_on(memory, node);
-  io_uring_params parameters{};
-  const auto ring = ::syscall(SYS_io_uring_setup, 1, &parameters);
-  const iovec buffer{memory.data(), memory.size()};
-  require(ring >= 0 && ::syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS, &buffer, 1) == 0, "io_uring");
+  const auto memory = take(bytes);
+  ::madvise(memory.data(), bytes, MADV_NOHUGEPAGE);
+  const unsigned long mask = 1UL << node;
+  require(::syscall(SYS_mbind, memory.data(), bytes, MPOL_BIND | MPOL_F_NUMA_BALANCING, &mask, 8 * sizeof mask, 0) == 0,
+          "mbind");
+  touch(memory);
   return memory;
 }
 

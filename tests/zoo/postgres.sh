@@ -8,7 +8,7 @@ postgres_program() { echo /usr/lib/postgresql/*/bin/"$1"; }
 
 # install_postgres ORDERS
 install_postgres() {
-  from_debian postgresql
+  install_named_packages postgresql
   rm -rf data
   command install -d -o postgres data
   "${AS_POSTGRES[@]}" "$(postgres_program initdb)" -N -A trust data

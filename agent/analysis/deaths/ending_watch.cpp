@@ -76,9 +76,8 @@ std::vector<EndedTarget> EndingWatch::observe(const Moment& now, const Report& b
     if (target.running()) ran.emplace(target.sample.identity.id, &target);
   }
   for (const auto& exit : exits) {
-    if (exit.is_child) continue;
     const auto cgroup = ran.contains(exit.cgroup) || running.contains(exit.cgroup) ? exit.cgroup : exit.parent_cgroup;
-    if (ran.contains(cgroup)) consider(cgroup, exit);
+    if (!exit.is_child && ran.contains(cgroup)) consider(cgroup, exit);
   }
 
   std::vector<EndedTarget> ended;

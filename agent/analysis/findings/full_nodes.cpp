@@ -74,7 +74,8 @@ std::optional<NodeThrashing> find_node_thrashing(const TargetReport& target, con
   const auto& nodes = now.machine->nodes;
   const auto& placement = target.sample.placement;
   const bool is_bound = numa_room(*now.machine, placement).has_value();
-  if (!is_bound && !(now.machine->zone_reclaim && (!rates.stalls || rates.stalls->node_reclaim > 0))) return {};
+  const bool reclaims_at_home = now.machine->zone_reclaim && (!rates.stalls || rates.stalls->node_reclaim > 0);
+  if (!is_bound && !reclaims_at_home) return {};
 
   NodeThrashing thrashing{.nodes = is_bound ? usable_memory_nodes(nodes, placement) : target.numa.runs_on(),
                           .by_zone_reclaim = !is_bound,

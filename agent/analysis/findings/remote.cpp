@@ -93,6 +93,7 @@ std::vector<int> pids_to_move(const TargetSample& sample, const NodeBytes& away)
   const auto& large = sample.processes->large;
   if (away.anon < away.own() / 2 || large.size() > kMostPidsInAdvice) return {};
   std::vector<int> pids;
+  pids.reserve(large.size());
   for (const auto& process : large) pids.push_back(process.id.pid);
   return pids;
 }

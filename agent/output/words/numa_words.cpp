@@ -150,6 +150,7 @@ Advice numa_advice(const TargetNuma& target, NumaReason reason) {
 
 Paragraph mapped_file_words(const MappedFile& file) {
   std::vector<std::string> parts;
+  parts.reserve(file.nodes.size());
   for (const auto& [node, bytes] : file.nodes) parts.push_back(fmt::format("{} on node {}", format_bytes(bytes), node));
   return say("The mapped file {} has about {}.", file.path, fmt::to_string(fmt::join(parts, " and ")));
 }

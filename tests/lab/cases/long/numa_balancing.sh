@@ -19,6 +19,9 @@ check_accesses() {
 }
 
 check_futile_scans() {
+  # The longest period is for a pass over all of a process. At this one, ours is scanned as fast as one of 8 GiB.
+  mount -t debugfs none /sys/kernel/debug
+  echo 1000 > /sys/kernel/debug/sched/numa_balancing/scan_period_max_ms
   confine scanned 0
   place scanned "$WORKLOADS/placement" unmovable 128 1
   await_finding scanned migration_storm 'moves next to nothing' 'of its CPU time'

@@ -8,18 +8,20 @@ EASED_BOUNDS=() PATIENCE=480
 source "$ROOT/tests/lab/helpers/placement.sh"
 PORT=5432 source "$ROOT/tests/zoo/postgres.sh"
 
-prepare() { "$ROOT/tests/zoo/subject" pg-warming install > /dev/null; }
+TEMPLATE=/var/cache/memscout-zoo/numa-postgres # where the user postgres can reach it
+
+prepare() (mkdir -p $TEMPLATE && cd $TEMPLATE && install_postgres 210000 &> "$OUT/install.log")
 
 FILL_BUFFERS="create extension if not exists pg_prewarm; select pg_prewarm('orders', 'buffer', 'main', 0, 12000)"
 
 # start_database NAME PORT: it holds 94 MiB of a table in its buffers, and answers a query now and then.
 start_database() {
   local data=/var/tmp/$1
-  [[ -d $data ]] || in_cgroup copier cp -a /var/cache/memscout-zoo/pg-warming/data "$data"
+  [[ -d $data ]] || in_cgroup copier cp -a $TEMPLATE/data "$data"
   spawn "$1" "${AS_POSTGRES[@]}" "$(postgres_program postgres)" -D "$data" -h "$PGHOST" -p "$2" -k '' -F \
     -c shared_buffers=128MB &>> "$OUT/$1.log"
   await 180 "$(postgres_program pg_isready)" -q -p "$2"
-  "$(postgres_program psql)" -qX -p "$2" -c "$FILL_BUFFERS"
+  "$(postgres_program psql)" -qX -o /dev/null -p "$2" -c "$FILL_BUFFERS"
   spawn load "$(postgres_program pgbench)" -n -p "$2" -R 5 -T 3600 -f "$OUT/read.sql" postgres &> /dev/null
 }
 
