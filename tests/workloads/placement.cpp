@@ -5,8 +5,7 @@
 //   map FILE                         maps a file, as a model server does its weights
 //   reread FILE                      reads a file again and again
 //   huge-leak                        takes another huge page every second, until there is none
-//   riddle MIB                       keeps every other piece of that much, so that no large one is free
-//   huge-window                      keeps giving back transparent huge pages and taking new ones
+//   huge-window KIB                  keeps taking transparent huge pages, and holds that much of each for a while
 
 #include <fcntl.h>
 #include <linux/mempolicy.h>
@@ -113,28 +112,23 @@ void reread(const std::string& path) {
   }
 }
 
-void riddle(std::size_t bytes) {
-  constexpr std::size_t kPiece = 8 * kPage;
-  const auto memory = take(bytes);
-  ::madvise(memory.data(), bytes, MADV_NOHUGEPAGE);
-  touch(memory);
-  for (std::size_t offset = 0; offset < bytes; offset += 2 * kPiece) ::madvise(&memory[offset], kPiece, MADV_DONTNEED);
-  say_ready();
-  ::pause();
-}
-
-void slide_huge_window() {
-  constexpr std::size_t kPages = 16;
-  auto memory = take((kPages + 1) * kHugePage);
+/// The window is longer than a guest's node has huge pages, so what it keeps leaves none of them free.
+void slide_huge_window(std::size_t kept_bytes) {
+  constexpr std::size_t kPages = 1024;
+  auto memory = take((kPages + 1) * kHugePage, MAP_PRIVATE | MAP_NORESERVE);
   memory = memory.subspan(kHugePage - reinterpret_cast<std::uintptr_t>(memory.data()) % kHugePage, kPages * kHugePage);
-  ::madvise(memory.data(), memory.size(), MADV_HUGEPAGE);
   say_ready();
-  for (std::size_t index = 0;; ++index, ::usleep(150'000)) {
+  for (std::size_t index = 0;; ++index, ::usleep(30'000)) {
     const auto page = memory.subspan(index % kPages * kHugePage, kHugePage);
-    // What it keeps splits the huge page, so the next one cannot simply be the same again.
-    ::madvise(page.data(), kHugePage / 2, MADV_COLD);
-    ::madvise(page.data(), kHugePage, MADV_DONTNEED);
-    touch(page.first(kPage));
+    // A new mapping, since the page table of the old would stand in the way of a huge page.
+    require(::mmap(page.data(), kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
+                MAP_FAILED,
+            "mmap");
+    ::madvise(page.data(), kHugePage, MADV_HUGEPAGE);
+    touch(page.first(kept_bytes + kPage));
+    ::madvise(page.data(), kept_bytes, MADV_COLD);  // which splits it
+    ::madvise(page.data(), kHugePage, MADV_NOHUGEPAGE);
+    ::madvise(&page[kept_bytes], kHugePage - kept_bytes, MADV_DONTNEED);
   }
 }
 
@@ -162,8 +156,7 @@ int main(int argc, char** argv) {
          say_ready();
          for (;; ::usleep(1'000'000)) touch(take(kHugePage, MAP_PRIVATE | MAP_HUGETLB).first(kPage));
        }},
-      {"riddle", [&] { riddle(size(1)); }},
-      {"huge-window", slide_huge_window},
+      {"huge-window", [&] { slide_huge_window(std::stoul(words.at(1)) << 10); }},
   };
   modes.at(words.at(0))();
 }

@@ -13,7 +13,7 @@ prepare() { install_memory_kubelets; }
 
 pod() { echo "default/$1-$NODE_NAME/$1"; }
 pod_metric() { node_metric "$2" "target=$(pod "$1")" "${@:3}"; }
-has_no_finding() { [[ $(pod_metric "$1" target_info) && -z $(pod_metric "$1" numa_finding_info) ]]; }
+keeps_promise() { [[ $(pod_metric "$1" target_info) && -z $(pod_metric "$1" numa_finding_info reason=outside_promise) ]]; }
 
 # The image's program maps 160 MiB of huge pages, wherever its cpuset allows.
 add_pod() {
@@ -46,7 +46,7 @@ main() {
 
   remove_pod broken
   add_pod broken
-  await 180 has_no_finding broken
-  if grep -F "target=$(pod kept) " "$OUT/agent.log" | grep finding; then fail "that promise was kept"; fi
+  await 180 keeps_promise broken
+  if grep -F "target=$(pod kept) " "$OUT/agent.log" | grep outside_promise; then fail "that promise was kept"; fi
   stop_agent
 }

@@ -19,9 +19,9 @@ check_accesses() {
 }
 
 check_futile_scans() {
-  # The longest period is for a pass over all of a process. At this one, ours is scanned as fast as one of 8 GiB.
+  # The kernel scans a small process seldom, and one of many gigabytes every 100 ms.
   mount -t debugfs none /sys/kernel/debug
-  echo 1000 > /sys/kernel/debug/sched/numa_balancing/scan_period_max_ms
+  echo 100 | tee /sys/kernel/debug/sched/numa_balancing/scan_{period_min,period_max,delay}_ms
   confine scanned 0
   place scanned "$WORKLOADS/placement" unmovable 128 1
   await_finding scanned migration_storm 'moves next to nothing' 'of its CPU time'
@@ -33,13 +33,11 @@ check_futile_scans() {
 check_compaction() {
   local huge=/sys/kernel/mm/transparent_hugepage
   confine calm 0 0
-  place calm "$WORKLOADS/placement" huge-window
-  confine riddled 1 1
-  place riddled "$WORKLOADS/placement" riddle $(($(node_available_mib 1) - 90))
+  place calm "$WORKLOADS/placement" huge-window 0
   echo 0 > /proc/sys/vm/compaction_proactiveness
   echo madvise > $huge/defrag
   confine stalled 1 1
-  place stalled "$WORKLOADS/placement" huge-window
+  place stalled "$WORKLOADS/placement" huge-window 384
   await_finding stalled compaction_stalls 'of its CPU time' "$huge/defrag"
   await 120 holds 'x >= 1' metric stalled reclaim_seconds_total cause=compaction
   echo defer > $huge/defrag
