@@ -128,6 +128,8 @@ struct task_struct {
   int pid;
   int tgid;
   __u64 start_time;
+  __u64 utime;
+  __u64 stime;
   char comm[16];
   struct sched_entity se;
   struct mm_struct* mm;

@@ -20,7 +20,12 @@ int BPF_PROG(thread_started, struct task_struct* parent, struct task_struct* chi
 
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(thread_exited, struct task_struct* task) {
-  count_for(task, COUNT_THREADS_EXITED);
+  struct cgroup_counters* found = counters_of(task, typed_task_cgroup_id(task));
+  count_in(found, COUNT_THREADS_EXITED, 1);
+  // A parent's own count of these times leaves out the children that it does not wait for, as many servers do not.
+  if (bpf_ktime_get_ns() - task->group_leader->start_time >= long_lived_ns) return 0;
+  if (task->utime) count_in(found, COUNT_SHORT_LIVED_USER_NS, task->utime);
+  if (task->stime) count_in(found, COUNT_SHORT_LIVED_KERNEL_NS, task->stime);
   return 0;
 }
 

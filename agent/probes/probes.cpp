@@ -174,6 +174,8 @@ void Probes::count(std::span<TargetSample> targets) {
       target.traced.threads_exited = counts[COUNT_THREADS_EXITED];
       target.traced.threads_by_long_lived = counts[COUNT_THREADS_BY_LONG_LIVED];
       target.traced.forks_by_long_lived = counts[COUNT_FORKS_BY_LONG_LIVED];
+      target.traced.short_lived_user = std::chrono::nanoseconds(counts[COUNT_SHORT_LIVED_USER_NS]);
+      target.traced.short_lived_kernel = std::chrono::nanoseconds(counts[COUNT_SHORT_LIVED_KERNEL_NS]);
     }
     if (loaded.stalls) target.traced.stalls = stall_times(counts);
     if (loaded.numa && loaded.numa->hint_faults) target.traced.hint_faults = counts[COUNT_HINT_FAULTS];

@@ -12,7 +12,7 @@ namespace memscout {
 
 std::optional<TaskStat> parse_task_stat(std::string_view text) {
   // As proc_pid_stat(5) numbers them.
-  constexpr std::size_t kState = 3, kMinflt = 10, kUtime = 14, kStime = 15, kCutime = 16, kCstime = 17;
+  constexpr std::size_t kState = 3, kMinflt = 10, kUtime = 14, kStime = 15, kCstime = 17;
   const auto name_start = text.find('(');
   const auto name_end = text.rfind(") ");  // the name itself may hold anything
   if (name_start == std::string_view::npos || name_end == std::string_view::npos) return std::nullopt;
@@ -26,7 +26,7 @@ std::optional<TaskStat> parse_task_stat(std::string_view text) {
   };
   return TaskStat{.name = std::string(text.substr(name_start + 1, name_end - name_start - 1)),
                   .is_runnable = fields[kState] == "R",
-                  .times = {{}, time(kUtime), time(kStime), time(kCutime), time(kCstime), number(kMinflt)}};
+                  .times = {{}, time(kUtime), time(kStime), time(kCstime), number(kMinflt)}};
 }
 
 std::string thread_family(std::string_view name) {

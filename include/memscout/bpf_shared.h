@@ -20,6 +20,8 @@ enum counter_kind {
   COUNT_HINT_FAULTS,
   COUNT_THREADS_BY_LONG_LIVED,
   COUNT_FORKS_BY_LONG_LIVED,
+  COUNT_SHORT_LIVED_USER_NS,
+  COUNT_SHORT_LIVED_KERNEL_NS,
   COUNT_LIMIT_RECLAIM_NS,
   COUNT_DIRECT_RECLAIM_NS,
   COUNT_NODE_RECLAIM_NS,
@@ -90,7 +92,7 @@ struct oom_event {
 };
 
 static_assert(sizeof(struct cgroup_node_key) == 16, "shared layout");
-static_assert(sizeof(struct cgroup_counters) == 144, "shared layout");
+static_assert(sizeof(struct cgroup_counters) == 160, "shared layout");
 static_assert(sizeof(struct task_memory) == 32, "shared layout");
 static_assert(sizeof(struct task_totals) == 64, "shared layout");
 static_assert(sizeof(struct oom_event) == 2536, "shared layout");

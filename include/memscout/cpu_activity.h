@@ -21,8 +21,7 @@ struct ProcessTimes {
   ProcessId id;
   Seconds user{};
   Seconds kernel{};
-  Seconds children_user{};  ///< Of the children that it has waited for, like the next.
-  Seconds children_kernel{};
+  Seconds children_kernel{};  ///< Of the children that it has waited for.
   std::uint64_t minor_faults = 0;
 };
 
@@ -44,7 +43,7 @@ struct CpuActivity {
   std::vector<ProcessTimes> processes;      ///< The long-lived ones.
   Seconds fault_cost{};                     ///< Of one page fault on this machine, with its page's return.
   std::string allocator_setting;            ///< Sentences on what makes it keep freed memory. Backquotes mark code.
-  bool forks_for_clients = false;           ///< The process whose children do most of the work listens on a TCP port.
+  bool forks_for_clients = false;           ///< The process that seems to do the forking listens on a TCP port.
   std::optional<CpuQuota> quota;            ///< Only while it uses much of one.
   std::optional<RunnableThreads> runnable;  ///< Only while that throttles it.
 };

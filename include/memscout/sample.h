@@ -133,6 +133,8 @@ struct TracedCounts {
   std::optional<std::uint64_t> threads_exited;
   std::optional<std::uint64_t> threads_by_long_lived;  ///< Those that a long-lived process added to itself.
   std::optional<std::uint64_t> forks_by_long_lived;
+  std::optional<Seconds> short_lived_user;  ///< The CPU time of the processes that have ended young, like the next.
+  std::optional<Seconds> short_lived_kernel;
   std::optional<std::uint64_t> pages_migrated;  ///< By automatic NUMA balancing, like the next two.
   std::optional<std::uint64_t> tasks_migrated;
   std::optional<std::uint64_t> hint_faults;

@@ -33,8 +33,8 @@ class CpuCosts : public ::testing::Test {
       auto& times = activity.processes.front();
       times.user += Seconds(kPass * load.user);
       times.kernel += Seconds(kPass * load.kernel);
-      times.children_user += Seconds(kPass * load.children_user);
-      times.children_kernel += Seconds(kPass * load.children_kernel);
+      sample.traced.short_lived_user = children_user += Seconds(kPass * load.children_user);
+      sample.traced.short_lived_kernel = children_kernel += Seconds(kPass * load.children_kernel);
       times.minor_faults += kPass * load.faults;
       activity.forks_for_clients = load.has_clients;
       activity.runnable = {load.runnable, "worker-N", "Set it."};
@@ -57,6 +57,7 @@ class CpuCosts : public ::testing::Test {
   CpuActivity activity{.processes = {{.id = {412}}}, .fault_cost = 1us, .allocator_setting = "Keep it."};
   CpuQuota quota;
   StallTimes stalls;
+  Seconds children_user{}, children_kernel{};
 };
 
 constexpr CpuLoad kStorm{.user = 0.1, .kernel = 0.4, .faults = 300'000};

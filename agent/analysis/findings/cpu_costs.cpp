@@ -90,9 +90,9 @@ std::optional<FindingFigures> ThreadChurnRule::look(const TargetReport& target, 
   auto churn = churn_of(rates.threads_by_long_lived.value_or(0), times.kernel, times.user,
                         kMostCostOfAThread * activity->fault_cost);
   // A shell and a build tool fork because running programs is their work. They have no clients.
-  if (!churn && activity->forks_for_clients && times.children_kernel > 0) {
-    churn = churn_of(rates.forks_by_long_lived.value_or(0), times.kernel + times.children_kernel,
-                     times.user + times.children_user, kMostCostOfAProcess * activity->fault_cost);
+  if (!churn && activity->forks_for_clients && rates.short_lived) {
+    churn = churn_of(rates.forks_by_long_lived.value_or(0), times.kernel + rates.short_lived->kernel,
+                     times.user + rates.short_lived->user, kMostCostOfAProcess * activity->fault_cost);
     if (churn) churn->of_processes = true;
   }
   if (churn) churn->code = code_.follow(target, now, &BusyCode::starting);

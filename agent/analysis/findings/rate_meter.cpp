@@ -30,8 +30,6 @@ ProcessRates process_rates(const CpuActivity& before, const CpuActivity& after, 
     if (first == before.processes.end()) continue;
     sum.user += time_rate(first->user, last.user, real);
     sum.kernel += time_rate(first->kernel, last.kernel, real);
-    sum.children_user += time_rate(first->children_user, last.children_user, real);
-    sum.children_kernel += time_rate(first->children_kernel, last.children_kernel, real);
     sum.minor_faults += *count_rate(first->minor_faults, last.minor_faults, real);
   }
   return sum;
@@ -77,6 +75,10 @@ Rates RateMeter::between(const Counts& before, const Counts& after, Seconds real
     };
     rates.stalls = {of(&StallTimes::limit), of(&StallTimes::direct_reclaim), of(&StallTimes::node_reclaim),
                     of(&StallTimes::compaction)};
+  }
+  if (before.traced.short_lived_user && after.traced.short_lived_user) {
+    rates.short_lived = {time_rate(*before.traced.short_lived_user, *after.traced.short_lived_user, real),
+                         time_rate(*before.traced.short_lived_kernel, *after.traced.short_lived_kernel, real)};
   }
   if (before.activity && after.activity) {
     rates.long_lived = process_rates(*before.activity, *after.activity, real);

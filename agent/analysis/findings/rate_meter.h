@@ -13,8 +13,6 @@ namespace memscout::analysis {
 struct ProcessRates {
   double user = 0;
   double kernel = 0;
-  double children_user = 0;
-  double children_kernel = 0;
   double minor_faults = 0;
 };
 
@@ -43,7 +41,8 @@ struct Rates {
   std::optional<double> threads_by_long_lived;
   std::optional<double> forks_by_long_lived;
   std::optional<ProcessRates> long_lived;
-  std::optional<double> throttled_ratio;  ///< Of the periods of its CPU quota.
+  std::optional<ProcessRates> short_lived;  ///< Only the times, of the processes that ended young in the window.
+  std::optional<double> throttled_ratio;    ///< Of the periods of its CPU quota.
 };
 
 class RateMeter {

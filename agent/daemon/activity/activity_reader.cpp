@@ -79,7 +79,8 @@ void ActivityReader::describe(CpuActivity& activity, bool forks) {
 
   activity.forks_for_clients = false;
   if (!forks) return;
-  const auto& parent = *std::ranges::max_element(processes, {}, &ProcessTimes::children_kernel);
+  const auto& parent =
+      *std::ranges::max_element(processes, {}, [](const auto& each) { return each.kernel + each.children_kernel; });
   const auto descriptors = probes_.descriptor_piles(parent.id.pid).value_or(PileCounts());
   activity.forks_for_clients =
       std::ranges::any_of(descriptors, [](const auto& pile) { return pile.first.state == "LISTEN"; });
