@@ -12,8 +12,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // With the instance types of a Map and of an ArrayBuffer, for the damage to complete.
   const auto map = heap.instance(heap.shape_of("Map", {}, 2110, 1), {0});
   const auto buffer = heap.instance(heap.shape_of("ArrayBuffer", {}, 2062, 2), {0, 20'000});
-  std::vector<std::uint64_t> orders(8);
-  for (auto& item : orders) item = heap.instance(order, {heap.array({map, buffer}), heap.text("note")});
+  std::vector<std::uint64_t> orders(32);
+  const std::string note(1024, 'v');  // so that the array is large enough to count as a holder
+  for (auto& item : orders) item = heap.instance(order, {heap.array({map, buffer}), heap.text(note)});
   const auto store = heap.instance(heap.shape_of("", {"orders"}), {heap.array(orders)});
   heap.memory.files["/shop.js"] = "";
   heap.set_script("/shop.js", "store.orders.items(Order);" + std::string(data, data + size), {{"store", store}});

@@ -44,7 +44,7 @@ INSTANTIATE_TEST_SUITE_P(Containers, NativeHolder,
                          ::testing::Values(std::pair("vector", "shop::in_vector"), std::pair("deque", "shop::in_deque"),
                                            std::pair("list", "shop::in_list"), std::pair("map", "shop::in_map"),
                                            std::pair("hash_map", "shop::in_hash_map"),
-                                           std::pair("chain", "shop::newest"),
+                                           std::pair("chain", "shop::newest"), std::pair("wrapped", "shop::prepared"),
                                            std::pair("member", "shop::registry -> shop::Registry+32"),
                                            std::pair("local", "main::Server+32")),
                          [](const auto& test) { return test.param.first; });
@@ -89,6 +89,16 @@ TEST(RetentionHistory, BlamesOnlyAHolderThatTwoSearchesSawGainMostOfTheGrowth) {
   EXPECT_THAT(holders_after({search(500, 0, 100), search(600, 0, 130)}), IsEmpty()) << "most is held elsewhere";
   EXPECT_THAT(holders_after({search(500, 0, 100), search(530, 100, 130)}), IsEmpty()) << "chance, in a cache";
   EXPECT_THAT(holders_after({search(500, 0, 100), search(530, 0, 400)}), IsEmpty()) << "it took over old blocks";
+}
+
+TEST(RetentionHistory, SearchesAfreshOnceItsTypesAreNoLongerMostOfTheGrowth) {
+  HeapFindings found{.growing = {{"Order", 100, 4 * kMiB, {4 * kMiB}}}};
+  RetentionHistory history;
+  EXPECT_THAT(history.plan_search(found).value().types, ElementsAre("Order"));
+  found.growing.push_back({"Note", 100, kMiB, {kMiB}});
+  EXPECT_THAT(history.plan_search(found).value().types, ElementsAre("Order"));
+  found.growing.push_back({"Item", 100, kMiB, {kMiB}});
+  EXPECT_THAT(history.plan_search(found).value().types, ElementsAre("Item", "Note", "Order"));
 }
 
 }  // namespace

@@ -25,6 +25,19 @@ struct Order {
 };
 using Owned = std::unique_ptr<Order>;
 
+/// As large as an Order. Its allocator keeps a word before it, so no pointer leads to the start of its block.
+struct Statement {
+  Statement* next = nullptr;
+  std::array<char, 200> text{};
+
+  static void* operator new(std::size_t bytes) {
+    auto* block = static_cast<std::size_t*>(std::malloc(sizeof bytes + bytes));
+    *block = bytes;
+    return block + 1;
+  }
+  static void operator delete(void* statement) { std::free(static_cast<std::size_t*>(statement) - 1); }
+};
+
 struct Registry {
   virtual ~Registry() = default;
   std::array<long, 3> counts{};
@@ -51,6 +64,7 @@ std::list<Owned> in_list;
 std::map<long, Owned> in_map;
 std::unordered_map<long, Owned> in_hash_map;
 Order* newest = nullptr;
+Statement* prepared = nullptr;
 std::unique_ptr<Registry> registry;
 std::unique_ptr<Far<5>> logger;
 
@@ -77,6 +91,7 @@ int main(int count, char** arguments) {
          order->next = newest;
          newest = order.release();
        }},
+      {"wrapped", [](Owned) { prepared = new Statement{prepared}; }},
       {"member", [](Owned order) { registry->pending.push_back(std::move(order)); }},
       {"local", [&](Owned order) { on_the_stack->pending.push_back(std::move(order)); }},
       {"far", [](Owned order) { logger->orders().push_back(std::move(order)); }},

@@ -40,17 +40,24 @@ std::optional<runtimes::backward::SeedSample> RetentionHistory::plan_search(cons
   constexpr unsigned kEagerTries = 4;
   if ((answer_ || problem_ || tries_ >= kEagerTries) && !back_off_.is_due()) return std::nullopt;
   const auto& leader = found.growing.front();
-  if (sample_.types.contains(leader.name) && (searches_.empty() || searches_.back().all.size() <= kMostSeedsKept))
-    return sample_;
-  if (!sample_.types.contains(leader.name)) answer_.reset();
-  searches_.clear();
-  sample_ = {};
-  Bytes bytes = 0;
+  std::set<std::string> types;
+  Bytes bytes = 0, growth = 0, sampled_growth = 0;
   for (const auto& type : found.growing) {
     if (type.bytes < leader.bytes / kLeastPart || type.levels.empty()) continue;
-    sample_.types.insert(type.name);
+    types.insert(type.name);
     bytes += type.levels.back();
+    growth += type.bytes;
+    if (sample_.types.contains(type.name)) sampled_growth += type.bytes;
   }
+  // The smaller types of a leak take more censuses to show, and a holder is blamed only for those that were sampled.
+  constexpr double kLeastShareSampled = 0.75;
+  const bool has_leader = sample_.types.contains(leader.name);
+  if (has_leader && static_cast<double>(sampled_growth) >= kLeastShareSampled * static_cast<double>(growth) &&
+      (searches_.empty() || searches_.back().all.size() <= kMostSeedsKept))
+    return sample_;
+  if (!has_leader) answer_.reset();
+  searches_.clear();
+  sample_.types = std::move(types);
   sample_.stride = std::max({bytes / kSeedsWanted, found.summary.used_bytes.value_or(0) / kMostProbes, kKiB});
   return sample_;
 }
@@ -76,7 +83,7 @@ std::optional<RetentionHistory::Answer> RetentionHistory::find_answer() const {
       // A holder that takes over blocks which were there before has gained more than the heap.
       const double share = std::min(turnover.net(), all) / std::max(turnover.net(), all);
       if (!earlier.empty() && turnover.is_growth() && share >= (best ? best->share : kLeastShareOfGain))
-        best = {path, retainer, std::min(turnover.net() / all, 1.0)};
+        best = {path, retainer, sample_.types, std::min(turnover.net() / all, 1.0)};
     };
     consider({}, before.lost, runtimes::backward::Retainer{.probes = now.lost});
     for (const auto& [path, retainer] : now.retainers) {
@@ -93,7 +100,7 @@ void RetentionHistory::explain(std::optional<double> expected_per_second, HeapFi
   if (!answer_) return;
   double bytes = 0, objects = 0;
   for (const auto& type : found.growing) {
-    if (!sample_.types.contains(type.name)) continue;
+    if (!answer_->types.contains(type.name)) continue;
     bytes += answer_->share * static_cast<double>(type.bytes);
     objects += answer_->share * static_cast<double>(type.objects);
   }

@@ -30,7 +30,8 @@ class RetentionHistory {
   struct Answer {
     std::string path;  ///< Empty for the lost blocks.
     runtimes::backward::Retainer retainer;
-    double share = 0;
+    std::set<std::string> types;
+    double share = 0;  ///< Of the growth of those types.
   };
   [[nodiscard]] std::optional<Answer> find_answer() const;
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # A C program prepares an SQLite statement for each order, and never finalizes it.
 
-LIMIT=256M CAUSE='sqlite3|find_order'
+LIMIT=256M CAUSE='sqlite3|find_order|^orders$' # the connection keeps a list of its statements
 
 install() {
   from_debian libsqlite3-dev

@@ -70,12 +70,19 @@ class BackwardSearch {
     }
   }
 
+  /// A program's own wrapper of malloc often keeps the size in a block's first word, and hands out the rest.
+  std::optional<Block> block_of_pointer(Address pointer) {
+    if (auto block = heap_.block_starting_at(pointer)) return block;
+    const auto block = heap_.block_starting_at(pointer - sizeof(Address));
+    return block && block->range.contains(pointer) ? block : std::nullopt;
+  }
+
   /// Visits the words in `range` that point to a block, while the graph has room for the forward part.
   void each_pointer_in(AddressRange range, const std::function<void(Address word, NodeId to)>& visit) {
     constexpr std::size_t kMostNodes = BlockGraph::kMostNodes / 2;
     auto word = range.start;
     for (const auto value : memory_.read_array<Address>(word, (range.end - word) / sizeof(Address))) {
-      const auto block = graph_.nodes.size() < kMostNodes ? heap_.block_starting_at(value) : std::nullopt;
+      const auto block = graph_.nodes.size() < kMostNodes ? block_of_pointer(value) : std::nullopt;
       if (const auto node = block && block->state != Block::State::free ? graph_.add(*block) : std::nullopt)
         visit(word, *node);
       word += sizeof(Address);
