@@ -80,6 +80,18 @@ TEST(SurvivalEstimate, TheLevelGoesOnRisingWhileOldGarbageIsFreedBitByBit) {
   EXPECT_EQ(survivors.pool().level, 110 * kMiB);
 }
 
+TEST(SurvivalEstimate, ACollectionThatSettlesLateTakesNothingBackOfWhatCameInMeanwhile) {
+  for (const bool is_searched : {false, true}) {
+    SurvivalEstimate survivors;
+    survivors.follow(old_generation(10, 10));
+    for (const Bytes used : {20, 30}) survivors.follow(old_generation(used));
+    if (is_searched) survivors.take_search(30 * kMiB);
+    survivors.follow({.used = 32 * kMiB, .survived = 20 * kMiB, .unjudged = 12 * kMiB});
+    EXPECT_EQ(survivors.pool().level, 32 * kMiB) << is_searched;
+    EXPECT_EQ(survivors.pool().checked, (is_searched ? 30 : 20) * kMiB);
+  }
+}
+
 TEST(SurvivalEstimate, ASearchCannotDenyMostOfWhatACollectionLeaves) {
   SurvivalEstimate survivors;
   survivors.follow(old_generation(100, 100));

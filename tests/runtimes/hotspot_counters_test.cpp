@@ -56,6 +56,7 @@ TEST_F(HotSpotCounters, G1IsGivenTimeForItsMixedCollections) {
   EXPECT_FALSE(heap(300).survived);
   const auto settled = heap(320, {{"collector.0.invocations", 14}});
   EXPECT_EQ(settled.survived, 300);
+  EXPECT_EQ(settled.unjudged, 20);
   EXPECT_EQ(settled.leftover, 100);
 }
 

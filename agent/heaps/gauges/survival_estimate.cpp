@@ -25,6 +25,7 @@ void SurvivalEstimate::follow(const runtimes::PoolReading& reading) {
   if (!reading.survived) return;
   collected_ = *reading.survived;
   alive_ = {static_cast<double>(collected_), readings_};
+  if (reading.unjudged > came_in_) return;  // a search has been made since
   // While searches keep up, a collection that agrees with them only shows how much garbage it leaves.
   constexpr double kOverdue = 2;
   const auto limit = reading.limit.value_or(0);
@@ -37,7 +38,9 @@ void SurvivalEstimate::follow(const runtimes::PoolReading& reading) {
   // A collector leaves less garbage as its room runs out.
   const auto room = static_cast<double>(minus_or_zero(limit, collected_));
   const auto garbage = garbage_per_room_ ? static_cast<Bytes>(*garbage_per_room_ * room) : reading.leftover;
+  came_in_ -= reading.unjudged;
   check(std::max(minus_or_zero(collected_, garbage), std::min(checked_, collected_)));
+  came_in_ = reading.unjudged;
   was_searched_ = false;
 }
 

@@ -21,6 +21,8 @@ struct PoolReading {
   /// `used` every time, and is judged on its floors.
   std::optional<Bytes> survived;
   Bytes leftover = 0;  ///< The garbage that such a collection is likely to leave in `survived`.
+  /// What has come in since `survived` was so. G1 in a quiet program takes minutes to finish with what it has marked.
+  Bytes unjudged = 0;
   std::optional<Bytes> limit;
   Bytes reserved = 0;  ///< As in HeapPool, like the next two.
   std::optional<Bytes> at_most;

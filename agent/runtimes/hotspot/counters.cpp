@@ -107,7 +107,9 @@ void CounterHistory::find_survivors(const Collections& now, bool is_g1, GaugeRea
   for (auto& [bound, pool] : reading.pools) {
     auto& least = aftermath_->least.try_emplace(bound, pool.used).first->second;
     least = std::min(least, pool.used);
-    if (settled) pool.survived = least;
+    if (!settled) continue;
+    pool.survived = least;
+    pool.unjudged = pool.used - least;
   }
   if (!settled) return;
   // G1 stops its mixed collections once they could free no more than this (G1HeapWastePercent), if anything dies at
