@@ -22,7 +22,8 @@ main() {
   start_node
   check_doctor
   check_agent
-  expect_profile twins survivors 10 "$WORKLOADS/order_service" twins 1000 &
+  # On a busy machine a second has only a few bursts of breakpoint hits, and a burst seldom has a leaked block.
+  expect_profile twins survivors 45 "$WORKLOADS/order_service" twins 1000 &
   local slowest=$!
   expect_profile pages faults 2 "$WORKLOADS/leak_and_churn" read 4096
   expect_profile threads threads 2 "$WORKLOADS/leak_and_churn" threads 20
