@@ -43,11 +43,13 @@ check_remote_and_the_harmless() {
 }
 
 check_node_pressure() {
+  echo 1 > /proc/sys/vm/drop_caches # the hog would turn to node 0 and leave the cache, which counts as room
   confine bound 1 1
   place bound "$WORKLOADS/numa_memory" 80
   await_pass
   lacks_finding bound node_pressure || fail "node 1 has room"
-  place hog numactl -N1 --preferred=1 "$WORKLOADS/numa_memory" $(($(node_available_mib 1) - 60))
+  # It leaves well under the tenth that counts as full.
+  place hog numactl -N1 --preferred=1 "$WORKLOADS/numa_memory" $(($(node_available_mib 1) - 40))
 
   await 120 holds 'x == 1' finding bound node_pressure pinned=true
   lacks_finding hog node_pressure || fail "the hog can spill over"
