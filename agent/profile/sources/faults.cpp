@@ -91,8 +91,13 @@ class FaultSource final : public EvidenceSource {
       if (member.explained) explained_.insert(member.growth.pid);
     }
     auto stretch = best_stretch(draft.processes, draft.now);
+    // The mappings are told as parts of the whole profile's growth, so a shorter stretch is scaled up, unless it has
+    // too few samples even to name code.
+    const double scale = stretch.evidence ? draft.profile.duration / stretch.duration : 1;
     for (auto& member : draft.processes) {
-      member.growth.mappings = mappings_that_grew(*member.watched, stretch.mappings_by_pid[member.growth.pid]);
+      auto& sampled = stretch.mappings_by_pid[member.growth.pid];
+      for (auto& [mapping, bytes] : sampled) bytes = static_cast<Bytes>(scale * static_cast<double>(bytes));
+      member.growth.mappings = mappings_that_grew(*member.watched, std::move(sampled));
     }
     const bool has_shown_enough =
         stretch.evidence && !stretch.evidence->doubt.empty() && stretch.duration >= kEnoughToDoubt;

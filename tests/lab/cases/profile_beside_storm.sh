@@ -40,6 +40,7 @@ check_faults() {
   before=$(report leaker '.profile.evidence[] | select(.kind == "faults").duration_seconds')
   await 120 faults_cover "x != $before"
   expect 'x == "shop::remember_order"' toucher
+  await 60 holds 'x > 0.6 && x < 1.5' report leaker '.profile.processes[0] | ([.mappings[].growth_bytes] | add) / .growth_bytes'
   remove_cgroups leaker
 }
 
