@@ -47,6 +47,10 @@ struct Scheduler::Bid {
   bool operator<(const Bid& other) const { return std::tie(group, order) < std::tie(other.group, other.order); }
 };
 
+Seconds price_of_census(Seconds cost, Seconds span, Seconds since_last) {
+  return since_last > Seconds::zero() ? cost * (span / since_last) : Seconds::max();
+}
+
 Scheduler::Scheduler(double cpu_share)
     : budget_(cpu_share), searches_(kGaugesShareOfBudget * cpu_share, kSearchesInAdvance) {}
 
@@ -90,7 +94,8 @@ Scheduler::Bid Scheduler::bid_of(std::size_t index, HeapWork::Claim claim, Clock
   if ((can_wait ? paid : due) > now) return bid(Bid::kLater, 0, start);
   if (is_free) return bid(Bid::kFree, 0, start);
   if (!can_wait && job.rounds < kRoundsForAnAnswer) return bid(Bid::kFirstRounds, claim.rank, start);
-  return bid(can_wait ? Bid::kConfirmation : Bid::kAnAnswer, job.spent.count(), start);
+  const auto price = price_of_census(job.cost, job.last - job.added, now - job.last);
+  return bid(can_wait ? Bid::kConfirmation : Bid::kAnAnswer, price.count(), start);
 }
 
 std::optional<Scheduler::Bid> Scheduler::choose(Clock::time_point now) const {
@@ -113,7 +118,6 @@ void Scheduler::take(Job& job, Purpose purpose, const std::stop_token& stop) {
   job.cost = round.value_or(RoundTaken()).cost;
   job.was_torn = round && round->was_torn;
   job.last = Clock::now();
-  job.spent += job.cost;
   if (!job.was_torn) ++job.rounds;
   budget_.spend(job.cost);
   if (purpose == Purpose::verdict) {

@@ -8,7 +8,7 @@
 //
 //   1. a gauge's search, the one that has waited longest. These decide alarms, so they have a share of their own;
 //   2. a census of a process that still lacks the few that an answer takes, the most urgent first;
-//   3. else of one without an answer, the one that has cost least so far;
+//   3. else of one without an answer, the best bargain (see `price_of_census`);
 //   4. else, and only from savings, of one that has its answer.
 
 #include <condition_variable>
@@ -55,6 +55,10 @@ struct RoundPace {
   bool is_awaited = false;  ///< A user is waiting, so the budget does not apply.
 };
 
+/// Growth shows as a heap's censuses come to span more time, so one is worth the part by which it lengthens their span.
+/// This is its cost over that. A heap that is dear to read waits longer, but cheap ones cannot starve it.
+[[nodiscard]] Seconds price_of_census(Seconds cost, Seconds span, Seconds since_last);
+
 class Scheduler {
  public:
   /// `cpu_share` is of one CPU.
@@ -75,7 +79,6 @@ class Scheduler {
     Clock::time_point added, last;
     unsigned rounds = 0;
     Seconds cost{};  ///< Of the last round.
-    Seconds spent{};
     bool was_torn = false;
 
     [[nodiscard]] Clock::time_point due() const;

@@ -52,6 +52,12 @@ TEST(Scheduler, ServesVerdictsFirstThenCausesByUrgencyThenThoseWithAnAnswer) {
   EXPECT_THAT(order, ElementsAre("search", "fast leak", "slow leak", "answered"));
 }
 
+TEST(Scheduler, ADearHeapGoesBeforeACheapOneOnceItHasWaitedLongEnough) {
+  const auto cheap_and_well_known = price_of_census(Seconds(0.1), Seconds(600), Seconds(120));
+  EXPECT_GT(price_of_census(Seconds(1), Seconds(60), Seconds(20)), cheap_and_well_known);
+  EXPECT_LT(price_of_census(Seconds(1), Seconds(60), Seconds(180)), cheap_and_well_known);
+}
+
 TEST(Scheduler, AReaderThatThrowsSpoilsNoOther) {
   Scheduler scheduler(0.02);
   const auto broken = std::make_shared<OneRound>(HeapWork::Claim(), [] { throw std::out_of_range("index"); });
