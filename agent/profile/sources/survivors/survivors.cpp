@@ -60,11 +60,12 @@ class SurvivorSource final : public EvidenceSource {
     std::ranges::stable_sort(members, std::greater{}, [](const auto& member) { return grown_bytes(member.growth); });
     std::size_t with_samplers = 0;
     std::uint64_t hits = 0;
+    bool is_sampling = false;
     for (const auto& member : members) {
       auto& sampled = member.watched->state<SampledProcess>();
       const auto growing = sharing.types_of(member.growth.command);
       const auto* heap = heap_to_search(draft, member.growth.pid);
-      sampled.is_chosen = heap != nullptr && !ends_in_runtime_ && with_samplers < kMostSampled &&
+      sampled.is_chosen = heap != nullptr && !is_futile_ && with_samplers < kMostSampled &&
                           is_worth_sampling(member, *heap, growing, draft);
       if (sampled.is_chosen) {
         ++with_samplers;
@@ -78,11 +79,12 @@ class SurvivorSource final : public EvidenceSource {
         draft.notes.insert(fmt::format("The allocations of {} are not sampled while a debugger is attached to it.",
                                        member.growth.command));
       }
-      if (sampled.is_chosen) hits += (*sampled.sampler)->hits();
+      hits += (*sampled.sampler)->hits();
+      is_sampling = is_sampling || sampled.is_chosen;
     }
     auto set = sharing.finish();
-    ends_in_runtime_ = set && is_runtime_frame(leading_frame(*set));
-    if (!set && hits > 0 && types.held > 0) {
+    is_futile_ = set ? is_runtime_frame(leading_frame(*set)) : !types.doubt.empty() && hits >= kMostHitsInDoubt;
+    if (!set && is_sampling && hits > 0 && types.held > 0) {
       draft.notes.insert(
           fmt::format("Of {} sampled calls to its allocator, too few gave blocks that are surely part of "
                       "the growth, so no code is named for it yet.",
@@ -92,6 +94,9 @@ class SurvivorSource final : public EvidenceSource {
   }
 
  private:
+  /// Types that are in doubt, as an interpreter's blocks are, get as many hits as name a plain leak.
+  static constexpr std::uint64_t kMostHitsInDoubt = 2000;
+
   /// A native program is sampled from the start, so that its blocks have aged by the time the census knows what grows.
   static bool is_worth_sampling(const Draft::Member& member, const HeapSummary& heap,
                                 const std::set<std::string>& growing, const Draft& draft) {
@@ -151,7 +156,7 @@ class SurvivorSource final : public EvidenceSource {
   }
 
   Inquiry inquiry_;
-  bool ends_in_runtime_ = false;  ///< Its evidence will be doubted, so more of it is not worth the cost.
+  bool is_futile_ = false;  ///< Its evidence will be doubted, so more of it is not worth the cost.
   Result<std::shared_ptr<Breakpoints>> breakpoints_;  ///< Null until they are needed.
 };
 
