@@ -71,6 +71,16 @@ TEST(LastingRise, ACacheThatHasFilledIsNoGrowth) {
   EXPECT_EQ(lasting_rise(readings_of(40, 0, [](int time) { return std::min(time, 18); })), 0);
 }
 
+TEST(LastingRise, CensusesThatComeEverMoreRarelyShowRareStepsButNoFilledCache) {
+  const auto rise_of = [](auto value) {
+    std::vector<Reading> readings;
+    for (const double time : {0, 20, 40, 60, 80, 100, 200, 400, 600, 800}) readings.push_back({time, value(time)});
+    return lasting_rise(readings);
+  };
+  EXPECT_NEAR(rise_of([](double time) { return 16 * std::floor(time / 260); }), 48, 8);
+  EXPECT_EQ(rise_of([](double time) { return std::clamp(time, 100.0, 400.0); }), 0);
+}
+
 /// Orders leak into a map; buffers are garbage, and thirty times as much.
 runtimes::Census shop_census(int time) {
   const double orders = 1000 + 100 * time;

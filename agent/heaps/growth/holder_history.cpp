@@ -29,9 +29,12 @@ void HolderHistory::add(double time, runtimes::Holder holder) {
 }
 
 double HolderHistory::entries_gained() const {
-  const auto middle = entries_[(entries_.size() - 1) / 2].value;
+  const auto rose_around = [this](std::optional<std::size_t> middle) {
+    return middle && entries_.front().value < entries_[*middle].value &&
+           entries_[*middle].value < entries_.back().value;
+  };
   const bool never_fell = std::ranges::is_sorted(entries_, {}, &Reading::value);
-  const bool rose_in_both_halves = entries_.front().value < middle && middle < entries_.back().value;
+  const bool rose_in_both_halves = rose_around((entries_.size() - 1) / 2) || rose_around(middle_in_time(entries_));
   return never_fell && rose_in_both_halves ? entries_.back().value - entries_.front().value : lasting_rise(entries_);
 }
 

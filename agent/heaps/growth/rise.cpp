@@ -56,11 +56,14 @@ bool is_beyond_noise(const CensusLine& line, std::size_t count) {
 /// A cache that has filled, or a young generation that has reached its size, grows in the first half only.
 bool rises_throughout(std::span<const Reading> readings, const CensusLine& whole) {
   constexpr double kLeastShare = 0.25;
-  const auto half = readings.size() / 2 + 1;
-  return std::ranges::all_of(std::array{readings.first(half), readings.last(half)}, [&](auto part) {
+  const auto rises = [&](std::span<const Reading> part) {
     const CensusLine line(part);
     return line.spread > 0 && line.slope + line.error / line.spread >= kLeastShare * whole.slope;
-  });
+  };
+  const auto half = readings.size() / 2 + 1;
+  if (rises(readings.first(half)) && rises(readings.last(half))) return true;
+  const auto middle = middle_in_time(readings);
+  return middle && rises(readings.first(*middle + 1)) && rises(readings.subspan(*middle));
 }
 
 /// The lowest reading of each of a few equal parts.
@@ -78,6 +81,16 @@ std::vector<Reading> floors_of(std::span<const Reading> readings) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> middle_in_time(std::span<const Reading> readings) {
+  const double span = readings.back().time - readings.front().time;
+  const auto distance = [&](const Reading& reading) {
+    return std::abs(reading.time - readings.front().time - span / 2);
+  };
+  const auto nearest = std::ranges::min_element(readings, {}, distance);
+  if (distance(*nearest) >= span / 4) return std::nullopt;
+  return nearest - readings.begin();
+}
 
 double lasting_rise(std::span<const Reading> readings) {
   constexpr double kTowering = 6;  // a rise of this many scatters is more than any tooth among them

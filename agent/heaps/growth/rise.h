@@ -3,6 +3,7 @@
 // Whether a series of censuses shows growth, or only garbage and the noise of sampling.
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,5 +38,9 @@ double lasting_rise(std::span<const Reading> readings);
 /// How far the highest line that stays beneath all the readings rises. It asks less, and is for a type that something
 /// else already shows to be growing.
 double rise_beneath(std::span<const Reading> readings);
+
+/// The reading that halves their time, if one is near that. Censuses come ever more rarely, so the first half by count
+/// can be over before a slow leak's first step.
+std::optional<std::size_t> middle_in_time(std::span<const Reading> readings);
 
 }  // namespace memscout::heaps
