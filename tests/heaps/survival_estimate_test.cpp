@@ -20,6 +20,16 @@ TEST(SurvivalEstimate, BeforeAnyCheckAllIsAGuess) {
   EXPECT_TRUE(survivors.wants_search());
 }
 
+TEST(SurvivalEstimate, WhatWasLoadedBeforeTheFirstReadingIsNoGrowth) {
+  SurvivalEstimate survivors;
+  survivors.follow(old_generation(21, 11));  // its last collection was in the middle of its start
+  const auto at_first = survivors.pool();
+  survivors.follow(old_generation(31));
+  survivors.follow(old_generation(21, 21));
+  EXPECT_EQ(at_first.checks, 0);
+  EXPECT_EQ(survivors.pool().level, at_first.level);
+}
+
 TEST(SurvivalEstimate, WhatComesInSurvivesAsWhatCameBeforeDid) {
   for (const Bytes leaked : {0, 25, 100}) {
     SurvivalEstimate survivors;

@@ -15,6 +15,12 @@ bool is_explained_by_garbage(Bytes collected, Bytes searched) {
   return static_cast<double>(collected) <= kMostLeftByCollection * static_cast<double>(searched);
 }
 
+/// A search is right to about 5%.
+bool is_much_more(Bytes amount, Bytes level) {
+  constexpr Bytes kLevelsPerError = 20;
+  return minus_or_zero(amount, level) > std::max(kMiB, level / kLevelsPerError);
+}
+
 }  // namespace
 
 void SurvivalEstimate::follow(const runtimes::PoolReading& reading) {
@@ -24,6 +30,9 @@ void SurvivalEstimate::follow(const runtimes::PoolReading& reading) {
   ++readings_;
   if (!reading.survived) return;
   collected_ = *reading.survived;
+  // A collection from before the first reading is of unknown age. What a program has loaded since would be missing
+  // from the level, and would pass for growth at the next collection.
+  if (readings_ == 1 && is_much_more(reading.used - std::min(reading.unjudged, reading.used), collected_)) return;
   alive_ = {static_cast<double>(collected_), readings_};
   if (reading.unjudged > came_in_) return;  // a search has been made since
   // While searches keep up, a collection that agrees with them only shows how much garbage it leaves.
@@ -103,8 +112,7 @@ double SurvivalEstimate::doubt() const {
 }
 
 bool SurvivalEstimate::welcomes_search() const {
-  constexpr Bytes kLevelsPerFreeSearch = 20;  // a search is right to about 5%
-  return !reading_.at_most && came_in_ > std::max(kMiB, checked_ / kLevelsPerFreeSearch);
+  return !reading_.at_most && is_much_more(checked_ + came_in_, checked_);
 }
 
 HeapPool SurvivalEstimate::pool() const {
