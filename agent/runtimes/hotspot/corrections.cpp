@@ -52,6 +52,15 @@ void correct_by_sizes(LiveSet& live) {
   });
 }
 
+void discount_outliers(LiveSet& live) {
+  constexpr float kLargeObject = 64 * kKiB;
+  scale_paths(live, [](const Path& path, float inherited) {
+    if (path.variance == 0 || path.bytes < kLargeObject * path.count) return inherited;
+    // The squared relative error is nearly 1/n for n objects met, and for one it leaves just that object.
+    return std::min(inherited, std::max(1 - path.variance / (path.bytes * path.bytes), 0.0F));
+  });
+}
+
 void correct_for_sharing(LiveSet& live, const HeaderSample& headers) {
   struct OldCounts {
     double exact = 0;

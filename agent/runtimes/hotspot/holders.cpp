@@ -158,6 +158,7 @@ class HoldersOfLiveSet {
       if (is_within[index] && path.count >= entries(holder) / 2 && !path.klass->is_jdk() &&
           names_.is_code(*path.klass) && (index != holder || path.is_linked))
         return names_.of_type(*path.klass);
+      if (path.klass->role == Role::loader) is_within[index] = false;  // it stands for all that it holds
     }
     return {};
   }

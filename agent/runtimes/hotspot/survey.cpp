@@ -35,7 +35,7 @@ LoaderKinds loader_kinds(Heap& heap) {
 /// A loader that leaks costs far more outside the heap than in it, so it is weighed by its count and its classes.
 void add_class_bytes(LiveSet& live, const LoaderKinds& kinds) {
   constexpr double kBytesOfLoader = 4 * kKiB;  // its dictionary, and its first chunks of metaspace
-  constexpr double kBytesOfClass = 4 * kKiB;   // the mean of the classes of a web application
+  constexpr double kBytesOfClass = 6 * kKiB;   // the mean is 5.4 KiB in Tomcat, and 7 in the H2 database
   for (auto& path : live.paths) {
     const auto kind = kinds.find(path.klass);
     if (kind == kinds.end()) continue;
@@ -108,6 +108,7 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
   if (after.full != before.full || (after.all != before.all && is_torn(live)))
     return fail("a collection moved its objects meanwhile");
 
+  discount_outliers(live);
   correct_by_sizes(live);
   correct_for_sharing(live, headers);
   add_class_bytes(live, kinds);

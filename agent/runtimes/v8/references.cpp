@@ -120,6 +120,8 @@ void References::add_properties(Address object, const Shape& shape, std::size_t 
       return;
     }
   }
+  // The properties that do not fit in the object can take more room than it does.
+  if (shape.is_dictionary || objects_.is(store, objects_.types().property_array)) refer(into, store, Link::detail);
   for (const auto& [name, value] : objects_.properties_of(object, shape, kMostProperties)) {
     refer(into, value, Link::field, name);
   }

@@ -3,6 +3,7 @@
 # $OUT/NAME.txt.
 
 SUBJECT=$ROOT/tests/zoo/subject
+declare -A NETWORK_HOLDERS
 
 install_subjects() {
   local name
@@ -16,20 +17,24 @@ start_subject() {
   local holder
   spawn load unshare --net sh -c 'ip link set lo up && exec sleep infinity'
   holder=$!
+  NETWORK_HOLDERS[$1]=$holder
   await 10 grep -qx sleep "/proc/$holder/comm"
   new_cgroup "zoo/$1" "$("$SUBJECT" "$1" describe | jq -r .limit)"
   spawn "zoo/$1" nsenter --net --target "$holder" "$SUBJECT" "$1" serve &>> "$OUT/$1.log"
   spawn load nsenter --net --target "$holder" "$SUBJECT" "$1" load &>> "$OUT/$1.log"
 }
 
-# look_at NAME MINUTE. The amount is the growth that the cause is blamed for, over the growth that the verdict measures.
+# look_at NAME MINUTE
 look_at() {
+  local live
+  live=$(nsenter --net --target "${NETWORK_HOLDERS[$1]}" "$SUBJECT" "$1" live_bytes) || true
   report "zoo/$1" > "$OUT/$1.json"
   jq -r --arg minute "$2" '"--- minute \($minute)", .explanation[]' "$OUT/$1.json" >> "$OUT/$1.txt"
-  jq -c --argjson minute "$2" '{
-    $minute, state, cause: .cause.name, kind: .cause.kind,
+  jq -c --argjson minute "$2" --argjson live "${live:-null}" '{
+    $minute, $live, state, cause: .cause.name, kind: .cause.kind,
     advice: (.explanation | map(select(startswith("What next"))) | add // ""),
-    amount: (try ((.profile.evidence[0] | .held / .duration_seconds) / .verdicts[.cause.resource].growth.per_second) catch null)
+    blamed_per_second: (try (.profile.evidence[0] | .held / .duration_seconds) catch null),
+    grows_per_second: (try .verdicts[.cause.resource].growth.per_second catch null)
   }' "$OUT/$1.json" >> "$OUT/$1.looks"
 }
 

@@ -21,3 +21,7 @@ load() {
     sleep 10
   done
 }
+# Go lets its heap grow to twice what was alive at the last collection.
+live_bytes() {
+  curl --silent --noproxy '*' "http://127.0.0.1:$PORT/metrics" | awk '$1 == "go_memstats_next_gc_bytes" { printf "%.0f", $2 / 2 }'
+}

@@ -15,8 +15,8 @@ constexpr std::size_t kMostHeldTypes = 512;
 constexpr double kLeastHolderBytes = 16 * kKiB;
 constexpr double kLeastHolderEntries = 2;
 constexpr double kMostEntries = 1e15;  // a torn read must not overflow the count
-/// A type with less of a collection's bytes does not explain why it is large.
-constexpr double kLeastTypeShare = 0.05;
+/// Types with less of a collection's bytes are left out. Together they seldom have a twentieth.
+constexpr double kLeastTypeShare = 0.01;
 /// The moving average looks back about eight searches, and a collection that is 1% above it is growing.
 constexpr double kAverageShare = 1.0 / 8;
 constexpr double kGrowing = 1.01;
