@@ -6,7 +6,7 @@
 namespace memscout {
 namespace {
 
-constexpr std::size_t kCachedPages = 2039;  // 8 MiB; a prime, since heaps align things to powers of two
+constexpr std::size_t kCachedPages = 4093;  // 16 MiB; a prime, since heaps align things to powers of two
 /// The page map is read this many entries at a time, which is how long the process's mmap calls can be held up.
 constexpr std::size_t kStatesAtOnce = 4096;
 

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "agent/base/real_clock.h"
+#include "agent/process/reading_priority.h"
 
 namespace memscout {
 
@@ -24,6 +25,7 @@ class ReadPacer {
   void admit(Bytes cost) {
     const std::scoped_lock lock(mutex_);
     if (used_ + cost > kSlice) {
+      ReadingPriority::give_back();
       std::this_thread::sleep_for(kRest);
       used_ = 0;
       ++rests_;

@@ -30,7 +30,7 @@ class PriorityLease {
   ~PriorityLease() {
     if (!revoker_.joinable()) return;
     revoker_.request_stop();
-    start_timer();
+    set_timer(kLease);
   }
 
   void begin_read() {
@@ -38,7 +38,7 @@ class PriorityLease {
     const std::scoped_lock lock(mutex_);
     is_reading_ = true;
     if (is_raised_) return;
-    start_timer();
+    set_timer(kLease);
     const sched_param raised{.sched_priority = kPriorityOfReader};
     is_raised_ = ::sched_setscheduler(reader_, SCHED_FIFO | SCHED_RESET_ON_FORK, &raised) == 0;
   }
@@ -47,6 +47,13 @@ class PriorityLease {
     const std::scoped_lock lock(mutex_);
     is_reading_ = false;
     if (has_run_out_) lower();
+  }
+
+  void give_back() {
+    const std::scoped_lock lock(mutex_);
+    if (!is_raised_) return;
+    set_timer({});
+    lower();
   }
 
  private:
@@ -63,8 +70,9 @@ class PriorityLease {
     return false;
   }
 
-  void start_timer() const {
-    const itimerspec once{.it_value = {.tv_nsec = kLease.count()}};
+  /// Zero stops it.
+  void set_timer(std::chrono::nanoseconds delay) const {
+    const itimerspec once{.it_value = {.tv_nsec = delay.count()}};
     ::timerfd_settime(timer_.get(), 0, &once, nullptr);
   }
 
@@ -103,5 +111,7 @@ PriorityLease& lease_of_this_thread() {
 ReadingPriority::ReadingPriority() { lease_of_this_thread().begin_read(); }
 
 ReadingPriority::~ReadingPriority() { lease_of_this_thread().end_read(); }
+
+void ReadingPriority::give_back() { lease_of_this_thread().give_back(); }
 
 }  // namespace memscout

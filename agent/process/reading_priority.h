@@ -16,6 +16,9 @@ class ReadingPriority {
   ReadingPriority(const ReadingPriority&) = delete;
   ReadingPriority& operator=(const ReadingPriority&) = delete;
   ~ReadingPriority();
+
+  /// For a thread that is about to sleep. It ends its own lease, which is cheaper than waking another to do so.
+  static void give_back();
 };
 
 }  // namespace memscout

@@ -39,8 +39,9 @@ struct Workbench {
         environment(std::move(surroundings)),
         stop(std::move(stop_token)),
         tracer(environment.cgroup_v1, settings.slowdown),
-        scheduler(environment.scheduler ? environment.scheduler
-                                        : std::make_shared<heaps::Scheduler>(settings.census_cpu)) {}
+        scheduler(environment.scheduler
+                      ? environment.scheduler
+                      : std::make_shared<heaps::Scheduler>(settings.census_cpu, environment.speedup)) {}
 
   ProfileSettings settings;
   Environment environment;

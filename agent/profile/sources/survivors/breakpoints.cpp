@@ -157,6 +157,8 @@ bool Breakpoints::take_turn(const void* user, Clock::time_point now) {
   return true;
 }
 
+Seconds Breakpoints::take_cost_of_closing() { return loaded_->closer->take_cost(); }
+
 void Breakpoints::deliver() { ring_buffer__consume(loaded_->ring.get()); }
 
 }  // namespace memscout::profile::survivors

@@ -88,7 +88,9 @@ class Breakpoints {
   [[nodiscard]] const BurstCosts& costs() const { return costs_; }
   /// The agent's own time, for all that it does with breakpoints.
   void charge_own_time(Seconds cost) { own_time_.spend(cost, Clock::now()); }
-  /// Whether `user` may spend some of that now. When it is short, users take turns.
+  /// What the thread that closes bursts has taken since this was last asked.
+  Seconds take_cost_of_closing();
+  /// Whether `user` may spend some of its own time now. When it is short, users take turns.
   bool take_turn(const void* user, Clock::time_point now);
   void leave(const void* user) { std::erase(waiting_, user); }
 

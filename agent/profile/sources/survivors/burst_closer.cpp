@@ -3,6 +3,7 @@
 #include <bpf/libbpf.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace memscout::profile::survivors {
 
@@ -46,6 +47,11 @@ Clock::time_point BurstCloser::finish(std::uint32_t burst) {
   return found.mapped().ends;
 }
 
+Seconds BurstCloser::take_cost() {
+  const std::lock_guard lock(mutex_);
+  return cpu_time_ - std::exchange(cpu_time_taken_, cpu_time_);
+}
+
 void BurstCloser::close_used_up(std::uint32_t burst) {
   const std::lock_guard lock(mutex_);
   if (const auto found = bursts_.find(burst); found != bursts_.end()) found->second.close();
@@ -64,6 +70,7 @@ void BurstCloser::run(const std::stop_token& stop) {
     for (auto& [id, armed] : bursts_) {
       if (Clock::now() >= armed.ends) armed.close();
     }
+    if (!is_any_open()) cpu_time_ = thread_cpu_time();
   }
 }
 

@@ -27,6 +27,8 @@ class BurstCloser {
   [[nodiscard]] bool is_open(std::uint32_t burst) const;
   /// Closes it if it is still open, and forgets it. Gives the time at which it was closed.
   Clock::time_point finish(std::uint32_t burst);
+  /// The CPU time that its thread has taken since this was last asked.
+  Seconds take_cost();
 
  private:
   struct Armed {
@@ -42,6 +44,7 @@ class BurstCloser {
   std::condition_variable_any any_open_;
   std::map<std::uint32_t, Armed> bursts_;
   std::shared_ptr<ring_buffer> used_up_;
+  Clock::duration cpu_time_{}, cpu_time_taken_{};
   std::jthread thread_;  ///< Last, so that it stops before what it uses is destroyed.
 };
 

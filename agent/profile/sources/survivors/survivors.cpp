@@ -44,7 +44,9 @@ class SurvivorSource final : public EvidenceSource {
       if (!sampled.sampler || !*sampled.sampler) continue;
       const auto before = thread_cpu_time();
       const auto ticked = (*sampled.sampler)->tick(now, sampled.is_chosen);
-      (*breakpoints_)->charge_own_time(thread_cpu_time() - before);
+      const auto closing = (*breakpoints_)->take_cost_of_closing();
+      inquiry_.bench.scheduler->budget().spend(closing);  // the profiler charges only its own thread
+      (*breakpoints_)->charge_own_time(thread_cpu_time() - before + closing);
       if (!ticked) sampled.sampler = tl::unexpected(ticked.error());
     }
   }
