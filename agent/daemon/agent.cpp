@@ -50,7 +50,7 @@ std::optional<Moment> Agent::restore() {
 
 void Agent::run(host::Catalogue catalogue, int stop) {
   Collector collector(config_, std::move(catalogue));
-  const auto scheduler = std::make_shared<heaps::Scheduler>(config_.profiling.census_cpu, config_.speedup);
+  const auto scheduler = std::make_shared<heaps::Scheduler>(config_.profiling.census_cpu);
   profile::Profiler profiler(config_.profiling, {.procfs = config_.roots.procfs,
                                                  .cgroup_v1 = collector.catalogue().hierarchy().v1,
                                                  .speedup = config_.speedup,

@@ -14,13 +14,8 @@ class CpuBudget {
  public:
   static constexpr Seconds kSavesUpFor = std::chrono::minutes(15);
 
-  /// Enough for the first answer to a suspect that it has restored from its state.
-  static constexpr Seconds kSavedAtStart = std::chrono::minutes(3);
-
-  /// `share` is of one CPU. Under a speedup suspects come before anything could be saved, so it starts with more.
-  explicit CpuBudget(double share, double speedup = 1) : capacity_(share * kSavesUpFor), bucket_(share, capacity_) {
-    spend(share * std::max(kSavesUpFor - speedup * kSavedAtStart, Seconds::zero()));
-  }
+  /// `share` is of one CPU.
+  explicit CpuBudget(double share) : capacity_(share * kSavesUpFor), bucket_(share, capacity_) {}
 
   void spend(Seconds cost) {
     const std::scoped_lock lock(mutex_);

@@ -51,8 +51,8 @@ Seconds price_of_census(Seconds cost, Seconds span, Seconds since_last) {
   return since_last > Seconds::zero() ? cost * (span / since_last) : Seconds::max();
 }
 
-Scheduler::Scheduler(double cpu_share, double speedup)
-    : budget_(cpu_share, speedup), searches_(kGaugesShareOfBudget * cpu_share, kSearchesInAdvance) {}
+Scheduler::Scheduler(double cpu_share)
+    : budget_(cpu_share), searches_(kGaugesShareOfBudget * cpu_share, kSearchesInAdvance) {}
 
 void Scheduler::add(const std::shared_ptr<HeapWork>& work, RoundPace pace) {
   {

@@ -61,8 +61,8 @@ struct RoundPace {
 
 class Scheduler {
  public:
-  /// As for a CpuBudget.
-  explicit Scheduler(double cpu_share, double speedup = 1);
+  /// `cpu_share` is of one CPU.
+  explicit Scheduler(double cpu_share);
 
   /// Until `work` has no other owner.
   void add(const std::shared_ptr<HeapWork>& work, RoundPace pace);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 #include <cstring>
+#include <unordered_map>
 
 #include "agent/base/descriptor_shares.h"
 #include "agent/base/text.h"
@@ -32,6 +34,34 @@ Result<std::vector<Region>> read_all_regions(const RawFile& maps) {
   if (std::ranges::any_of(regions, is_stack_of_32_bits)) return fail("{}", kIs32Bits);
   return regions;
 }
+
+/// A search of a heap reads single pages all over it, and to ask the page map about each takes as long as to read it.
+/// So it is asked about a page's neighbours too, and believed for a moment: a page is seldom reclaimed just then.
+class RecentResidency {
+ public:
+  /// False also if that is not known.
+  bool is_resident(const Pages& pages, Address page) {
+    const auto now = Clock::now();
+    if (now >= expires_) {
+      groups_.clear();
+      expires_ = now + kBelievedFor;
+    }
+    const auto group_bytes = kPagesInGroup * kPageBytes;
+    const auto first = page - page % group_bytes;
+    const auto [group, is_new] = groups_.try_emplace(first);
+    const auto entries = is_new ? pages.entries({first, first + group_bytes}) : std::vector<std::uint64_t>();
+    for (std::size_t index = 0; index < entries.size(); ++index)
+      group->second[index] = (entries[index] & kPagePresent) != 0;
+    return group->second[(page - first) / kPageBytes];
+  }
+
+ private:
+  static constexpr std::size_t kPagesInGroup = 64;  // asking about these takes twice as long as about one
+  static constexpr std::chrono::milliseconds kBelievedFor{20};
+
+  std::unordered_map<Address, std::bitset<kPagesInGroup>> groups_;
+  Clock::time_point expires_;
+};
 
 class LiveMemory final : public Memory {
  public:
@@ -69,12 +99,17 @@ class LiveMemory final : public Memory {
 
   void close_files() override {
     pages_ = {};
+    recent_ = {};
     files_.clear();
   }
 
   [[nodiscard]] std::string program_path() const override { return process_->read_link("exe"); }
 
   bool load_states(Address first_page, std::span<PageState> into) override {
+    if (into.size() == 1 && recent_.is_resident(pages_, first_page)) {
+      into.front() = PageState::resident;
+      return true;
+    }
     const auto entries = pages_.entries({first_page, first_page + into.size() * kPage});
     if (entries.empty()) return false;
     const auto page_bits = std::countr_zero(kPageBytes);  // a division for each would take most of the time
@@ -115,6 +150,7 @@ class LiveMemory final : public Memory {
 
   SharedHandle process_;
   Pages pages_;
+  RecentResidency recent_;
   std::map<std::string, RawFile> files_;
 };
 

@@ -22,7 +22,7 @@ class Breakpoints;
 using Notes = std::set<std::string>;
 
 inline heaps::RoundPace census_pace(const Environment& environment) {
-  constexpr Seconds kShortest{20}, kLongest{120}, kShortestAtAnySpeedup{0.25};
+  constexpr Seconds kShortest{20}, kLongest{300}, kShortestAtAnySpeedup{0.25};
   if (const auto within = environment.wanted_within) {
     constexpr int kLeastCensuses = 8;  // enough to tell growth, with some to lose
     constexpr Seconds kShortestOnRequest{2};
@@ -39,9 +39,8 @@ struct Workbench {
         environment(std::move(surroundings)),
         stop(std::move(stop_token)),
         tracer(environment.cgroup_v1, settings.slowdown),
-        scheduler(environment.scheduler
-                      ? environment.scheduler
-                      : std::make_shared<heaps::Scheduler>(settings.census_cpu, environment.speedup)) {}
+        scheduler(environment.scheduler ? environment.scheduler
+                                        : std::make_shared<heaps::Scheduler>(settings.census_cpu)) {}
 
   ProfileSettings settings;
   Environment environment;

@@ -283,21 +283,15 @@ TEST(HolderHistory, ThreeCensusesShowWhatNewEntriesKeepAlive) {
       << "one old entry is huge";
 }
 
-double seconds_to_afford(const CpuBudget& budget, double cost, bool can_wait) {
-  return std::max(0.0, Seconds(budget.time_to_afford(Seconds(cost), can_wait) - Clock::now()).count());
-}
-
-TEST(CpuBudget, StartsWithLittleAndSavesUpForABurst) {
-  const CpuBudget budget(0.02);
-  EXPECT_EQ(seconds_to_afford(budget, 3, false), 0);
-  EXPECT_NEAR(seconds_to_afford(budget, 18, false), 12 * 60, 10);
-}
-
-TEST(CpuBudget, KeepsHalfForWhatCannotWait) {
-  CpuBudget budget(0.02, /*speedup=*/100);
+TEST(CpuBudget, SavesUpForABurstAndKeepsHalfForWhatCannotWait) {
+  CpuBudget budget(0.02);
+  const auto wait_for = [&](double cost, bool can_wait) {
+    return std::max(0.0, Seconds(budget.time_to_afford(Seconds(cost), can_wait) - Clock::now()).count());
+  };
+  EXPECT_EQ(wait_for(18, false), 0);
   budget.spend(Seconds(11));
-  EXPECT_EQ(seconds_to_afford(budget, 3, false), 0);
-  EXPECT_NEAR(seconds_to_afford(budget, 1, true), 150, 10);
+  EXPECT_EQ(wait_for(3, false), 0);
+  EXPECT_NEAR(wait_for(1, true), 150, 10);
   EXPECT_FALSE(budget.has_plenty());
 }
 

@@ -33,7 +33,7 @@ struct OneRound : HeapWork {
 };
 
 TEST(Scheduler, ServesVerdictsFirstThenCausesByUrgencyThenThoseWithAnAnswer) {
-  Scheduler scheduler(0.02, /*speedup=*/100);
+  Scheduler scheduler(0.02);
   std::promise<void> all_added;
   const auto gate =
       std::make_shared<OneRound>(HeapWork::Claim{Purpose::verdict}, [&] { all_added.get_future().wait(); });
