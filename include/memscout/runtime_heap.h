@@ -38,8 +38,9 @@ struct TouchedHeap {
 };
 
 struct RuntimeHeap {
-  std::string runtime;  ///< "Java".
-  int pid = 0;          ///< Of the process that `pools` describe: the fullest, if the target has several.
+  std::string runtime;         ///< "Java".
+  int pid = 0;                 ///< Of the process that `pools` describe: the fullest, if the target has several.
+  std::uint64_t instance = 0;  ///< Which of its heaps, if it has one for each worker thread. 0 is the main one.
   /// By `heap`, `metaspace` or `direct_memory`. Empty if nothing could be read.
   std::map<Bound, HeapPool> pools;
   std::optional<TouchedHeap> touched;  ///< Of all the target's heaps together, like the next.

@@ -8,7 +8,7 @@
 const fs = require('node:fs');
 const v8 = require('node:v8');
 
-const WORD = 8, PAGE = 256 * 1024, LIMIT = 777 * 2 ** 20, HEAP_WORDS = 512;
+const WORD = 8, PAGE = 256 * 1024, LIMIT = 777 * 2 ** 20, HEAP_WORDS = 512, LIMITS_WORDS = 12;
 const OLD_SPACE = 2, SPACE_HEAP = 1, SPACE_NUMBER = 2; // as in agent/runtimes/v8/pages.h
 const memory = fs.openSync('/proc/self/mem', 'r');
 
@@ -23,7 +23,10 @@ function words(address, count, Kind = BigUint64Array) {
 }
 const low = (value) => value % 2 ** 32;
 const where = (list, holds) => list.flatMap((value, index) => (holds(value, index) ? [index] : []));
-const isHeap = (address) => address > PAGE && words(address, HEAP_WORDS).includes(LIMIT);
+const limitsIn = (list) => where(list, (value, index) => value === LIMIT && list[index + 2] === 2 * LIMIT);
+// From V8 14 the limits are in a record of their own, which begins with the address of the heap.
+const ownLimits = (heap) => where(words(heap, HEAP_WORDS), (to) => words(to, 1)[0] === heap && limitsIn(words(to, LIMITS_WORDS)).length > 0);
+const isHeap = (address) => address > PAGE && (limitsIn(words(address, HEAP_WORDS)).length > 0 || ownLimits(address).length > 0);
 const spaceNumber = (space) => words(space + SPACE_NUMBER * WORD, 1, Uint32Array)[0];
 const statistics = (name) => v8.getHeapSpaceStatistics().find((space) => space.space_name === name);
 
@@ -52,6 +55,8 @@ const before = words(heap, HEAP_WORDS);
 for (let count = 0; count < COLLECTIONS; ++count) gc();
 const after = words(heap, HEAP_WORDS);
 const [used, oldUsed] = [process.memoryUsage().heapUsed, statistics('old_space').space_used_size];
+const [limitsAt] = limitsIn(after).length > 0 ? [] : ownLimits(heap);
+const limits = limitsAt === undefined ? after : words(after[limitsAt], LIMITS_WORDS);
 const isNear = (value, wanted) => Math.abs(value - wanted) < 0.05 * wanted;
 const numberOf = (name) => v8.getHeapSpaceStatistics().findIndex((each) => each.space_name === name);
 const large = numberOf('large_object_space');
@@ -71,10 +76,11 @@ console.log({
   },
   heap: {
     isolate: where(after, (value) => value < heap && heap - value < 2 ** 20).slice(0, 4),
-    max_old_generation_size: where(after, (value, index) => value === LIMIT && after[index + 2] === 2 * LIMIT),
+    limits: limitsAt,
+    max_old_generation_size: limitsIn(limits),
     space,
     ms_count: where(after, (value, index) => low(value) - low(before[index]) === COLLECTIONS && value > 2 ** 32),
-    old_generation_size_at_last_gc: where(after, (value) => isNear(value, used)),
+    old_generation_size_at_last_gc: where(limits, (value) => isNear(value, used)),
   },
   space: {
     lo_space: large,

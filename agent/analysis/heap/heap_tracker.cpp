@@ -31,7 +31,8 @@ DetectorVerdict HeapTracker::judge(Time now, const TargetSample& sample, LeakTra
   if (heap != nullptr && std::exchange(last_read_, sample.runtime_heap) != sample.runtime_heap) {
     const auto pid = static_cast<std::uint32_t>(heap->pid);
     const bool same_cgroup = std::exchange(cgroup_, sample.identity.id) == sample.identity.id;
-    if (!pools_.empty() && (pid != pid_ || !same_cgroup)) {
+    const bool same_instance = std::exchange(instance_, heap->instance) == heap->instance;
+    if (!pools_.empty() && (pid != pid_ || !same_instance || !same_cgroup)) {
       if (same_cgroup) shown.restart(now, thresholds);  // a new cgroup has restarted it already
       for (auto& [pool, curve] : other_curves_) curve.restart(now, thresholds);
     }

@@ -70,6 +70,7 @@ class HeapTracker {
   std::shared_ptr<const RuntimeHeap> last_read_;
   std::string runtime_;
   std::uint32_t pid_ = 0;
+  std::uint64_t instance_ = 0;
   CgroupId cgroup_ = 0;
 };
 

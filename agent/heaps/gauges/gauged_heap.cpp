@@ -24,8 +24,8 @@ void GaugedHeap::read(runtimes::GaugedProcess& process) {
   const auto reading = gauge_->read(process);
   if (!reading) return note_failure(reading.error());
   failures_ = 0;
+  if (reading->pools.empty() || reading->instance != latest_.instance) pools_.clear();
   latest_ = *reading;
-  if (reading->pools.empty()) pools_.clear();
   for (const auto& [bound, pool] : reading->pools) pools_[bound].follow(pool);
 }
 
@@ -63,7 +63,7 @@ RuntimeHeap unseen_heap(std::string_view runtime, int pid, const Error& why) {
 
 std::optional<RuntimeHeap> GaugedHeap::state() const {
   if (failures_ >= kFailuresOfAStart) return unseen_heap(runtime_.name, pid_, problem_);
-  RuntimeHeap heap{.runtime = std::string(runtime_.name), .pid = pid_};
+  RuntimeHeap heap{.runtime = std::string(runtime_.name), .pid = pid_, .instance = latest_.instance};
   if (!pools_.contains(Bound::heap)) return std::nullopt;
   for (const auto& [bound, pool] : pools_) heap.pools[bound] = pool.pool();
   for (const auto& [bound, flag] : runtime_.limit_flags) {

@@ -44,6 +44,7 @@ struct GaugeReading {
   std::optional<TouchedHeap> touched;  ///< With it, a heap that only fills up is not taken for a leak of memory.
   bool is_in_shared_memory = false;    ///< As in RuntimeHeap.
   bool fills_to_limit = true;          ///< Its collector may let garbage take all the room that the limit gives.
+  std::uint64_t instance = 0;          ///< As in RuntimeHeap.
 };
 
 /// The ways in which a gauge may read its process, from the cheapest.

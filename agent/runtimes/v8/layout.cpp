@@ -8,7 +8,7 @@
 namespace memscout::runtimes::v8 {
 namespace {
 
-constexpr std::array<Layout, 3> kLayouts{{
+constexpr std::array<Layout, 4> kLayouts{{
     {.node = 20,
      .major = 11,
      .minor = 3,
@@ -56,6 +56,25 @@ constexpr std::array<Layout, 3> kLayouts{{
               .old_generation_size_at_last_gc = 266},
      .space = {.lo_space = 8, .trusted_space = 5, .paged_size = 15, .large_objects_size = 13},
      .object = {.shared_function_info = 4, .name_or_scope_info = 3, .byte_length = 5, .free_space_unit = kWord}},
+    {.node = 26,
+     .major = 14,
+     .minor = 6,
+     .page = {.metadata = 1,
+              .size = 6,
+              .heap = 8,
+              .area_start = 9,
+              .area_end = 7,
+              .allocated_bytes = 3,
+              .owner = 10,
+              .flags = 0},
+     .heap = {.isolate = 1,
+              .limits = 249,
+              .max_old_generation_size = 6,
+              .space = 35,
+              .ms_count = 72,
+              .old_generation_size_at_last_gc = 9},
+     .space = {.lo_space = 8, .trusted_space = 5, .paged_size = 13, .large_objects_size = 11},
+     .object = {.shared_function_info = 4, .name_or_scope_info = 3, .byte_length = 5, .free_space_unit = kWord}},
 }};
 
 constexpr auto kTypeSymbols = std::to_array<std::pair<const char*, std::uint16_t InstanceTypes::*>>({
@@ -90,6 +109,7 @@ constexpr auto kTypeSymbols = std::to_array<std::pair<const char*, std::uint16_t
 constexpr auto kOptionalTypeSymbols = std::to_array<std::pair<const char*, std::uint16_t InstanceTypes::*>>({
     {"type_JSAsyncFunctionObject__JS_ASYNC_FUNCTION_OBJECT_TYPE", &InstanceTypes::async_function},
     {"type_BytecodeArray__BYTECODE_ARRAY_TYPE", &InstanceTypes::bytecode_array},
+    {"type_ContextCell__CONTEXT_CELL_TYPE", &InstanceTypes::context_cell},
     {"type_JSGeneratorObject__JS_GENERATOR_OBJECT_TYPE", &InstanceTypes::generator},
     {"type_PromiseReaction__PROMISE_REACTION_TYPE", &InstanceTypes::promise_reaction},
 });
@@ -113,8 +133,9 @@ Result<std::optional<Layout>> find_layout(Memory& memory) {
   const auto minor = value_of(kMinorSymbol);
   const auto* known = std::ranges::find(kLayouts, major, &Layout::major);
   if (known == kLayouts.end() || known->minor != minor) {
-    return fail("it runs {}, and only that of Node 20, 22 and 24 can be read",
-                major == 0 ? "a V8 that does not give its version" : fmt::format("V8 {}.{}", major, minor));
+    return fail("it runs {}, and only those of the even versions of Node from {} to {} can be read",
+                major == 0 ? "a V8 that does not give its version" : fmt::format("V8 {}.{}", major, minor),
+                kLayouts.front().node, kLayouts.back().node);
   }
   auto layout = *known;
   for (const auto& [name, type] : kTypeSymbols) {
@@ -123,6 +144,8 @@ Result<std::optional<Layout>> find_layout(Memory& memory) {
   }
   for (const auto& [name, type] : kOptionalTypeSymbols)
     layout.types.*type = static_cast<std::uint16_t>(value_of(std::string("v8dbg_") + name));
+  if (const auto header = value_of("v8dbg_class_DescriptorArray__header_size__uintptr_t"); header > 0)
+    layout.first_descriptor = header / kWord;
   if (value_of("v8dbg_TaggedSize") != kWord) return fail("this build of Node {} compresses pointers", layout.node);
   return layout;
 }

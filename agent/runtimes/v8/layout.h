@@ -2,6 +2,7 @@
 
 // Where each version of V8 keeps what the reader needs. A major version of Node keeps one version of V8 for life.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -16,7 +17,8 @@ struct InstanceTypes {
   std::uint16_t array, array_buffer, bound_function, byte_array, cell, descriptor_array, double_array, feedback_vector,
       first_context, fixed_array, function, global_object, hidden_class, js_map, js_set, last_context, property_array,
       property_cell, proxy, scope_info, script, shared_function, weak_array_list, weak_fixed_array, weak_map, weak_set;
-  std::uint16_t promise_reaction, bytecode_array, generator, async_function;  ///< 0 if the table lacks them.
+  std::uint16_t promise_reaction, bytecode_array, generator, async_function,
+      context_cell;  ///< 0 if the table lacks them.
 
   static constexpr std::uint16_t kSymbol = 128, kNumber = 130, kOddball = 131;
   // The table leaves these out. V8 numbers related kinds in the order of their names.
@@ -35,7 +37,9 @@ struct InstanceTypes {
   [[nodiscard]] bool is_context(int type) const { return type >= first_context && type <= last_context; }
   [[nodiscard]] bool is_js_object(int type) const { return type >= proxy; }
   /// A proxy, the global object, its proxy or a module's namespace, whose properties are kept elsewhere.
-  [[nodiscard]] bool is_special(int type) const { return type >= proxy && type <= proxy + 3; }
+  [[nodiscard]] bool is_special(int type) const {
+    return type >= proxy && type <= std::max(proxy + 3, global_object + 1);
+  }
 };
 
 /// What that table does not say, under the names that V8 has for it. Places are in words. `scripts/layouts` finds them.
@@ -51,7 +55,10 @@ struct Layout {
   } page{};
   /// Heap: src/heap/heap.h. gc_count_ shares its word with ms_count_.
   struct {
-    Bytes isolate, max_old_generation_size, space, ms_count, old_generation_size_at_last_gc;
+    Bytes isolate;
+    /// From V8 14 it leads to HeapLimits (src/heap/heap-controller.h), which has the two sizes of the old generation.
+    std::optional<Bytes> limits;
+    Bytes max_old_generation_size, space, ms_count, old_generation_size_at_last_gc;
   } heap{};
   struct {
     std::uint32_t lo_space, trusted_space;  ///< In the enum AllocationSpace of src/common/globals.h; 0 if absent.
@@ -63,6 +70,7 @@ struct Layout {
     Bytes shared_function_info, name_or_scope_info, byte_length;
     Bytes free_space_unit;  ///< In bytes.
   } object{};
+  Bytes first_descriptor = 3;  ///< In a DescriptorArray. The table has it.
   InstanceTypes types{};
 };
 

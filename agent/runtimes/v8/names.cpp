@@ -58,8 +58,11 @@ std::vector<Property> variables_of(Objects& objects, Address context) {
 
   std::vector<Property> variables;
   const auto add = [&](Address name, std::uint64_t index) {
-    if (index < count && objects.is_string(name))
-      variables.push_back({name, objects.word(context, 2 + before + index)});
+    if (index >= count || !objects.is_string(name)) return;
+    const auto value = objects.word(context, 2 + before + index);
+    // From V8 14 a variable that may be assigned to is kept in a cell, so that compiled code can depend on it.
+    const auto cell = objects.types().context_cell;
+    variables.push_back({name, cell != 0 && objects.is(value, cell) ? objects.word(value, 1) : value});
   };
   const auto names = past_numbers(objects, scope, kScopeVariables + 1);
   const auto add_table = [&](Address table, const auto& add_entry) {

@@ -14,7 +14,7 @@ constexpr std::uint64_t kLongestText = 512;
 constexpr unsigned kRepresentation = 7, kSequential = 0, kJoined = 1, kExternal = 2, kThin = 5, kNarrow = 8;
 
 // Each of a shape's descriptors is a name, details and a value.
-constexpr Bytes kFirstDescriptor = 3, kDescriptorWords = 3;
+constexpr Bytes kDescriptorWords = 3;
 constexpr std::uint64_t kInDescriptor = 1 << 5;
 
 }  // namespace
@@ -103,7 +103,7 @@ std::vector<Address> Objects::property_names(const Shape& shape, std::size_t mos
   std::vector<Address> names;
   if (shape.is_dictionary || !is(shape.descriptors, types().descriptor_array)) return names;
   while (names.size() < std::min<std::size_t>(shape.properties, most)) {
-    names.push_back(word(shape.descriptors, kFirstDescriptor + names.size() * kDescriptorWords));
+    names.push_back(word(shape.descriptors, layout_.first_descriptor + names.size() * kDescriptorWords));
   }
   return names;
 }
@@ -115,7 +115,8 @@ std::vector<Property> Objects::properties_of(Address object, const Shape& shape,
     const std::uint64_t inside = shape.words - std::min(shape.first_property, shape.words);
     const auto names = property_names(shape, shape.properties);
     for (std::size_t index = 0; index < names.size(); ++index) {
-      const auto details = small_integer(word(shape.descriptors, kFirstDescriptor + index * kDescriptorWords + 1));
+      const auto details =
+          small_integer(word(shape.descriptors, layout_.first_descriptor + index * kDescriptorWords + 1));
       if ((details & kInDescriptor) != 0) continue;
       const auto field = details >> 19 & 0x3ff;
       properties.push_back({names[index], field < inside ? word(object, shape.first_property + field)
@@ -148,7 +149,8 @@ Bytes size_of(const Layout& layout, const Shape& shape, std::uint64_t second_wor
   const auto length = second_word >> 32;
   const auto in_words = [](Bytes bytes) { return (bytes + kWord - 1) / kWord * kWord; };
   if (InstanceTypes::is_string(type)) return 2 * kWord + in_words((type & kNarrow) != 0 ? length : 2 * length);
-  if (type == types.descriptor_array) return (kFirstDescriptor + (second_word & 0xffff) * kDescriptorWords) * kWord;
+  if (type == types.descriptor_array)
+    return (layout.first_descriptor + (second_word & 0xffff) * kDescriptorWords) * kWord;
   if (!is_small_integer(second_word) || type == types.native_context()) return 0;
   if (type == types.free_space()) return in_words(length * layout.object.free_space_unit);
   if (type == types.byte_array) return 2 * kWord + in_words(length);

@@ -100,25 +100,31 @@ bool is_young(Memory& memory, const Layout& layout, Address object) {
   return (memory.pointer(object - object % kHeapPage + layout.page.flags * kWord) & kYoungFlags) != 0;
 }
 
-std::optional<HeapRecord> HeapRecord::parse(const Layout& layout, std::span<const std::uint64_t> words) {
+std::optional<HeapRecord> HeapRecord::read(const ReadWords& read_words, const Layout& layout, Address heap) {
   const auto& at = layout.heap;
-  if (words.size() <= at.old_generation_size_at_last_gc) return std::nullopt;
+  std::vector<std::uint64_t> words(at.limits.value_or(at.old_generation_size_at_last_gc) + 1);
+  std::vector<std::uint64_t> own_limits(at.limits ? at.old_generation_size_at_last_gc + 1 : 0);
+  if (!read_words(heap, words) || (at.limits && !read_words(words[*at.limits], own_limits))) return std::nullopt;
+  const auto& limits = at.limits ? own_limits : words;
   // The limit on all memory is always twice that on the old generation.
-  const auto limit = words[at.max_old_generation_size];
-  if (limit < kMiB || words[at.max_old_generation_size + 2] / 2 != limit) return std::nullopt;
-  const auto spaces = words.subspan(at.space, kMostSpaces);
+  const auto limit = limits[at.max_old_generation_size];
+  if (limit < kMiB || limits[at.max_old_generation_size + 2] / 2 != limit) return std::nullopt;
+  const auto spaces = std::span(words).subspan(at.space, kMostSpaces);
   HeapRecord record{.isolate = words[at.isolate],
                     .limit = limit,
                     .collections = static_cast<std::uint32_t>(words[at.ms_count]),
                     .all_collections = static_cast<std::uint32_t>(words[at.ms_count] >> 32),
                     .spaces = {spaces.begin(), spaces.end()}};
-  if (const auto survived = words[at.old_generation_size_at_last_gc]; survived >= kMiB && survived / 2 < limit)
+  if (const auto survived = limits[at.old_generation_size_at_last_gc]; survived >= kMiB && survived / 2 < limit)
     record.survived = survived;
   return record;
 }
 
 std::optional<HeapRecord> HeapRecord::read(Memory& memory, const Layout& layout, Address heap) {
-  return parse(layout, memory.read_array<std::uint64_t>(heap, words(layout)));
+  const auto read_words = [&memory](Address address, std::span<std::uint64_t> into) {
+    return memory.read_bytes(address, std::as_writable_bytes(into));
+  };
+  return read(read_words, layout, heap);
 }
 
 }  // namespace memscout::runtimes::v8

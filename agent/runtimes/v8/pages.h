@@ -3,6 +3,7 @@
 // V8's heaps, one for each thread of JavaScript, and the pages that they are made of.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -42,10 +43,12 @@ bool is_young(Memory& memory, const Layout& layout, Address object);
 /// The start of V8's record of one heap.
 class HeapRecord {
  public:
+  /// Fills the words from an address, or is false.
+  using ReadWords = std::function<bool(Address, std::span<std::uint64_t>)>;
+
   /// Nothing unless its limits are where the layout says.
-  static std::optional<HeapRecord> parse(const Layout& layout, std::span<const std::uint64_t> words);
+  static std::optional<HeapRecord> read(const ReadWords& read_words, const Layout& layout, Address heap);
   static std::optional<HeapRecord> read(Memory& memory, const Layout& layout, Address heap);
-  static std::size_t words(const Layout& layout) { return layout.heap.old_generation_size_at_last_gc + 1; }
 
   Address isolate = 0;
   Bytes limit = 0;                ///< Of the old generation: the process dies when a collection leaves that much.

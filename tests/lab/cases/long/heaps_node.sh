@@ -9,7 +9,7 @@ main() {
   local programs version program
   read -r -a programs <<< "${PROGRAMS:-}"
   if ((${#programs[@]} == 0)); then
-    for version in 20 22 24; do programs+=("$(conda_programs "node-$version" "nodejs=$version")/node"); done
+    for version in 20 22 24 26; do programs+=("$(conda_programs "node-$version" "nodejs=$version")/node"); done
   fi
   for program in "${programs[@]}"; do try_build "$program" js; done
 }
