@@ -102,6 +102,7 @@ WatchedHeaps::Findings WatchedHeaps::judge() const {
     judged.summary.pid = pid_;
     judged.summary.process = command_;
     judged.summary.name = heap.row->name;
+    judged.summary.trim_setting = heap.row->trim_setting;
     judged.summary.managed = heap.row->kind == runtimes::HeapKind::managed;
     found.heaps.push_back(std::move(judged));
   }

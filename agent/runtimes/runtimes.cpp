@@ -8,6 +8,9 @@
 #include "agent/runtimes/go/reader.h"
 #include "agent/runtimes/hotspot/hotspot_gauge.h"
 #include "agent/runtimes/hotspot/hotspot_reader.h"
+#include "agent/runtimes/jemalloc/jemalloc.h"
+#include "agent/runtimes/musl/mallocng.h"
+#include "agent/runtimes/unread_mallocs.h"
 #include "agent/runtimes/v8/node_gauge.h"
 #include "agent/runtimes/v8/node_reader.h"
 
@@ -66,8 +69,34 @@ std::vector<Runtime>& runtime_table() {
        .limit_flags = {{Bound::heap, "GOMEMLIMIT"}},
        .open_reader = go::open_reader,
        .has_sampled_allocator = true},
-      {.name = "glibc", .kind = HeapKind::native, .open_reader = glibc::open_reader, .has_sampled_allocator = true},
-      {.name = "malloc", .kind = HeapKind::native, .open_reader = glibc::refuse_other_malloc},
+
+      // A malloc that replaces the C library's comes before it.
+      {.name = "jemalloc",
+       .kind = HeapKind::native,
+       .trim_setting = "Set `MALLOC_CONF=background_thread:true,narenas:2`, so that an idle arena gives its free pages "
+                       "back too. Slabs that a few blocks keep in use go back only if the program moves those, as "
+                       "Redis does with `activedefrag yes`.",
+       .open_reader = jemalloc::open_reader,
+       .find_malloc = jemalloc::find_malloc,
+       .has_sampled_allocator = true},
+      {.name = "musl",
+       .kind = HeapKind::native,
+       .trim_setting = "musl gives a group of up to 32 blocks back only when all are free, and has no setting. Keep "
+                       "fewer long-lived blocks among short-lived ones, or preload jemalloc.",
+       .open_reader = musl::open_reader,
+       .find_malloc = musl::find_malloc,
+       .has_sampled_allocator = true},
+      {.name = "glibc",
+       .kind = HeapKind::native,
+       .trim_setting = "Have the program call `malloc_trim(0)` after its bursts of work, which gives free pages back. "
+                       "Without a change of code, `MALLOC_ARENA_MAX=2` helps a program with many threads. For one with "
+                       "very large buffers, set `MALLOC_MMAP_THRESHOLD_=4194304` together with "
+                       "`MALLOC_TRIM_THRESHOLD_=8388608`; lower values trade the waste for a storm of page faults. Or "
+                       "preload jemalloc.",
+       .open_reader = glibc::open_reader,
+       .find_malloc = glibc::find_malloc,
+       .has_sampled_allocator = true},
+      {.name = "malloc", .kind = HeapKind::native, .open_reader = refuse_unread_malloc},
 
       {.name = "Deno",
        .programs = {"deno"},
@@ -133,6 +162,13 @@ void define_runtime(Runtime row) { runtime_table().push_back(std::move(row)); }
 
 const Runtime* runtime_named(std::string_view name) {
   return first_runtime([name](const Runtime& runtime) { return runtime.name == name; });
+}
+
+std::unique_ptr<Malloc> malloc_of(Memory& memory) {
+  for (const auto& row : runtime_table()) {
+    if (auto found = row.find_malloc != nullptr ? row.find_malloc(memory) : nullptr) return found;
+  }
+  return nullptr;
 }
 
 const Runtime* runtime_with_files(std::span<const std::string> paths) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "agent/runtimes/core/gauge.h"
+#include "agent/runtimes/core/malloc/malloc.h"
 #include "agent/runtimes/core/reader.h"
 
 namespace memscout::runtimes {
@@ -32,6 +33,7 @@ struct Runtime {
   std::string_view next_step;               ///< Its own way to see into its heap. Backquotes mark code.
   std::string_view pool_setting;            ///< A sentence on what sizes its own threads, likewise.
   std::string_view retention_setting;       ///< One on what makes its collector keep the pages that it has freed.
+  std::string_view trim_setting;            ///< For a malloc: what makes it give those back.
 
   // For a gauge it is known by what anyone may read: the name of a thread, or the signals that it catches.
   bool (*is_own_thread)(std::string_view name) = nullptr;
@@ -42,7 +44,8 @@ struct Runtime {
   /// Null if the process has no such heap, which must be cheap to find out. An error, which reads on from "because",
   /// if it has one that cannot be read; it is tried again later. A process may have several heaps.
   Result<std::unique_ptr<HeapReader>> (*open_reader)(Memory& memory) = nullptr;
-  bool has_sampled_allocator = false;  ///< Breakpoints can follow its allocations.
+  std::unique_ptr<Malloc> (*find_malloc)(Memory& memory) = nullptr;  ///< For a malloc. Null if the process has none.
+  bool has_sampled_allocator = false;                                ///< Breakpoints can follow its allocations.
 };
 
 std::span<const Runtime> all_runtimes();
@@ -50,6 +53,9 @@ std::span<const Runtime> all_runtimes();
 void define_runtime(Runtime row);
 /// Null if there is no such row.
 const Runtime* runtime_named(std::string_view name);
+
+/// The one that serves most of a process; null if that cannot be read.
+std::unique_ptr<Malloc> malloc_of(Memory& memory);
 
 /// The one that has any of these files; null for a native program.
 const Runtime* runtime_with_files(std::span<const std::string> paths);

@@ -50,7 +50,8 @@ struct Spikes {
 struct Fragmentation {
   std::string allocator;
   Bytes used = 0;
-  Bytes free = 0;  ///< Freed, and still resident.
+  Bytes free = 0;       ///< Freed, and still resident.
+  std::string setting;  ///< What makes that allocator give it back. Backquotes mark code.
 };
 
 /// khugepaged fills in memory that the program never touched.

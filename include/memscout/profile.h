@@ -168,8 +168,9 @@ struct Collection {
 struct HeapSummary {
   int pid = 0;
   std::string process;
-  std::string name;      ///< Of the runtime or allocator: "Java", "glibc".
-  bool managed = false;  ///< A runtime's own heap, and not malloc's.
+  std::string name;          ///< Of the runtime or allocator: "Java", "glibc".
+  bool managed = false;      ///< A runtime's own heap, and not malloc's.
+  std::string trim_setting;  ///< For a malloc: what makes it give free memory back. Backquotes mark code.
   std::uint64_t censuses = 0;
   Seconds duration{};  ///< The real time from the first of them to the last.
   std::optional<Bytes> used_bytes;

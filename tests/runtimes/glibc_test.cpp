@@ -15,7 +15,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::Field;
-using ::testing::HasSubstr;
 
 Census census_of(Memory& memory) {
   EXPECT_TRUE(memory.begin());
@@ -102,22 +101,6 @@ TEST(GlibcCensus, GivesAnErrorAndNoHalfCountWhenTheBudgetEnds) {
   for (int chunk = 0; chunk < 900; ++chunk) process.allocate(1024);
   EXPECT_TRUE(process.memory.begin({.bytes = 256 * kKiB}));
   EXPECT_FALSE(open_reader(process.memory).value()->take_census(process.memory));
-}
-
-TEST(GlibcCensus, NamesTheMallocsThatItCannotRead) {
-  for (const auto& [file, name] : {std::pair{"/lib/libjemalloc.so.2", "jemalloc"},
-                                   {"/lib/libtcmalloc_minimal.so.4", "tcmalloc"},
-                                   {"/lib/libmimalloc.so.2", "mimalloc"},
-                                   {"/lib/ld-musl-x86_64.so.1", "musl"}}) {
-    FakeMemory memory;
-    memory.map(kGiB, Memory::kPage, file);
-    EXPECT_TRUE(memory.begin());
-    EXPECT_EQ(open_reader(memory).value(), nullptr);
-    EXPECT_THAT(refuse_other_malloc(memory).error().message, HasSubstr(name));
-  }
-  FakeGlibc plain(kMiB);
-  EXPECT_TRUE(plain.memory.begin());
-  EXPECT_EQ(refuse_other_malloc(plain.memory).value(), nullptr);
 }
 
 TEST(BlockSizes, SmallOnesAreExactAndLargeOnesShareAName) {

@@ -18,12 +18,13 @@ namespace memscout::testing {
 /// A program of tests/workloads that runs until its standard input closes, which is when this goes.
 class RunningWorkload {
  public:
-  explicit RunningWorkload(const std::string& command) {
+  /// `environment` is NAME=VALUE.
+  explicit RunningWorkload(const std::string& command, const std::string& environment = "") {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw std::runtime_error("no pipe");
     input_ = {Descriptor(ends[0]), Descriptor(ends[1])};
-    const auto line =
-        fmt::format("echo $$; exec {}/workloads/{} < /proc/{}/fd/{}", MEMSCOUT_BUILD_DIR, command, ::getpid(), ends[0]);
+    const auto line = fmt::format("echo $$; exec env {} {}/workloads/{} < /proc/{}/fd/{}", environment,
+                                  MEMSCOUT_BUILD_DIR, command, ::getpid(), ends[0]);
     output_ = ::popen(line.c_str(), "r");  // NOLINT(bugprone-command-processor): the test's own words
     read_lines(1) >> pid;
   }

@@ -14,12 +14,17 @@ constexpr double kLeastStillHeld = 0.8;
 std::optional<FindingFigures> FragmentationRule::look(const TargetReport& target, const Pass& /*now*/) {
   if (!target.profile || target.gone || !target.sample.memory) return std::nullopt;
   Fragmentation kept;
+  Bytes most_free = 0;
   Bytes free_growth = 0;
   Bytes used_growth = 0;
   for (const auto& heap : target.profile->heaps) {
     used_growth += heap.used_growth.value_or(0);
     if (heap.managed || !heap.used_bytes || !heap.kept_free_bytes) continue;
-    kept.allocator = heap.name;
+    if (*heap.kept_free_bytes >= most_free) {
+      most_free = *heap.kept_free_bytes;
+      kept.allocator = heap.name;
+      kept.setting = heap.trim_setting;
+    }
     kept.used += *heap.used_bytes;
     kept.free += *heap.kept_free_bytes;
     free_growth += heap.kept_free_growth.value_or(0);

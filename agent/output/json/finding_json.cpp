@@ -57,6 +57,7 @@ void describe(Fields& fields, Fragmentation& fragmentation) {
   fields("allocator", fragmentation.allocator);
   fields("used_bytes", fragmentation.used);
   fields("free_bytes", fragmentation.free);
+  fields("setting", fragmentation.setting);
 }
 
 void describe(Fields& fields, HugePageBloat& bloat) {

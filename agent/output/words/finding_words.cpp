@@ -79,11 +79,7 @@ Advice advise_on(std::string_view subject, const Spikes& spikes) {
 Advice advise_on(std::string_view subject, const Fragmentation& fragmentation) {
   return {say("{} has a fragmented heap: {}'s malloc keeps {} that the program has freed, beside {} in use.", subject,
               fragmentation.allocator, format_bytes(fragmentation.free), format_bytes(fragmentation.used)),
-          say("Have the program call `malloc_trim(0)` after its bursts of work, which gives free pages back. Without a "
-              "change of code, `MALLOC_ARENA_MAX=2` helps a program with many threads. For one with very large "
-              "buffers, set "
-              "`MALLOC_MMAP_THRESHOLD_=4194304` together with `MALLOC_TRIM_THRESHOLD_=8388608`; lower values trade the "
-              "waste for a storm of page faults. Or preload jemalloc.")};
+          "Have its allocator give that back." + Paragraph::with_code(fragmentation.setting)};
 }
 
 Advice advise_on(std::string_view subject, const HugePageBloat& bloat) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "agent/runtimes/glibc/arenas.h"
-#include "agent/runtimes/glibc/malloc_blocks.h"
+#include "agent/runtimes/core/malloc/block_types.h"
+#include "agent/runtimes/runtimes.h"
 
 namespace memscout::runtimes::cpython {
 
@@ -12,7 +12,7 @@ void NativeMemory::add_references(AddressRange fields, graph::Object& into, unsi
   auto& memory = objects_.memory();
   for (const auto word :
        memory.read_array<Address>(fields.start, std::min(fields.end - fields.start, kMostFieldBytes) / kWord)) {
-    const auto* region = word % glibc::kChunkAlignment == 0 ? memory.region_at(word) : nullptr;
+    const auto* region = word % kMallocAlignment == 0 ? memory.region_at(word) : nullptr;
     if (region != nullptr && region->inode == 0) into.references.push_back({word + steps, graph::Link::detail});
   }
 }
@@ -21,8 +21,8 @@ std::optional<graph::Object> NativeMemory::describe(Address reference) {
   constexpr unsigned kMostSteps = 3;  // a wrapper's C++ object, its table, and the buffers in that
   auto& memory = objects_.memory();
   if (!blocks_) {
-    const auto bins = glibc::find_main_bins(memory);
-    blocks_ = bins ? glibc::open_malloc_blocks(memory, *bins) : nullptr;
+    const auto allocator = malloc_of(memory);
+    blocks_ = allocator ? allocator->open_blocks(memory) : nullptr;
   }
   const auto steps = static_cast<unsigned>(reference % kWord);
   const auto start = reference - steps;

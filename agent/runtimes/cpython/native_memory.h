@@ -31,7 +31,8 @@ class NativeMemory {
 
  private:
   Objects& objects_;
-  std::optional<std::unique_ptr<backward::BlockHeap>> blocks_;  ///< Opened at the first need. Null without glibc.
+  std::optional<std::unique_ptr<backward::BlockHeap>>
+      blocks_;  ///< Opened at the first need. Null if its malloc is unread.
 };
 
 }  // namespace memscout::runtimes::cpython

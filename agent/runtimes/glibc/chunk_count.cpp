@@ -49,7 +49,7 @@ void ChunkCount::add(const Chunk& chunk, double bytes, double weight, double cou
     free_bytes_ += bytes * weight;
   } else {
     used_bytes_ += bytes * weight;
-    tally().add(types_.type_of(chunk.bytes, words), bytes, count);
+    tally().add(types_.type_of(usable_bytes(chunk.bytes), words), bytes, count);
   }
 }
 

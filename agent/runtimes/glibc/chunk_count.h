@@ -2,10 +2,10 @@
 
 #include <span>
 
+#include "agent/runtimes/core/malloc/block_types.h"
 #include "agent/runtimes/core/sampler.h"
 #include "agent/runtimes/core/type_tally.h"
 #include "agent/runtimes/glibc/arenas.h"
-#include "agent/runtimes/glibc/block_types.h"
 
 namespace memscout::runtimes::glibc {
 

@@ -1,10 +1,9 @@
 #include "agent/runtimes/glibc/malloc_blocks.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
-#include "agent/runtimes/glibc/block_types.h"
+#include "agent/runtimes/core/malloc/block_types.h"
 #include "agent/runtimes/glibc/mapped_chunks.h"
 
 namespace memscout::runtimes::glibc {
@@ -77,15 +76,9 @@ class MallocBlocks final : public backward::BlockHeap {
   std::optional<Block> block_of(const Chunk& chunk) {
     const bool is_mapped = arenas_.segment_at(chunk.start) == nullptr;
     Block block{.range = {chunk.block(), chunk.end() + (is_mapped ? 0 : sizeof(Address))}, .state = Block::State::free};
-    std::array<std::uint64_t, BlockTypes::kWordsUsed> storage{};
-    const auto words = std::span(storage).first(std::min(storage.size(), usable_bytes(chunk.bytes) / sizeof(Address)));
-    if (chunk.free) return block;
-    if (!memory_.read_bytes(chunk.block(), std::as_writable_bytes(words))) return std::nullopt;
-    if (is_cached(memory_, chunk, words[0])) return block;
+    if (chunk.free || is_cached(memory_, chunk, memory_.pointer(chunk.block()))) return block;
     block.state = Block::State::live;
-    block.type = types_.type_of(chunk.bytes, words);
-    block.has_class = types_.is_class(block.type);
-    return block;
+    return types_.describe(block, usable_bytes(chunk.bytes)) ? std::optional(block) : std::nullopt;
   }
 
   Memory& memory_;

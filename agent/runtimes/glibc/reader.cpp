@@ -1,9 +1,5 @@
 #include "agent/runtimes/glibc/reader.h"
 
-#include <algorithm>
-#include <array>
-#include <string_view>
-
 #include "agent/runtimes/glibc/chunk_count.h"
 #include "agent/runtimes/glibc/malloc_blocks.h"
 
@@ -36,41 +32,35 @@ class MallocReader final : public HeapReader {
   SteadySample mapped_sample_{kWindowBytes, kWindowsRead};
 };
 
-struct OtherMalloc {
-  std::string_view name;
-  std::string_view library;
-  std::array<std::string_view, 2> symbols;  ///< In a program that has it linked in.
-  std::string_view advice;
-};
+class GlibcMalloc final : public Malloc {
+ public:
+  explicit GlibcMalloc(Address main_bins) : main_bins_(main_bins) {}
 
-constexpr std::array kOtherMallocs{
-    OtherMalloc{"jemalloc",
-                "libjemalloc",
-                {"mallctl", "_rjem_malloc"},
-                "Its own stats.allocated and stats.resident tell the two apart, and "
-                "MALLOC_CONF=background_thread:true gives free pages back sooner"},
-    OtherMalloc{"tcmalloc",
-                "libtcmalloc",
-                {"tc_malloc", "TCMallocInternalMalloc"},
-                "Its own MallocExtension::GetStats tells the two apart, and ReleaseFreeMemory gives free pages back"},
-    OtherMalloc{"mimalloc",
-                "libmimalloc",
-                {"mi_malloc", "mi_malloc_aligned"},
-                "Its own mi_stats_print tells the two apart, and mi_collect gives free pages back"},
-    OtherMalloc{"musl's", "ld-musl", {}, "It has no statistics and no settings"},
-};
+  [[nodiscard]] std::unique_ptr<backward::BlockHeap> open_blocks(Memory& memory) const override {
+    return open_malloc_blocks(memory, main_bins_);
+  }
 
-const OtherMalloc* find_other_malloc(Memory& memory) {
-  const auto* found = std::ranges::find_if(
-      kOtherMallocs, [&](const OtherMalloc& other) { return memory.library(other.library) != nullptr; });
-  if (found != kOtherMallocs.end()) return found;
-  const auto symbols =
-      memory.symbols(memory.program(), {"mallctl", "_rjem_malloc", "tc_malloc", "TCMallocI", "mi_malloc"});
-  found = std::ranges::find_if(kOtherMallocs, [&](const OtherMalloc& other) {
-    return std::ranges::any_of(other.symbols, [&](std::string_view name) { return symbols.contains(name); });
-  });
-  return found != kOtherMallocs.end() ? found : nullptr;
-}
+  [[nodiscard]] std::optional<Bytes> size_of_block(Memory& memory, Address block,
+                                                   std::uint64_t first_word) const override {
+    const auto header = memory.read<Header>(block - kHeaderBytes);
+    if (!header || !header->plausible()) return std::nullopt;
+    const Chunk chunk{block - kHeaderBytes, header->bytes()};
+    if (!header->mapped()) {
+      const auto next = memory.read<Header>(chunk.end());
+      if (!next || !next->previous_in_use() || is_cached(memory, chunk, first_word)) return std::nullopt;
+    }
+    return usable_bytes(chunk.bytes);
+  }
+
+  [[nodiscard]] Bytes size_for_request(Bytes request) const override { return usable_bytes(chunk_bytes_for(request)); }
+
+  [[nodiscard]] std::vector<MallocFunction> functions(Memory& memory) const override {
+    return standard_functions_of(memory, c_library(memory));
+  }
+
+ private:
+  Address main_bins_;
+};
 
 }  // namespace
 
@@ -81,14 +71,9 @@ Result<std::unique_ptr<HeapReader>> open_reader(Memory& memory) {
   return std::make_unique<MallocReader>(*bins);
 }
 
-Result<std::unique_ptr<HeapReader>> refuse_other_malloc(Memory& memory) {
-  const auto* other = find_other_malloc(memory);
-  // CPython has a mimalloc of its own, which only its free-threaded builds use.
-  if (other == nullptr || (other->name == "mimalloc" && !memory.symbols(memory.program(), {"PyType_Type"}).empty())) {
-    return nullptr;
-  }
-  return fail("its malloc is {}, in which memory in use cannot be told from free memory that is only kept. {}",
-              other->name, other->advice);
+std::unique_ptr<Malloc> find_malloc(Memory& memory) {
+  const auto bins = find_main_bins(memory);
+  return bins ? std::make_unique<GlibcMalloc>(*bins) : nullptr;
 }
 
 }  // namespace memscout::runtimes::glibc

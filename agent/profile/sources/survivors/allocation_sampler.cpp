@@ -86,6 +86,7 @@ BurstPlan AllocationSampler::plan_burst(int thread) {
   if (sites_.empty() || !threads_[thread].surveyed || random_() % kBurstsPerSurvey == 0) {
     places = choose_entries();
   } else {
+    allocator_->free_function = std::ranges::max(allocator_->entries, {}, &AllocatorEntry::calls_seen).free_function;
     plan.stack_pieces = allocator_->stack_pieces;
     plan.led_by_free = allocator_->free_function.has_value();
     places = sites_.choose(thread, plan.led_by_free ? 1 : 2, random_);

@@ -7,36 +7,41 @@
 
 #include "agent/base/files.h"
 #include "agent/runtimes/core/block_sizes.h"
-#include "agent/runtimes/glibc/arenas.h"
-#include "agent/runtimes/glibc/block_types.h"
+#include "agent/runtimes/core/malloc/block_types.h"
 #include "agent/runtimes/go/reader.h"
 #include "agent/runtimes/go/spans.h"
 
 namespace memscout::profile::survivors {
 namespace {
 
-class GlibcAllocator final : public AllocatorView {
+class MallocView final : public AllocatorView {
  public:
+  explicit MallocView(std::unique_ptr<runtimes::Malloc> allocator) : malloc_(std::move(allocator)) {}
+
   std::optional<BlockState> inspect(Memory& memory, Address block, const Fingerprint& words) const override {
-    const auto header = memory.read<runtimes::glibc::Header>(block - runtimes::glibc::kHeaderBytes);
-    if (!header || !header->plausible()) return std::nullopt;
-    const runtimes::glibc::Chunk chunk{block - runtimes::glibc::kHeaderBytes, header->bytes()};
-    if (!header->mapped()) {
-      const auto next = memory.read<runtimes::glibc::Header>(chunk.end());
-      if (!next || !next->previous_in_use() || runtimes::glibc::is_cached(memory, chunk, words[0])) return std::nullopt;
-    }
-    return BlockState{runtimes::glibc::usable_bytes(chunk.bytes)};
+    const auto bytes = malloc_->size_of_block(memory, block, words[0]);
+    return bytes ? std::optional(BlockState{*bytes}) : std::nullopt;
   }
 
   std::string type_of(Memory& memory, const BlockState& state, const Fingerprint& words) const override {
-    runtimes::glibc::BlockTypes types(memory);
-    return types.name_of(types.type_of(runtimes::glibc::chunk_bytes_for(state.bytes), words));
+    runtimes::BlockTypes types(memory);
+    return types.name_of(types.type_of(state.bytes, words));
   }
 
   [[nodiscard]] std::string type_for_request(Bytes bytes) const override {
-    return runtimes::size_class_name(runtimes::glibc::usable_bytes(runtimes::glibc::chunk_bytes_for(bytes)), "blocks");
+    return runtimes::size_class_name(malloc_->size_for_request(bytes), "blocks");
   }
+
+ private:
+  std::unique_ptr<runtimes::Malloc> malloc_;
 };
+
+decltype(AllocatorEntry::requested_bytes) reader_of(runtimes::SizeArgument size) {
+  using enum runtimes::SizeArgument;
+  if (size == first) return [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0]; };
+  if (size == second) return [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[1]; };
+  return [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0] * hit.arguments[1]; };
+}
 
 class GoAllocator final : public AllocatorView {
  public:
@@ -73,26 +78,16 @@ std::optional<Bytes> size_served_by(std::string_view function) {
 
 }  // namespace
 
-Result<std::unique_ptr<AllocatorView>> find_glibc_allocator(Memory& memory) {
-  using Size = Bytes (*)(const breakpoint_hit&);
-  const Size first = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0]; };
-  const Size second = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[1]; };
-  const Size product = [](const breakpoint_hit& hit) -> Bytes { return hit.arguments[0] * hit.arguments[1]; };
-  const auto symbols =
-      memory.symbols(runtimes::glibc::c_library(memory), {"malloc", "calloc", "realloc", "aligned_alloc", "free"});
-  auto allocator = std::make_unique<GlibcAllocator>();
-  for (const auto& [name, size] :
-       {std::pair{"malloc", first}, {"calloc", product}, {"realloc", second}, {"aligned_alloc", second}}) {
-    if (const auto symbol = symbols.find(name); symbol != symbols.end())
-      allocator->entries.push_back({symbol->second, size});
-  }
-  const auto free_function = symbols.find("free");
-  if (allocator->entries.empty() || free_function == symbols.end()) {
-    return fail("it is linked statically and stripped, so its malloc cannot be found");
-  }
-  allocator->free_function = free_function->second;
-  allocator->stack_pieces = HIT_STACK_PIECES / 2;
-  return allocator;
+Result<std::unique_ptr<AllocatorView>> find_malloc_view(Memory& memory, const runtimes::Runtime& row) {
+  auto found = row.find_malloc(memory);
+  const auto functions = found ? found->functions(memory) : std::vector<runtimes::MallocFunction>();
+  if (functions.empty()) return fail("it is linked statically and stripped, so its malloc cannot be found");
+  auto view = std::make_unique<MallocView>(std::move(found));
+  for (const auto& [address, size, free_function] : functions)
+    view->entries.push_back({.address = address, .requested_bytes = reader_of(size), .free_function = free_function});
+  view->free_function = functions.front().free_function;
+  view->stack_pieces = HIT_STACK_PIECES / 2;
+  return view;
 }
 
 Result<std::unique_ptr<AllocatorView>> find_go_allocator(Memory& memory, Process& process) {

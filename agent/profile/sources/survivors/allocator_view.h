@@ -9,6 +9,7 @@
 #include "agent/process/memory.h"
 #include "agent/profile/address_space/process.h"
 #include "agent/profile/sources/survivors/fingerprint.h"
+#include "agent/runtimes/runtimes.h"
 
 namespace memscout::profile::survivors {
 
@@ -16,7 +17,8 @@ namespace memscout::profile::survivors {
 struct AllocatorEntry {
   Address address = 0;
   Bytes (*requested_bytes)(const breakpoint_hit& hit) = nullptr;
-  std::string only_type;  ///< As the census names it, if all its blocks are of one size.
+  std::string only_type;                 ///< As the census names it, if all its blocks are of one size.
+  std::optional<Address> free_function;  ///< The one that its blocks usually go back through.
   std::uint64_t calls_seen = 0;
 };
 
@@ -41,12 +43,12 @@ class AllocatorView {
   [[nodiscard]] virtual std::string type_for_request(Bytes bytes) const = 0;
 
   std::vector<AllocatorEntry> entries;
-  std::optional<Address> free_function;  ///< Absent with a collector.
+  std::optional<Address> free_function;  ///< That of the busiest entry. Absent with a collector.
   std::uint32_t stack_pieces = HIT_STACK_PIECES;
 };
 
 /// An error reads on from "because".
-Result<std::unique_ptr<AllocatorView>> find_glibc_allocator(Memory& memory);
+Result<std::unique_ptr<AllocatorView>> find_malloc_view(Memory& memory, const runtimes::Runtime& row);
 Result<std::unique_ptr<AllocatorView>> find_go_allocator(Memory& memory, Process& process);
 
 }  // namespace memscout::profile::survivors

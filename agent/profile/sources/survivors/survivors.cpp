@@ -62,7 +62,6 @@ class SurvivorSource final : public EvidenceSource {
     std::ranges::stable_sort(members, std::greater{}, [](const auto& member) { return grown_bytes(member.growth); });
     std::size_t with_samplers = 0;
     std::uint64_t hits = 0;
-    bool is_sampling = false;
     for (const auto& member : members) {
       auto& sampled = member.watched->state<SampledProcess>();
       const auto growing = sharing.types_of(member.growth.command);
@@ -82,11 +81,10 @@ class SurvivorSource final : public EvidenceSource {
                                        member.growth.command));
       }
       hits += (*sampled.sampler)->hits();
-      is_sampling = is_sampling || sampled.is_chosen;
     }
     auto set = sharing.finish();
     is_futile_ = set ? is_runtime_frame(leading_frame(*set)) : !types.doubt.empty() && hits >= kMostHitsInDoubt;
-    if (!set && is_sampling && hits > 0 && types.held > 0) {
+    if (!set && with_samplers > 0 && hits > 0 && types.held > 0) {
       draft.notes.insert(
           fmt::format("Of {} sampled calls to its allocator, too few gave blocks that are surely part of "
                       "the growth, so no code is named for it yet.",
@@ -125,7 +123,7 @@ class SurvivorSource final : public EvidenceSource {
     if (sampled.program == program && sampled.heap == heap.name && !was_put_off) return;
     sampled.program = program;
     sampled.heap = heap.name;
-    sampled.sampler = new_sampler(process, heap.managed);
+    sampled.sampler = new_sampler(process, *runtimes::runtime_named(heap.name));
   }
 
   [[nodiscard]] double own_cpu_share() const {
@@ -135,7 +133,7 @@ class SurvivorSource final : public EvidenceSource {
     return bench.environment.wanted_within ? kWhileSomeoneWaits : bench.settings.census_cpu * kPartOfCensuses;
   }
 
-  Result<std::unique_ptr<AllocationSampler>> new_sampler(Process& process, bool in_go) {
+  Result<std::unique_ptr<AllocationSampler>> new_sampler(Process& process, const runtimes::Runtime& row) {
     if (breakpoints_ ? !*breakpoints_ : breakpoints_.error().transient())
       breakpoints_ = inquiry_.bench.breakpoints.lock();
     if (breakpoints_ && !*breakpoints_) breakpoints_ = Breakpoints::load(own_cpu_share());
@@ -147,9 +145,8 @@ class SurvivorSource final : public EvidenceSource {
 
     std::unique_ptr<AllocatorView> allocator;
     const auto find_allocator = [&](Memory& memory) {
-      return (in_go ? find_go_allocator(memory, process) : find_glibc_allocator(memory)).map([&](auto found) {
-        allocator = std::move(found);
-      });
+      return (row.find_malloc != nullptr ? find_malloc_view(memory, row) : find_go_allocator(memory, process))
+          .map([&](auto found) { allocator = std::move(found); });
     };
     return process.refresh_map().and_then([&] { return process.memory()->look(find_allocator); }).map([&] {
       return std::make_unique<AllocationSampler>(*breakpoints_, AllocationSampler::Bounds{inquiry_.slowdown, *hits},

@@ -29,6 +29,15 @@ std::vector<AddressRange> Variables::ranges() const {
   return ranges;
 }
 
+AddressRange Variables::range_of(const Region* file) const {
+  AddressRange all;
+  for (const auto& section : sections_) {
+    if (file == nullptr || section.first_of_file->name != file->name) continue;
+    all = {all.start == 0 ? section.range.start : all.start, section.range.end};
+  }
+  return all;
+}
+
 bool Variables::contain(Address address) const {
   const auto found = std::ranges::upper_bound(sections_, address, {}, [](const auto& next) { return next.range.end; });
   return found != sections_.end() && found->range.contains(address);

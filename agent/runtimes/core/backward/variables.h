@@ -22,6 +22,8 @@ class Variables {
 
   /// The .data and .bss of each file, in order. The kernel may have merged a .bss with whatever was mapped after it.
   [[nodiscard]] std::vector<AddressRange> ranges() const;
+  /// From the first of one file's to their end. Empty for a null `file`.
+  [[nodiscard]] AddressRange range_of(const Region* file) const;
   [[nodiscard]] bool contain(Address address) const;
   /// The symbols of those of `words` that have one. It reads the whole table of each file that they are in.
   [[nodiscard]] std::map<Address, Symbol> symbols_of(const std::set<Address>& words) const;

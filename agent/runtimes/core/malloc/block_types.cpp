@@ -1,13 +1,13 @@
-#include "agent/runtimes/glibc/block_types.h"
+#include "agent/runtimes/core/malloc/block_types.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "agent/process/demangle.h"
 #include "agent/runtimes/core/block_sizes.h"
-#include "agent/runtimes/glibc/chunk.h"
 
-namespace memscout::runtimes::glibc {
+namespace memscout::runtimes {
 namespace {
 
 /// In the Itanium C++ ABI, what comes just before the address that an object has of its virtual table.
@@ -40,7 +40,7 @@ std::string without_shared_counter(std::string name) {
 /// other block, a virtual table further in may be left from an earlier owner.
 bool starts_like_a_node(const Memory& memory, std::span<const std::uint64_t> words) {
   const auto is_link = [&](Address word) {
-    const auto* region = word % kChunkAlignment == 0 ? memory.region_at(word) : nullptr;
+    const auto* region = word % kMallocAlignment == 0 ? memory.region_at(word) : nullptr;
     return region != nullptr && region->inode == 0;
   };
   return words.size() > 1 && (is_link(words[0]) || (static_cast<std::uint32_t>(words[0]) <= 1 && is_link(words[1])));
@@ -78,11 +78,20 @@ bool BlockTypes::is_virtual_table(Address address) {
   return !name.empty();
 }
 
-std::uint64_t BlockTypes::type_of(Bytes chunk_bytes, std::span<const std::uint64_t> words) {
-  words = words.first(std::min({words.size(), kWordsUsed, usable_bytes(chunk_bytes) / sizeof(Address)}));
+std::uint64_t BlockTypes::type_of(Bytes usable_bytes, std::span<const std::uint64_t> words) {
+  words = words.first(std::min({words.size(), kWordsUsed, usable_bytes / sizeof(Address)}));
   if (!words.empty() && !starts_like_a_node(memory_, words)) words = words.first(1);
   const auto table = std::ranges::find_if(words, [&](Address word) { return is_virtual_table(word); });
-  return table != words.end() ? *table : size_class(usable_bytes(chunk_bytes));
+  return table != words.end() ? *table : size_class(usable_bytes);
+}
+
+bool BlockTypes::describe(backward::Block& block, Bytes usable_bytes) {
+  std::array<std::uint64_t, kWordsUsed> storage{};
+  const auto words = std::span(storage).first(std::min(storage.size(), block.bytes() / sizeof(Address)));
+  if (!memory_.read_bytes(block.range.start, std::as_writable_bytes(words))) return false;
+  block.type = type_of(usable_bytes, words);
+  block.has_class = is_class(block.type);
+  return true;
 }
 
 std::string BlockTypes::name_of(std::uint64_t type) const {
@@ -90,4 +99,4 @@ std::string BlockTypes::name_of(std::uint64_t type) const {
   return known != classes_.end() ? known->second : size_class_name(type, "blocks");
 }
 
-}  // namespace memscout::runtimes::glibc
+}  // namespace memscout::runtimes
