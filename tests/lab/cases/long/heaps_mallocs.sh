@@ -11,13 +11,14 @@ ON_JEMALLOC=(env LD_PRELOAD=libjemalloc.so.2)
 prepare() {
   NODE=$(conda_programs node-22 nodejs=22)/node || skip "it needs Node from conda-forge"
   build_order_services
+  gcc -O2 -o "$OUT/in_c" "$ROOT/tests/workloads/order_service.c"
   musl-gcc -O2 -o "$OUT/on_musl" "$ROOT/tests/workloads/order_service.c"
   musl-gcc -O2 -static -o "$OUT/static_musl" "$ROOT/tests/workloads/order_service.c"
 }
 
 # expect_holder NAME PATTERN
 expect_holder() {
-  await 180 holds "x ~ /$2/" report "$1" 'first(.profile.heaps[]?.holders[] | select(.holds_growth).path)'
+  await 90 holds "x ~ /$2/" report "$1" 'first(.profile.heaps[]?.holders[] | select(.holds_growth).path)'
   step "ok: $1 is held by $LAST_VALUE"
 }
 
@@ -27,15 +28,17 @@ on_jemalloc() {
   for name in objects twins; do leak "$name" "${service[@]}" "$name" 1000; done
   expect_type objects shop::Session 20
   for name in objects twins; do expect_code "$name" shop::remember_order 20; done
-  expect_holder objects 'shop::'
+  await 60 holds 'x > 2^20' report objects '.profile.heaps[0].lost_growth_bytes // 0'
   end_workloads objects twins
 
   leak rust "${ON_JEMALLOC[@]}" "$OUT/in_rust" leaks 1000
   leak threads "${service[@]}" threads 1000
+  leak c "${ON_JEMALLOC[@]}" "$OUT/in_c" leaks 1000
+  expect_holder c '^orders'
   expect_code rust order_service::Shop::remember_order 20
   expect_code threads shop::remember_order 20
   expect_no_alarm bounded
-  end_workloads rust threads bounded
+  end_workloads rust threads c bounded
 }
 
 on_musl() {
@@ -53,9 +56,8 @@ on_musl() {
 
 with_a_worker() {
   local name
-  for name in main worker; do
-    spawn "$name" "${ON_JEMALLOC[@]}" "$NODE" --max-old-space-size=300 "$ROOT/tests/workloads/idle_worker.js" "$name" 1000
-  done
+  spawn main "${ON_JEMALLOC[@]}" "$NODE" --max-old-space-size=300 "$ROOT/tests/workloads/idle_worker.js" main 1000
+  spawn worker "${ON_JEMALLOC[@]}" "$NODE" "$ROOT/tests/workloads/idle_worker.js" worker 500
   for name in main worker; do await_verdict "$name" heap leaking; done
   expect 'x == 300 * 2^20' verdict main heap .heap.limit_bytes
   expect 'x == 128 * 2^20' verdict worker heap .heap.limit_bytes
