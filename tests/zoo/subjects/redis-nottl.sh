@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # Redis has no maxmemory, and gets sessions' keys without a TTL.
 
-LIMIT=256M LEAD='maxmemory'
+LIMIT=256M CAUSE='^server$|StringObject|sds|processInlineBuffer' # its keys hang from that variable
 
 install() { from_debian redis-server; }
 serve() { exec redis-server --bind 127.0.0.1 --port "$PORT" --save ''; }
