@@ -32,18 +32,16 @@ std::optional<Object> ClassNames::protection_domain(const Object& mirror) {
 bool ClassNames::begins_with(const std::optional<Object>& string, std::string_view prefix) {
   const auto letters = field_of(string, "value");
   if (!letters || letters->length < prefix.size()) return false;
-  return std::ranges::equal(heap_.memory.read_array<char>(heap_.element_slot(*letters, 0), prefix.size()), prefix);
+  return std::ranges::equal(heap_.view.read_array<char>(heap_.element_slot(*letters, 0), prefix.size()), prefix);
 }
 
 bool ClassNames::has_a_file(const Klass& klass) {
   constexpr std::string_view kPlaceOfGroovyScripts = "/groovy/";  // made up, for what is compiled from a string
-  const auto mirror = heap_.object_at(heap_.layout.classes.mirror.object(heap_.memory, klass.address));
+  const auto mirror = heap_.object_at(heap_.reference_in(klass.address, heap_.layout.classes.mirror));
   if (!mirror || mirror->klass->role != Role::mirror) return false;
   if (klass.is_array()) {
     const auto element = field_of(mirror, "componentType");
-    const auto* of_element =
-        element ? heap_.classes.describe(heap_.memory.pointer(element->address + heap_.layout.objects.mirrored_class))
-                : nullptr;
+    const auto* of_element = element ? heap_.classes.describe(heap_.class_of_mirror(element->address)) : nullptr;
     return of_element != nullptr && of_element->name.size() < klass.name.size() && is_code(*of_element);
   }
   const auto place = field_of(field_of(protection_domain(*mirror), "codesource"), "location");

@@ -85,7 +85,7 @@ ClassTable::ClassTable(Memory& memory, const ClassLayout& layout) : memory_(memo
     read_classes(
         loaders_.emplace_back(Loader{.data = data,
                                      .is_hidden = memory.read<std::uint8_t>(data + layout.loader_is_hidden) == 1,
-                                     .is_boot = layout.loader_object.object(memory, data) == 0}));
+                                     .is_boot = memory.pointer(layout.loader_object.slot(memory, data)) == 0}));
     is_whole_ = loaders_.size() < kMostClasses && classes_.size() < kMostClasses;
   }
   mark_disposable_loaders();

@@ -28,6 +28,10 @@ Bytes unfilled_part(Bytes whole, Bytes filled, Bytes capacity) {
 
 }  // namespace
 
+bool is_shenandoah(const PerfData& counters) {
+  return counters.text("sun.gc.collector.0.name").starts_with("Shenandoah");
+}
+
 JvmOptions JvmOptions::from_arguments(const PerfData& counters) {
   const auto arguments = counters.text("java.rt.vmArgs");
   return {.max_metaspace = size_option(arguments, "-XX:MaxMetaspaceSize="),
@@ -50,6 +54,12 @@ Result<GaugeReading> CounterHistory::read(const PerfData& counters, const JvmOpt
   GaugeReading reading{.is_in_shared_memory = counters.text("sun.gc.collector.2.name").starts_with('Z')};
   auto& heap = reading.pools[Bound::heap];
   heap = {.used = *old + in_survivor_spaces(counters), .limit = old_max, .reserved = old_max / kHeapsPerWorkingRoom};
+  // Measured at the OutOfMemoryError. Shenandoah keeps a twentieth to evacuate into. ZGC leaves about as much garbage
+  // in pages that it finds not worth compacting, and needs a few pages to allocate in and to relocate into.
+  constexpr Bytes kHeapsPerEvacuationRoom = 16, kHeapsPerFragmentation = 20, kZgcWorkingPages = 8 * kMiB;
+  if (is_shenandoah(counters)) heap.reserved = old_max / kHeapsPerEvacuationRoom;
+  if (reading.is_in_shared_memory)
+    heap.reserved = old_max / kHeapsPerFragmentation + std::min(kZgcWorkingPages, old_max / 4);
   if (has_fixed_generations) {
     // In the end survivors fill eden too, but not the spaces that they would be copied to.
     const auto young_max = gc_counter(counters, "generation.0.maxCapacity");
@@ -66,14 +76,12 @@ Result<GaugeReading> CounterHistory::read(const PerfData& counters, const JvmOpt
   }
   if (direct) reading.pools[Bound::direct_memory] = *direct;
 
-  const Collections now{
-      .young = gc_counter(counters, "collector.0.invocations"),
-      .full_ended = gc_counter(counters, "collector.1.lastExitTime"),
-      .marking_pauses = gc_counter(counters, counters.text("sun.gc.collector.0.name").starts_with("Shenandoah")
-                                                 ? "collector.0.invocations"
-                                                 : "collector.2.invocations"),
-      .is_in_full =
-          gc_counter(counters, "collector.1.lastEntryTime") > gc_counter(counters, "collector.1.lastExitTime")};
+  const Collections now{.young = gc_counter(counters, "collector.0.invocations"),
+                        .full_ended = gc_counter(counters, "collector.1.lastExitTime"),
+                        .marking_pauses = gc_counter(
+                            counters, is_shenandoah(counters) ? "collector.0.invocations" : "collector.2.invocations"),
+                        .is_in_full = gc_counter(counters, "collector.1.lastEntryTime") >
+                                      gc_counter(counters, "collector.1.lastExitTime")};
   freed_from_old_ += minus_or_zero(std::exchange(old_before_, *old), *old);
   find_survivors(now, is_g1, reading);
   const bool old_is_full = has_fixed_generations &&
@@ -82,6 +90,7 @@ Result<GaugeReading> CounterHistory::read(const PerfData& counters, const JvmOpt
   if (overflows_) heap.at_most = heap.used + gc_counter(counters, "generation.0.space.0.used");
 
   reading.touched = touched(counters, !has_fixed_generations, now.young != (before_ ? before_->young : 0));
+  if (is_shenandoah(counters)) reading.touched->most = committed_bytes(counters);  // it goes through all its regions
   if (options.pre_touch) reading.touched = {committed_bytes(counters), committed_bytes(counters)};
   before_ = now;
   used_before_ = heap.used;

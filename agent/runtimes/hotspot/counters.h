@@ -19,6 +19,8 @@ struct JvmOptions {
   static JvmOptions from_arguments(const PerfData& counters);
 };
 
+bool is_shenandoah(const PerfData& counters);
+
 /// Follows one JVM from reading to reading.
 class CounterHistory {
  public:

@@ -32,6 +32,7 @@ std::optional<DirectMemory> DirectMemory::find(Memory& memory, const Layout& lay
   if (found.bits_ == 0 || found.atomic_long_ == 0) return std::nullopt;
   const auto fields = read_fields(memory, layout.classes, found.bits_);
   found.objects_ = layout.objects;
+  if (layout.heap.zgc) found.colors_ = layout.heap.zgc->colors;
   found.mirror_slot_ = layout.classes.mirror.slot(memory, found.bits_);
   found.limit_ = offset_named(fields, "MAX_MEMORY");
   found.total_ = offset_named(fields, "TOTAL_CAPACITY");
@@ -40,14 +41,24 @@ std::optional<DirectMemory> DirectMemory::find(Memory& memory, const Layout& lay
   return found;
 }
 
+std::uint64_t DirectMemory::word_in_heap(GaugedProcess& process, Address address, std::size_t bytes) const {
+  auto word = peek(process, address, bytes);
+  for (unsigned view = 1; word == 0 && colors_ && view < colors_->views(); ++view)
+    word = peek(process, colors_->in_view(address, view), bytes);
+  return word;
+}
+
 std::optional<PoolReading> DirectMemory::read(GaugedProcess& process) const {
-  const auto mirror = peek(process, mirror_slot_);
-  if (!objects_.heap.contains(mirror) || peek(process, mirror + objects_.mirrored_class) != bits_) return std::nullopt;
-  auto total = peek(process, mirror + total_, objects_.reference_bytes());
+  const auto mirror = uncolored(peek(process, mirror_slot_));
+  if (!objects_.heap.contains(mirror) || word_in_heap(process, mirror + objects_.mirrored_class) != bits_)
+    return std::nullopt;
+  auto total = uncolored(word_in_heap(process, mirror + total_, objects_.reference_bytes()));
   if (objects_.references) total = objects_.references->expand(total);
   if (!objects_.heap.contains(total)) return std::nullopt;
-  const PoolReading pool{.used = peek(process, total + value_), .limit = peek(process, mirror + limit_)};
-  const auto klass = class_in_header(objects_, peek(process, total), peek(process, total + sizeof(Address)));
+  const PoolReading pool{.used = word_in_heap(process, total + value_),
+                         .limit = word_in_heap(process, mirror + limit_)};
+  const auto klass =
+      class_in_header(objects_, word_in_heap(process, total), word_in_heap(process, total + sizeof(Address)));
   return klass == atomic_long_ && pool.limit > 0 && pool.used <= pool.limit ? std::optional(pool) : std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "agent/runtimes/core/sampler.h"
+#include "agent/runtimes/hotspot/concurrent/zgc_pages.h"
 
 namespace memscout::runtimes::hotspot {
 namespace {
@@ -21,7 +22,9 @@ std::vector<AddressRange> old_spaces(Memory& memory, const Layout& layout) {
     const auto& heap = layout.objects.heap;
     if (heap.contains(filled.start) && filled.start < filled.end && filled.end <= heap.end) spaces.push_back(filled);
   };
-  if (const auto& regions = layout.heap.regions) {
+  if (layout.heap.zgc) {
+    spaces = surviving_pages(memory, *layout.heap.zgc);
+  } else if (const auto& regions = layout.heap.regions) {
     for (const auto region : memory.read_array<Address>(regions->table, regions->count)) {
       const auto type = region == 0 ? 0 : memory.read<std::uint32_t>(region + regions->type).value_or(0);
       if (type != 0 && (type & regions->young_mask) == 0) add(region);
@@ -48,7 +51,7 @@ bool HeaderSample::is_old(Address object) const {
 }
 
 void HeaderSample::scan(Heap& heap, AddressRange piece, double weight) {
-  const auto words = heap.memory.read_array<std::uint64_t>(piece.start, (piece.end - piece.start) / sizeof(Address));
+  const auto words = heap.view.read_array<std::uint64_t>(piece.start, (piece.end - piece.start) / sizeof(Address));
   std::unordered_map<const Klass*, double> in_page;
   for (std::size_t index = 0; index + 1 < words.size(); ++index) {
     if ((words[index] & 3) != 1) continue;  // the mark of an object that nobody has locked

@@ -1,8 +1,10 @@
 #include "agent/runtimes/hotspot/hotspot_gauge.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "agent/base/back_off.h"
+#include "agent/runtimes/hotspot/concurrent/heap_floor.h"
 #include "agent/runtimes/hotspot/counters.h"
 #include "agent/runtimes/hotspot/direct_memory.h"
 #include "agent/runtimes/hotspot/survey.h"
@@ -22,6 +24,16 @@ class HotSpotGauge final : public HeapGauge {
         history_.read(*counters, opened_ ? options_ : JvmOptions::from_arguments(*counters), direct_pool(process));
     if (reading && reading->pools.contains(Bound::metaspace)) metaspace_ = reading->pools[Bound::metaspace].used;
     was_collected_ = was_collected_ || (reading && reading->pools[Bound::heap].survived);
+    if (!reading) return reading;
+    auto& heap = reading->pools[Bound::heap];
+    if (layout_ && layout_->heap.is_concurrent()) {
+      const auto used = bytes_in_use(process, *layout_);
+      if (!used) return tl::unexpected(used.error());
+      floor_.apply(*used, heap);
+    } else if (is_shenandoah(*counters)) {  // unlike ZGC, it keeps its counter up to date between pauses
+      floor_.do_without_searches();
+      floor_.apply(heap.used, heap);
+    }
     return reading;
   }
 
@@ -37,10 +49,22 @@ class HotSpotGauge final : public HeapGauge {
                 {Bound::direct_memory, static_cast<Bytes>(survey.live_direct_bytes)}};
       });
     });
+    floor_.note_search(live.empty() ? std::nullopt : std::optional(live.at(Bound::heap)));
     return {.reachable = live};
   }
 
  private:
+  static Result<Bytes> bytes_in_use(GaugedProcess& process, const Layout& layout) {
+    Bytes sum = 0;
+    for (const auto address : layout.heap.used) {
+      auto used = std::numeric_limits<Bytes>::max();  // it stays so if its page is not resident
+      if (!process.refresh(address, std::as_writable_bytes(std::span(&used, 1))) || used > layout.heap_limit())
+        return fail("its collector's count of the bytes in use cannot be read");
+      sum += used;
+    }
+    return sum;
+  }
+
   Result<void> refresh_counters(GaugedProcess& process) {
     if (opened_) return process.refresh(block_address_, block_);
     if (opened_.error().denied()) return process.refresh_perf_file(block_);
@@ -87,6 +111,7 @@ class HotSpotGauge final : public HeapGauge {
   std::optional<DirectMemory> direct_;
   std::optional<PoolReading> last_direct_;
   CounterHistory history_;
+  HeapFloor floor_;
   Bytes metaspace_ = 0;
   bool was_collected_ = false;
 };

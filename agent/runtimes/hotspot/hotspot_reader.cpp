@@ -16,7 +16,7 @@ class HotSpotReader final : public HeapReader {
     if (!survey) return tl::unexpected(survey.error());
     Census census{.types = std::move(survey->types),
                   .used_bytes = static_cast<Bytes>(survey->live_bytes),
-                  .limit_bytes = layout_.objects.heap.end - layout_.objects.heap.start};
+                  .limit_bytes = layout_.heap_limit()};
     if (survey->is_whole && !survey->is_rough) census.live_bytes = census.used_bytes;
     for (auto& found : survey->holders) {
       if (!only_multiplies(found)) census.holders.push_back(std::move(found.holder));

@@ -7,7 +7,7 @@
 // its samples by one of the old generation's headers (corrections.h). So it counts only what is alive. It goes forward
 // and not backward, since a collector moves objects faster than a heap can be scanned.
 //
-// It assumes plain references, which ZGC and Shenandoah do not have. It does not see what only JNI holds. Upstream:
+// What is particular to ZGC and Shenandoah is in concurrent/. It does not see what only JNI holds. Upstream:
 // src/hotspot/share/runtime/vmStructs.cpp, oops/ for classes and headers, and runtime/perfMemory.hpp for the counters.
 
 #include "agent/runtimes/core/reader.h"

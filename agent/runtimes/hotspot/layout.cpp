@@ -1,12 +1,13 @@
 #include "agent/runtimes/hotspot/layout.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace memscout::runtimes::hotspot {
 namespace {
 
 constexpr unsigned kBitsOfShift = 63;
-constexpr std::uint64_t kMostRegions = 1 << 16;  // G1 aims at 2,048
+constexpr std::uint64_t kMostRegions = 1 << 16;  // G1 and Shenandoah aim at 2,048
 
 class LayoutReader {
  public:
@@ -64,14 +65,37 @@ class LayoutReader {
                        need({"G1HeapRegionManager::_regions", "HeapRegionManager::_regions"});
     const auto count = memory_.pointer(table + need({"G1HeapRegionTable::_length"}));
     const auto young_mask = need({"G1HeapRegionType::YoungMask", "HeapRegionType::YoungMask"});
-    return {
-        .space = {need({"G1HeapRegion::_bottom", "HeapRegion::_bottom", "Space::_bottom"}),
-                  need({"G1HeapRegion::_top", "HeapRegion::_top", "G1ContiguousSpace::_top"})},
-        .regions = RegionLayout{.table = memory_.pointer(table + need({"G1HeapRegionTable::_base"})),
-                                .count = count <= kMostRegions ? count : 0,
-                                .bytes = memory_.pointer(need({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"})),
-                                .type = need({"G1HeapRegion::_type", "HeapRegion::_type"}),
-                                .young_mask = static_cast<std::uint32_t>(young_mask)}};
+    const auto bytes = memory_.pointer(need({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"}));
+    return {.space = {need({"G1HeapRegion::_bottom", "HeapRegion::_bottom", "Space::_bottom"}),
+                      need({"G1HeapRegion::_top", "HeapRegion::_top", "G1ContiguousSpace::_top"})},
+            .regions = RegionLayout{.table = memory_.pointer(table + need({"G1HeapRegionTable::_base"})),
+                                    .count = count <= kMostRegions ? count : 0,
+                                    .type = need({"G1HeapRegion::_type", "HeapRegion::_type"}),
+                                    .young_mask = static_cast<std::uint32_t>(young_mask)},
+            .large_objects = {bytes / 2, bytes}};
+  }
+
+  /// Its tables do not say which regions are young, so all count as old.
+  HeapLayout shenandoah() {
+    const auto count = memory_.pointer(heap_ + need({"ShenandoahHeap::_num_regions"}));
+    const auto bytes = memory_.pointer(need({"ShenandoahHeapRegion::RegionSizeBytes"}));
+    const auto generation = tables_.find({"ShenandoahHeap::_global_generation"});
+    return {.space = {need({"ShenandoahHeapRegion::_bottom"}), need({"ShenandoahHeapRegion::_top"})},
+            .regions = RegionLayout{.table = memory_.pointer(heap_ + need({"ShenandoahHeap::_regions"})),
+                                    .count = count <= kMostRegions ? count : 0,
+                                    .type = need({"ShenandoahHeapRegion::_state"})},
+            .large_objects = {bytes, bytes},
+            .used = {generation ? memory_.pointer(heap_ + *generation) + need({"ShenandoahGeneration::_used"})
+                                : heap_ + need({"ShenandoahHeap::_used"})}};
+  }
+
+  HeapLayout zgc() {
+    // A medium page takes objects of up to an eighth of its size. It is a 32nd of the heap, within these bounds.
+    constexpr Bytes kSmallPage = 2 * kMiB, kLargestMediumPage = 32 * kMiB, kPagesInHeap = 32, kObjectsInPage = 8;
+    const auto layout = read_zgc_layout(memory_, tables_, heap_);
+    if (!layout) return {};
+    const auto page = std::clamp(layout->max_capacity / kPagesInHeap, kSmallPage, kLargestMediumPage);
+    return {.zgc = layout, .large_objects = {std::bit_floor(page) / kObjectsInPage, kSmallPage}, .used = layout->used};
   }
 
   HeapLayout serial() {
@@ -187,8 +211,12 @@ Result<Layout> read_layout(Memory& memory, VmStructs& tables) {
     layout.heap = reader.serial();
   } else if (reader.is_on("-XX:UseParallelGC")) {
     layout.heap = reader.parallel();
+  } else if (reader.is_on("-XX:UseShenandoahGC")) {
+    layout.heap = reader.shenandoah();
+  } else if (reader.is_on("-XX:UseZGC")) {
+    layout.heap = reader.zgc();
   } else if (tables.missing().empty()) {
-    return fail("objects can be read only under the G1, Serial and Parallel collectors");
+    return fail("objects can be read only under the G1, Serial, Parallel, Shenandoah and Z collectors");
   }
   layout.heap.collections = reader.collections();
   layout.heap.is_collecting = reader.is_collecting();
@@ -198,6 +226,11 @@ Result<Layout> read_layout(Memory& memory, VmStructs& tables) {
   if (!tables.missing().empty()) return fail("this version of HotSpot is unknown: it has no {}", tables.missing());
   if (!std::has_single_bit(layout.objects.alignment) || layout.objects.mirrored_class == 0) {
     return tl::unexpected(Error{"the JVM has not finished starting", EAGAIN});
+  }
+  if (const auto& zgc = layout.heap.zgc) {
+    layout.objects.heap = {zgc->colors.base, 2 * zgc->colors.base};
+  } else if (reader.is_on("-XX:UseZGC")) {
+    return fail("this version of ZGC is unknown: its heap is not laid out as in JDK 17 to 25");
   }
   // All else can be read without it, so what it lacks is not held against `tables`.
   auto spare = tables;

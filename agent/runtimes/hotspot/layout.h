@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "agent/runtimes/hotspot/concurrent/zgc_layout.h"
 #include "agent/runtimes/hotspot/vm_structs.h"
 
 namespace memscout::runtimes::hotspot {
@@ -29,7 +30,6 @@ struct RootField {
   [[nodiscard]] Address slot(Memory& memory, Address holder) const {
     return is_handle ? memory.pointer(holder + offset) : holder + offset;
   }
-  [[nodiscard]] Address object(Memory& memory, Address holder) const { return memory.pointer(slot(memory, holder)); }
 };
 
 struct ObjectLayout {
@@ -65,17 +65,29 @@ struct SpaceLayout {
 struct RegionLayout {
   Address table = 0;  ///< Of pointers to regions.
   std::uint64_t count = 0;
-  Bytes bytes = 0;
   Offset type = 0;
   std::uint32_t young_mask = 0;
 };
 
+/// An object of more than `above` bytes has whole units of the heap to itself.
+struct LargeObjects {
+  Bytes above = 0;
+  Bytes unit = 0;
+};
+
 struct HeapLayout {
   SpaceLayout space;
-  std::optional<RegionLayout> regions;  ///< For G1.
+  std::optional<RegionLayout> regions;  ///< For G1 and Shenandoah.
   Address old_space = 0;                ///< For Serial and Parallel.
   Address collections = 0;              ///< Of their count.
   Address is_collecting = 0;            ///< Of a flag that is set during a pause.
+  std::optional<ZgcLayout> zgc;
+  LargeObjects large_objects;
+  /// Only for ZGC and Shenandoah: the addresses of counts that add up to the bytes in use, garbage and all.
+  std::vector<Address> used;
+
+  /// Whether the collector moves objects while the program runs.
+  [[nodiscard]] bool is_concurrent() const { return !used.empty(); }
 };
 
 struct ThreadLayout {
@@ -115,9 +127,14 @@ struct Layout {
   HeapLayout heap;
   ThreadLayout threads;
   std::optional<FrameLayout> frames;  ///< From JDK 21, which has virtual threads.
+
+  /// The most that the heap may hold. ZGC spreads it over a far larger range of addresses.
+  [[nodiscard]] Bytes heap_limit() const {
+    return heap.zgc ? heap.zgc->max_capacity : objects.heap.end - objects.heap.start;
+  }
 };
 
-/// An error for a collector other than G1, Serial or Parallel, and for tables that lack anything.
+/// An error for an unknown collector, such as Epsilon, and for tables that lack anything.
 Result<Layout> read_layout(Memory& memory, VmStructs& tables);
 
 /// The value of a boolean flag such as "-XX:UseG1GC"; nothing if this JVM has no such flag.

@@ -39,6 +39,7 @@ struct Lead {
   PathIndex from = kNoPath;
   Step step = Step::field;
   Trail trail;
+  std::uint16_t epoch = 0;  ///< The HeapView's, when it was found.
 };
 
 struct Found {
@@ -46,6 +47,7 @@ struct Found {
   PathIndex path = 0;
   int bulk = 0;  ///< The order of its size, so that one large collection is not lost in a sample of small ones.
   Trail trail;
+  std::uint16_t epoch = 0;
 };
 
 class LiveSearch {
@@ -80,8 +82,9 @@ class LiveSearch {
            over(heap_.memory.bytes_read(), kMostSearchBytes);
   }
 
-  void add_lead(const Lead& lead) {
+  void add_lead(Lead lead) {
     if (lead.address == 0 || seen_.contains(lead.address)) return;
+    lead.epoch = heap_.view.epoch();
     auto& leads = lead.trail.weight > 1 && !following_samples_ ? sampled_leads_ : leads_;
     live_.is_whole = live_.is_whole && leads.size() < kWidestLevel;
     if (leads.size() < kWidestLevel) leads.push_back(lead);
@@ -110,9 +113,31 @@ class LiveSearch {
     }
   }
 
+  /// `path` is that of the object that is lost, or of the one that led to it.
+  void note_loss(PathIndex path, const Trail& trail, std::uint16_t epoch) {
+    constexpr float kFewAlike = 8;  // of more, the others show what the lost one was like
+    live_.lost += trail.weight;
+    if (epoch == heap_.view.epoch() || trail.weight > 1) return;
+    live_.is_cut =
+        live_.is_cut || path == kNoPath || std::max(live_.paths[path].count, live_.paths[path].entries) <= kFewAlike;
+  }
+
+  /// Follows an object that a concurrent collector may have moved since it was found. False if it is lost.
+  bool find_again(Found& found) {
+    if (found.epoch == heap_.view.epoch()) return true;
+    const auto object = heap_.object_at(found.object.address);
+    if (object && object->klass == found.object.klass) {
+      found.object = *object;
+      return true;
+    }
+    live_.is_cut = live_.is_cut || found.bulk > 2;  // it has thousands of entries
+    note_loss(found.path, found.trail, found.epoch);
+    return false;
+  }
+
   void follow(const Lead& lead) {
     const auto object = heap_.object_at(lead.address);
-    if (!object) live_.lost += lead.trail.weight;
+    if (!object) note_loss(lead.from, lead.trail, lead.epoch);
     if (!object || seen_.contains(object->address)) return;
     const auto* from = lead.from == kNoPath ? nullptr : live_.paths[lead.from].klass;
     if (from == object->klass && lead.step == Step::field && from->role == Role::plain)
@@ -153,11 +178,13 @@ class LiveSearch {
   /// Objects that link to others of their class are run through at once, like the elements of an array.
   void follow_list(const Lead& lead, Object node) {
     constexpr std::size_t kLongestBucket = 32, kLongestWalk = 200'000;
-    constexpr Bytes kMostWalkBytes = 16 * kMiB;
+    // A concurrent collector runs only when the heap is nearly full, so new nodes lie far apart among garbage.
+    constexpr Bytes kMostWalkBytes = 16 * kMiB, kMostSparseWalkBytes = 32 * kMiB;
     const bool is_sampled = lead.trail.weight > 1;
     const bool is_counted = lead.trail.list_length > 0;
     const auto longest = is_sampled ? kLongestBucket : is_counted ? kGroupSample : kLongestWalk;
-    const auto most_bytes = heap_.memory.bytes_read() + kMostWalkBytes;
+    const auto most_bytes =
+        heap_.memory.bytes_read() + (heap_.layout.heap.is_concurrent() ? kMostSparseWalkBytes : kMostWalkBytes);
     std::vector<Address> nodes;
     std::optional<Object> next = node;
     bool is_open = false;
@@ -198,7 +225,8 @@ class LiveSearch {
     path.entries += trail.weight * static_cast<float>(entries);
     if (klass.role == Role::collection) trail.list_length = static_cast<float>(entries);
     if (klass.is_object_array() || !klass.references.empty() || klass.loader->is_disposable) {
-      found_.push_back({object, index, static_cast<int>(std::bit_width(entries + object.length) / 4), trail});
+      found_.push_back(
+          {object, index, static_cast<int>(std::bit_width(entries + object.length) / 4), trail, heap_.view.epoch()});
     }
   }
 
@@ -220,6 +248,7 @@ class LiveSearch {
       for (std::size_t index = 0; index < kept; ++index) {
         auto member = group[pick(index, kept, group.size())];
         member.trail = sampled(member.trail, static_cast<double>(group.size()) / static_cast<double>(kept));
+        if (!find_again(member)) continue;
         if (member.object.klass->is_object_array()) {
           expand_array(member, kept);
         } else {
@@ -251,12 +280,12 @@ class LiveSearch {
       add_lead({heap_.reference_at(address + field.offset), field, found.path, Step::field, found.trail});
     }
     if (klass->loader->is_disposable) {
-      const auto loader = heap_.layout.classes.loader_object.object(heap_.memory, klass->loader->data);
+      const auto loader = heap_.reference_in(klass->loader->data, heap_.layout.classes.loader_object);
       add_lead({loader, {}, found.path, Step::class_loader, found.trail});
     }
     if (klass->role == Role::stack_chunk) expand_frames(found);
     if (klass->role != Role::mirror) return;
-    const auto* mirrored = heap_.classes.find(heap_.memory.pointer(address + heap_.layout.objects.mirrored_class));
+    const auto* mirrored = heap_.classes.find(heap_.class_of_mirror(address));
     std::vector<Root> statics;
     if (mirrored != nullptr && mirrored->loader->is_disposable) add_static_fields(heap_, *mirrored, statics);
     for (const auto& root : statics) add_lead({root.object, {}, found.path, Step::element, found.trail});
@@ -267,7 +296,7 @@ class LiveSearch {
     constexpr Bytes kMostFrameBytes = 8 * kKiB;
     const auto [top, bottom] = heap_.frames_in(chunk.object);
     for (const auto word :
-         heap_.memory.read_array<std::uint64_t>(top, std::min(bottom - top, kMostFrameBytes) / sizeof(Address))) {
+         heap_.view.read_array<std::uint64_t>(top, std::min(bottom - top, kMostFrameBytes) / sizeof(Address))) {
       for (const auto& object : heap_.objects_in_word(word))
         add_lead({object.address, {}, chunk.path, Step::element, chunk.trail});
     }

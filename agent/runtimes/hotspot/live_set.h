@@ -45,6 +45,8 @@ struct LiveSet {
   bool is_whole = true;                 ///< Otherwise the budget ended the search, and more is alive.
   bool is_rough = false;  ///< A list was too long to follow, and its length is a guess that may take in garbage.
   double lost = 0;        ///< References that led to no object, as when a collection has moved it.
+  bool is_cut =
+      false;  ///< A concurrent collector took away an object that was one of a kind, and may have held anything.
 };
 
 LiveSet find_live_set(Heap& heap, const HeaderSample& headers, ClassNames& names);

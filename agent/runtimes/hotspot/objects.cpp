@@ -27,9 +27,9 @@ bool Heap::makes_sense() {
   constexpr int kTries = 16;  // a collection may move any one of them
   int tries = 0;
   for (auto klass = classes.all().rbegin(); klass != classes.all().rend() && tries++ < kTries; ++klass) {
-    const auto mirror = object_at(layout.classes.mirror.object(memory, klass->address));
+    const auto mirror = object_at(reference_in(klass->address, layout.classes.mirror));
     if (mirror && mirror->klass->role == Role::mirror && !mirror->klass->references.empty() &&
-        memory.pointer(mirror->address + layout.objects.mirrored_class) == klass->address) {
+        class_of_mirror(mirror->address) == klass->address) {
       first_static_ = static_cast<std::uint32_t>(instance_bytes(*mirror->klass));
       return true;
     }
@@ -38,9 +38,15 @@ bool Heap::makes_sense() {
 }
 
 std::optional<Object> Heap::object_at(Address address) {
+  if (!layout.objects.heap.contains(address) || address % layout.objects.alignment != 0) return std::nullopt;
+  const auto object = read_object(view.current(address));
+  return object || !view.renew_cache() ? object : read_object(view.current(address));
+}
+
+std::optional<Object> Heap::read_object(Address address) {
   const auto header_at = [this](Address start) {
     const bool fits = layout.objects.heap.contains(start) && start % layout.objects.alignment == 0;
-    return fits ? memory.read<std::array<std::uint64_t, 2>>(start) : std::nullopt;
+    return fits ? view.read<std::array<std::uint64_t, 2>>(start) : std::nullopt;
   };
   auto header = header_at(address);
   if (header && (header->front() & kLockBits) == kLockBits) {
@@ -51,15 +57,15 @@ std::optional<Object> Heap::object_at(Address address) {
   Object object{address, classes.describe(class_in_header(layout.objects, header->front(), header->back()))};
   if (object.klass == nullptr || object.klass->name.empty()) return std::nullopt;
   if (object.klass->is_array()) {
-    object.length = memory.read<std::uint32_t>(address + layout.objects.header_bytes()).value_or(0);
-    if (size_of(object) > layout.objects.heap.end - address) return std::nullopt;
+    object.length = view.read<std::uint32_t>(address + layout.objects.header_bytes()).value_or(0);
+    if (size_of(object) > std::min(layout.objects.heap.end - address, layout.heap_limit())) return std::nullopt;
   }
   return object;
 }
 
 Address Heap::reference_at(Address slot) {
   const auto& compression = layout.objects.references;
-  return compression ? compression->expand(memory.read<std::uint32_t>(slot).value_or(0)) : memory.pointer(slot);
+  return compression ? compression->expand(view.read<std::uint32_t>(slot).value_or(0)) : view.wide_reference_at(slot);
 }
 
 Address Heap::element_slot(const Object& array, std::uint64_t index) const {
@@ -69,7 +75,7 @@ Address Heap::element_slot(const Object& array, std::uint64_t index) const {
 Bytes Heap::size_of(const Object& object) {
   const auto& klass = *object.klass;
   if (klass.role == Role::mirror) {
-    return memory.read<std::uint16_t>(object.address + layout.objects.mirror_words).value_or(0) * sizeof(Address);
+    return view.read<std::uint16_t>(object.address + layout.objects.mirror_words).value_or(0) * sizeof(Address);
   }
   if (klass.role == Role::stack_chunk) {
     const auto words = std::max<std::int64_t>(number_in(object, klass.jdk_field("size")).value_or(0), 0);
@@ -80,8 +86,8 @@ Bytes Heap::size_of(const Object& object) {
 }
 
 Bytes Heap::footprint_of(Bytes size) const {
-  const auto region = layout.heap.regions ? layout.heap.regions->bytes : 0;
-  return region > 0 && size > region / 2 ? rounded_up(size, region) : size;
+  const auto [above, unit] = layout.heap.large_objects;
+  return unit > 0 && size > above ? rounded_up(size, unit) : size;
 }
 
 Reference Heap::static_reference(const Klass& klass, std::uint32_t index) const {
@@ -89,8 +95,8 @@ Reference Heap::static_reference(const Klass& klass, std::uint32_t index) const 
 }
 
 std::optional<std::int64_t> Heap::number_in(const Object& object, const Field* field) {
-  if (field != nullptr && field->type == 'I') return memory.read<std::int32_t>(object.address + field->offset);
-  if (field != nullptr && field->type == 'J') return memory.read<std::int64_t>(object.address + field->offset);
+  if (field != nullptr && field->type == 'I') return view.read<std::int32_t>(object.address + field->offset);
+  if (field != nullptr && field->type == 'J') return view.read<std::int64_t>(object.address + field->offset);
   return std::nullopt;
 }
 
@@ -118,7 +124,7 @@ std::optional<std::uint64_t> Heap::entries_of(const Object& collection) {
       add(value_of(object_at(reference_at(element_slot(*inner, index)))));
     }
   }
-  return sum <= layout.objects.heap.end - layout.objects.heap.start ? sum : std::nullopt;
+  return sum <= layout.heap_limit() ? sum : std::nullopt;
 }
 
 Bytes Heap::direct_bytes_of(const Object& buffer) {
@@ -142,7 +148,7 @@ std::vector<Object> Heap::objects_in_word(std::uint64_t word) {
     return compression ? compression->expand(static_cast<std::uint32_t>(half)) : 0;
   };
   std::vector<Object> objects;
-  for (const auto address : {word, expanded(word), expanded(word >> 32)}) {
+  for (const auto address : {view.reference_in_stack(word), expanded(word), expanded(word >> 32)}) {
     if (const auto object = object_at(address)) objects.push_back(*object);
   }
   return objects;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "agent/runtimes/hotspot/classes.h"
+#include "agent/runtimes/hotspot/concurrent/heap_view.h"
 
 namespace memscout::runtimes::hotspot {
 
@@ -27,7 +28,8 @@ Address class_in_header(const ObjectLayout& layout, std::uint64_t mark, std::uin
 /// A JVM's heap, for the time of one census.
 class Heap {
  public:
-  Heap(Memory& process, const Layout& jvm) : memory(process), layout(jvm), classes(process, jvm.classes) {}
+  Heap(Memory& process, const Layout& jvm)
+      : memory(process), layout(jvm), view(process, jvm), classes(process, jvm.classes) {}
 
   /// Whether the layout fits: the object for a class must decode as a java.lang.Class that points back at it.
   bool makes_sense();
@@ -36,9 +38,15 @@ class Heap {
   std::optional<Object> object_at(Address address);
   /// What the reference at `slot` points to; 0 for null.
   Address reference_at(Address slot);
+  /// The same for a field of one of the JVM's own structures, which is at `holder`.
+  Address reference_in(Address holder, const RootField& field) {
+    return view.wide_reference_at(field.slot(memory, holder));
+  }
+  /// The address of the class that a java.lang.Class stands for.
+  Address class_of_mirror(Address mirror) { return view.pointer(mirror + layout.objects.mirrored_class); }
   [[nodiscard]] Address element_slot(const Object& array, std::uint64_t index) const;
   Bytes size_of(const Object& object);
-  /// With the rest of the regions that G1 gives to a large object.
+  /// With the rest of the regions that a collector gives to a large object.
   [[nodiscard]] Bytes footprint_of(Bytes size) const;
 
   /// The `index`th static field of a class that is a reference.
@@ -61,9 +69,11 @@ class Heap {
 
   Memory& memory;
   const Layout& layout;
+  HeapView view;  ///< All that lies in an object is read through this.
   ClassTable classes;
 
  private:
+  std::optional<Object> read_object(Address address);
   std::optional<std::int64_t> number_in(const Object& object, const Field* field);
   std::optional<Object> object_in(const Object& object, const Field* field);
 

@@ -30,11 +30,11 @@ std::uint32_t take_signed(std::span<const std::uint8_t>& bytes) {
 std::string ParkedFrames::place_in(const Object& chunk) {
   const auto frames = heap_.layout.frames ? heap_.frames_in(chunk) : AddressRange();
   // In a chunk, a link between frames is a distance in words.
-  const auto linked = [this](Address from, Address slot) { return from + memory_.pointer(slot) * kStackWord; };
+  const auto linked = [this](Address from, Address slot) { return from + heap_.view.pointer(slot) * kStackWord; };
   auto sp = frames.start;
   auto unextended_sp = sp;  // without the room that an interpreted callee has added for its variables
   for (int depth = 0; depth < kMostJdkFrames && frames.contains(sp); ++depth) {
-    const auto& site = call_site(memory_.pointer(sp - kStackWord));
+    const auto& site = call_site(heap_.view.pointer(sp - kStackWord));
     if (!site.is_interpreted) {
       if (!site.place.empty() || site.frame_bytes == 0) return site.place;
       sp = unextended_sp += site.frame_bytes;
@@ -114,11 +114,11 @@ std::string ParkedFrames::compiled_place(Address nmethod, Address return_address
 }
 
 std::string ParkedFrames::interpreted_place(Address frame_pointer) {
-  const auto method = memory_.pointer(frame_pointer - kMethodBelow * kStackWord);
+  const auto method = heap_.view.pointer(frame_pointer - kMethodBelow * kStackWord);
   const auto const_method = memory_.pointer(method + layout_.const_method);
   for (const auto below : kBytecodePointerBelow) {
     const auto index =
-        memory_.pointer(frame_pointer - below * kStackWord) - (const_method + layout_.const_method_bytes);
+        heap_.view.pointer(frame_pointer - below * kStackWord) - (const_method + layout_.const_method_bytes);
     if (index < short_at(const_method + layout_.code_size)) return place_of(method, static_cast<std::uint32_t>(index));
   }
   return {};

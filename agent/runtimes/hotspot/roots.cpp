@@ -39,8 +39,8 @@ std::size_t rank_of(Heap& heap, const Object& object) {
 
 void add_static_fields(Heap& heap, const Klass& klass, std::vector<Root>& roots) {
   if (klass.static_references == 0) return;
-  const auto mirror = heap.layout.classes.mirror.object(heap.memory, klass.address);
-  if (heap.memory.pointer(mirror + heap.layout.objects.mirrored_class) != klass.address) return;
+  const auto mirror = heap.reference_in(klass.address, heap.layout.classes.mirror);
+  if (heap.class_of_mirror(mirror) != klass.address) return;
   for (std::uint32_t index = 0; index < klass.static_references && roots.size() < kMostRoots; ++index) {
     const auto field = heap.static_reference(klass, index);
     if (const auto object = heap.reference_at(mirror + field.offset))
@@ -57,7 +57,7 @@ std::vector<Root> named_roots(Heap& heap) {
     }
   }
   for (const auto thread : java_threads(heap.memory, heap.layout.threads)) {
-    if (const auto object = heap.layout.threads.object.object(heap.memory, thread))
+    if (const auto object = heap.reference_in(thread, heap.layout.threads.object))
       roots.push_back({object, Step::thread});
   }
   return roots;

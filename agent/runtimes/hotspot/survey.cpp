@@ -21,7 +21,7 @@ using LoaderKinds = std::unordered_map<const Klass*, LoaderKind>;
 LoaderKinds loader_kinds(Heap& heap) {
   LoaderKinds kinds;
   for (const auto& loader : heap.classes.loaders()) {
-    const auto object = heap.object_at(heap.layout.classes.loader_object.object(heap.memory, loader.data));
+    const auto object = heap.object_at(heap.reference_in(loader.data, heap.layout.classes.loader_object));
     if (!object || loader.is_hidden) continue;
     auto& kind = kinds[object->klass];
     ++kind.loaders;
@@ -105,7 +105,10 @@ Result<Survey> survey_heap(Memory& memory, const Layout& layout) {
   auto live = find_live_set(heap, headers, names);
   // A full collection moves old objects too, which can cut a list short and leave no sign of it.
   const auto after = heap.collections();
-  if (after.full != before.full || (after.all != before.all && is_torn(live)))
+  // ZGC counts its ordinary cycles as full ones, and a concurrent cycle may have begun before the first count.
+  const bool was_compacted = after.full != before.full && !layout.heap.zgc;
+  const bool may_have_moved = after.all != before.all || layout.heap.is_concurrent();
+  if (was_compacted || live.is_cut || (may_have_moved && is_torn(live)))
     return fail("a collection moved its objects meanwhile");
 
   discount_outliers(live);
