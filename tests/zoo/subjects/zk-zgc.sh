@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # A client of ZooKeeper never deletes its jobs' nodes.
 
-LIMIT=512M UNREAD='the objects of ZGC are not read'
+LIMIT=512M CAUSE='dataTree\.nodes'
 
 install() { from_debian zookeeper; }
 serve() {
