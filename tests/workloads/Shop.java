@@ -1,6 +1,7 @@
 // java Shop LEAK[,LEAK...] PER_SECOND SECONDS [AT_ONCE]: a service that leaks PER_SECOND things a second in each of the
 // ways named, after AT_ONCE at its start. "none" is its healthy twin. Either way each request makes far more garbage
 // than it could leak, and passes through two bounded caches, whose entries die in the old generation.
+// With -Dresponses=N, each request makes N times that garbage.
 // It prints the time and the number leaked five times a second, and exits with 3 when it runs out of memory.
 
 import java.io.IOException;
@@ -15,6 +16,7 @@ public class Shop {
   static final double MOST_SECONDS_BEHIND = 0.5;
   static final double REPORT_SECONDS = 0.2;
   static final int CACHED_QUOTES = 6000;
+  static final int RESPONSES = Integer.getInteger("responses", 1);
 
   static final class Customer {
     final byte[] address = new byte[200];
@@ -143,7 +145,7 @@ public class Shop {
   }
 
   static void serve(long id) {
-    response = new byte[3000];
+    for (int made = 0; made < RESPONSES; ++made) response = new byte[3000];
     response = "{\"order\": " + id + "}";
     if (id % 4 == 0) quotes.put(id);
     if (id % 4 == 1) recent.put(id, new Quote());

@@ -25,35 +25,6 @@ MATRIX='11|-XX:+UseG1GC|map|Shop$Order|240|Checkout.orders
 
 prepare() { compile_shop 17; }
 
-# Keeps the profile with the longest census, and the forecasts.
-follow() {
-  local name ended=0
-  for name in "$@"; do
-    has_ended "$name" && ((++ended)) && continue
-    note_forecast "$name"
-    report "$name" '.profile | select(.evidence[0].kind == "objects")' > "$OUT/next.json" 2> /dev/null || true
-    [[ ! -s $OUT/next.json ]] || mv "$OUT/next.json" "$OUT/$name.json"
-  done
-  ((ended == $#))
-}
-
-# judge_row NAME ROW
-judge_row() {
-  local version flags way type bytes holder ratio share named alarm warning
-  IFS='|' read -r version flags way type bytes holder <<< "$2"
-  touch "$OUT/$1.json" "$OUT/$1.forecasts"
-  ratio=$(forecast_ratio "$1")
-  share=$(jq --arg type "$type" ".evidence[0] | select(.stacks[0].blamed == \$type)
-    | .stacks[0].held / (.duration_seconds * $PER_SECOND * $bytes) * 100 | round / 100" "$OUT/$1.json")
-  named=$(jq -r 'first(.heaps[].holders[] | select(.holds_growth)).path' "$OUT/$1.json")
-  warning=$(awk 'FNR == 1 { first[++file] = $1 } file == 1 { last = $1 }
-    END { if (file == 2) printf("%.0f%%", 100 * (last - first[2]) / (last - first[1])) }' "$OUT/$1.truth" "$OUT/$1.forecasts")
-  alarm=$(alarms "$1-twin")
-  echo "| $version | \`$flags\` | $way | $share | \`$named\` | $ratio | $warning | $alarm |" | tee -a "$OUT/table.md"
-  [[ $named == *"$holder"* ]] && ((alarm == 0)) &&
-    awk -v share="$share" -v ratio="$ratio" 'BEGIN { exit !(share >= 0.7 && share <= 1.3 && ratio >= 0.75 && ratio <= 1.25) }'
-}
-
 main() {
   local rows first index version flags way names failed=0
   mapfile -t rows < <(grep -E "${ROWS:-.}" <<< "$MATRIX")
