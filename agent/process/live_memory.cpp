@@ -80,7 +80,8 @@ class LiveMemory final : public Memory {
   }
 
   Result<RawFile> open_file(const std::string& path) override {
-    auto file = open_in_root(*process_, path);
+    const auto folder = path.starts_with('/') ? "" : path_in_root(*process_, process_->read_link("cwd") + "/");
+    auto file = open_in_root(*process_, folder + path);
     if (!file && file.error().transient()) note_problem(file.error());
     return file;
   }

@@ -93,7 +93,7 @@ class Memory {
   /// Where the process has those symbols of `file` that begin with one of `prefixes`. It reads the file's whole
   /// table, so ask once. `file` is what `library` or `program` gave, and may be null.
   virtual Symbols symbols(const Region* file, std::initializer_list<std::string_view> prefixes) = 0;
-  /// A file under the process's root, with the errors of `open_in_root`.
+  /// A file under the process's root, with the errors of `open_in_root`. A relative path starts at its working folder.
   virtual Result<RawFile> open_file(const std::string& path) = 0;
 
   /// This memory for code that reads by offset. It must not outlive this.
