@@ -10,6 +10,7 @@
 #include "agent/runtimes/hotspot/hotspot_reader.h"
 #include "agent/runtimes/jemalloc/jemalloc.h"
 #include "agent/runtimes/musl/mallocng.h"
+#include "agent/runtimes/ruby/ruby_reader.h"
 #include "agent/runtimes/unread_mallocs.h"
 #include "agent/runtimes/v8/node_gauge.h"
 #include "agent/runtimes/v8/node_reader.h"
@@ -108,7 +109,8 @@ std::vector<Runtime>& runtime_table() {
        .programs = {"ruby"},
        .libraries = {"libruby"},
        .functions = {"rb_"},
-       .next_step = "Require `objspace`, and compare two results of `ObjectSpace.dump_all`, some minutes apart."},
+       .next_step = "Require `objspace`, and compare two results of `ObjectSpace.dump_all`, some minutes apart.",
+       .open_reader = ruby::open_reader},
       {.name = ".NET",
        .programs = {"dotnet"},
        .libraries = {"libcoreclr.", "libclrjit.", "libclrgc"},
