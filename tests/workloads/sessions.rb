@@ -15,6 +15,8 @@ GARBAGE_FACTOR = 12
 # Some requests are slow, so that their garbage grows old and waits for a major collection.
 SLOW_REQUESTS_ONE_IN = 8
 SLOW_REQUESTS = 2000
+# The agent runs through 40,000 links of a chain at most.
+TEXT_BYTES = { 'large' => 100_000, 'chain' => 8000 }.freeze
 
 module Shop
   SESSIONS = {}
@@ -98,7 +100,7 @@ class Worker
   def keep(number, backlog)
     return size_of(Shop::Order.all.push(Shop::Order.new(number)).last) if @shape == 'instances'
 
-    text = text_of(number, @shape == 'large' ? 100_000 : 1000)
+    text = text_of(number, TEXT_BYTES.fetch(@shape, 1000))
     case @shape
     when 'strings', 'large'
       key = text_of(number, 24).freeze

@@ -1,6 +1,7 @@
 #include "agent/runtimes/ruby/ruby_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/runtimes/core/graph/garbage_filter.h"
 #include "agent/runtimes/core/graph/holder_search.h"
@@ -20,7 +21,7 @@ class RubyReader final : public HeapReader {
 
   Result<Census> take_census(Memory& memory) override {
     Heap heap(memory, interpreter_, words_);
-    const auto collections = count_collections(heap.objects, interpreter_.sorted);
+    const auto collections = major_gc_count(heap.objects, interpreter_.sorted);
     if (censuses_++ % kCensusesPerSearchForOwners == 0) {
       constant_owners_ = find_constant_owners(heap.objects, list_pages(heap.objects, interpreter_.sorted));
     }
@@ -42,19 +43,19 @@ class RubyReader final : public HeapReader {
     if (counted.old_types.empty() && counted.young_bytes == 0) return fail("no Ruby objects were found in its memory");
     census.types = std::move(counted.old_types);
     graph::complete_open_chains(census);
-    garbage_filter_.correct(census, holders_.holdings(), collections->major != collections_.value_or(GcCounts()).major);
-    census.unproven_bytes = census.unproven_bytes.value_or(0) + young_growth(counted.young_bytes, *collections);
-    collections_ = collections;
+    garbage_filter_.correct(census, holders_.holdings(), std::exchange(collections_, *collections) != *collections);
+    census.unproven_bytes = census.unproven_bytes.value_or(0) + young_growth(counted.young_bytes);
     return census;
   }
 
  private:
-  /// A quiet program may take hours to fill its young generation, and its memory grows all the while.
-  Bytes young_growth(double young_bytes, const GcCounts& collections) {
+  /// Young garbage makes a process grow too: a quiet program may take hours to reach its first collection, and a busy
+  /// one is allowed ever more of malloc's bytes between two.
+  Bytes young_growth(double young_bytes) {
     constexpr double kMostBytes = 1e18;
     for (const auto& [name, holding] : holders_.holdings()) young_bytes -= holding.young.bytes;
-    if (!collections_ || collections_->all != collections.all) young_after_collection_ = young_bytes;
-    return static_cast<Bytes>(std::clamp(young_bytes - young_after_collection_, 0.0, kMostBytes));
+    if (!first_young_bytes_) first_young_bytes_ = young_bytes;
+    return static_cast<Bytes>(std::clamp(young_bytes - *first_young_bytes_, 0.0, kMostBytes));
   }
 
   Interpreter interpreter_;
@@ -64,8 +65,8 @@ class RubyReader final : public HeapReader {
   std::vector<std::string> code_files_;  ///< Of the closures that the last search met.
   graph::HolderSearch holders_;
   graph::GarbageFilter garbage_filter_;
-  std::optional<GcCounts> collections_;  ///< At the last census.
-  double young_after_collection_ = 0;
+  std::uint64_t collections_ = 0;
+  std::optional<double> first_young_bytes_;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # A Sinatra application under Puma keeps each order in a constant.
 
-LIMIT=512M UNREAD="Ruby's heap is not read"
+LIMIT=512M CAUSE='Shop::ORDERS'
 
 install() {
   from_debian puma ruby-sinatra
