@@ -12,6 +12,8 @@ constexpr std::uint64_t kRhashArTableMaxSize = 8;
 constexpr Bytes kStTableSize = 56;
 /// A size beyond this is a torn read.
 constexpr Bytes kMostOwnedBytes = 64 * kGiB;
+/// A string doubles its capacity as it grows, and the far part of what is spare has never been touched.
+constexpr Bytes kMostSpareBytes = 128 * kKiB;
 /// Of each of the caches, which only a heap full of damage would fill.
 constexpr std::size_t kMostRemembered = 1 << 16;
 
@@ -149,7 +151,8 @@ Bytes Objects::owned_bytes(const Slot& slot) {
   if (shared_root(slot) != 0) return 0;
   switch (slot.type()) {
     case Type::string:
-      return slot.has(kRstringNoembed) && !slot.has(kStrNofree) ? sound(slot.words[4] + 1, 1) : 0;
+      if (!slot.has(kRstringNoembed) || slot.has(kStrNofree)) return 0;
+      return sound(std::min(slot.words[4], slot.words[2] + kMostSpareBytes) + 1, 1);
     case Type::array:
       // A shared root has its capacity as its length, and a count of references as its capacity.
       return slot.has(kRarrayEmbedFlag) ? 0 : sound(std::max(slot.words[2], slot.words[3]), kWord);

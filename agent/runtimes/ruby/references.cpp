@@ -86,9 +86,10 @@ void References::add_entries(const Slot& slot, std::size_t elements, graph::Obje
 
 void References::add_wrapped(const Slot& slot, graph::Object& into) {
   constexpr Bytes kQue = 24;  // in rb_queue, from thread_sync.c
+  constexpr std::array<std::string_view, 4> kQueues{"queue", "sized_queue", "Thread::Queue", "Thread::SizedQueue"};
   auto& memory = heap_.objects.memory();
   const auto [kind, data] = heap_.objects.unwrap(slot);
-  if (kind == "queue" || kind == "sized_queue") refer(into, memory.pointer(data + kQue), Link::hidden);
+  if (std::ranges::count(kQueues, kind) > 0) refer(into, memory.pointer(data + kQue), Link::hidden);
   if (kind == "strio") refer(into, memory.pointer(data), Link::hidden);
   if (const auto environment = heap_.frames.environment_of(slot)) {
     refer(into, environment->address, Link::hidden);
