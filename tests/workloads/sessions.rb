@@ -11,7 +11,7 @@ require 'set'
 
 SECRET = ENV.fetch('SECRET', 'hunter2')
 TICK_SECONDS = 0.05
-GARBAGE_FACTOR = 12
+GARBAGE_FACTOR = Integer(ENV.fetch('GARBAGE_FACTOR', 12))
 # Some requests are slow, so that their garbage grows old and waits for a major collection.
 SLOW_REQUESTS_ONE_IN = 8
 SLOW_REQUESTS = 2000
@@ -85,7 +85,7 @@ class Worker
       before = kept
       while kept < rate * elapsed
         kept += keep(number, backlog)
-        Shop::SESSIONS.shift if entries.positive?
+        (@shape == 'instances' ? Shop::Order.all : Shop::SESSIONS).shift if entries.positive?
         number += 1
       end
       make_garbage(GARBAGE_FACTOR * (kept - before))

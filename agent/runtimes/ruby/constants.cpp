@@ -1,6 +1,7 @@
 #include "agent/runtimes/ruby/constants.h"
 
 #include <deque>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -59,7 +60,8 @@ std::vector<Address> find_constant_owners(Objects& objects, std::span<const Addr
   const auto& layout = objects.layout();
   const auto limit = objects.memory().bytes_read() + kMostBytesSearched;
   std::vector<Address> owners;
-  for (const auto descriptor : pages) {
+  // Classes are mostly on the oldest pages, and mmap hands out addresses downwards.
+  for (const auto descriptor : pages | std::views::reverse) {
     if (objects.memory().bytes_read() > limit || objects.memory().spent() || owners.size() > kMostOwners) break;
     const auto page = objects.page_of(descriptor);
     if (!page || (layout.rclass.ptr == 0 && page->slot_size <= layout.rclass.const_tbl)) continue;

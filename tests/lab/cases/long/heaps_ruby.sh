@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # runs on: host
 # Leaks on every version of CRuby: alone, with jemalloc and in forked workers, beside healthy twins. PROGRAMS lists other
-# interpreters to try instead, and SHAPES is a pattern that narrows the shapes. SPEEDUP=1 leaves the agent's pace and
-# its budget for censuses at their defaults.
+# interpreters to try instead, and SHAPES is a pattern that narrows the shapes.
 
 source "$ROOT/tests/lab/helpers/scripted.sh"
 
@@ -44,16 +43,19 @@ serve_ruby() {
   IFS=. read -r _ shape variant _ <<< "$2"
   [[ $variant != jemalloc ]] || settings=("LD_PRELOAD=$JEMALLOC")
   [[ $variant != forked ]] || settings=(WORKERS=2)
+  [[ $variant != quiet ]] || settings=(GARBAGE_FACTOR=0)
   leak "$2" env "${settings[@]}" "$1" "$ROOT/tests/workloads/sessions.rb" "$shape" "$LEAK_KIB" 3600 "${@:3}"
 }
 
 try_ruby() {
-  local names name batch twins=(rb.strings.twin rb.strings.jemalloc.twin)
+  local names name batch twins=(rb.strings.twin rb.strings.jemalloc.twin rb.instances.quiet.twin)
   step "$("$1" --version)"
   LEAKS[rb.set]="String|\$seen$("$1" -e 'print ".@hash" if RUBY_VERSION < "4"')" # Set is written in C from 4.0
   mapfile -t names < <(printf '%s\n' "${!LEAKS[@]}" | grep -E "^rb\.(${SHAPES:-.*})$" | sort)
-  if [[ ${SPEEDUP:-} == 1 ]]; then start_agent; else start_agent --speedup 100 --profiling.census-cpu 0.1; fi
-  for name in "${twins[@]}"; do serve_ruby "$1" "$name" 50000; done
+  start_agent --speedup 100 --profiling.census-cpu 0.1
+  for name in "${twins[@]::2}"; do serve_ruby "$1" "$name" 50000; done
+  # Its heap is large and nothing hurries the collector, so what it drops waits long for a major collection.
+  serve_ruby "$1" "${twins[2]}" 400000
   for ((batch = 0; batch < ${#names[@]}; batch += 3)); do
     for name in "${names[@]:batch:3}"; do serve_ruby "$1" "$name"; done
     for name in "${names[@]:batch:3}"; do
