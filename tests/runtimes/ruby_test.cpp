@@ -71,13 +71,17 @@ TEST_F(RubyCensus, ShowsNoNameThatWasMadeFromData) {
 
 TEST_F(RubyCensus, TakesOldObjectsForGarbageUntilAMajorCollectionHasLeftThem) {
   const auto before = texts_counted();
-  texts(100);
+  auto dead = texts(100);
+  dead.resize(40);
   EXPECT_NEAR(texts_counted(), before, 1);
   EXPECT_NEAR(static_cast<double>(next_census().unproven_bytes.value_or(0)), 100 * kText, 5 * kText);
   for (int census = 0; census < 6; ++census) next_census();
-  heap_.count_major_collection();
+  heap_.begin_major_collection();
   next_census();
-  EXPECT_NEAR(texts_counted(), before + 100, 5);
+  EXPECT_NEAR(texts_counted(), before, 1);
+  heap_.finish_marking(dead);
+  next_census();
+  EXPECT_NEAR(texts_counted(), before + 60, 5);
 }
 
 TEST_F(RubyCensus, TakesYoungObjectsForGarbageUnlessACollectionHoldsThem) {

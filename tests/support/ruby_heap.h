@@ -31,7 +31,9 @@ class RubyHeap {
     set_version(3, 4);
     Words sorted{2, 2};
     for (const auto body : {kStart, kStart + kPageBytes}) {
-      sorted.push_back(block({kSlot | kSlotsInPage << 16, 0, 0, 0, body, body + 8}));
+      Words page{kSlot | kSlotsInPage << 16, 0, 0, 0, body, body + 8};
+      page.resize(64);  // with its mark bits
+      sorted.push_back(block(page));
       memory.put(body, sorted.back());
     }
     objspace_ = block(Words(32));
@@ -55,7 +57,19 @@ class RubyHeap {
 
   void set_version(int major, int minor) { memory.put(kLibrary, std::array{major, minor}); }
   void set_source(const std::string& source) { memory.files[kScript] = source; }
-  void count_major_collection() {
+  /// It finds every object alive but `dead`, and sweeps nothing yet.
+  void finish_marking(const Words& dead = {}) {
+    for (const auto body : {kStart, kStart + kPageBytes}) {
+      Words bits(26, ~0ULL);
+      for (const auto object : dead) {
+        if (const auto bit = (object - body) / 40; object - body < kPageBytes) bits[bit / 64] &= ~(1ULL << bit % 64);
+      }
+      const auto page = memory.pointer(body);
+      memory.put(page + 12, 1);
+      put_words(page + 280, bits);
+    }
+  }
+  void begin_major_collection() {
     memory.put(objspace_ + 128, ++collections_);
     memory.put(objspace_ + 176, collections_);
   }

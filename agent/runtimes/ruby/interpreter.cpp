@@ -46,7 +46,7 @@ Items sorted_pages(Objects& objects, Address sorted) {
 Address find_sorted(Objects& objects, Address vm) {
   auto& memory = objects.memory();
   const auto is_sorted = [&](Address at, Address /*list*/) {
-    const auto pages = major_gc_count(objects, at) ? sorted_pages(objects, at) : Items();
+    const auto pages = count_collections(objects, at) ? sorted_pages(objects, at) : Items();
     const auto first = pages.count > 0 ? objects.page_of(memory.pointer(pages.first)) : std::nullopt;
     const auto last = first ? objects.page_of(memory.pointer(pages.first + (pages.count - 1) * kWord)) : std::nullopt;
     return first && last && first->start < last->start;
@@ -161,7 +161,7 @@ std::vector<Address> list_pages(Objects& objects, Address sorted) {
   return objects.memory().read_array<Address>(pages.first, pages.count);
 }
 
-std::optional<std::uint64_t> major_gc_count(Objects& objects, Address sorted) {
+std::optional<GcCounts> count_collections(Objects& objects, Address sorted) {
   struct Profile {
     std::uint64_t minor_gc_count, major_gc_count;
     std::array<std::uint64_t, 5> others;
@@ -170,7 +170,7 @@ std::optional<std::uint64_t> major_gc_count(Objects& objects, Address sorted) {
   const auto profile = objects.memory().read<Profile>(sorted + objects.layout().gc.minor_gc_count);
   // A collection is counted a moment before its kind is.
   if (!profile || profile->count - profile->minor_gc_count - profile->major_gc_count > 1) return std::nullopt;
-  return profile->major_gc_count;
+  return GcCounts{profile->major_gc_count, profile->count};
 }
 
 bool is_thread(Objects& objects, Address address) {

@@ -30,8 +30,13 @@ Result<std::optional<Interpreter>> find_interpreter(Memory& memory);
 /// The address of each heap_page, in the order of their bodies.
 std::vector<Address> list_pages(Objects& objects, Address sorted);
 
-/// Nothing unless it agrees with the collector's other counts.
-std::optional<std::uint64_t> major_gc_count(Objects& objects, Address sorted);
+/// Of the collections that have begun.
+struct GcCounts {
+  std::uint64_t major = 0;
+  std::uint64_t all = 0;
+};
+/// Nothing unless they agree with each other.
+std::optional<GcCounts> count_collections(Objects& objects, Address sorted);
 
 /// Whether an rb_thread_t is there: the object in its field `self` wraps it.
 bool is_thread(Objects& objects, Address address);

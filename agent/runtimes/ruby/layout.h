@@ -22,7 +22,9 @@ struct Layout {
   /// gc.c, and from 3.4 gc/default/default.c.
   struct {
     Bytes heap_page_align = 64 * kKiB;
+    Bytes heap_page_flags = 12;
     Bytes heap_page_start = 0;
+    Bytes heap_page_mark_bits = 0;
     bool sorted_is_darray = false;  ///< Otherwise `heap_pages.sorted` is a plain array, and its length follows it.
     Bytes minor_gc_count = 0;       ///< In rb_objspace, counted from `heap_pages.sorted`.
   } gc;

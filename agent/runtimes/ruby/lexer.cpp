@@ -74,7 +74,7 @@ void find_identifiers(std::string_view source, const std::function<void(std::str
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (source.starts_with(kByteOrderMark)) source.remove_prefix(kByteOrderMark.size());
   std::string_view open_heredoc;
-  for (char before = '\n'; !source.empty() && !(before == '\n' && source.starts_with("__END__"));) {
+  for (char before = '\n'; !source.empty() && (before != '\n' || !source.starts_with("__END__"));) {
     const auto first = static_cast<unsigned char>(source.front());
     std::size_t length = 1;
     if (is_in_name(first)) {

@@ -48,6 +48,16 @@ std::vector<Slot> Objects::slots_in(const Page& page, AddressRange part) {
   return slots;
 }
 
+bool Objects::is_before_sweep(Address descriptor) {
+  return (memory_.read<std::uint8_t>(descriptor + layout_.gc.heap_page_flags).value_or(0) & 1) != 0;
+}
+
+bool Objects::is_marked(Address descriptor, const Slot& slot) {
+  const auto bit = slot.address % layout_.gc.heap_page_align / kBaseSlotSize;
+  const auto bits = memory_.read<std::uint8_t>(descriptor + layout_.gc.heap_page_mark_bits + bit / 8);
+  return !bits || (*bits >> bit % 8 & 1) != 0;
+}
+
 std::optional<Slot> Objects::at(std::uint64_t value) {
   if (!is_pointer(value)) return std::nullopt;
   if (pages_.size() == kMostRemembered) pages_.clear();

@@ -83,6 +83,9 @@ class Objects {
   std::optional<Page> page_of(Address descriptor);
   /// Those in use that begin in `part`, which counts from the page's body.
   std::vector<Slot> slots_in(const Page& page, AddressRange part);
+  /// Whether a collection has marked what is alive on a page, and has yet to free the rest.
+  bool is_before_sweep(Address descriptor);
+  bool is_marked(Address descriptor, const Slot& slot);
   /// Nothing unless `value` points to a slot in use, on a heap page.
   std::optional<Slot> at(std::uint64_t value);
   std::optional<Slot> at(std::uint64_t value, Type type);

@@ -17,17 +17,17 @@ Counted count_objects(Heap& heap, std::span<const Address> pages, const std::set
   auto& objects = heap.objects;
   Counted counted;
   TypeTally tally;
-  const auto add = [&](const Slot& slot, double weight) {
+  const auto add = [&](const Slot& slot, double weight, bool is_dead) {
     const auto bytes = static_cast<double>(heap.fields.bytes_of(slot));
-    if (objects.is_old(slot)) {
+    if (objects.is_old(slot) && !is_dead) {
       tally.add(heap.names.type_of(slot), bytes);
     } else {
-      counted.young_bytes += weight * bytes;
+      counted.other_bytes += weight * bytes;
     }
   };
   tally.next_unit(1);
   for (const auto address : table_owners) {
-    if (const auto slot = objects.at(address)) add(*slot, 1);
+    if (const auto slot = objects.at(address)) add(*slot, 1, false);
   }
 
   // A page's address is only known from its heap_page, and reading all of those would cost as much as the sample. So
@@ -40,11 +40,15 @@ Counted count_objects(Heap& heap, std::span<const Address> pages, const std::set
   const auto weight = static_cast<double>(sample.stride);
   for (const auto& unit : sample.units) {
     tally.next_unit(weight);
-    const auto page = objects.page_of(unit.start / parts);
+    const auto descriptor = unit.start / parts;
+    const auto page = objects.page_of(descriptor);
     if (!page) continue;
+    // Pages are swept only as their slots are needed, which takes a quiet program many minutes.
+    const bool is_unswept = objects.is_before_sweep(descriptor);
+    counted.is_sweeping = counted.is_sweeping || is_unswept;
     const auto from = unit.start % parts * kPartBytes;
     for (const auto& slot : objects.slots_in(*page, {from, from + kPartBytes})) {
-      if (!table_owners.contains(slot.address)) add(slot, weight);
+      if (!table_owners.contains(slot.address)) add(slot, weight, is_unswept && !objects.is_marked(descriptor, slot));
     }
   }
   counted.old_types = tally.finish([&](std::uint64_t type) { return heap.names.of_type(type); });

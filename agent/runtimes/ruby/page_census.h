@@ -13,7 +13,8 @@ namespace memscout::runtimes::ruby {
 
 struct Counted {
   std::vector<TypeAmount> old_types;
-  double young_bytes = 0;
+  double other_bytes = 0;  ///< Of young objects, and of dead ones that have not been swept.
+  bool is_sweeping = false;
 };
 
 /// `pages` is from `list_pages`. Each of `table_owners` counts exactly once, in the sample or not.

@@ -21,7 +21,7 @@ class RubyReader final : public HeapReader {
 
   Result<Census> take_census(Memory& memory) override {
     Heap heap(memory, interpreter_, words_);
-    const auto collections = major_gc_count(heap.objects, interpreter_.sorted);
+    const auto collections = count_collections(heap.objects, interpreter_.sorted);
     if (censuses_++ % kCensusesPerSearchForOwners == 0) {
       constant_owners_ = find_constant_owners(heap.objects, list_pages(heap.objects, interpreter_.sorted));
     }
@@ -40,15 +40,28 @@ class RubyReader final : public HeapReader {
     code_files_ = heap.frames.files();
     auto counted = count_objects(heap, list_pages(heap.objects, interpreter_.sorted), references.table_owners());
     if (memory.spent()) return fail("reading it took more than one census may");
-    if (counted.old_types.empty() && counted.young_bytes == 0) return fail("no Ruby objects were found in its memory");
+    if (counted.old_types.empty() && counted.other_bytes == 0) return fail("no Ruby objects were found in its memory");
     census.types = std::move(counted.old_types);
     graph::complete_open_chains(census);
-    garbage_filter_.correct(census, holders_.holdings(), std::exchange(collections_, *collections) != *collections);
-    census.unproven_bytes = census.unproven_bytes.value_or(0) + young_growth(counted.young_bytes);
+    garbage_filter_.correct(census, holders_.holdings(), has_collected(*collections, counted.is_sweeping));
+    census.unproven_bytes = census.unproven_bytes.value_or(0) + young_growth(counted.other_bytes);
     return census;
   }
 
  private:
+  /// Whether a major collection has finished marking since the last census. It marks in steps as the program allocates,
+  /// and is known to be done once it sweeps or another collection has begun.
+  bool has_collected(const GcCounts& now, bool is_sweeping) {
+    const auto before = std::exchange(collections_, now);
+    const auto majors = now.major - before.major;
+    const bool has_finished_earlier = (may_be_marking_ && now.all != before.all) || majors > 1;
+    // The order of several collections is not known, but a program that has so many does not mark for long.
+    const bool is_last_done = is_sweeping || now.all - before.all > 1;
+    const bool was_open = majors > 0 || (may_be_marking_ && !has_finished_earlier);
+    may_be_marking_ = was_open && !is_last_done;
+    return has_finished_earlier || (was_open && is_last_done);
+  }
+
   /// Young garbage makes a process grow too: a quiet program may take hours to reach its first collection, and a busy
   /// one is allowed ever more of malloc's bytes between two.
   Bytes young_growth(double young_bytes) {
@@ -65,7 +78,8 @@ class RubyReader final : public HeapReader {
   std::vector<std::string> code_files_;  ///< Of the closures that the last search met.
   graph::HolderSearch holders_;
   graph::GarbageFilter garbage_filter_;
-  std::uint64_t collections_ = 0;
+  GcCounts collections_;  ///< At the last census.
+  bool may_be_marking_ = false;
   std::optional<double> first_young_bytes_;
 };
 

@@ -5,7 +5,7 @@
 // Types. The collector lists its pages (interpreter.h), and each page is a row of equal slots that begin with flags and
 // a class (objects.h). Most of a program's bytes are in malloc, so a slot counts with what it alone owns there; bytes
 // that strings or arrays share count once, for their root. Only old objects are counted (page_census.h). Those that
-// have died stay until a major collection (graph/garbage_filter.h).
+// have died count until a major collection has left them unmarked (graph/garbage_filter.h).
 //
 // Holders. Paths start at constants, at the variables of classes, at globals and in the threads' oldest frames
 // (scopes.h), and references.h follows them for graph::Walk.
