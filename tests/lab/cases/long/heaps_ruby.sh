@@ -48,14 +48,12 @@ serve_ruby() {
 }
 
 try_ruby() {
-  local names name batch twins=(rb.strings.twin rb.strings.jemalloc.twin rb.instances.quiet.twin)
+  local names name batch twins=(rb.strings.twin rb.strings.jemalloc.twin)
   step "$("$1" --version)"
   LEAKS[rb.set]="String|\$seen$("$1" -e 'print ".@hash" if RUBY_VERSION < "4"')" # Set is written in C from 4.0
   mapfile -t names < <(printf '%s\n' "${!LEAKS[@]}" | grep -E "^rb\.(${SHAPES:-.*})$" | sort)
   start_agent --speedup 100 --profiling.census-cpu 0.1
-  for name in "${twins[@]::2}"; do serve_ruby "$1" "$name" 50000; done
-  # Its heap is large and nothing hurries the collector, so what it drops waits long for a major collection.
-  serve_ruby "$1" "${twins[2]}" 400000
+  for name in "${twins[@]}"; do serve_ruby "$1" "$name" 50000; done
   for ((batch = 0; batch < ${#names[@]}; batch += 3)); do
     for name in "${names[@]:batch:3}"; do serve_ruby "$1" "$name"; done
     for name in "${names[@]:batch:3}"; do
@@ -71,7 +69,20 @@ try_ruby() {
   rm -rf "$STATE_DIR"
 }
 
+# Its heap is large and nothing hurries the collector, so what it drops waits long for a major collection. Only censuses
+# show that to be garbage, and they are not sped up, so it runs alone and more slowly.
+try_quiet_twin() {
+  local name=rb.instances.quiet.twin
+  start_agent --speedup 30 --profiling.census-cpu 0.1
+  serve_ruby "$1" "$name" 400000
+  sleep 120
+  expect_healthy "$name"
+  remove_cgroups "$name"
+  stop_agent
+}
+
 main() {
   local program
   for program in "${RUBIES[@]}"; do try_ruby "$program"; done
+  try_quiet_twin "${RUBIES[-1]}"
 }
