@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "agent/runtimes/cpython/python_reader.h"
+#include "agent/runtimes/dotnet/dotnet_gauge.h"
+#include "agent/runtimes/dotnet/dotnet_reader.h"
 #include "agent/runtimes/glibc/reader.h"
 #include "agent/runtimes/go/go_gauge.h"
 #include "agent/runtimes/go/reader.h"
@@ -114,7 +116,11 @@ std::vector<Runtime>& runtime_table() {
       {.name = ".NET",
        .programs = {"dotnet"},
        .libraries = {"libcoreclr.", "libclrjit.", "libclrgc"},
-       .next_step = "Compare two runs of `dotnet-gcdump collect`, some minutes apart."},
+       .next_step = "Compare two runs of `dotnet-gcdump collect`, some minutes apart.",
+       .is_own_thread = dotnet::is_own_thread,
+       .make_gauge = dotnet::make_gauge,
+       .limit_flags = {{Bound::heap, "DOTNET_GCHeapHardLimit"}},
+       .open_reader = dotnet::open_reader},
       {.name = "Mono",
        .programs = {"mono", "mono-sgen"},
        .libraries = {"libmonosgen"},

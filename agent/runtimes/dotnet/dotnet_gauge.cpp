@@ -1,0 +1,91 @@
+#include "agent/runtimes/dotnet/dotnet_gauge.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/base/back_off.h"
+#include "agent/runtimes/core/graph/holder_search.h"
+#include "agent/runtimes/dotnet/roots.h"
+
+namespace memscout::runtimes::dotnet {
+namespace {
+
+/// Follows generation 2 and the heaps of large and pinned objects, which are collected together.
+class CoreClrGauge final : public HeapGauge {
+ public:
+  Result<GaugeReading> read(GaugedProcess& process) override {
+    if (!opened_ && (opened_.error().transient() || opening_.is_due()))
+      opened_ = process.look([this](Memory& memory) { return open(memory); });
+    if (!opened_) return tl::unexpected(opened_.error());
+
+    const auto fetch = [&process](Address address, std::span<std::byte> into) {
+      return process.refresh(address, into).has_value();
+    };
+    const auto heap = read_heap(fetch, collector_);
+    if (!heap) return last_reading();
+    missed_ = 0;
+    PoolReading pool{.used = heap->old_bytes, .limit = heap->hard_limit, .is_exact = true};
+    // A background collection has freed only some of the garbage until it ends.
+    if (heap->is_collecting && last_) pool.used = std::max(pool.used, last_->pools[Bound::heap].used);
+    last_ = GaugeReading{.pools = {{Bound::heap, pool}}, .touched = heap->touched};
+    auto reading = *last_;
+    if (!heap->is_collecting && std::exchange(full_collections_, heap->full_collections) != heap->full_collections)
+      reading.pools[Bound::heap].survived = std::min(heap->survived_bytes, pool.used);
+    return reading;
+  }
+
+  GaugeSearch search(GaugedProcess& process) override {
+    if (!opened_ || !process.look([this](Memory& memory) { return find_holders(memory); })) return {};
+    double gained = 0;
+    for (const auto& [type, holding] : holders_.holdings()) gained += holding.gained.bytes;
+    return {.gained = gained};
+  }
+
+ private:
+  Result<void> open(Memory& memory) {
+    const auto layout = find_layout(memory);
+    if (!layout) return tl::unexpected(layout.error());
+    layout_ = *layout;
+    if (!layout_) return fail("its runtime has no tables for debuggers, as with Native AOT");
+    return find_collector(memory, *layout_).map([this](const CollectorLayout& found) { collector_ = found; });
+  }
+
+  /// For a reading that met a collection.
+  Result<GaugeReading> last_reading() {
+    constexpr unsigned kMostMissed = 16;  // by chance, this takes a collector that runs nearly all the time
+    if (last_ && ++missed_ <= kMostMissed) return *last_;
+    return fail("its collector was at work each time that it was read");
+  }
+
+  Result<void> find_holders(Memory& memory) {
+    if (!loader_) loader_ = find_loader(memory, *layout_);
+    const auto heap = read_heap(fetch_from(memory), collector_);
+    if (!loader_ || !heap) return fail("its objects cannot be read");
+    Modules modules(memory, *loader_);
+    Types types(memory, *layout_, modules);
+    References references(types, *heap);
+    Census unused;
+    holders_.search(memory, references, find_roots(references), unused);
+    if (memory.spent()) return fail("the search took more than it may");
+    return {};
+  }
+
+  Result<void> opened_ = fail("it has not been read yet");
+  BackOff opening_;
+  std::optional<Layout> layout_;
+  CollectorLayout collector_;
+  Result<LoaderLayout> loader_ = fail("it has not been looked for yet");
+  std::optional<GaugeReading> last_;
+  unsigned missed_ = 0;
+  std::uint64_t full_collections_ = 0;
+  graph::HolderSearch holders_;
+};
+
+}  // namespace
+
+/// Every version names its own threads so: ".NET Finalizer", ".NET Server GC".
+bool is_own_thread(std::string_view name) { return name.starts_with(".NET "); }
+
+std::unique_ptr<HeapGauge> make_gauge() { return std::make_unique<CoreClrGauge>(); }
+
+}  // namespace memscout::runtimes::dotnet
