@@ -40,7 +40,7 @@ const Collections::Kind* Collections::kind_of(const Type& type) {
   const auto [found, is_new] = kinds_.try_emplace(type.ee_class);
   const auto* ancestor = is_new ? &type : nullptr;
   for (unsigned depth = 0; ancestor != nullptr && found->second == nullptr && depth < kMostAncestors; ++depth) {
-    const auto* kind = std::ranges::find(kKinds, types_.definition_of(*ancestor), &Kind::definition);
+    const auto* kind = std::ranges::find(kKinds, types_.definition_of(*ancestor).full(), &Kind::definition);
     if (kind != kKinds.end()) found->second = kind;
     ancestor = types_.at(ancestor->table.parent);
   }

@@ -252,7 +252,7 @@ Result<CollectorLayout> find_collector(Memory& memory, const Layout& layout) {
   const auto dynamic_data = find_dynamic_data(memory, first_heap + at.generation_table);
   if (!dynamic_data) return misfit(layout, "collector");
   at.dynamic_data_table = *dynamic_data - first_heap;
-  at.heap_hard_limit = find_hard_limit(memory, vars->gc_global_mechanisms, at.reserved);
+  at.heap_hard_limit = find_hard_limit(memory, vars->current_c_gc_state, at.reserved);
   return at;
 }
 

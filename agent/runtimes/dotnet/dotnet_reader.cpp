@@ -26,6 +26,7 @@ class CoreClrReader final : public HeapReader {
     Census census{.types = std::move(*counted), .limit_bytes = heap->hard_limit};
     References references(types, *heap);
     holders_.search(memory, references, find_roots(references), census);
+    references.drop_torn_chains(census);
     graph::complete_open_chains(census);
     if (memory.spent()) return fail("reading it took more than one census may");
     const bool collected = std::exchange(full_collections_, heap->full_collections) != heap->full_collections;

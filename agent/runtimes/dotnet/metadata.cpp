@@ -203,7 +203,7 @@ std::string Metadata::module_name() const { return text_in(kModule, 1, sizeof(st
 
 std::string Metadata::field_name(std::uint32_t row) const { return text_in(kField, row, sizeof(std::uint16_t)); }
 
-std::string Metadata::type_name(std::uint32_t row) const {
+TypeName Metadata::type_name(std::uint32_t row) const {
   constexpr unsigned kFlagsBytes = 4, kDeepestNesting = 8;
   constexpr std::uint32_t kVisibilityMask = 7, kNestedPublic = 2;
   auto name = text_in(kTypeDef, row, kFlagsBytes);
@@ -212,8 +212,7 @@ std::string Metadata::type_name(std::uint32_t row) const {
     row = enclosing_type(row);
     name = fmt::format("{}.{}", text_in(kTypeDef, row, kFlagsBytes), name);
   }
-  const auto space = text_in(kTypeDef, row, kFlagsBytes + string_index_bytes_);
-  return space.empty() || name.empty() ? name : space + "." + name;
+  return {text_in(kTypeDef, row, kFlagsBytes + string_index_bytes_), name};
 }
 
 }  // namespace memscout::runtimes::dotnet

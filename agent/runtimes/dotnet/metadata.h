@@ -12,6 +12,13 @@
 
 namespace memscout::runtimes::dotnet {
 
+struct TypeName {
+  std::string space;  ///< "Shop".
+  std::string name;   ///< "Cache`1.Entry".
+
+  [[nodiscard]] std::string full() const { return space.empty() || name.empty() ? name : space + "." + name; }
+};
+
 class Metadata {
  public:
   /// `image` is the start of the file, whether that is mapped as it is or by its sections.
@@ -19,8 +26,7 @@ class Metadata {
 
   /// "Shop.dll". This and the other names are empty if they cannot be read.
   [[nodiscard]] std::string module_name() const;
-  /// "Shop.Cache`1.Entry" for a row of the TypeDef table.
-  [[nodiscard]] std::string type_name(std::uint32_t row) const;
+  [[nodiscard]] TypeName type_name(std::uint32_t row) const;
   [[nodiscard]] std::string field_name(std::uint32_t row) const;
   [[nodiscard]] bool has_entry_point() const { return has_entry_point_; }
 

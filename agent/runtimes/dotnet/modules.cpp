@@ -82,15 +82,16 @@ std::vector<Bytes> find_path_to_image(Memory& memory, Address core_library) {
   return first_offset(kLargestModule, leads_to_image) ? path : std::vector<Bytes>();
 }
 
-/// In .NET 8 each of the five lowest bits of MTFlags2 stands for a slot. Two lie before the table of virtual methods,
-/// and the others after it. This is the address of the slot that follows those of `flags`.
-Address multipurpose_slot(Address type, const MethodTable& table, std::uint32_t flags) {
-  constexpr unsigned kFixedSlots = 2, kVirtualsPerChunk = 8;
-  const auto slot = static_cast<unsigned>(std::popcount(table.flags2 & flags));
+/// In .NET 8 each of the five lowest bits of MTFlags2 stands for a slot. Two places for slots lie before the table of
+/// virtual methods, and the others after it.
+constexpr std::uint32_t kHasModuleOverride = 0x10, kMultipurposeSlots = 0x1f;
+constexpr int kFixedSlots = 2;
+
+Address multipurpose_slot(Address type, const MethodTable& table, int slot) {
+  constexpr int kVirtualsPerChunk = 8;
   const auto chunks = slot < kFixedSlots ? 0 : (table.num_virtuals + kVirtualsPerChunk - 1) / kVirtualsPerChunk;
   return type + offsetof(MethodTable, per_inst_info) + (slot + chunks) * kWord;
 }
-constexpr std::uint32_t kHasModuleOverride = 0x10, kMultipurposeSlots = 0x1f;
 
 }  // namespace
 
@@ -189,7 +190,7 @@ std::vector<Address> Modules::instantiated_types(Address module) {
 
 Address Modules::defining_module(Address type, const MethodTable& table) {
   if (layout_.version > 8 || (table.flags2 & kHasModuleOverride) == 0) return table.module;
-  return memory_.pointer(multipurpose_slot(type, table, kHasModuleOverride - 1));
+  return memory_.pointer(multipurpose_slot(type, table, std::popcount(table.flags2 & (kHasModuleOverride - 1))));
 }
 
 Address Modules::gc_statics_of(Address type, const MethodTable& table) {
@@ -210,7 +211,8 @@ Address Modules::gc_statics_of(Address type, const MethodTable& table) {
   if (!local || (table.flags & kStaticsMask) == 0) return local ? local->gc_statics : 0;
   if ((table.flags & kGenericStatics) == 0) return 0;  // its assembly can be unloaded, and keeps them behind a handle
   // GenericsStaticsInfo follows the slots, and its second word is m_DynamicTypeID.
-  const auto id = memory_.pointer(multipurpose_slot(type, table, kMultipurposeSlots) + kWord);
+  const auto slots = std::max(std::popcount(table.flags2 & kMultipurposeSlots), kFixedSlots);
+  const auto id = memory_.pointer(multipurpose_slot(type, table, slots) + kWord);
   if (id >= local->dynamic_entries) return 0;
   return memory_.pointer(memory_.pointer(local->dynamic_class_table + id * kDynamicClassInfoBytes));
 }

@@ -44,7 +44,11 @@ void References::add_fields(const Instance& instance, bool is_collection, graph:
 
 std::optional<graph::Object> References::describe(Address address, std::size_t elements) {
   const auto instance = is_in_heap(address) ? types_.instance_at(address) : Instance{};
-  if (!instance || instance.type->is_free_space() || instance.bytes() > heap_.touched.most) return std::nullopt;
+  if (!instance || instance.type->is_free_space() || instance.bytes() > heap_.touched.most) {
+    if (std::ranges::count(last_.references, address, &graph::Reference::target) > 0)
+      types_with_torn_links_.insert(last_.type);
+    return std::nullopt;
+  }
   graph::Object object{.type = instance.type->address,
                        .bytes = static_cast<double>(instance.bytes()),
                        .is_young = !heap_.is_old(address)};
@@ -52,7 +56,15 @@ std::optional<graph::Object> References::describe(Address address, std::size_t e
   const auto contents = collections_.contents_of(instance, elements);
   if (contents) add_contents(*contents, object);
   if (!instance.type->is_array()) add_fields(instance, contents.has_value(), object);
+  last_ = object;
   return object;
+}
+
+void References::drop_torn_chains(Census& census) {
+  for (const auto type : types_with_torn_links_) {
+    const auto chain = "chain of " + type_name(type);
+    std::erase_if(census.holders, [&chain](const Holder& holder) { return holder.type == chain; });
+  }
 }
 
 std::string References::type_name(std::uint64_t type) {

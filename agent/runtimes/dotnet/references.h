@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "agent/runtimes/core/census.h"
 #include "agent/runtimes/core/graph/object_graph.h"
 #include "agent/runtimes/dotnet/collections.h"
 #include "agent/runtimes/dotnet/collector.h"
@@ -22,6 +23,9 @@ class References final : public graph::ObjectGraph {
   [[nodiscard]] bool is_in_heap(Address address) const { return heap_.reserved.contains(address); }
   /// A path's first step, from the static field whose value is at `slot`.
   graph::Reference from_static(const Type& owner, const Field& field, Address slot);
+
+  /// Removes each linked list that may have been cut short by a collection, which moves its newest nodes.
+  void drop_torn_chains(Census& census);
 
   std::optional<graph::Object> describe(Address address, std::size_t elements) override;
   std::string type_name(std::uint64_t type) override;
@@ -42,6 +46,8 @@ class References final : public graph::ObjectGraph {
   std::unordered_map<Address, StaticField> statics_;  ///< By their slots.
   /// Each has its own bytes, but its elements are those of the collection that owns it.
   std::unordered_set<Address> tables_;
+  graph::Object last_;  ///< That was described.
+  std::unordered_set<Address> types_with_torn_links_;
 };
 
 }  // namespace memscout::runtimes::dotnet

@@ -49,7 +49,7 @@ class RootFinder {
     }
     if (metadata->module_name() == kServicesModule) {
       for (const auto& variable : scope.variables) {
-        if (references_.name_of(variable.link, variable.name).ends_with(".DependencyInjectionEventSource.Log"))
+        if (references_.name_of(variable.link, variable.name) == "DependencyInjectionEventSource.Log")
           event_sources_.push_back(types_.instance_at(variable.target));
       }
     }

@@ -26,19 +26,13 @@ struct FieldDesc {
 };
 constexpr std::uint32_t kElementTypeValueType = 0x11, kElementTypeClass = 0x12;
 
-std::string without_base_namespace(const std::string& definition) {
+std::string as_written(const TypeName& type, graph::Author author) {
   static const std::map<std::string_view, std::string_view> kKeywords{
       {"Boolean", "bool"}, {"Byte", "byte"},     {"Char", "char"},     {"Decimal", "decimal"}, {"Double", "double"},
       {"Int16", "short"},  {"Int32", "int"},     {"Int64", "long"},    {"Object", "object"},   {"SByte", "sbyte"},
       {"Single", "float"}, {"String", "string"}, {"UInt16", "ushort"}, {"UInt32", "uint"},     {"UInt64", "ulong"}};
-  for (const std::string_view space : {"System.Collections.Generic.", "System.Collections.Concurrent.",
-                                       "System.Threading.Tasks.", "System.Threading."}) {
-    if (definition.starts_with(space)) return definition.substr(space.size());
-  }
-  constexpr std::string_view kSystem = "System.";
-  if (!definition.starts_with(kSystem) || definition.find('.', kSystem.size()) != std::string::npos) return definition;
-  const auto name = definition.substr(kSystem.size());
-  return kKeywords.contains(name) ? std::string(kKeywords.at(name)) : name;
+  if (type.space == "System" && kKeywords.contains(type.name)) return std::string(kKeywords.at(type.name));
+  return author == graph::Author::runtime ? type.name : type.full();
 }
 
 /// CGCDesc, from src/coreclr/gc/gcdesc.h, lies before the MethodTable: the number of series, and before that each one.
@@ -124,9 +118,9 @@ Instance Types::instance_at(Address address) {
   return {address, type, type->component_size() > 0 ? head->length : 0};
 }
 
-std::string Types::definition_of(const Type& type) {
+TypeName Types::definition_of(const Type& type) {
   const auto* metadata = type.is_array() ? nullptr : modules_.metadata_of(type.module);
-  return metadata != nullptr ? metadata->type_name(type_def_row(type.table, layout_.version)) : "";
+  return metadata != nullptr ? metadata->type_name(type_def_row(type.table, layout_.version)) : TypeName();
 }
 
 /// They begin the last of the dictionaries that PerInstInfo points to. GenericsDictInfo lies before that.
@@ -147,7 +141,7 @@ std::string Types::name_within(const Type* type, unsigned& parts) {
   --parts;
   if (type->is_array())
     return name_within(at(type->table.per_inst_info), parts) + (type->table.base_size > kSmallestObject ? "[,]" : "[]");
-  const auto definition = without_base_namespace(definition_of(*type));
+  const auto definition = as_written(definition_of(*type), modules_.author_of(type->module));
   if (definition.empty()) return "(unnamed type)";
 
   // "Cache`1.Entry`2" takes the first argument after "Cache", and the next two after "Entry".

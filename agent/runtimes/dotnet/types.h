@@ -54,10 +54,9 @@ class Types {
   const Type* at(Address address);
   Instance instance_at(Address address);
 
-  /// As C# writes it, and without the namespace for the base library's types: "Dictionary<string, Shop.Order>".
+  /// As C# writes it, and without the namespace for the types of .NET itself: "Dictionary<string, Shop.Order>".
   std::string name_of(const Type& type);
-  /// As the metadata has it: "System.Collections.Generic.Dictionary`2".
-  std::string definition_of(const Type& type);
+  TypeName definition_of(const Type& type);
   /// As the source has it, so a property's name stands for the field behind it.
   std::string field_name(Address desc);
 
