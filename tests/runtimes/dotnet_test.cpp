@@ -79,6 +79,20 @@ TEST(DotnetCensus, CountsTheHandlersOfAnEvent) {
   EXPECT_THAT(holders_of(census_of(heap.memory, dotnet::open_reader).value()), ElementsAre("Shop.Prices.Changed 30"));
 }
 
+TEST(DotnetCensus, BlamesTheQueueOfTimersAndNotTheOwnerOfOne) {
+  DotnetHeap heap;
+  const auto timer = heap.define("System.Threading.TimerQueueTimer", {"_associatedTimerQueue", "_next", "_state"});
+  const auto queue_type = heap.define("System.Threading.TimerQueue", {"_longTimers", "<ActiveCount>k__BackingField"});
+  const auto queue = heap.instance(queue_type, {0, 500});
+  Address newest = 0;
+  for (const auto state : dotnet_buffers(heap, 500)) newest = heap.instance(timer, {queue, newest, state});
+  heap.memory.put(queue + 8, newest);
+  heap.define("Shop.Clock", {}, 8, {{"Innocent", newest}, {"Queues", heap.array({heap.array({queue})})}});
+  const auto census = census_of(heap.memory, dotnet::open_reader).value();
+  ASSERT_THAT(holders_of(census), ElementsAre("Shop.Clock.Queues[*][*] 500"));
+  EXPECT_NEAR(census.holders[0].contents.at(0).count, 500, 10);
+}
+
 TEST(DotnetCensus, DropsAListThatIsLongerThanItsArray) {
   DotnetHeap heap;
   const auto list = heap.list({}, 4);

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 namespace memscout::runtimes::dotnet {
 
 struct Collections::Kind {
-  enum class Storage : std::uint8_t { array, buckets, segments, tree };
+  enum class Storage : std::uint8_t { array, buckets, segments, tree, linked_list, timers };
 
   std::string_view definition;
   Storage storage = Storage::array;
@@ -35,6 +36,8 @@ const Collections::Kind* Collections::kind_of(const Type& type) {
       {.definition = "System.Collections.Concurrent.ConcurrentDictionary`2", .storage = Storage::buckets},
       {.definition = "System.Collections.Concurrent.ConcurrentQueue`1", .storage = Storage::segments},
       {.definition = "System.Collections.Generic.SortedSet`1", .storage = Storage::tree},
+      {.definition = "System.Collections.Generic.LinkedList`1", .storage = Storage::linked_list},
+      {.definition = "System.Threading.TimerQueue", .storage = Storage::timers},
   });
   constexpr unsigned kMostAncestors = 4;  // a class of the program's may derive from a collection
   const auto [found, is_new] = kinds_.try_emplace(type.ee_class);
@@ -119,8 +122,9 @@ std::optional<Contents> Collections::in_segments(const Instance& object, std::si
   Contents contents;
   for (auto segment = types_.member_of(object, "_head"); segment && runs.size() < kMostSegments;
        segment = types_.member_of(segment, "_nextSegment")) {
-    // PaddedHeadAndTail has each after a cache line, whose size depends on the processor.
-    const Bytes cache_line = segment.bytes() < 3 * 128 ? 64 : 128;
+    // PaddedHeadAndTail is three cache lines, and has the head in the second and the tail in the third.
+    constexpr Bytes kLineOfX64 = 64, kLineOfArm64 = 128;
+    const auto cache_line = segment.bytes() < 3 * kLineOfArm64 ? kLineOfX64 : kLineOfArm64;
     const auto ends = types_.field_of(segment, "_headAndTail");
     const auto head = types_.memory().read<std::uint32_t>(ends + cache_line);
     const auto tail = types_.memory().read<std::uint32_t>(ends + 2 * cache_line);
@@ -167,6 +171,44 @@ std::optional<Contents> Collections::in_tree(const Instance& object, std::size_t
   return contents;
 }
 
+/// The newest nodes are at an end of the list. So the young ones are counted, and the first old ones stand for the
+/// rest.
+Contents Collections::in_nodes(std::uint64_t entries,
+                               std::initializer_list<std::pair<Instance, std::string_view>> starts,
+                               std::size_t wanted) {
+  constexpr std::size_t kMostYoungNodes = 8192;  // each may cost a page
+  Contents contents{.entries = entries};
+  std::vector<Address> young;
+  for (auto [node, link] : starts) {
+    const auto* type = node.type;
+    const auto offset = types_.field_of(node, link) - node.address;
+    for (std::size_t old = 0; node && node.type == type && old <= wanted / starts.size() &&
+                              young.size() < kMostYoungNodes && young.size() + contents.elements.size() < entries;
+         node = types_.instance_at(types_.memory().pointer(node.address + offset))) {
+      const bool is_old = heap_.is_old(node.address);
+      (is_old ? contents.elements : young).push_back(node.address);
+      if (is_old) ++old;
+    }
+  }
+  for (const auto index : graph::spread(young.size(), wanted)) contents.young_elements.push_back(young[index]);
+  contents.young_weight =
+      weight_of_sample(contents.elements.empty() ? entries : young.size(), contents.young_elements.size());
+  contents.weight = weight_of_sample(entries - young.size(), contents.elements.size());
+  return contents;
+}
+
+const std::vector<Bytes>& Collections::links_of(const Instance& node) {
+  static const std::map<std::string, std::vector<std::string_view>> kLinks{
+      {"System.Threading.TimerQueueTimer", {"_next", "_prev", "_associatedTimerQueue"}},
+      {"System.Collections.Generic.LinkedListNode`1", {"next", "prev", "list"}},
+      {"System.Threading.CancellationTokenSource.CallbackNode", {"Prev", "Registrations"}}};
+  const auto [found, is_new] = links_.try_emplace(node.type->ee_class);
+  const auto names = is_new ? kLinks.find(types_.definition_of(*node.type).full()) : kLinks.end();
+  if (names == kLinks.end()) return found->second;
+  for (const auto name : names->second) found->second.push_back(types_.field_of(node, name) - node.address);
+  return found->second;
+}
+
 std::optional<Contents> Collections::contents_of(const Instance& object, std::size_t wanted) {
   if (object.type->is_array()) {
     if (types_.reference_offsets(*object.type).empty()) return std::nullopt;
@@ -185,6 +227,15 @@ std::optional<Contents> Collections::contents_of(const Instance& object, std::si
       return in_segments(object, wanted);
     case Kind::Storage::tree:
       return in_tree(object, wanted);
+    case Kind::Storage::linked_list: {
+      const auto head = types_.member_of(object, "head");
+      return in_nodes(count_in(object, "count"), {{head, "next"}, {types_.member_of(head, "prev"), "prev"}}, wanted);
+    }
+    case Kind::Storage::timers:
+      return in_nodes(
+          count_in(object, "ActiveCount"),
+          {{types_.member_of(object, "_longTimers"), "_next"}, {types_.member_of(object, "_shortTimers"), "_next"}},
+          wanted);
   }
   return std::nullopt;
 }

@@ -64,9 +64,14 @@ class CoreClrGauge final : public HeapGauge {
     Modules modules(memory, *loader_);
     Types types(memory, *layout_, modules);
     References references(types, *heap);
-    Census unused;
-    holders_.search(memory, references, find_roots(references), unused);
+    Census census;
+    holders_.search(memory, references, find_roots(references), census);
     if (memory.spent()) return fail("the search took more than it may");
+    // A gain that is too low would make the rest of the growth pass for garbage.
+    const auto found = census.holders.size();
+    references.drop_torn_chains(census);
+    if (census.holders.size() < found || std::ranges::any_of(census.holders, &Holder::is_open))
+      return fail("a linked list was not followed to its end");
     return {};
   }
 

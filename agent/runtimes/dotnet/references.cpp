@@ -17,6 +17,8 @@ void References::add_contents(const Contents& contents, graph::Object& object) {
   for (const auto element : contents.elements) {
     if (is_in_heap(element)) object.references.push_back({element, Link::element, 0, contents.weight});
   }
+  for (const auto element : contents.young_elements)
+    object.references.push_back({element, Link::element, 0, contents.young_weight});
   for (const auto table : contents.tables) {
     if (tables_.size() == kMostTables) break;
     tables_.insert(table);
@@ -28,9 +30,10 @@ void References::add_fields(const Instance& instance, bool is_collection, graph:
   const auto& offsets = types_.reference_offsets(*instance.type);
   if (offsets.empty()) return;
   const auto& fields = types_.instance_fields(*instance.type);
+  const auto& links = collections_.links_of(instance);
   for (const auto offset : offsets) {
     const auto target = types_.memory().pointer(instance.address + offset);
-    if (!is_in_heap(target) || tables_.contains(target)) continue;
+    if (!is_in_heap(target) || tables_.contains(target) || std::ranges::count(links, offset) > 0) continue;
     // A collection's other fields lead to its entries again, but for its arrays of numbers.
     if (is_collection) {
       const auto part = types_.instance_at(target);

@@ -15,7 +15,7 @@ namespace memscout::runtimes::dotnet {
 
 class References final : public graph::ObjectGraph {
  public:
-  References(Types& types, const Heap& heap) : types_(types), heap_(heap), collections_(types) {}
+  References(Types& types, const Heap& heap) : types_(types), heap_(heap), collections_(types, heap) {}
 
   [[nodiscard]] Types& types() const { return types_; }
   [[nodiscard]] Collections& collections() { return collections_; }

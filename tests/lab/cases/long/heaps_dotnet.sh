@@ -17,11 +17,11 @@ declare -A SHAPES_OF_LEAK=(
   [sessions]='string|Shop.Store.Sessions'
   [queue]='Shop.Order|Shop.Store.Outbox'
   [sorted]='Shop.Order|Shop.Store.ByTime._set'
-  [linked]='Shop.Order|Shop.Store.Recent.head'
+  [linked]='Shop.Order|Shop.Store.Recent'
   [property]='string|Shop.Store.Audit.Lines'
   [generic]='Shop.Order|Shop.Cache<Shop.Order>.Items'
   [event]='Shop.Order|Shop.Prices.Changed'
-  [timers]='Shop.Order|TimerQueue.Instances[*]._longTimers'
+  [timers]='Shop.Order|TimerQueue.Instances[*]'
   [local]='string|HashSet<string>'
   [large]='byte[]|Shop.Store.Uploads'
 )
