@@ -35,8 +35,9 @@ void GaugedHeap::note_failure(const Error& error) {
 }
 
 bool GaugedHeap::wants_search() const {
-  return failures_ == 0 && is_search_due_ &&
-         std::ranges::any_of(pools_, [](const auto& pool) { return pool.second.wants_search(); });
+  return failures_ == 0 && is_search_due_ && (latest_.wants_search || std::ranges::any_of(pools_, [](const auto& pool) {
+                                                return pool.second.wants_search();
+                                              }));
 }
 
 void GaugedHeap::search(runtimes::GaugedProcess& process) {

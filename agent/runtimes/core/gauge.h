@@ -45,6 +45,7 @@ struct GaugeReading {
   bool is_in_shared_memory = false;    ///< As in RuntimeHeap.
   bool fills_to_limit = true;          ///< Its collector may let garbage take all the room that the limit gives.
   std::uint64_t instance = 0;          ///< As in RuntimeHeap.
+  bool wants_search = false;           ///< A leak could be hiding where `used` does not count it.
 };
 
 /// The ways in which a gauge may read its process, from the cheapest.
