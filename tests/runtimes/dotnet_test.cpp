@@ -21,6 +21,8 @@ class GaugedDotnet final : public GaugedProcess {
   DotnetHeap heap;
 
   PoolReading read() { return gauge_->read(*this).value().pools.at(Bound::heap); }
+  bool wants_search() { return gauge_->read(*this).value().wants_search; }
+  std::optional<double> search() { return gauge_->search(*this).gained; }
   bool fails() { return !gauge_->read(*this); }
 
   Result<void> refresh(Address address, std::span<std::byte> copy) override {
@@ -139,6 +141,24 @@ TEST(DotnetGauge, GivesTheSurvivorsOnceWhenABackgroundCollectionHasEnded) {
   EXPECT_EQ(process.read().survived, 40 * kKiB);
   EXPECT_EQ(process.read().survived, std::nullopt);
   EXPECT_EQ(process.read().used, 40 * kKiB);
+}
+
+TEST(DotnetGauge, CountsWhatAListGainsWhileNothingIsPromoted) {
+  GaugedDotnet process;
+  auto& heap = process.heap;
+  heap.promote(false);
+  const auto list = heap.list(dotnet_buffers(heap, 60), 64);
+  heap.define("Shop.Store", {}, 8, {{"Orders", list}});
+  heap.memory.put(list + 16, 20);
+  EXPECT_FALSE(process.wants_search());
+  EXPECT_EQ(process.read().used, 0);
+  EXPECT_TRUE(process.wants_search());
+  process.search();
+  heap.memory.put(list + 16, 60);
+  EXPECT_GT(process.search(), 0);
+  EXPECT_NEAR(static_cast<double>(process.read().used), 40 * kKiB, kKiB);
+  heap.promote(true);
+  EXPECT_EQ(process.read().used, heap.end() - DotnetHeap::kObjects);
 }
 
 TEST(DotnetGauge, HasNoLimitUnlessOneIsSet) {

@@ -72,7 +72,7 @@ class DotnetHeap {
     memory.put(object, type);
     put_words(object + 8, words);
     next_object_ += std::max<Bytes>({bytes, 16 + 8 * words.size(), 24});
-    memory.put(region_of(2), next_object_);
+    if (promotes_) memory.put(region_of(2), next_object_);
     return object;
   }
   Address array(std::vector<Address> elements) {
@@ -101,6 +101,12 @@ class DotnetHeap {
   void end_full_collection() {
     memory.put(kDynamicData + 2 * 168 + 80, next_object_ - kObjects - free_bytes_);
     memory.put(kState, 2);
+  }
+  /// New objects are old at once, unless this is turned off.
+  void promote(bool promotes) {
+    promotes_ = promotes;
+    memory.put(region_of(0) + 8, kObjects + kMiB);
+    if (promotes) memory.put(region_of(2), next_object_);
   }
   void set_moving(bool is_moving) { memory.put<int>(kInvalidCount, is_moving ? 1 : 0); }
   void remove_limit() { put_words(kHardLimit, {0, 0}); }
@@ -194,6 +200,7 @@ class DotnetHeap {
   Address next_type_ = kTypes, next_object_ = kObjects;
   std::uint64_t type_rows_ = 0, field_rows_ = 0, next_name_ = 1, full_collections_ = 0;
   Bytes free_bytes_ = 0;
+  bool promotes_ = true;
 };
 
 }  // namespace memscout::runtimes

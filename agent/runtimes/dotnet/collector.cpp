@@ -126,6 +126,7 @@ class HeapReading {
     if (heaps.empty() || !are_structures_valid()) return std::nullopt;
     const auto collections = collection_count(heaps.front(), kGen0);
     heap_.full_collections = collection_count(heaps.front(), kGen2);
+    heap_.promotions = collection_count(heaps.front(), kGen1);
     heap_.is_collecting = fetched<std::uint32_t>(fetch_, at_.current_c_gc_state) != kCollectorIsFree;
     if (heap_.is_collecting && heap_.full_collections > 0) --heap_.full_collections;  // it is counted as it starts
     if (!std::ranges::all_of(heaps, [this](Address heap) { return add_heap(heap); })) return std::nullopt;
@@ -214,6 +215,7 @@ class HeapReading {
       bytes += region->allocated - region->mem;
       heap_.touched.least += std::clamp(region->used, region->allocated, region->committed) - region->mem;
       heap_.touched.most += region->committed - region->mem;
+      if (generation < kGen2) heap_.young_capacity += region->committed - region->mem;
       if (generation >= kGen2 && region->allocated > region->mem)
         heap_.old_regions.push_back({{region->mem, region->allocated}, generation});
     }

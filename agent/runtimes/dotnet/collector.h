@@ -44,6 +44,8 @@ struct Heap {
   Bytes survived_bytes = 0;             ///< What the last full collection left of them.
   std::uint64_t full_collections = 0;   ///< That have ended.
   bool is_collecting = false;           ///< In the background.
+  Bytes young_capacity = 0;             ///< Of the regions of generations 0 and 1.
+  std::uint64_t promotions = 0;         ///< The collections of generation 1, which alone make objects old.
   std::optional<Bytes> hard_limit;
   TouchedHeap touched;
   AddressRange reserved;

@@ -10,6 +10,40 @@
 namespace memscout::runtimes::dotnet {
 namespace {
 
+/// The server collector can leave its young generations alone for an hour, and a leak with them. What collections have
+/// gained meanwhile is counted as in use, until as much has been promoted.
+class YoungGain {
+ public:
+  void follow(const Heap& heap) {
+    ++quiet_readings_;
+    if (std::exchange(promotions_, heap.promotions) != heap.promotions) quiet_readings_ = 0;
+    const auto promoted = minus_or_zero(heap.old_bytes, std::exchange(old_bytes_, heap.old_bytes));
+    promoted_ += static_cast<double>(promoted);
+    capacity_ = static_cast<double>(heap.young_capacity);
+  }
+  void take_search(double gained) {
+    const double gain = gained - std::exchange(gained_, gained);
+    pending_ = std::clamp(pending_ + gain - std::exchange(promoted_, 0), 0.0, capacity_);
+    quiet_readings_ = 0;
+  }
+  /// After a full collection, which hides what it promotes behind what it frees.
+  void forget() { pending_ = 0; }
+
+  [[nodiscard]] Bytes bytes() const { return static_cast<Bytes>(std::clamp(pending_ - promoted_, 0.0, capacity_)); }
+  [[nodiscard]] bool wants_search() const {
+    constexpr unsigned kQuietReadings = 3;  // a busier collector shows a leak by itself
+    return quiet_readings_ >= kQuietReadings;
+  }
+
+ private:
+  std::uint64_t promotions_ = 0;
+  unsigned quiet_readings_ = 0;  ///< Since the last promotion or search.
+  Bytes old_bytes_ = 0;
+  double capacity_ = 0;
+  double gained_ = 0, pending_ = 0;  ///< As of the last search.
+  double promoted_ = 0;              ///< Since then.
+};
+
 /// Follows generation 2 and the heaps of large and pinned objects, which are collected together.
 class CoreClrGauge final : public HeapGauge {
  public:
@@ -24,13 +58,17 @@ class CoreClrGauge final : public HeapGauge {
     const auto heap = read_heap(fetch, collector_);
     if (!heap) return last_reading();
     missed_ = 0;
-    PoolReading pool{.used = heap->old_bytes, .limit = heap->hard_limit, .is_exact = true};
+    const bool collected =
+        !heap->is_collecting && std::exchange(full_collections_, heap->full_collections) != heap->full_collections;
+    young_.follow(*heap);
+    if (collected) young_.forget();
+    PoolReading pool{.used = heap->old_bytes + young_.bytes(), .limit = heap->hard_limit, .is_exact = true};
     // A background collection has freed only some of the garbage until it ends.
     if (heap->is_collecting && last_) pool.used = std::max(pool.used, last_->pools[Bound::heap].used);
-    last_ = GaugeReading{.pools = {{Bound::heap, pool}}, .touched = heap->touched};
+    last_ =
+        GaugeReading{.pools = {{Bound::heap, pool}}, .touched = heap->touched, .wants_search = young_.wants_search()};
     auto reading = *last_;
-    if (!heap->is_collecting && std::exchange(full_collections_, heap->full_collections) != heap->full_collections)
-      reading.pools[Bound::heap].survived = std::min(heap->survived_bytes, pool.used);
+    if (collected) reading.pools[Bound::heap].survived = std::min(heap->survived_bytes, pool.used);
     return reading;
   }
 
@@ -38,6 +76,7 @@ class CoreClrGauge final : public HeapGauge {
     if (!opened_ || !process.look([this](Memory& memory) { return find_holders(memory); })) return {};
     double gained = 0;
     for (const auto& [type, holding] : holders_.holdings()) gained += holding.gained.bytes;
+    young_.take_search(gained);
     return {.gained = gained};
   }
 
@@ -84,6 +123,7 @@ class CoreClrGauge final : public HeapGauge {
   unsigned missed_ = 0;
   std::uint64_t full_collections_ = 0;
   graph::HolderSearch holders_;
+  YoungGain young_;
 };
 
 }  // namespace

@@ -31,11 +31,11 @@ dotnet_root() { echo "$(conda_programs "dotnet-$1" "dotnet-sdk=$1" "dotnet-aspne
 
 prepare() {
   command -v micromamba > /dev/null || skip "it needs micromamba, for .NET"
-  local root references
-  root=$(dotnet_root 8)
+  local sdk references
+  sdk=$(dotnet_root 8)
   # The compiler is called by itself, since a project would ask a registry for packages.
-  references=("$root"/packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll)
-  "$root/dotnet" "$root"/sdk/*/Roslyn/bincore/csc.dll -nologo -optimize "${references[@]/#/-r:}" \
+  references=("$sdk"/packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll)
+  "$sdk/dotnet" "$sdk"/sdk/*/Roslyn/bincore/csc.dll -nologo -optimize "${references[@]/#/-r:}" \
     -out:"$OUT/Sessions.dll" "$ROOT/tests/workloads/Sessions.cs"
   jq -n '{runtimeOptions: {rollForward: "Major", framework: {name: "Microsoft.NETCore.App", version: "8.0.0"}}}' \
     > "$OUT/Sessions.runtimeconfig.json"
