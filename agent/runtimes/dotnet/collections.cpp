@@ -176,7 +176,8 @@ std::optional<Contents> Collections::in_tree(const Instance& object, std::size_t
 Contents Collections::in_nodes(std::uint64_t entries,
                                std::initializer_list<std::pair<Instance, std::string_view>> starts,
                                std::size_t wanted) {
-  constexpr std::size_t kMostYoungNodes = 8192;  // each may cost a page
+  // Each may cost a page. With more, all nodes pass for young, and the growth of their types comes out too low.
+  constexpr std::size_t kMostYoungNodes = 8192;
   Contents contents{.entries = entries};
   std::vector<Address> young;
   for (auto [node, link] : starts) {
