@@ -130,8 +130,12 @@ TEST(PythonCensus, PassesOverSwappedPages) {
 
 TEST(PythonCensus, RefusesLayoutsThatItDoesNotKnow) {
   PythonHeap newer;
-  newer.memory.put<std::uint64_t>(PythonHeap::kVersion, 0x030f00f0);
-  EXPECT_THAT(census_of(newer.memory, cpython::open_reader).error().message, HasSubstr("Python 3.15"));
+  newer.memory.put<std::uint64_t>(PythonHeap::kVersion, 0x031000f0);
+  EXPECT_THAT(census_of(newer.memory, cpython::open_reader).error().message, HasSubstr("Python 3.16"));
+
+  PythonHeap without_table;
+  without_table.memory.put<std::uint64_t>(PythonHeap::kVersion, 0x030f00f0);
+  EXPECT_THAT(census_of(without_table.memory, cpython::open_reader).error().message, HasSubstr("table of offsets"));
 
   PythonHeap free_threaded;
   free_threaded.memory.put<Address>(free_threaded.type_type + 8, 0);

@@ -80,8 +80,10 @@ constexpr bool is_live(std::uint64_t references) {
   return references != 0 && (references & ~kFlagBits) >> 32 == 0;
 }
 
-/// A tuple has had its hash before its items since 3.14.
-inline Address first_item(const Layout& layout, Address tuple) { return tuple + (layout.minor < 14 ? 3 : 4) * kWord; }
+inline Address first_item(const Layout& layout, Address tuple) { return tuple + layout.tuple_ob_item; }
+
+/// From 3.15 a bytearray keeps its data in a bytes object, which is counted as any other is.
+inline bool has_bytes_in_bytearrays(const Layout& layout) { return layout.minor >= 15; }
 
 struct Object {
   Address address = 0;

@@ -122,6 +122,8 @@ void References::add_elements(const Object& object, std::size_t wanted, graph::O
       break;
     case Kind::bytearray:
       into.entries = head.size;
+      if (has_bytes_in_bytearrays(objects_.layout()))  // ob_bytes_object
+        into.references.push_back({memory.pointer(object.address + sizeof(Head))});
       break;
     default:
       break;

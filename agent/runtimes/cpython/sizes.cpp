@@ -79,6 +79,7 @@ std::optional<Size> unrounded_size(Objects& objects, const Object& object) {
     case Kind::list:
       return head.size <= head.list_allocated() ? with_table(head.list_allocated(), kWord) : std::nullopt;
     case Kind::bytearray:
+      if (has_bytes_in_bytearrays(layout)) return with_items(0);
       return head.size <= head.bytearray_ob_alloc() ? with_table(head.bytearray_ob_alloc(), 1) : std::nullopt;
     case Kind::set:  // eight entries fit in the set itself
       if (!std::has_single_bit(head.set_mask() + 1)) return std::nullopt;
