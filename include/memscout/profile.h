@@ -161,6 +161,8 @@ struct Collection {
   bool holds_growth = false;  ///< Those entries keep much of the growth alive.
   Bytes gained_bytes = 0;     ///< What they keep alive.
   std::string entry;          ///< The nearest type or function of the application's in each; empty if there is none.
+  /// The line that adds the entries that stay, and then its callers. Empty unless it was seen to do so.
+  std::vector<Frame> added_by;
 };
 
 /// One heap of one process: its last census, and how its floors have moved. A growth is absent until there are enough
@@ -213,6 +215,7 @@ struct Profile {
   std::vector<MappedFile> mapped_files;  ///< Only on request, and with several NUMA nodes.
   std::string next_step;                 ///< A sentence, when memory grew and no evidence is a place to start.
   bool has_ended = false;                ///< It is no longer brought up to date.
+  bool seeks_line = false;               ///< The main holder is being watched for its `added_by`. This is not stored.
 };
 
 using ProfilesByTarget = std::unordered_map<std::string, std::shared_ptr<const Profile>>;

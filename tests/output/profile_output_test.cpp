@@ -115,6 +115,16 @@ TEST(ProfileText, NamesTheTypesTheirHolderAndWhereTheGrowthIs) {
   EXPECT_THAT(profile_folded(profile, "objects"), ::testing::HasSubstr("java;String 62914560"));
 }
 
+TEST(ProfileText, GivesTheLineThatAddsToTheHolder) {
+  auto stored = java_profile();
+  stored.heaps.front().holders.front().added_by = {{"checkout", "shop.py", 9}, {"serve", "web.py", 31}};
+  const auto profile = nlohmann::json(stored).get<Profile>();
+  EXPECT_THAT(profile_lines(profile),
+              ::testing::HasSubstr(" are added at shop.py:9, in checkout, called from web.py:31, in serve. "));
+  EXPECT_EQ(profile_next_step(profile).text(),
+            "Start at shop.py:9, in checkout, and ask what should remove from Checkout.sessions.");
+}
+
 TEST(ProfileText, WhatIsInDoubtIsNeverNamed) {
   auto profile = java_profile();
   profile.evidence.erase(profile.evidence.begin());

@@ -94,6 +94,7 @@ void describe(Fields& fields, Collection& collection) {
   fields("gained", collection.gained);
   fields.unless_empty("gained_bytes", collection.gained_bytes);
   fields.unless_empty("entry", collection.entry);
+  fields.unless_empty("added_by", collection.added_by);
   fields("holds_growth", collection.holds_growth);
 }
 

@@ -56,6 +56,21 @@ std::string holder_of_growth(const Profile& profile) {
   return holder != nullptr ? gain_words(*holder, profile.heaps.front()) : "";
 }
 
+std::string line_words(const Frame& frame) {
+  return fmt::format("{}:{}, in {}", frame.file, frame.line, frame.function);
+}
+
+std::string adding_line(const Profile& profile) {
+  constexpr std::size_t kMostCallersInWords = 2;  // the JSON has the rest
+  const auto* holder = main_holder(profile);
+  if (holder == nullptr || holder->added_by.empty()) return {};
+  const auto& frames = holder->added_by;
+  auto text = "The entries that stay are added at " + line_words(frames.front());
+  for (std::size_t caller = 1; caller < frames.size() && caller <= kMostCallersInWords; ++caller)
+    text += (caller == 1 ? ", called from " : ", and that from ") + line_words(frames[caller]);
+  return text + ".";
+}
+
 std::string other_growing_holders(const Profile& profile) {
   const auto* main = main_holder(profile);
   std::set<std::string> paths;  // the workers of one server all have the same

@@ -20,6 +20,10 @@ std::string format_about(std::uint64_t count);
 
 /// The main holder, as in "the static field Cart.all, a HashMap that gained 41,000 entries in 12 min", or else nothing.
 std::string holder_of_growth(const Profile& profile);
+/// "shop.py:9, in checkout".
+std::string line_words(const Frame& frame);
+/// A sentence on the line that adds to the main holder, and its callers; empty if that is not known.
+std::string adding_line(const Profile& profile);
 /// A sentence on the other collections that grow; empty if there are none.
 std::string other_growing_holders(const Profile& profile);
 /// A sentence that splits the growth into heaps, native memory in use and free memory; empty if none of them grew.

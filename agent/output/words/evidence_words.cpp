@@ -163,7 +163,9 @@ std::string evidence_clause(const StackSet& set, const Profile& profile) {
 Paragraph evidence_paragraph(const StackSet& set, const Profile& profile) {
   const auto answer = evidence_clause(set, profile) + (names_types(set) ? "." : amount_of_first_culprit(set));
   const auto more = names_types(set) ? Paragraph(amounts_by_type(set)) : runners_up(set);
-  return answer + retention_words(set, profile) + Paragraph::detail(more + say("This comes from {}.", set.kind.basis));
+  const Paragraph line(names_types(set) ? adding_line(profile) : "");
+  return answer + line + retention_words(set, profile) +
+         Paragraph::detail(more + say("This comes from {}.", set.kind.basis));
 }
 
 }  // namespace memscout::output

@@ -124,6 +124,8 @@ Paragraph profile_next_step(const Profile& profile) {
     const auto function = without_template_arguments(leading_frame(*set).label());
     start = holder != nullptr ? say("Start at {}, and ask what should remove from {}.", function, holder->path)
                               : say("Start at {}, and ask what should release what it takes.", function);
+  } else if (holder != nullptr && !holder->added_by.empty()) {
+    start = say("Start at {}, and ask what should remove from {}.", line_words(holder->added_by.front()), holder->path);
   } else if (holder != nullptr) {
     start = holder->root == kRootOfParkedThreads
                 ? say("Start at {}, and ask what should end that wait.", holder->path)
