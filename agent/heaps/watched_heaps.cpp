@@ -99,6 +99,8 @@ WatchedHeaps::Findings WatchedHeaps::judge() const {
       found.has_refusal = found.has_refusal || heap.row->kind == runtimes::HeapKind::managed;
     }
     if (!is_current) continue;
+    if (heap.reader && judged.holder.address != 0)
+      judged.holder.reader = heap.reader->open_insertions(judged.holder.address);
     judged.summary.pid = pid_;
     judged.summary.process = command_;
     judged.summary.name = heap.row->name;

@@ -195,6 +195,7 @@ void CensusHistory::add_holders_found(std::optional<double> expected_per_second,
   collections.resize(std::min(collections.size(), kMostShown));
   if (collections.empty() || !collections.front().holds_growth) return;
   const auto& leader = holders_.at(collections.front().path);
+  found.holder = {leader.last().path, leader.last().address};
   add_contents(leader, leader.gain(), found.growing);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "agent/heaps/growth/holder_history.h"
 #include "agent/heaps/growth/rise.h"
 #include "agent/runtimes/core/census.h"
+#include "agent/runtimes/core/insertion_reader.h"
 #include "memscout/profile.h"
 
 namespace memscout::heaps {
@@ -19,11 +21,19 @@ inline constexpr double kLeastShareHeld = 0.2;
 /// Printable, and of a bounded length.
 std::string name_from_heap(std::string_view name);
 
+/// The collection that holds a heap's growth, for those who would watch it.
+struct WatchableHolder {
+  std::string path;
+  Address address = 0;
+  std::shared_ptr<runtimes::InsertionReader> reader;  ///< Null if there is none, or it cannot be watched.
+};
+
 /// What one heap's censuses add up to. Every name in it is `printable`.
 struct HeapFindings {
   HeapSummary summary;
   std::vector<TypeSize> growing;  ///< By how much each type's floor rose, most first.
   std::vector<std::string> notes;
+  WatchableHolder holder;
 };
 
 /// The censuses of one heap, in bounded memory: its largest types and collections, at a few dozen even times.

@@ -34,6 +34,8 @@ struct Holder {
   bool is_open = false;     ///< A linked list that goes on beyond `entries`.
   /// `bytes` of two censuses can be compared only if this is the same, since a search may look closer the next time.
   std::uint32_t method = 0;
+  /// For `HeapReader::open_insertions`: where it is, or one of those at its path. 0 if the reader does not say.
+  std::uint64_t address = 0;
 };
 
 struct Census {

@@ -9,6 +9,7 @@
 #include "agent/process/memory.h"
 #include "agent/runtimes/core/backward/block_heap.h"
 #include "agent/runtimes/core/census.h"
+#include "agent/runtimes/core/insertion_reader.h"
 #include "memscout/result.h"
 
 namespace memscout::runtimes {
@@ -28,6 +29,10 @@ class HeapReader {
 
   /// For a heap whose censuses have no holders, since those must be searched for backward. Null for any other.
   virtual std::unique_ptr<backward::BlockHeap> open_blocks(Memory& /*memory*/) { return nullptr; }
+
+  /// For a heap whose collections stay where they are, so that one can be watched. Null for any other. It reads
+  /// nothing.
+  [[nodiscard]] virtual std::unique_ptr<InsertionReader> open_insertions(Address /*holder*/) const { return nullptr; }
 };
 
 }  // namespace memscout::runtimes

@@ -140,7 +140,8 @@ void HolderSearch::search(Memory& memory, ObjectGraph& graph, std::span<const Sc
          .bytes = total_bytes(collections),
          .is_sampled = collections.is_sampled,
          .is_open = collections.is_open,
-         .method = collections.is_in_focus ? elements_in_focus : 0U});
+         .method = collections.is_in_focus ? elements_in_focus : 0U,
+         .address = collections.is_chain ? 0 : walk.address_of(path)});
   }
   forget_oldest();
 }

@@ -73,6 +73,7 @@ class Walk {
   /// Outer ones come before those inside them.
   [[nodiscard]] const std::map<PathId, Collections>& collections() const { return collections_; }
   [[nodiscard]] const Scope& scope_of(PathId path) const;
+  [[nodiscard]] Address address_of(PathId path) const { return visits_[path].address; }
   /// "shop.store.carts[*].items".
   [[nodiscard]] std::string text_of(PathId path) const;
   /// Whether it ended at one of its limits.
