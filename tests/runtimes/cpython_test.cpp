@@ -1,4 +1,5 @@
 #include "agent/runtimes/cpython/lexer.h"
+#include "agent/runtimes/cpython/line_table.h"
 #include "agent/runtimes/cpython/python_reader.h"
 #include "tests/runtimes/scripted_census.h"
 #include "tests/support/python_heap.h"
@@ -126,6 +127,35 @@ TEST(PythonCensus, PassesOverSwappedPages) {
   const auto census = census_of(heap.memory, cpython::open_reader).value();
   EXPECT_THAT(holders_of(census), ElementsAre("shop.texts 1000"));
   EXPECT_NEAR(amount_of(census, "str").count, 1000 - 64.0 * kKiB / 288, 10);
+}
+
+TEST(PythonLines, FollowEachFormOfTheTable) {
+  const std::vector<std::uint8_t> table{0x81, 0x00,                          // two units on the same line
+                                        0xe0, 0x04, 0x09,                    // one, two lines on
+                                        0xf8,                                // one with no line
+                                        0xf2, 0x48, 0x03, 0x00, 0x01, 0x01,  // three, a hundred lines on
+                                        0xe8, 0x07};                         // one, three lines back
+  std::vector<int> lines;
+  for (std::uint64_t unit = 0; unit < 9; ++unit) lines.push_back(cpython::line_of_unit(table, 10, unit).value_or(0));
+  EXPECT_THAT(lines, ElementsAre(10, 10, 12, 0, 112, 112, 112, 109, 0));
+}
+
+TEST(PythonInsertions, TakeNoLaterEntryForOneThatHadItsAddress) {
+  PythonHeap heap;
+  const auto older = heap.text("older"), newer = heap.text("newer");
+  const auto texts = heap.list({older, newer});
+  ASSERT_TRUE(heap.memory.begin());
+  const auto reader = cpython::open_reader(heap.memory).value()->open_insertions(texts);
+  const SizeWrite write{.size = 2, .registers = {7, newer}};
+  const auto added = reader->identify(heap.memory, std::vector<Addition>{{&write, 2}, {&write, 1}}).value();
+  EXPECT_FALSE(added.back()) << "the list has been too short for it since";
+  const std::vector elements{added.front().value()};
+  EXPECT_EQ(elements.front().object, newer);
+  EXPECT_TRUE(reader->follow(heap.memory, elements).value().front());
+
+  heap.memory.put_text(newer + 40, "other");
+  heap.memory.forget_cached_pages();
+  EXPECT_FALSE(reader->follow(heap.memory, elements).value().front());
 }
 
 TEST(PythonCensus, RefusesLayoutsThatItDoesNotKnow) {

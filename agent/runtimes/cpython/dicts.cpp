@@ -12,6 +12,8 @@ constexpr unsigned kMostSizeBits = 34;
 // Before an instance, from 3.11.
 constexpr Bytes kManagedDictBefore = 3 * kWord;
 constexpr Bytes kValuesBefore = 4 * kWord;
+// In PyDictKeysObject from 3.11, and in a str.
+constexpr Bytes kDkNentries = 3 * kWord, kDkIndices = 4 * kWord, kHashOfText = 3 * kWord;
 
 /// From 3.13 the values follow a word of counts.
 Address first_value(const Layout& layout, Address values) {
@@ -41,12 +43,15 @@ std::optional<Table> Table::of_keys(Objects& objects, Address keys, Address valu
     size = std::uint64_t{1} << size_bits;
     unused = (*words)[2];
     table.slots_ = (*words)[3];
-    before_entries = 4 * kWord + (Bytes{1} << index_bits);
+    before_entries = kDkIndices + (Bytes{1} << index_bits);
+    table.index_bytes_ = (Bytes{1} << index_bits) / size;
     if (kind != 0) table.entry_bytes_ = 2 * kWord;  // str keys have their own hashes
   }
   if (!std::has_single_bit(size) || size >> kMostSizeBits > 1 || table.slots_ > size || unused > size) {
     return std::nullopt;
   }
+  table.keys_ = keys;
+  table.index_mask_ = size - 1;
   table.capacity_ = table.slots_ + unused;
   table.first_key_ = keys + before_entries + table.entry_bytes_ - 2 * kWord;
   table.bytes_ = before_entries + size * 2 / 3 * table.entry_bytes_;
@@ -95,6 +100,28 @@ Address Table::find(Objects& objects, std::string_view key, std::uint64_t slots)
     if (objects.text_at(found.key) == key) return found.value;
   }
   return 0;
+}
+
+std::optional<std::uint64_t> Table::slot_of(Memory& memory, Address key, std::uint64_t hash) const {
+  if (index_bytes_ == 0) return std::nullopt;
+  const auto empty = ~std::uint64_t{0} >> 8 * (kWord - index_bytes_);  // DKIX_EMPTY, which is -1
+  for (ProbeSequence probes(hash, index_mask_); probes.has_more(); probes.advance()) {
+    const auto slot =
+        memory.read<std::uint64_t>(keys_ + kDkIndices + probes.index() * index_bytes_).value_or(empty) & empty;
+    if (slot == empty) break;
+    const auto at = first_key_ + slot * entry_bytes_;
+    if (slot >= capacity_ || memory.pointer(at) != key) continue;
+    if (memory.pointer(entry_bytes_ == 2 * kWord ? key + kHashOfText : at - kWord) == hash) return slot;
+  }
+  return std::nullopt;
+}
+
+WatchRecipe::Keys Table::recipe(Address ma_keys) const {
+  return {.table = ma_keys,
+          .count = kDkNentries,
+          .first = first_key_ - keys_,
+          .stride = entry_bytes_,
+          .hash_in_key = entry_bytes_ == 2 * kWord ? kHashOfText : 0};
 }
 
 Bytes attribute_bytes(Objects& objects, Address shared_keys) {

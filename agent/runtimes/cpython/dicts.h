@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/runtimes/core/insertion_reader.h"
 #include "agent/runtimes/cpython/objects.h"
 
 namespace memscout::runtimes::cpython {
@@ -14,6 +15,27 @@ namespace memscout::runtimes::cpython {
 struct Entry {
   Address key = 0;
   Address value = 0;
+};
+
+/// The order in which dicts and sets try the places of a hash table. Objects/dictobject.c explains it.
+class ProbeSequence {
+ public:
+  ProbeSequence(std::uint64_t hash, std::uint64_t mask) : index_(hash & mask), perturb_(hash), mask_(mask) {}
+
+  [[nodiscard]] std::uint64_t index() const { return index_; }
+  [[nodiscard]] bool has_more() const { return probes_ < kMostProbes; }
+  void advance() {
+    perturb_ >>= kPerturbShift;
+    index_ = (index_ * kMultiplier + 1 + perturb_) & mask_;
+    ++probes_;
+  }
+
+ private:
+  static constexpr unsigned kPerturbShift = 5, kMultiplier = 5;
+  static constexpr unsigned kMostProbes = 64;  ///< A third of any table is empty, so none takes nearly so many.
+
+  std::uint64_t index_, perturb_, mask_;
+  unsigned probes_ = 0;
 };
 
 class Table {
@@ -33,9 +55,18 @@ class Table {
   /// The value under a str key, among the first `slots`; else 0.
   [[nodiscard]] Address find(Objects& objects, std::string_view key, std::uint64_t slots = 512) const;
 
+  // These two are for 3.11 and later.
+  /// Where that very object is a key, if it has that hash.
+  [[nodiscard]] std::optional<std::uint64_t> slot_of(Memory& memory, Address key, std::uint64_t hash) const;
+  /// How to find its newest key. `ma_keys` is where its dict points to it.
+  [[nodiscard]] WatchRecipe::Keys recipe(Address ma_keys) const;
+
  private:
   [[nodiscard]] Entry entry(Memory& memory, std::uint64_t slot) const;
 
+  Address keys_ = 0;
+  std::uint64_t index_mask_ = 0;
+  Bytes index_bytes_ = 0;  ///< Of each.
   Address first_key_ = 0;
   Address values_ = 0;
   Bytes entry_bytes_ = 0;

@@ -4,6 +4,7 @@
 #include "agent/runtimes/core/graph/holder_search.h"
 #include "agent/runtimes/cpython/collector.h"
 #include "agent/runtimes/cpython/page_census.h"
+#include "agent/runtimes/cpython/python_insertions.h"
 #include "agent/runtimes/cpython/references.h"
 #include "agent/runtimes/cpython/scopes.h"
 #include "agent/runtimes/cpython/source_words.h"
@@ -35,6 +36,10 @@ class PythonReader final : public HeapReader {
     garbage_filter_.correct(census, holders_.holdings(), collected);
     if (!may_be_in_cycles(*census.unproven_bytes)) census.unproven_bytes.reset();
     return census;
+  }
+
+  [[nodiscard]] std::unique_ptr<InsertionReader> open_insertions(Address holder) const override {
+    return make_insertion_reader(interpreter_, holder);
   }
 
  private:

@@ -8,6 +8,8 @@
 // Holders. `sys.modules` and the running frames give the variables (scopes.h), and references.h follows them for
 // graph::Walk. Reference counting frees most garbage at once; cycles wait for the collector (collector.h).
 //
+// The line that adds to a holder is found with a watchpoint (python_insertions.h).
+//
 // It assumes a build with the GIL and ordinary object headers. It does not see sub-interpreters, or references that
 // only an extension's C code has. Upstream: Include/object.h, Include/cpython/, and Objects/dictobject.c for dicts.
 
