@@ -1,5 +1,5 @@
-// Reports each hit of the hardware breakpoints on an allocator. It also tells the agent when one has had
-// all its hits, so that the burst is closed whether or not the kernel disarms it.
+// Reports each hit of the hardware breakpoints on an allocator, and of a watchpoint on a collection's size. It also
+// tells the agent when one has had all its hits, so that the burst is closed whether or not the kernel disarms it.
 
 #include "bpf/arch.h"
 #include "bpf/breakpoint_hit.h"
@@ -10,7 +10,11 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 struct hit_with_stack {
   struct breakpoint_hit hit;
-  __u8 stack[HIT_STACK_PIECES][HIT_STACK_PIECE_BYTES];
+  union {
+    __u8 stack[HIT_STACK_PIECES][HIT_STACK_PIECE_BYTES];
+    struct watched_write write;
+  };
+  __u64 frame[WRITE_FRAME_WORDS];  ///< Before 5.12 nothing on the stack may be indexed by a variable.
 };
 
 struct {
@@ -47,16 +51,25 @@ static __always_inline void copy_fingerprint(struct breakpoint_hit* hit) {
   if (in_page < sizeof hit->aged_words) bpf_probe_read_user(hit->aged_words, in_page, (void*)hit->aged_block);
 }
 
+/// Newer kernels count a hit towards the limit only if its program returns this.
+enum { COUNTED = 1 };
+
+static __always_inline void count_hit(struct breakpoint_burst* burst, bool at_leader, struct breakpoint_hit* hit) {
+  hit->time_ns = bpf_ktime_get_ns();
+  hit->burst = burst->id;
+  hit->number = burst->hits++;
+  const __s32 left = at_leader ? --burst->hits_left[0] : --burst->hits_left[1];
+  if (left == 0) bpf_ringbuf_output(&used_up, &burst->id, sizeof burst->id, BPF_RB_FORCE_WAKEUP);
+}
+
 SEC("perf_event") int breakpoint_hit(registers_t* in) {
-  const int counted = 1;  // newer kernels count a hit towards the limit only if its program says so
   const __u32 thread = current_thread_id();
   const __u32 only = 0;
   struct breakpoint_burst* burst = bpf_map_lookup_elem(&bursts, &thread);
   struct hit_with_stack* sent = bpf_map_lookup_elem(&scratch, &only);
-  if (!burst || !sent) return counted;
+  if (!burst || !sent) return COUNTED;
 
   struct breakpoint_hit* hit = &sent->hit;
-  hit->time_ns = bpf_ktime_get_ns();
   hit->ip = in->REG_INSTRUCTION;
   hit->sp = in->REG_STACK;
   hit->bp = in->REG_FRAME;
@@ -64,12 +77,8 @@ SEC("perf_event") int breakpoint_hit(registers_t* in) {
   hit->arguments[1] = in->REG_ARGUMENT_2;
   hit->result = in->REG_RESULT;
   hit->caller = caller_at_entry(in);
-  hit->burst = burst->id;
-  hit->number = burst->hits++;
-
   const bool at_leader = hit->ip == burst->leader;
-  const __s32 left = at_leader ? --burst->hits_left[0] : --burst->hits_left[1];
-  if (left == 0) bpf_ringbuf_output(&used_up, &burst->id, sizeof burst->id, BPF_RB_FORCE_WAKEUP);
+  count_hit(burst, at_leader, hit);
 
   const __u32 pieces = at_leader && burst->led_by_free ? 0 : burst->stack_pieces;
   __u64* block = &burst->blocks[hit->number % FINGERPRINT_DELAY];
@@ -85,5 +94,62 @@ SEC("perf_event") int breakpoint_hit(registers_t* in) {
     bytes += HIT_STACK_PIECE_BYTES;
   }
   bpf_ringbuf_output(&hits, sent, bytes, BPF_RB_NO_WAKEUP);
-  return counted;
+  return COUNTED;
+}
+
+/// 0 if it cannot be read. A read that fails takes a page fault, so null is not tried.
+static __always_inline __u64 word_at(__u64 base, __u64 offset) {
+  __u64 word = 0;
+  if (base) bpf_probe_read_user(&word, sizeof word, (void*)(base + offset));
+  return word;
+}
+
+/// The size may be written before the table has counted its new key or after, so both places are copied.
+static __always_inline void copy_newest_keys(const struct write_recipe* recipe, struct watched_write* write) {
+  const __u64 table = word_at(recipe->table, 0);
+  const __u64 count = word_at(table, recipe->key_count);
+#pragma unroll
+  for (__u32 back = 0; back < 2; ++back) {
+    const __u64 offset = recipe->first_key + (count - back) * recipe->key_stride;
+    const __u64 key = word_at(table, offset);
+    write->keys[back].address = key;
+    write->keys[back].hash =
+        recipe->hash_in_key ? word_at(key, recipe->hash_in_key) : word_at(table, offset - sizeof key);
+    write->keys[back].slot = count - back;
+  }
+}
+
+static __always_inline __u64 field_at(const __u64* words, __u64 offset) {
+  return words[offset / sizeof *words % WRITE_FRAME_WORDS];
+}
+
+static __always_inline void copy_frames(const struct write_recipe* recipe, struct hit_with_stack* sent) {
+  __u64 frame = word_at(word_at(recipe->running_thread, 0), recipe->to_frame);
+  if (recipe->then_to_frame >= 0) frame = word_at(frame, recipe->then_to_frame);
+  __builtin_memset(sent->write.frames, 0, sizeof sent->write.frames);
+  for (__u32 depth = 0; depth < WRITE_FRAMES && frame; ++depth) {
+    if (bpf_probe_read_user(sent->frame, sizeof sent->frame, (void*)frame) != 0) return;
+    sent->write.frames[depth].code = field_at(sent->frame, recipe->code);
+    sent->write.frames[depth].instruction = field_at(sent->frame, recipe->instruction);
+    frame = field_at(sent->frame, recipe->previous);
+  }
+}
+
+SEC("perf_event") int watchpoint_hit(const volatile __u64* registers) {
+  const __u32 thread = current_thread_id();
+  const __u32 only = 0;
+  struct breakpoint_burst* burst = bpf_map_lookup_elem(&bursts, &thread);
+  struct hit_with_stack* sent = bpf_map_lookup_elem(&scratch, &only);
+  if (!burst || !sent) return COUNTED;
+
+  count_hit(burst, true, &sent->hit);
+  struct watched_write* write = &sent->write;
+#pragma unroll
+  for (__u32 index = 0; index < WRITE_REGISTERS; ++index) write->registers[index] = registers[index];
+  write->value = word_at(burst->leader, 0);
+  write->thread_switches = word_at(burst->at_write.thread_switches, 0);
+  copy_newest_keys(&burst->at_write, write);
+  copy_frames(&burst->at_write, sent);
+  bpf_ringbuf_output(&hits, sent, sizeof sent->hit + sizeof *write, BPF_RB_NO_WAKEUP);
+  return COUNTED;
 }

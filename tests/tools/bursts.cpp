@@ -71,6 +71,23 @@ class Bursts : public ::testing::Test {
     return burst;
   }
 
+  std::unique_ptr<Burst> watch(const volatile std::uint64_t& word) {
+    EXPECT_TRUE(breakpoints_->test_watchpoints());
+    const BurstPlan plan{.thread = ::gettid(),
+                         .breakpoints = {{reinterpret_cast<Address>(&word), kLeaderHits}},
+                         .longest = kNever,
+                         .at_write = write_recipe{}};
+    const auto note_value = [this](const breakpoint_hit&, auto words) { values_.push_back(words.front()); };
+    auto burst = breakpoints_->prepare(plan, note_value).value();
+    EXPECT_TRUE(burst->start());
+    return burst;
+  }
+
+  const std::vector<std::uint64_t>& values_written() {
+    breakpoints_->deliver();
+    return values_;
+  }
+
   std::uint32_t hits_at(void (*function)()) {
     breakpoints_->deliver();
     return hits_[address_of(function)];
@@ -79,6 +96,7 @@ class Bursts : public ::testing::Test {
  private:
   std::shared_ptr<Breakpoints> breakpoints_;
   std::map<Address, std::uint32_t> hits_;
+  std::vector<std::uint64_t> values_;
 };
 
 TEST_F(Bursts, EachOfManyOnOneThreadHasItsHitsAndIsThenClosed) {
@@ -119,6 +137,16 @@ TEST_F(Bursts, OneLeavesTwoRegistersForADebugger) {
   const auto burst = start(kNever);
   EXPECT_EQ(free_debug_registers(), 2);
   EXPECT_TRUE(burst->is_open());
+}
+
+TEST_F(Bursts, AWatchpointGivesEachValueUntilItHasHadItsHits) {
+  volatile std::uint64_t word = 0;
+  const auto burst = watch(word);
+  for (std::uint64_t value = 1; value <= 1000; ++value) word = value;
+  ASSERT_TRUE(ends_by_itself(*burst));
+  ASSERT_EQ(values_written().size(), kLeaderHits);
+  EXPECT_EQ(values_written().back(), kLeaderHits);
+  EXPECT_EQ(free_debug_registers(), kDebugRegisters);
 }
 
 TEST_F(Bursts, OneIsNeverArmedAgain) {

@@ -11,13 +11,13 @@
 namespace memscout::profile::survivors {
 namespace {
 
-Result<Descriptor> open_breakpoint(int thread, Address address, int leader) {
+Result<Descriptor> open_breakpoint(int thread, Address address, Trigger trigger, int leader) {
   perf_event_attr attributes{};
   attributes.type = PERF_TYPE_BREAKPOINT;
   attributes.size = sizeof attributes;
-  attributes.bp_type = HW_BREAKPOINT_X;
+  attributes.bp_type = trigger == Trigger::write ? HW_BREAKPOINT_W : HW_BREAKPOINT_X;
   attributes.bp_addr = address;
-  attributes.bp_len = sizeof(Address);  // what x86-64 wants for a breakpoint on code
+  attributes.bp_len = sizeof(Address);  // also what x86-64 wants for a breakpoint on code
   attributes.sample_period = 1;
   attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
   attributes.disabled = 1;
@@ -37,11 +37,12 @@ Result<void> arm_for(const Descriptor& event, std::uint32_t hits) {
 
 }  // namespace
 
-Result<BreakpointGroup> BreakpointGroup::open(int thread, std::span<const Breakpoint> breakpoints, int program) {
+Result<BreakpointGroup> BreakpointGroup::open(int thread, std::span<const Breakpoint> breakpoints, int program,
+                                              Trigger trigger) {
   BreakpointGroup group;
   for (const auto& [address, hits] : breakpoints) {
     const bool leads = group.events_.empty();
-    auto event = open_breakpoint(thread, address, leads ? -1 : group.events_.front().get());
+    auto event = open_breakpoint(thread, address, trigger, leads ? -1 : group.events_.front().get());
     if (!event) return tl::unexpected(event.error());
     if (::ioctl(event->get(), PERF_EVENT_IOC_SET_BPF, program) != 0) {
       return fail_errno("the kernel refuses a BPF program on a breakpoint");

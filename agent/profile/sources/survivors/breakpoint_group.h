@@ -16,7 +16,12 @@ struct Breakpoint {
   std::uint32_t hits = 0;  ///< The kernel is asked to disarm it after so many.
 };
 
-/// Hardware execution breakpoints on one thread, as a group of perf events: all start with the first, and stop with it.
+enum class Trigger {
+  execution,
+  write,  ///< A watchpoint on a word, which is hit just after each write to it.
+};
+
+/// Hardware breakpoints on one thread, as a group of perf events: all start with the first, and stop with it.
 /// They write nothing into the process, and are gone once this is.
 ///
 /// Each is armed once in its life. On some kernels, an event that is armed again after it has used its hits traps for
@@ -24,7 +29,8 @@ struct Breakpoint {
 class BreakpointGroup {
  public:
   /// Not yet armed. `program` is the BPF program to run at each hit.
-  static Result<BreakpointGroup> open(int thread, std::span<const Breakpoint> breakpoints, int program);
+  static Result<BreakpointGroup> open(int thread, std::span<const Breakpoint> breakpoints, int program,
+                                      Trigger trigger = Trigger::execution);
 
   /// Any call but the first is refused.
   [[nodiscard]] Result<void> arm();

@@ -8,22 +8,25 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/base/files.h"
 #include "agent/probes/program.h"
 #include "agent/profile/arch/machine.h"
+#include "agent/profile/workbench.h"
 
 namespace memscout::profile::survivors {
 namespace {
 
 constexpr Seconds kLongestSaved{4};  // of the agent's own share: enough for a quick start
+constexpr std::uint32_t kHitsOfATest = 32;
 
 }  // namespace
 
-Result<std::uint32_t> BurstCosts::hits_within(Seconds longest_pause) const {
+Result<std::uint32_t> BurstCosts::hits_within(Seconds longest_pause, std::uint32_t fewest) const {
   constexpr double kMargin = 0.85;
   constexpr Seconds kWithColdCaches{2.5e-6};  // more than a hit took as it was timed
   constexpr double kMostHits = 1024;          // the ring holds their stacks
   const double hits = std::min((kMargin * longest_pause - setting_up()) / (hit + kWithColdCaches), kMostHits);
-  if (hits >= BURST_BREAKPOINTS * kLeastHitsOfASite) return static_cast<std::uint32_t>(hits);
+  if (hits >= fewest) return static_cast<std::uint32_t>(hits);
   return fail(
       "a hit of a breakpoint takes {:.0f} µs on this machine, so a burst of them would hold a thread up for more than "
       "profiling.longest_pause",
@@ -82,47 +85,66 @@ Result<std::shared_ptr<Breakpoints>> Breakpoints::load(double own_cpu_share) {
   if (!started) return tl::unexpected(started.error());
   closer = std::move(*started);
 
-  constexpr int kTests = 3;  // the quickest counts, since the others were interrupted
-  breakpoints->costs_.hit = Seconds::max();
-  for (int test = 0; test < kTests; ++test) {
-    const auto cost = breakpoints->test_a_burst();
-    if (!cost) return tl::unexpected(cost.error());
-    breakpoints->costs_.hit = std::min(breakpoints->costs_.hit, *cost);
-  }
+  void (*volatile leader)() = emulated_probe_target;
+  void (*volatile follower)() = stepped_probe_target;
+  const BurstPlan plan{.thread = ::gettid(),
+                       .breakpoints = {{reinterpret_cast<Address>(leader), kHitsOfATest},
+                                       {reinterpret_cast<Address>(follower), kHitsOfATest}},
+                       .stack_pieces = HIT_STACK_PIECES};
+  const auto cost = breakpoints->test_bursts(plan, [&] {
+    for (std::uint32_t call = 0; call < 2 * kHitsOfATest; ++call) follower();
+    for (std::uint32_t call = 0; call < 2 * kHitsOfATest; ++call) leader();
+  });
+  if (!cost) return tl::unexpected(cost.error());
+  breakpoints->costs_.hit = *cost;
   return breakpoints;
 }
 
-/// Calls each of two functions twice as often as its breakpoint may be hit. The closer is kept out of it, so that the
-/// kernel alone is seen to stop them.
-Result<Seconds> Breakpoints::test_a_burst() {
-  constexpr std::uint32_t kHits = 32;
-  void (*volatile leader)() = emulated_probe_target;
-  void (*volatile follower)() = stepped_probe_target;
-  const auto call_both = [&] {
-    for (std::uint32_t call = 0; call < 2 * kHits; ++call) follower();
-    for (std::uint32_t call = 0; call < 2 * kHits; ++call) leader();
-  };
+Result<BurstCosts> Breakpoints::test_watchpoints() {
+  // The word points to itself, so every chain of pointers is followed to its full length.
+  volatile Address word = 0;
+  const auto address = reinterpret_cast<Address>(&word);
   const BurstPlan plan{
       .thread = ::gettid(),
-      .breakpoints = {{reinterpret_cast<Address>(leader), kHits}, {reinterpret_cast<Address>(follower), kHits}},
-      .stack_pieces = HIT_STACK_PIECES};
+      .breakpoints = {{address, kHitsOfATest}},
+      .at_write = write_recipe{.running_thread = address, .thread_switches = address, .table = address}};
+  const auto cost = test_bursts(plan, [&] {
+    for (std::uint32_t write = 0; write < 2 * kHitsOfATest; ++write) word = address;
+  });
+  return cost.map([](Seconds hit) { return BurstCosts{hit}; });
+}
+
+Result<Seconds> Breakpoints::test_bursts(const BurstPlan& plan, const std::function<void()>& hit_all) {
+  constexpr int kTests = 3;  // the quickest counts, since the others were interrupted
+  auto quickest = Seconds::max();
+  for (int test = 0; test < kTests; ++test) {
+    const auto cost = test_a_burst(plan, hit_all);
+    if (!cost) return tl::unexpected(cost.error());
+    quickest = std::min(quickest, *cost);
+  }
+  return quickest;
+}
+
+/// The closer is kept out of it, so that the kernel alone is seen to stop the breakpoints.
+Result<Seconds> Breakpoints::test_a_burst(const BurstPlan& plan, const std::function<void()>& hit_all) {
+  const auto allowed = plan.breakpoints.size() * kHitsOfATest;
   std::uint32_t reported = 0;
   const auto burst = prepare(plan, [&](const auto&, auto) { ++reported; });
   if (!burst) return tl::unexpected(burst.error());
   auto& group = (*burst)->group_;
   if (const auto armed = group.arm(); !armed) return tl::unexpected(armed.error());
   const auto before = thread_cpu_time();
-  call_both();
-  const Seconds cost = (thread_cpu_time() - before) / (BURST_BREAKPOINTS * kHits);
+  hit_all();
+  const Seconds cost = (thread_cpu_time() - before) / allowed;
 
   // A breakpoint can stay in place and trap with no hit to show for it, so counting those is not enough.
   const auto in_place = group.times_in_place();
-  call_both();
+  hit_all();
   const auto in_place_later = group.times_in_place();
   deliver();
   if (!in_place || !in_place_later) return tl::unexpected(in_place ? in_place_later.error() : in_place.error());
   if (reported == 0) return fail("breakpoints report no hits, as under an emulator");
-  if (reported != BURST_BREAKPOINTS * kHits || *in_place != *in_place_later) {
+  if (reported != allowed || *in_place != *in_place_later) {
     return fail("this kernel does not disarm a breakpoint after a set number of hits");
   }
   return cost;
@@ -137,14 +159,17 @@ Result<std::unique_ptr<Burst>> Breakpoints::prepare(const BurstPlan& plan, Recei
       .led_by_free = plan.led_by_free ? 1U : 0U,
       .id = ++last_id_,
       .stack_pieces = plan.stack_pieces,
-      .hits_left = {static_cast<int>(plan.breakpoints.front().hits), static_cast<int>(plan.breakpoints.back().hits)}};
+      .hits_left = {static_cast<int>(plan.breakpoints.front().hits), static_cast<int>(plan.breakpoints.back().hits)},
+      .at_write = plan.at_write.value_or(write_recipe{})};
   if (bpf_map_update_elem(loaded_->bursts(), &plan.thread, &state, BPF_NOEXIST) != 0) {
     return fail_errno("adding a thread");
   }
   std::unique_ptr<Burst> burst(new Burst(*this, state.id, plan));
   receivers_[state.id] = std::move(receiver);
-  auto group =
-      BreakpointGroup::open(plan.thread, plan.breakpoints, bpf_program__fd(loaded_->program->progs.breakpoint_hit));
+  const auto& programs = loaded_->program->progs;
+  const auto* program = plan.at_write ? programs.watchpoint_hit : programs.breakpoint_hit;
+  auto group = BreakpointGroup::open(plan.thread, plan.breakpoints, bpf_program__fd(program),
+                                     plan.at_write ? Trigger::write : Trigger::execution);
   if (!group) return tl::unexpected(group.error());
   burst->group_ = std::move(*group);
   return burst;
@@ -160,5 +185,20 @@ bool Breakpoints::take_turn(const void* user, Clock::time_point now) {
 Seconds Breakpoints::take_cost_of_closing() { return loaded_->closer->take_cost(); }
 
 void Breakpoints::deliver() { ring_buffer__consume(loaded_->ring.get()); }
+
+Result<std::shared_ptr<Breakpoints>> shared_breakpoints(Workbench& bench) {
+  constexpr double kPartOfCensusCpu = 0.25;  // it is charged to the same budget
+  constexpr double kShareOnRequest = 0.1;
+  if (auto loaded = bench.breakpoints.lock()) return loaded;
+  auto loaded = Breakpoints::load(bench.environment.wanted_within ? kShareOnRequest
+                                                                  : bench.settings.census_cpu * kPartOfCensusCpu);
+  if (loaded) bench.breakpoints = *loaded;
+  return loaded;
+}
+
+bool has_debugger(const ProcessHandle& process, int thread) {
+  const auto status = process.read(fmt::format("task/{}/status", thread)).value_or("");
+  return parse_number(status_row(status, "TracerPid")).value_or(0) != 0;
+}
 
 }  // namespace memscout::profile::survivors

@@ -12,12 +12,18 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "agent/base/token_bucket.h"
+#include "agent/process/handle.h"
 #include "agent/profile/sources/survivors/burst_closer.h"
 #include "bpf/breakpoint_hit.h"
+
+namespace memscout::profile {
+struct Workbench;
+}
 
 namespace memscout::profile::survivors {
 
@@ -30,6 +36,8 @@ struct BurstPlan {
   bool led_by_free = false;             ///< The first is at `free`, so no free is missed while the other is hit.
   std::uint32_t stack_pieces = 0;       ///< 0 for the entries of functions.
   Seconds longest{};
+  /// With this the burst is of one watchpoint, whose hits bring a `watched_write`.
+  std::optional<write_recipe> at_write;
 };
 
 /// What bursts take from a thread, on this machine.
@@ -40,8 +48,9 @@ struct BurstCosts {
   [[nodiscard]] Seconds setting_up() const { return 10 * hit; }
   /// Those are written again each time that it sleeps and wakes.
   [[nodiscard]] Seconds spell() const { return hit; }
-  /// How many hits a burst may have in all. An error, if too few are of any use, reads on from "because".
-  [[nodiscard]] Result<std::uint32_t> hits_within(Seconds longest_pause) const;
+  /// How many hits a burst may have in all. An error, if that is below `fewest`, reads on from "because".
+  [[nodiscard]] Result<std::uint32_t> hits_within(Seconds longest_pause,
+                                                  std::uint32_t fewest = BURST_BREAKPOINTS * kLeastHitsOfASite) const;
 };
 
 class Breakpoints;
@@ -86,6 +95,8 @@ class Breakpoints {
   void deliver();
 
   [[nodiscard]] const BurstCosts& costs() const { return costs_; }
+  /// The same for a watchpoint, from a self-test of its own. None may be armed unless this has passed.
+  Result<BurstCosts> test_watchpoints();
   /// The agent's own time, for all that it does with breakpoints.
   void charge_own_time(Seconds cost) { own_time_.spend(cost, Clock::now()); }
   /// What the thread that closes bursts has taken since this was last asked.
@@ -97,8 +108,9 @@ class Breakpoints {
  private:
   friend class Burst;
   struct Loaded;
-  /// Gives the cost of a hit.
-  Result<Seconds> test_a_burst();
+  /// These give the cost of a hit. `hit_all` runs into each of the plan's breakpoints more often than it may be hit.
+  Result<Seconds> test_bursts(const BurstPlan& plan, const std::function<void()>& hit_all);
+  Result<Seconds> test_a_burst(const BurstPlan& plan, const std::function<void()>& hit_all);
 
   std::unique_ptr<Loaded> loaded_;
   std::map<std::uint32_t, Receiver> receivers_;
@@ -107,5 +119,11 @@ class Breakpoints {
   TokenBucket own_time_;
   std::vector<const void*> waiting_;
 };
+
+/// Those that other sessions have loaded, or else new ones.
+Result<std::shared_ptr<Breakpoints>> shared_breakpoints(Workbench& bench);
+
+/// If so, it gets no burst.
+bool has_debugger(const ProcessHandle& process, int thread);
 
 }  // namespace memscout::profile::survivors
