@@ -13,13 +13,17 @@ constexpr Seconds kTimeToConfirm = 3min;
 constexpr Seconds kFirstRest = 15min, kLongestRest = 2h;
 /// Real time, since samples come no faster under a speedup.
 constexpr Seconds kShortestSpell = 30s;
+/// So many times as long while a line is sought, since a nearly idle process can afford only a burst every few seconds.
+constexpr int kPatienceForLine = 5;
 
 CgroupId cgroup_of(const Suspect& suspect) { return suspect.cgroup_ids.empty() ? 0 : suspect.cgroup_ids.front(); }
 
 std::string answer_in(const Profile& profile) {
   if (!has_answer(profile)) return {};
   const auto& set = *leading_evidence(profile);
-  return set.kind.has_code ? leading_frame(set).label() : main_holder(profile)->path;
+  if (set.kind.has_code) return leading_frame(set).label();
+  const auto& holder = *main_holder(profile);
+  return holder.added_by.empty() ? holder.path : holder.path + " in " + holder.added_by.front().label();
 }
 
 }  // namespace
@@ -37,11 +41,12 @@ void Answers::note(const Suspect& suspect, const Profile& profile, Clock::time_p
   auto answer = answer_in(profile);
   if (suspect.bursts || (answer.empty() && !is_answered(suspect.name))) return;
   auto& known = known_.try_emplace(suspect.name, Known{suspect.resources, cgroup_of(suspect)}).first->second;
+  const auto spell = std::max(kTimeToConfirm / speedup_, kShortestSpell) * (profile.seeks_line ? kPatienceForLine : 1);
   if (answer.empty() && known.rests == 0) {
     known_.erase(suspect.name);
   } else if (std::exchange(known.answer, answer) != answer) {
     known.since = now;
-  } else if (!answer.empty() && now - known.since >= std::max(kTimeToConfirm / speedup_, kShortestSpell)) {
+  } else if (!answer.empty() && now - known.since >= spell) {
     rest(suspect.name, now);
   }
 }

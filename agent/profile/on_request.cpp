@@ -12,6 +12,7 @@ constexpr Seconds kBetweenReports{1};
 /// In less, the requests in flight pass for growth, and an answer has had no chance to change.
 constexpr Seconds kShortestForAnAnswer{15};
 constexpr Seconds kTimeToConfirmOnRequest{5};
+constexpr Seconds kLongestWaitForLine{40};  // a dozen bursts, in a process that is nearly idle
 
 }  // namespace
 
@@ -34,7 +35,8 @@ Result<Profile> profile_on_request(const Suspect& suspect, std::optional<Seconds
     if (!profile) break;
     const bool names_busy_code = !profile->busy_code.faulting.empty() || !profile->busy_code.starting.empty();
     const bool is_answered = has_answer(*profile) || names_busy_code;
-    if (!is_answered) unanswered_until = std::max(unanswered_until, profile->duration);
+    const bool awaits_line = profile->seeks_line && profile->duration < kLongestWaitForLine;
+    if (!is_answered || awaits_line) unanswered_until = std::max(unanswered_until, profile->duration);
     if (over || (!duration && profile->duration >= unanswered_until + kTimeToConfirmOnRequest)) return *profile;
     progress(*profile);
     last = std::move(profile);

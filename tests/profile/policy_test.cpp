@@ -124,5 +124,16 @@ TEST(Answers, ATargetRestsOnceItsAnswerHasStoodAndThenEverLonger) {
   EXPECT_FALSE(answers.is_answered("cart"));
 }
 
+TEST(Answers, ATargetRestsLaterWhileALineIsSought) {
+  Answers answers(1);
+  const Suspect cart{.name = "cart", .cgroup_ids = {1}, .resources = {Resource::memory}};
+  auto profile = profile_blaming("remember");
+  profile.seeks_line = true;
+  for (const int minute : {0, 14}) answers.note(cart, profile, at_minute(minute));
+  EXPECT_FALSE(answers.is_resting("cart", at_minute(14)));
+  answers.note(cart, profile, at_minute(15));
+  EXPECT_TRUE(answers.is_resting("cart", at_minute(15)));
+}
+
 }  // namespace
 }  // namespace memscout::profile
