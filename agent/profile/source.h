@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "agent/heaps/growth/census_history.h"
 #include "agent/profile/stacks/stack_sampler.h"
 #include "agent/profile/watched_process.h"
 #include "agent/profile/workbench.h"
@@ -41,6 +42,7 @@ struct Draft {
     bool explained = false;     ///< Its growth is accounted for, so page faults would add nothing.
     bool heap_read = false;     ///< Its runtime's own heap can be read.
     bool heap_refused = false;  ///< A note says why one of its heaps cannot.
+    heaps::WatchableHolder holder;
   };
   struct Entry {
     const SourceRow* row = nullptr;

@@ -6,6 +6,7 @@ namespace memscout::profile {
 SourceRow go_heap_row();
 SourceRow goroutines_row();
 SourceRow objects_row();
+SourceRow insertions_row();
 SourceRow survivors_row();
 SourceRow allocations_row();
 SourceRow threads_row();
@@ -20,6 +21,7 @@ std::span<const SourceRow> evidence_sources() {
       go_heap_row(),       // before faults, which leave out what it explains
       goroutines_row(),    //
       objects_row(),       //
+      insertions_row(),    // after objects, whose holder it watches
       threads_row(),       //
       descriptors_row(),   //
       faults_row(),        //

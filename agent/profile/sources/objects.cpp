@@ -202,6 +202,7 @@ class ObjectSource final : public EvidenceSource {
     member.heap_read = !found.looked;  // or it would be called unreadable before it has been tried
     for (const auto& heap : found.heaps) {
       for (const auto& note : heap.notes) draft.notes.insert(printable(note));
+      if (heap.holder.reader) member.holder = heap.holder;
       member.heap_read = member.heap_read || heap.summary.managed;
       if (heap.summary.managed && heap.summary.censuses < heaps::kLeastReadings && heap.growing.empty() &&
           member.growth.pid == leader_ && !inquiry_.suspect.resources.empty()) {
