@@ -18,6 +18,7 @@ constexpr std::uint64_t kMostAttributes = 256;
 constexpr std::uint64_t kMostClassAttributes = 1024;
 constexpr std::size_t kMostSlots = 64;
 constexpr std::size_t kMostTableOwners = 1024;
+constexpr Bytes kObBytesObject = 7 * kWord;  // in PyByteArrayObject
 
 /// PyMemberDef.
 struct Member {
@@ -122,8 +123,8 @@ void References::add_elements(const Object& object, std::size_t wanted, graph::O
       break;
     case Kind::bytearray:
       into.entries = head.size;
-      if (has_bytes_in_bytearrays(objects_.layout()))  // ob_bytes_object
-        into.references.push_back({memory.pointer(object.address + sizeof(Head))});
+      if (has_bytes_in_bytearrays(objects_.layout()))
+        into.references.push_back({memory.pointer(object.address + kObBytesObject)});
       break;
     default:
       break;
