@@ -37,9 +37,7 @@ class InsertionSource final : public EvidenceSource {
     if (search == nullptr) return;
     const auto before = thread_cpu_time();
     search->tick(now);
-    const auto closing = breakpoints_->take_cost_of_closing();
-    inquiry_.bench.scheduler->budget().spend(closing);  // the profiler charges only its own thread
-    breakpoints_->charge_own_time(thread_cpu_time() - before + closing);
+    breakpoints_->charge_own_time(thread_cpu_time() - before, inquiry_.bench.scheduler->budget());
   }
 
   std::optional<StackSet> report(Draft& draft) override {

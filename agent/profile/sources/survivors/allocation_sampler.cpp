@@ -6,8 +6,6 @@
 #include <ranges>
 #include <utility>
 
-#include "agent/base/files.h"
-
 namespace memscout::profile::survivors {
 namespace {
 
@@ -104,8 +102,7 @@ BurstPlan AllocationSampler::plan_burst(int thread) {
 }
 
 bool AllocationSampler::is_debugged(int thread) {
-  const auto status = process_.handle().read(fmt::format("task/{}/status", thread)).value_or("");
-  makes_way_ = parse_number(status_row(status, "TracerPid")).value_or(0) != 0;
+  makes_way_ = has_debugger(process_.handle(), thread);
   return makes_way_;
 }
 

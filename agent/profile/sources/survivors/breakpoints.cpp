@@ -182,7 +182,11 @@ bool Breakpoints::take_turn(const void* user, Clock::time_point now) {
   return true;
 }
 
-Seconds Breakpoints::take_cost_of_closing() { return loaded_->closer->take_cost(); }
+void Breakpoints::charge_own_time(Seconds cost, heaps::CpuBudget& budget) {
+  const auto closing = loaded_->closer->take_cost();
+  budget.spend(closing);
+  own_time_.spend(cost + closing, Clock::now());
+}
 
 void Breakpoints::deliver() { ring_buffer__consume(loaded_->ring.get()); }
 

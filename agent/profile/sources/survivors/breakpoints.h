@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "agent/base/token_bucket.h"
+#include "agent/heaps/cpu_budget.h"
 #include "agent/process/handle.h"
 #include "agent/profile/sources/survivors/burst_closer.h"
 #include "bpf/breakpoint_hit.h"
@@ -97,10 +98,9 @@ class Breakpoints {
   [[nodiscard]] const BurstCosts& costs() const { return costs_; }
   /// The same for a watchpoint, from a self-test of its own. None may be armed unless this has passed.
   Result<BurstCosts> test_watchpoints();
-  /// The agent's own time, for all that it does with breakpoints.
-  void charge_own_time(Seconds cost) { own_time_.spend(cost, Clock::now()); }
-  /// What the thread that closes bursts has taken since this was last asked.
-  Seconds take_cost_of_closing();
+  /// The agent's own time, for all that it does with breakpoints. That of the thread which closes bursts is added, and
+  /// also charged to `budget`, to which the profiler charges only its own thread.
+  void charge_own_time(Seconds cost, heaps::CpuBudget& budget);
   /// Whether `user` may spend some of its own time now. When it is short, users take turns.
   bool take_turn(const void* user, Clock::time_point now);
   void leave(const void* user) { std::erase(waiting_, user); }

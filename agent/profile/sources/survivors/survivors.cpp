@@ -44,9 +44,7 @@ class SurvivorSource final : public EvidenceSource {
       if (!sampled.sampler || !*sampled.sampler) continue;
       const auto before = thread_cpu_time();
       const auto ticked = (*sampled.sampler)->tick(now, sampled.is_chosen);
-      const auto closing = (*breakpoints_)->take_cost_of_closing();
-      inquiry_.bench.scheduler->budget().spend(closing);  // the profiler charges only its own thread
-      (*breakpoints_)->charge_own_time(thread_cpu_time() - before + closing);
+      (*breakpoints_)->charge_own_time(thread_cpu_time() - before, inquiry_.bench.scheduler->budget());
       if (!ticked) sampled.sampler = tl::unexpected(ticked.error());
     }
   }
@@ -126,19 +124,10 @@ class SurvivorSource final : public EvidenceSource {
     sampled.sampler = new_sampler(process, *runtimes::runtime_named(heap.name));
   }
 
-  [[nodiscard]] double own_cpu_share() const {
-    constexpr double kPartOfCensuses = 0.25;  // it is charged to the same budget
-    constexpr double kWhileSomeoneWaits = 0.1;
-    const auto& bench = inquiry_.bench;
-    return bench.environment.wanted_within ? kWhileSomeoneWaits : bench.settings.census_cpu * kPartOfCensuses;
-  }
-
   Result<std::unique_ptr<AllocationSampler>> new_sampler(Process& process, const runtimes::Runtime& row) {
     if (breakpoints_ ? !*breakpoints_ : breakpoints_.error().transient())
-      breakpoints_ = inquiry_.bench.breakpoints.lock();
-    if (breakpoints_ && !*breakpoints_) breakpoints_ = Breakpoints::load(own_cpu_share());
+      breakpoints_ = shared_breakpoints(inquiry_.bench);
     if (!breakpoints_) return tl::unexpected(breakpoints_.error());
-    inquiry_.bench.breakpoints = *breakpoints_;
 
     const auto hits = (*breakpoints_)->costs().hits_within(inquiry_.bench.settings.longest_pause);
     if (!hits) return tl::unexpected(hits.error());
