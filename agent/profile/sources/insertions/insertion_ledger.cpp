@@ -1,6 +1,7 @@
 #include "agent/profile/sources/insertions/insertion_ledger.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -58,7 +59,9 @@ void InsertionLedger::add(const WriteRun& run, const runtimes::InsertionReader::
                           Clock::time_point now) {
   note_size(run.before.size);
   for (const auto& write : run.writes) note_size(write.size);
-  gains_[run.thread] += static_cast<std::int64_t>(last_size_ - run.before.size);
+  const auto gain = static_cast<std::int64_t>(last_size_ - run.before.size);
+  gains_[run.thread] += gain;
+  gain_error_ = std::hypot(gain_error_, static_cast<double>(gain));
   const auto additions = run.additions();
   for (std::size_t index = 0; index < additions.size(); ++index) {
     const auto* write = additions[index].write;
@@ -161,7 +164,7 @@ bool InsertionLedger::is_beyond_doubt(const Tally& leader, std::uint64_t all) co
   const auto gain = std::transform_reduce(gains_.begin(), gains_.end(), std::int64_t{0}, std::plus{},
                                           [](const auto& thread) { return std::max<std::int64_t>(thread.second, 0); });
   if (static_cast<double>(leader.count) < kLeastShareOfBlame * static_cast<double>(all) ||
-      std::cmp_greater(leader.kept, kMostKeptPerGained * gain)) {
+      static_cast<double>(leader.kept) > static_cast<double>(kMostKeptPerGained * gain) + gain_error_) {
     return false;
   }
   if (!has_ambiguous_) return true;

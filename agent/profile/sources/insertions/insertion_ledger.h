@@ -77,6 +77,7 @@ class InsertionLedger {
   std::map<int, std::int64_t> gains_;                    ///< Of the size, during each thread's bursts.
   std::map<runtimes::RawStack, std::size_t> additions_;  ///< Whether they stayed or not.
   std::size_t all_additions_ = 0;
+  double gain_error_ = 0;  ///< The standard error of all gains. It is large where entries come and go in batches.
   bool has_ambiguous_ = false;
   std::uint64_t last_size_ = 0;
   bool may_shrink_ = false;
