@@ -52,8 +52,9 @@ try_ruby() {
   step "$("$1" --version)"
   LEAKS[rb.set]="String|\$seen$("$1" -e 'print ".@hash" if RUBY_VERSION < "4"')" # Set is written in C from 4.0
   mapfile -t names < <(printf '%s\n' "${!LEAKS[@]}" | grep -E "^rb\.(${SHAPES:-.*})$" | sort)
-  start_agent --speedup 100 --profiling.census-cpu 0.1
+  # The twins fill first: on a busy machine that takes long enough to be a leak by the sped-up clock.
   for name in "${twins[@]}"; do serve_ruby "$1" "$name" 50000; done
+  start_agent --speedup 100 --profiling.census-cpu 0.1
   for ((batch = 0; batch < ${#names[@]}; batch += 3)); do
     for name in "${names[@]:batch:3}"; do serve_ruby "$1" "$name"; done
     for name in "${names[@]:batch:3}"; do
