@@ -22,6 +22,15 @@ bool stopped_before(probes::SteadyTime until, int stop, int wake) {
   return ::ppoll(watched.data(), watched.size(), &timeout, nullptr) > 0 && watched[0].revents != 0;
 }
 
+std::set<std::string> heaps_in_doubt(const Report& report) {
+  std::set<std::string> names;
+  for (const auto& target : report.targets) {
+    const auto* verdict = verdict_on(target.verdicts, Resource::heap);
+    if (verdict != nullptr && verdict->state == State::suspect) names.insert(target.sample.identity.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 Agent::Agent(Config config, Result<history::StateFile> state_file, std::vector<EventSink> sinks)
@@ -110,7 +119,8 @@ void Agent::pass(Collector& collector, heaps::HeapWatch& heaps, profile::Profile
   heaps.exchange(sample->targets, [&](const TargetIdentity& target) {
     const auto profile = sample->profiles.find(target.name);
     return heaps::HeapWatch::Whereabouts{cgroup_folders(target, collector.catalogue()),
-                                         profile != sample->profiles.end() ? profile->second : nullptr};
+                                         profile != sample->profiles.end() ? profile->second : nullptr,
+                                         heaps_in_doubt_.contains(target.name)};
   });
 
   sample->probes.push_back(heaps.status());
@@ -118,6 +128,7 @@ void Agent::pass(Collector& collector, heaps::HeapWatch& heaps, profile::Profile
   auto report = std::make_shared<Report>(reporter_.judge(now, std::move(*sample)));
   collector.add_piles(now, *report);
   profiler.update(suspects_in(now.time, *report, collector.catalogue(), suspicions_));
+  heaps_in_doubt_ = heaps_in_doubt(*report);
   report->state_problem = state_problem_;
   report->config_problem = config_watch_.problem();
   report->log_lines_dropped = log_lines_dropped();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,7 @@ class Agent {
   probes::SteadyTime next_death_save_;
   Reporter reporter_;
   Suspicions suspicions_;
+  std::set<std::string> heaps_in_doubt_;  ///< The targets, as of the last pass.
   AgentClock clock_;
   std::optional<Time> next_save_;
   http::Routes routes_;

@@ -16,6 +16,8 @@ constexpr Seconds kNegligibleCost{0.01};
 /// Even in a burst, censuses take no more than a third of a CPU.
 constexpr int kRestPerCost = 2;
 constexpr Seconds kSearchesInAdvance{2};
+/// An alarm needs a check in the last quarter of a rise, which it follows for some 20 minutes.
+constexpr std::chrono::minutes kLongestWaitOfAlarm{4};
 
 struct RoundTaken {
   Seconds cost{};
@@ -83,7 +85,9 @@ Scheduler::Bid Scheduler::bid_of(std::size_t index, HeapWork::Claim claim, Clock
     return Bid{group, group == Bid::kLater ? Seconds(start - now).count() : order, index, claim.purpose, start};
   };
   if (claim.purpose == Purpose::verdict) {
-    const auto start = searches_.has_credit(now) ? now : after(now, Seconds(1));
+    const bool is_overdue = claim.holds_up_alarm && now - job.last > kLongestWaitOfAlarm &&
+                            budget_.time_to_afford(job.cost, /*can_wait=*/false) <= now;
+    const auto start = is_overdue || searches_.has_credit(now) ? now : after(now, Seconds(1));
     return bid(start > now ? Bid::kLater : Bid::kSearch, Seconds(job.last - now).count(), start);
   }
   const bool can_wait = claim.purpose == Purpose::confirmation;
@@ -121,7 +125,7 @@ void Scheduler::take(Job& job, Purpose purpose, const std::stop_token& stop) {
   if (!job.was_torn) ++job.rounds;
   budget_.spend(job.cost);
   if (purpose == Purpose::verdict) {
-    searches_.spend(job.cost, job.last);
+    if (searches_.has_credit(job.last)) searches_.spend(job.cost, job.last);
   } else if (!job.pace.is_awaited) {
     rests_until_ = after(job.last, kRestPerCost * job.cost);
   }

@@ -6,7 +6,8 @@
 // It schedules work, not places. Censuses that follow each other closely say little, so each process is due again after
 // a quarter of the time that it has been watched. Of the work that is due, the next is:
 //
-//   1. a gauge's search, the one that has waited longest. These decide alarms, so they have a share of their own;
+//   1. a gauge's search, the one that has waited longest. These decide alarms, so they have a share of their own, and
+//      one that a suspect has long waited for may also take from the rest;
 //   2. a census of a process that still lacks the few that an answer takes, the most urgent first;
 //   3. else of one without an answer, the best bargain (see `price_of_census`);
 //   4. else, and only from savings, of one that has its answer.
@@ -34,7 +35,8 @@ class HeapWork {
  public:
   struct Claim {
     Purpose purpose = Purpose::cause;
-    unsigned rank = 0;  ///< The lower, the more urgent.
+    unsigned rank = 0;            ///< The lower, the more urgent.
+    bool holds_up_alarm = false;  ///< For a verdict: its heap is suspected, and not yet known to leak.
   };
 
   virtual ~HeapWork() = default;

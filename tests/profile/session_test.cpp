@@ -61,8 +61,8 @@ TEST(Session, HasNoMoreToSayOnceTheProcessThatGrewHasEnded) {
 }
 
 TEST(Session, NamesARuntimeThatItCannotReadAndGivesItsOwnNextStep) {
-  for (const auto& [program, name, step] : {std::tuple{"/usr/bin/ruby3.1", "runs Ruby", "ObjectSpace"},
-                                            {"/app/libcoreclr.so", "runs .NET", "dotnet-gcdump"}}) {
+  for (const auto& [program, name, step] : {std::tuple{"/usr/bin/perl5.36", "runs Perl", "Devel::MAT"},
+                                            {"/app/libphp.so", "runs PHP", "memory_get_usage"}}) {
     DeclaredTarget target;
     target.run(program, kMiB);
     const auto profile = Session(target.suspect, target.bench, kGrowthRows).report().value();

@@ -41,6 +41,7 @@ class HeapWatch::Worker {
       if (auto server = read_server(target, wanted)) readings[id].server = std::move(server);
       std::vector<RuntimeHeap> heaps;
       for (auto& [pid, gauge] : target.processes) {
+        gauge->set_in_doubt(wanted.target.is_in_doubt);
         gauge->read(cpu_share_ / static_cast<double>(std::max<std::size_t>(gauges, 1)), wanted.target.profile.get());
         if (gauge->is_stuck() && !problem_) {
           problem_ = fmt::format("the heap of process {} is unseen, because {}", pid, Watchdog::stuck_error().message);

@@ -27,6 +27,7 @@ class HeapWatch {
   struct Whereabouts {
     std::vector<std::string> cgroup_folders;
     std::shared_ptr<const Profile> profile;
+    bool is_in_doubt = false;  ///< Its heap is suspected, and not yet known to leak.
   };
 
   /// With profiling turned off, only the runtimes' own accounts are read.

@@ -44,7 +44,8 @@ std::optional<RuntimeHeap> ProcessGauge::state() const {
 }
 
 std::optional<HeapWork::Claim> ProcessGauge::claim() const {
-  return wants_search_ && !is_stuck() ? std::optional(Claim{Purpose::verdict}) : std::nullopt;
+  if (!wants_search_ || is_stuck()) return std::nullopt;
+  return Claim{.purpose = Purpose::verdict, .holds_up_alarm = is_in_doubt_};
 }
 
 bool ProcessGauge::take_round(const ReadBudget& /*budget*/) {

@@ -25,6 +25,7 @@ class ProcessGauge final : public HeapWork {
   /// Takes a reading, unless a search is under way or the dear readings have taken more than `cpu_share`. `profile` may
   /// be null.
   void read(double cpu_share, const Profile* profile);
+  void set_in_doubt(bool is_in_doubt) { is_in_doubt_ = is_in_doubt; }
   /// As of the last `read`. Nothing while it may just be starting.
   [[nodiscard]] std::optional<RuntimeHeap> state() const;
 
@@ -47,7 +48,7 @@ class ProcessGauge final : public HeapWork {
   std::shared_ptr<Guarded> guarded_;
   TokenBucket dear_readings_;
   std::optional<RuntimeHeap> state_;
-  std::atomic<bool> wants_search_ = false;
+  std::atomic<bool> wants_search_ = false, is_in_doubt_ = false;
 };
 
 }  // namespace memscout::heaps

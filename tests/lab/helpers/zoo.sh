@@ -62,10 +62,10 @@ run_zoo() {
 print_scores() {
   echo '| Subject | Passed | Suspect at minute | Cause | Alarm | Wrong answers | All-clears | Amount | Named |'
   echo '|---|---|---|---|---|---|---|---|---|'
-  jq -r '[.name, .passed, .suspect, (if .asks_cause then .named else null end), .alarm, .wrong, .all_clears,
+  jq -r '[.name, .passed, .suspect, (if .leaks then .named else null end), .alarm, .wrong, .all_clears,
           (.amount | if . then "\(100 * . | round)%" else . end), .cause]
          | "| \(map(if . == null then "" else tostring end) | join(" | ")) |"' "$OUT/scores.jsonl"
-  jq -s -r 'map(select(.asks_cause and .named) | .named - .suspect) | sort
+  jq -s -r 'map(select(.leaks and .named) | .named - .suspect) | sort
             | "\nThe median wait for a cause was \(.[length / 2 | floor]) minutes."' "$OUT/scores.jsonl"
   awk -v seconds="$1" -v hertz="$(getconf CLK_TCK)" '
     FILENAME ~ /stat$/ { cpu = 100 * ($14 + $15) / hertz / seconds }
