@@ -162,6 +162,16 @@ TEST(CensusHistory, AGrowingHolderShowsTheLeakInAFewCensusesOfATypeThatIsMostlyG
   }
 }
 
+TEST(CensusHistory, ATypeGrowsByNoLessThanItsHolderGainsOfIt) {
+  CensusHistory history;
+  for (int time = 0; time < 7; ++time) {
+    auto census = shop_census(time);
+    census.types[0].bytes -= time * 50'000;  // garbage of the same type is collected meanwhile
+    history.add(Seconds(time), census);
+  }
+  EXPECT_EQ(history.judge().growing.at(0).bytes, 600'000);
+}
+
 TEST(CensusHistory, OneCensusGivesSizesAndNoGrowth) {
   CensusHistory history;
   auto census = shop_census(0);

@@ -136,6 +136,7 @@ TEST(PythonLines, FollowEachFormOfTheTable) {
                                         0xf2, 0x48, 0x03, 0x00, 0x01, 0x01,  // three, a hundred lines on
                                         0xe8, 0x07};                         // one, three lines back
   std::vector<int> lines;
+  lines.reserve(9);
   for (std::uint64_t unit = 0; unit < 9; ++unit) lines.push_back(cpython::line_of_unit(table, 10, unit).value_or(0));
   EXPECT_THAT(lines, ElementsAre(10, 10, 12, 0, 112, 112, 112, 109, 0));
 }

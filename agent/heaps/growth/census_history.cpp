@@ -161,9 +161,13 @@ void CensusHistory::add_contents(const HolderHistory& holder, const HolderGain& 
                                  std::vector<TypeSize>& growing) const {
   const double share = gain.per_second() * (totals_.back().time - totals_.front().time) / holder.last().bytes;
   for (const auto& held : holder.last().contents) {
-    if (std::ranges::count(growing, held.name, &TypeSize::name) > 0 || share * held.bytes < kLeastHeapRise) continue;
-    auto& type =
-        growing.emplace_back(TypeSize{held.name, whole_amount(share * held.count), whole_amount(share * held.bytes)});
+    const TypeSize gained{held.name, whole_amount(share * held.count), whole_amount(share * held.bytes)};
+    if (const auto known = std::ranges::find(growing, held.name, &TypeSize::name); known != growing.end()) {
+      if (known->bytes < gained.bytes) *known = {held.name, gained.objects, gained.bytes, std::move(known->levels)};
+      continue;
+    }
+    if (share * held.bytes < kLeastHeapRise) continue;
+    auto& type = growing.emplace_back(gained);
     if (!types_.contains(held.name)) continue;
     for (const auto& amount : types_.at(held.name).amounts) type.levels.push_back(whole_amount(amount.bytes));
   }
