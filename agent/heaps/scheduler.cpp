@@ -85,10 +85,11 @@ Scheduler::Bid Scheduler::bid_of(std::size_t index, HeapWork::Claim claim, Clock
     return Bid{group, group == Bid::kLater ? Seconds(start - now).count() : order, index, claim.purpose, start};
   };
   if (claim.purpose == Purpose::verdict) {
-    const bool is_overdue = claim.holds_up_alarm && now - job.last > kLongestWaitOfAlarm &&
-                            budget_.time_to_afford(job.cost, /*can_wait=*/false) <= now;
-    const auto start = is_overdue || searches_.has_credit(now) ? now : after(now, Seconds(1));
-    return bid(start > now ? Bid::kLater : Bid::kSearch, Seconds(job.last - now).count(), start);
+    if (searches_.has_credit(now)) return bid(Bid::kSearch, Seconds(job.last - now).count(), now);
+    if (!claim.holds_up_alarm || now - job.last < kLongestWaitOfAlarm)
+      return bid(Bid::kLater, 0, after(now, Seconds(1)));
+    return bid(Bid::kAnAnswer, price_of_census(job.cost, job.last - job.added, now - job.last).count(),
+               std::max(budget_.time_to_afford(job.cost, /*can_wait=*/false), rests_until_));
   }
   const bool can_wait = claim.purpose == Purpose::confirmation;
   const bool is_free = job.rounds > 0 && job.cost < kNegligibleCost && !job.pace.is_awaited;

@@ -6,10 +6,10 @@
 // It schedules work, not places. Censuses that follow each other closely say little, so each process is due again after
 // a quarter of the time that it has been watched. Of the work that is due, the next is:
 //
-//   1. a gauge's search, the one that has waited longest. These decide alarms, so they have a share of their own, and
-//      one that a suspect has long waited for may also take from the rest;
+//   1. a gauge's search, the one that has waited longest. These decide alarms, so they have a share of their own;
 //   2. a census of a process that still lacks the few that an answer takes, the most urgent first;
-//   3. else of one without an answer, the best bargain (see `price_of_census`);
+//   3. else of one without an answer, the best bargain (see `price_of_census`). A search that a suspect has long
+//      waited for competes with these;
 //   4. else, and only from savings, of one that has its answer.
 
 #include <condition_variable>
