@@ -10,7 +10,7 @@ using graph::Link;
 // In words.
 constexpr Bytes kProperties = 1, kElements = 2, kFirstInternal = 3;
 constexpr Bytes kMostWordsOfBuiltin = 10;  // of a context in src/builtins/builtins-promise.h
-constexpr Bytes kNextReaction = 1;         // src/objects/promise.tq
+constexpr Address kNextReaction = 1;       // any name tells the walk that a link may be that of a list
 /// An instance or a class with more properties is used as a map.
 constexpr std::uint64_t kMostProperties = 256;
 
@@ -68,9 +68,10 @@ void References::add_own_references(Address address, const Shape& shape, std::sp
   if (shape.type == types.fixed_array) {  // the registers of a function that waits, or the arguments that are bound
     for (std::uint64_t index = 0; index < std::min(objects_.length(address), kMostRegisters); ++index)
       refer(into, objects_.word(address, 2 + index));
-  } else if (shape.type == types.promise_reaction && words.size() > kNextReaction) {
-    refer(into, words[kNextReaction], Link::hidden, kNextReaction);
-    for (const auto field : words.subspan(kNextReaction + 1)) refer(into, field);
+  } else if (shape.type == types.promise_reaction) {
+    // Which of its fields leads to the next reaction depends on the version (src/objects/promise.tq).
+    for (const auto field : words.subspan(std::min<std::size_t>(words.size(), 1)))
+      refer(into, field, Link::hidden, objects_.is(field, types.promise_reaction) ? kNextReaction : 0);
   } else if (shape.type == types.shared_function) {
     const auto code = objects_.word(address, kFunctionData);
     if (objects_.is(code, types.bytecode_array)) into.bytes += static_cast<double>(objects_.length(code));
