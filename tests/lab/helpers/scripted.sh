@@ -31,7 +31,7 @@ declare -A LEAKS=(
   [js.large]='string|globalThis.reports'
   [js.abort]='string|shutdown.#signal.kEvents[*].next in scripted_service.js'
   [js.reactions]='string|closing in scripted_service.js'
-  [js.timers]='string|timerListMap'
+  [js.timers]='string|timerListMap[*]._idlePrev in node:internal/timers'
   [js.ropes]='string|app.events in scripted_service.js'
   [js.keyed]='Object {visits}|tenants[*] in scripted_service.js'
 )
