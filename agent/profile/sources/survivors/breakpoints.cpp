@@ -185,8 +185,7 @@ bool Breakpoints::take_turn(const void* user, Clock::time_point now) {
 void Breakpoints::charge_own_time(Seconds cost, heaps::CpuBudget& budget) {
   const auto closing = loaded_->closer->take_cost();
   budget.spend(closing);
-  constexpr int kWeightWhenShort = 2;  // the first censuses of other suspects then answer more for the time
-  own_time_.spend((cost + closing) * (budget.has_plenty() ? 1 : kWeightWhenShort), Clock::now());
+  own_time_.spend(cost + closing, Clock::now());
 }
 
 void Breakpoints::deliver() { ring_buffer__consume(loaded_->ring.get()); }
