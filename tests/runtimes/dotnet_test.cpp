@@ -23,6 +23,7 @@ class GaugedDotnet final : public GaugedProcess {
   PoolReading read() { return gauge_->read(*this).value().pools.at(Bound::heap); }
   bool wants_search() { return gauge_->read(*this).value().wants_search; }
   std::optional<double> search() { return gauge_->search(*this).gained; }
+  bool excuses_growth() { return gauge_->read(*this).value().touched.has_value(); }
   bool fails() { return !gauge_->read(*this); }
 
   Result<void> refresh(Address address, std::span<std::byte> copy) override {
@@ -159,6 +160,15 @@ TEST(DotnetGauge, CountsWhatAListGainsWhileNothingIsPromoted) {
   EXPECT_NEAR(static_cast<double>(process.read().used), 40 * kKiB, kKiB);
   heap.promote(true);
   EXPECT_EQ(process.read().used, heap.end() - DotnetHeap::kObjects);
+}
+
+TEST(DotnetGauge, ExcusesNoGrowthWhileNothingHasLookedIntoItsYoungGenerations) {
+  GaugedDotnet process;
+  EXPECT_TRUE(process.excuses_growth());
+  for (int pass = 0; pass < 20; ++pass) process.read();
+  EXPECT_FALSE(process.excuses_growth());
+  for (int search = 0; search < 2; ++search) EXPECT_EQ(process.search(), 0);
+  EXPECT_TRUE(process.excuses_growth());
 }
 
 TEST(DotnetGauge, HasNoLimitUnlessOneIsSet) {

@@ -16,7 +16,8 @@ class YoungGain {
  public:
   void follow(const Heap& heap) {
     ++quiet_readings_;
-    if (std::exchange(promotions_, heap.promotions) != heap.promotions) quiet_readings_ = 0;
+    ++unpromoted_readings_;
+    if (std::exchange(promotions_, heap.promotions) != heap.promotions) quiet_readings_ = unpromoted_readings_ = 0;
     const auto promoted = minus_or_zero(heap.old_bytes, std::exchange(old_bytes_, heap.old_bytes));
     promoted_ += static_cast<double>(promoted);
     capacity_ = static_cast<double>(heap.young_capacity);
@@ -25,6 +26,7 @@ class YoungGain {
     const double gain = gained - std::exchange(gained_, gained);
     pending_ = std::clamp(pending_ + gain - std::exchange(promoted_, 0), 0.0, capacity_);
     quiet_readings_ = 0;
+    ++searches_;
   }
   /// After a full collection, which hides what it promotes behind what it frees.
   void forget() { pending_ = 0; }
@@ -34,10 +36,16 @@ class YoungGain {
     constexpr unsigned kQuietReadings = 3;  // a busier collector shows a leak by itself
     return quiet_readings_ >= kQuietReadings;
   }
+  /// Whether nothing has looked into the young generations for minutes, as when searches wait for the budget.
+  [[nodiscard]] bool is_unseen() const {
+    constexpr unsigned kSearchesForAGain = 2, kLongestUnseen = 18;  // readings, which are 10 s apart
+    return searches_ < kSearchesForAGain && unpromoted_readings_ > kLongestUnseen;
+  }
 
  private:
   std::uint64_t promotions_ = 0;
   unsigned quiet_readings_ = 0;  ///< Since the last promotion or search.
+  unsigned unpromoted_readings_ = 0, searches_ = 0;
   Bytes old_bytes_ = 0;
   double capacity_ = 0;
   double gained_ = 0, pending_ = 0;  ///< As of the last search.
@@ -67,6 +75,7 @@ class CoreClrGauge final : public HeapGauge {
     if (heap->is_collecting && last_) pool.used = std::max(pool.used, last_->pools[Bound::heap].used);
     last_ =
         GaugeReading{.pools = {{Bound::heap, pool}}, .touched = heap->touched, .wants_search = young_.wants_search()};
+    if (young_.is_unseen()) last_->touched.reset();  // or its growth would pass for a heap that only fills up
     auto reading = *last_;
     if (collected) reading.pools[Bound::heap].survived = std::min(heap->survived_bytes, pool.used);
     return reading;
