@@ -105,8 +105,7 @@ std::optional<WriteRun> SizeWatch::collect() {
   const auto work = ThreadWork::read(process_, run_.thread);
   const auto pace = work && work_at_start_ ? ThreadPace::between(*work_at_start_, *work) : ThreadPace();
   const double spells = pace.spells_per_second * Seconds(closed - started_).count();
-  const auto& costs = bounds_.costs;
-  bounds_.slowdown.spend(costs.setting_up() + hits_of_burst_ * costs.hit + spells * costs.spell(), Clock::now());
+  bounds_.slowdown.spend(bounds_.costs.of_burst(hits_of_burst_, spells), Clock::now());
   return std::exchange(run_, {});
 }
 

@@ -174,7 +174,7 @@ void AllocationSampler::end_burst(Running& running) {
   const auto work = ThreadWork::read(process_.handle(), running.plan.thread);
   const auto pace = work && running.work_at_start ? ThreadPace::between(*running.work_at_start, *work) : ThreadPace();
   const double spells = pace.spells_per_second * Seconds(closed - running.started).count();
-  const auto cost = costs.setting_up() + running.all_hits * costs.hit + spells * costs.spell();
+  const auto cost = costs.of_burst(running.all_hits, spells);
   bounds_.slowdown.spend(cost * (answered_ ? kRestWhenAnswered : 1), Clock::now());
 }
 

@@ -49,6 +49,9 @@ struct BurstCosts {
   [[nodiscard]] Seconds setting_up() const { return 10 * hit; }
   /// Those are written again each time that it sleeps and wakes.
   [[nodiscard]] Seconds spell() const { return hit; }
+  [[nodiscard]] Seconds of_burst(std::uint32_t hits, double spells) const {
+    return setting_up() + hits * hit + spells * spell();
+  }
   /// How many hits a burst may have in all. An error, if that is below `fewest`, reads on from "because".
   [[nodiscard]] Result<std::uint32_t> hits_within(Seconds longest_pause,
                                                   std::uint32_t fewest = BURST_BREAKPOINTS * kLeastHitsOfASite) const;
